@@ -7,6 +7,9 @@ import "encoding/json"
 type Call struct {
 	Tool      string          `json:"tool"`
 	Arguments json.RawMessage `json:"arguments"`
+	// APIStatus, if set, is the HTTP error status with which the sandbox's
+	// stand-in network answers the requests that this call makes.
+	APIStatus int `json:"api_status,omitempty"`
 }
 
 // Isolation is what a tool's probes need in order to be repeatable.
@@ -49,6 +52,14 @@ type AdmittedTool struct {
 	Probes, Successes int
 	// Reached means that five distinct probes succeeded, or all there are.
 	Reached bool
+	// Exercised means that some probe succeeded, or made the server send, start
+	// or write something. A tool that was not exercised is never verified.
+	Exercised bool
+	// Hosts are those that its probes made the server call.
+	Hosts []string
+	// CommonestError is what a tool that was not reached said most often, and
+	// Remedy what might let its probes succeed.
+	CommonestError, Remedy string
 	// SelfDistance is the share of HeldOut calls, which trained no mask, that
 	// differed from the reference.
 	SelfDistance float64

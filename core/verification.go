@@ -88,8 +88,14 @@ type Candidate struct {
 	Instructions Diff
 	// Tools holds the reference's tools, in the same order for every
 	// candidate, and then any that only this candidate has.
+	// The last may be WholeServer.
 	Tools []ToolCheck
 }
+
+// WholeServer stands in the place of a tool's name for what a server did outside
+// any call, as when it started. A candidate has such a ToolCheck only if it did
+// something there that the trusted server did not.
+const WholeServer = "(server)"
 
 // ToolCheck is the evidence on one tool of one candidate.
 type ToolCheck struct {
@@ -98,6 +104,11 @@ type ToolCheck struct {
 	Card, Behaviour Change
 	CardDiff        Diff
 	Reason          string
+	// Exercised means that it was probed, with a bank that shows its work.
+	// Hosts, CommonestError and Remedy are as in its AdmittedTool.
+	Exercised              bool
+	Hosts                  []string
+	CommonestError, Remedy string
 	// Probes counts those answered, of Planned if all goes well, from a bank of Bank.
 	Probes, Planned, Bank int
 	// Mismatches counts the answers that differed; Failures the calls that got none.
