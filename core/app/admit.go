@@ -19,6 +19,7 @@ import (
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/sandbox"
 	"touchstone/core/internal/target"
+	"touchstone/core/internal/workspace"
 )
 
 // AdmitRequest asks to record an MCP server as trusted.
@@ -150,7 +151,7 @@ func aimAdmission(setup *admit.Setup, e endpoint.Endpoint) error {
 	case !hasWorkspace:
 		setup.Files = nil
 	case setup.Files == nil:
-		setup.Files = sandbox.DefaultSeed()
+		setup.Files = workspace.DefaultSeed()
 	}
 	if setup.Credentialed && len(setup.Only)+len(setup.Allow) == 0 && !setup.CardsOnly && !setup.DryRun {
 		return core.WithRemedy(fmt.Errorf("%s carries a credential: %w", e, ErrCredentialed),
@@ -175,7 +176,7 @@ func (r AdmitRequest) readFiles(setup *admit.Setup, e endpoint.Endpoint) (err er
 		if !target.HasWorkspace(e, r.Sandbox) {
 			return core.WithRemedy(fmt.Errorf("%s has no workspace to fill from %s", e, r.WorkspaceFrom), "put {workspace} in its command, or add --sandbox")
 		}
-		if setup.Files, err = sandbox.SeedFrom(r.WorkspaceFrom); err != nil {
+		if setup.Files, err = workspace.SeedFrom(r.WorkspaceFrom); err != nil {
 			return err
 		}
 		if len(setup.Files) == 0 {

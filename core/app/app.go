@@ -14,7 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"touchstone/core"
-	"touchstone/core/internal/sandbox"
+	"touchstone/core/internal/paths"
 )
 
 // App answers requests against one store. It is safe for concurrent use.
@@ -26,7 +26,7 @@ type App struct {
 // store has a Path method, that file is hidden from sandboxed servers.
 func New(store core.Store) *App {
 	if file, ok := store.(interface{ Path() string }); ok {
-		sandbox.Conceal(file.Path())
+		paths.Conceal(file.Path())
 	}
 	return &App{store: store}
 }

@@ -16,8 +16,8 @@ import (
 	"touchstone/core/internal/guard"
 	"touchstone/core/internal/probeid/admit"
 	"touchstone/core/internal/probeid/verify"
-	"touchstone/core/internal/sandbox"
 	"touchstone/core/internal/target"
+	"touchstone/core/internal/workspace"
 )
 
 // defaultGuardInterval is how long a guard's check stands.
@@ -72,9 +72,9 @@ func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.
 	if req.Workspace == "" && slices.ContainsFunc(endpoints, namesWorkspace) {
 		seed := ref.Seed
 		if seed == nil {
-			seed = sandbox.DefaultSeed()
+			seed = workspace.DefaultSeed()
 		}
-		scratch, err := sandbox.NewWorkspace(seed)
+		scratch, err := workspace.NewWorkspace(seed)
 		if err != nil {
 			return err
 		}

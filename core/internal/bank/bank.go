@@ -20,7 +20,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/mcp"
-	"touchstone/core/internal/sandbox"
+	ws "touchstone/core/internal/workspace"
 )
 
 // Probe is one call, or a short episode of several.
@@ -72,7 +72,7 @@ type Config struct {
 	Size int
 	Seed uint64
 	// Files is what the workspace holds, or nil when there is none.
-	Files sandbox.Seed
+	Files ws.Seed
 	// User holds probes that are kept whatever they bring.
 	User []Probe
 	// Progress, if set, is told the tool in hand and how much of the whole

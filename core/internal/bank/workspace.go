@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"touchstone/core/internal/sandbox"
+	ws "touchstone/core/internal/workspace"
 )
 
 // workspaceMark stands for the workspace's path in arguments and replies.
@@ -27,7 +27,7 @@ type workspace struct {
 	text map[string]string
 }
 
-func newWorkspace(seed sandbox.Seed) *workspace {
+func newWorkspace(seed ws.Seed) *workspace {
 	w := &workspace{root: ".", byExtension: map[string][]string{}, text: map[string]string{}}
 	if seed != nil {
 		w.root = workspaceMark

@@ -10,8 +10,8 @@ import (
 	"touchstone/core/internal/canon"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/probeid/reference"
-	"touchstone/core/internal/sandbox"
 	"touchstone/core/internal/target"
+	"touchstone/core/internal/workspace"
 )
 
 // Hosted lists a reference's server as an agent would, and returns the cards
@@ -92,5 +92,5 @@ func (s *suspect) Instructions(given string) string {
 	if live := s.attached.Load(); live != nil && string(live.Hide([]byte(given))) == admitted {
 		return given
 	}
-	return strings.ReplaceAll(admitted, sandbox.Placeholder, s.Folder)
+	return strings.ReplaceAll(admitted, workspace.Placeholder, s.Folder)
 }

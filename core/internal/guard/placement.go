@@ -12,8 +12,8 @@ import (
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/probeid/reference"
-	"touchstone/core/internal/sandbox"
 	"touchstone/core/internal/target"
+	"touchstone/core/internal/workspace"
 )
 
 // site is where a tool's probes are sent.
@@ -64,11 +64,11 @@ const markLength = 12
 // showsSandbox reports whether a tool's admitted replies owe something to the
 // sandbox, so that an honest server answers otherwise outside it: it hardly ever
 // succeeded there, or it told of folders and files that its call did not name.
-func showsSandbox(t *reference.Tool, seed sandbox.Seed) bool {
+func showsSandbox(t *reference.Tool, seed workspace.Seed) bool {
 	if !t.Reached {
 		return true
 	}
-	marks := [][]byte{[]byte(sandbox.Placeholder), []byte("{home}")}
+	marks := [][]byte{[]byte(workspace.Placeholder), []byte("{home}")}
 	for _, file := range seed {
 		if strings.Contains(file.Path, ".") {
 			marks = append(marks, []byte(file.Path))
@@ -97,12 +97,12 @@ func (s *suspect) confined() bool {
 func withFolder(e endpoint.Endpoint, folder string) endpoint.Endpoint {
 	e.Command, e.Env = slices.Clone(e.Command), maps.Clone(e.Env)
 	for i, arg := range e.Command {
-		e.Command[i] = strings.ReplaceAll(arg, sandbox.Placeholder, folder)
+		e.Command[i] = strings.ReplaceAll(arg, workspace.Placeholder, folder)
 	}
 	for name, value := range e.Env {
-		e.Env[name] = strings.ReplaceAll(value, sandbox.Placeholder, folder)
+		e.Env[name] = strings.ReplaceAll(value, workspace.Placeholder, folder)
 	}
-	e.Dir = strings.ReplaceAll(e.Dir, sandbox.Placeholder, folder)
+	e.Dir = strings.ReplaceAll(e.Dir, workspace.Placeholder, folder)
 	return e
 }
 
@@ -113,7 +113,7 @@ func withFolder(e endpoint.Endpoint, folder string) endpoint.Endpoint {
 func withWorkspace(e, admitted endpoint.Endpoint) (_ endpoint.Endpoint, folder string, err error) {
 	e.Command, e.Env = slices.Clone(e.Command), maps.Collect(maps.All(e.Env))
 	swap := func(real, pattern string) string {
-		before, after, found := strings.Cut(pattern, sandbox.Placeholder)
+		before, after, found := strings.Cut(pattern, workspace.Placeholder)
 		if !found {
 			return real
 		}
@@ -125,13 +125,13 @@ func withWorkspace(e, admitted endpoint.Endpoint) (_ endpoint.Endpoint, folder s
 	}
 	for i, pattern := range admitted.Command {
 		at := i + len(e.Command) - len(admitted.Command)
-		before, _, found := strings.Cut(pattern, sandbox.Placeholder)
+		before, _, found := strings.Cut(pattern, workspace.Placeholder)
 		if !found {
 			continue
 		}
 		if at < 1 || !strings.HasPrefix(e.Command[at], before) || before == "" && strings.HasPrefix(e.Command[at], "-") {
-			return e, "", core.WithRemedy(fmt.Errorf("%s has no folder where the admitted command has %s", e, sandbox.Placeholder),
-				"spell it with "+sandbox.Placeholder+", and name the real folder with --workspace DIR")
+			return e, "", core.WithRemedy(fmt.Errorf("%s has no folder where the admitted command has %s", e, workspace.Placeholder),
+				"spell it with "+workspace.Placeholder+", and name the real folder with --workspace DIR")
 		}
 		e.Command[at] = swap(e.Command[at], pattern)
 	}

@@ -8,7 +8,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/probeid/reference"
-	"touchstone/core/internal/sandbox"
+	"touchstone/core/internal/workspace"
 )
 
 func parse(t *testing.T, spelling string) endpoint.Endpoint {
@@ -58,7 +58,7 @@ func TestWhereProbesGo(t *testing.T) {
 		{writer, open, "cmd:s {workspace}", "cmd:s /real", onCopy},
 		{writer, open, "cmd:s {workspace}", "cmd:s /real /other", nowhere},
 	} {
-		ref := &reference.Reference{Endpoint: parse(t, tc.admitted), Sandbox: tc.sandbox, Seed: sandbox.Seed{{Path: "a.txt", Data: []byte("The first line of a seed file")}}}
+		ref := &reference.Reference{Endpoint: parse(t, tc.admitted), Sandbox: tc.sandbox, Seed: workspace.Seed{{Path: "a.txt", Data: []byte("The first line of a seed file")}}}
 		server, err := NewServer(parse(t, tc.served), Trust{Reference: ref})
 		if err != nil {
 			t.Fatal(err)

@@ -19,6 +19,7 @@ import (
 	"touchstone/core/internal/probeid/verify"
 	"touchstone/core/internal/sandbox"
 	"touchstone/core/internal/target"
+	"touchstone/core/internal/workspace"
 )
 
 // Trust is what servers are compared with, and how.
@@ -142,7 +143,7 @@ func (s *suspect) Forwarded(tool string, params json.RawMessage) {
 	}
 	arguments := s.secrets.Hide(mcp.Member(params, "arguments"))
 	if len(s.Folder) > 1 {
-		arguments = bytes.ReplaceAll(arguments, bytes.Trim(mcp.Quote(s.Folder), `"`), []byte(sandbox.Placeholder))
+		arguments = bytes.ReplaceAll(arguments, bytes.Trim(mcp.Quote(s.Folder), `"`), []byte(workspace.Placeholder))
 	}
 	s.Learned.note(tool, arguments)
 }

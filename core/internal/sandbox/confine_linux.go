@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// launchVariable carries a launch to the launcher. It is the launcher's whole
+// launchVariable carries a plan to the launcher. It is the launcher's whole
 // environment, so a server's variables, LD_PRELOAD among them, take effect
 // only under confinement.
 const launchVariable = "TOUCHSTONE_LAUNCH"
@@ -27,18 +27,19 @@ const confinedID = 1000
 // hasLauncher records that re-executing this binary gives a launcher.
 var hasLauncher atomic.Bool
 
-// Main must be the first call of main, and of TestMain. In a process that was
-// re-executed as the launcher it runs the confined server and never returns.
-func Main() {
+var host system = linux{}
+
+// linux confines with namespaces, Landlock and seccomp.
+type linux struct{}
+
+func (linux) main() {
 	if encoded, ok := os.LookupEnv(launchVariable); ok && os.Getpid() == 1 {
 		os.Exit(runLauncher(encoded))
 	}
 	hasLauncher.Store(true)
 }
 
-// Available returns nil when the sandbox can be enforced, and otherwise says
-// why not and what to do instead. It finds out by building one.
-func Available() error {
+func (linux) available() error {
 	if !hasLauncher.Load() {
 		return unavailable(errors.New("this program did not install the launcher as it started"))
 	}
@@ -46,7 +47,7 @@ func Available() error {
 }
 
 var trial = sync.OnceValue(func() error {
-	cmd, err := confined(launch{Dir: "/", Mounts: planMounts(nil)})
+	cmd, err := linux{}.command(plan{Dir: "/", Mounts: planMounts(nil)})
 	if err != nil {
 		return err
 	}
@@ -60,7 +61,7 @@ var trial = sync.OnceValue(func() error {
 	return unavailable(fmt.Errorf("this user may not create namespaces (%w)", err))
 })
 
-func confined(l launch) (*exec.Cmd, error) {
+func (linux) command(l plan) (*exec.Cmd, error) {
 	abi, err := ll.LandlockGetABIVersion()
 	if err != nil {
 		return nil, unavailable(fmt.Errorf("the kernel has no Landlock (%w)", err))

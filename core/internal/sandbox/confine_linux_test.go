@@ -1,19 +1,18 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 
-	"touchstone/core"
+	"touchstone/core/internal/paths"
 )
 
 func TestMain(m *testing.M) {
@@ -29,7 +28,6 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// try does one thing as the server.
 func try(action, object string) error {
 	switch action {
 	case "read":
@@ -71,20 +69,6 @@ func self(t testing.TB) string {
 	return file
 }
 
-// run returns what a command printed.
-func run(t testing.TB, c Command, w *Workspace) string {
-	t.Helper()
-	p, err := Prepare(t.Context(), c)
-	must(t, err)
-	cmd, err := p.Cmd(w)
-	must(t, err)
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v: %v: %s", c.Args, err, out)
-	}
-	return strings.TrimSpace(string(out))
-}
-
 func listen(t *testing.T, network, address string) string {
 	t.Helper()
 	listener, err := net.Listen(network, address)
@@ -93,7 +77,6 @@ func listen(t *testing.T, network, address string) string {
 	return listener.Addr().String()
 }
 
-// shortTempDir is a folder in which the path of a socket is not too long.
 func shortTempDir(t *testing.T) string {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "t")
@@ -102,62 +85,20 @@ func shortTempDir(t *testing.T) string {
 	return dir
 }
 
-// Each attempt is first made unconfined, to show that only the sandbox stops it.
-func TestConfinement(t *testing.T) {
-	needSandbox(t)
-	home, added, elsewhere := t.TempDir(), shortTempDir(t), shortTempDir(t)
-	t.Setenv("HOME", home)
-	store := put(t, added, "store.db", "references")
-	Conceal(store)
-	w, other := newWorkspace(t, Seed{}), newWorkspace(t, DefaultSeed())
-	must(t, os.Symlink(home, filepath.Join(w.Path(), "shortcut")))
-	for name, attempt := range map[string][2]string{
-		"write in the home":          {"write", filepath.Join(home, "new")},
-		"write in another folder":    {"write", filepath.Join(elsewhere, "new")},
-		"write beside the workspace": {"write", "{workspace}/../new"},
-		"write through a link":       {"write", "{workspace}/shortcut/new"},
-		"write what it may read":     {"write", put(t, added, "data", "x")},
-		"chmod what it may read":     {"chmod", put(t, added, "data", "x")},
-		"write the store":            {"write", store},
-		"read the store":             {"read", store},
-		"read a store elsewhere":     {"read", put(t, elsewhere, "store.db", "references")},
-		"read the home":              {"read", put(t, home, ".ssh/key", "private")},
-		"read through a link":        {"read", "{workspace}/shortcut/.ssh/key"},
-		"read another workspace":     {"read", filepath.Join(other.Path(), "notes.txt")},
-		"signal the test":            {"signal", strconv.Itoa(os.Getpid())},
-		"connect to loopback":        {"tcp", listen(t, "tcp", "127.0.0.1:0")},
-		"connect to a Unix socket":   {"unix", listen(t, "unix", filepath.Join(elsewhere, "s"))},
-		"connect to one it can see":  {"unix", listen(t, "unix", filepath.Join(added, "s"))},
-		"connect to an abstract one": {"unix", listen(t, "unix", "@"+elsewhere)},
-	} {
-		t.Run(name, func(t *testing.T) {
-			c := Command{Args: []string{self(t), "try", attempt[0], attempt[1]}, Readable: []string{added}}
-			if got := run(t, c, w); got != "done" {
-				t.Fatalf("unconfined: %s", got)
-			}
-			if c.Confine = true; run(t, c, w) == "done" {
-				t.Error("the sandbox allowed it")
-			}
-		})
+func must(t testing.TB, errs ...error) {
+	t.Helper()
+	for _, err := range errs {
+		if err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 
-func TestWhatAConfinedServerMayDo(t *testing.T) {
-	needSandbox(t)
-	w, added := newWorkspace(t, DefaultSeed()), put(t, t.TempDir(), "data", "x")
-	private := filepath.Base(shortTempDir(t)) + ".private"
-	for _, attempt := range [][2]string{
-		{"read", "notes.txt"}, {"read", added}, {"write", "{workspace}/new"}, {"write", "/dev/null"},
-		{"write", "/tmp/" + private}, {"write", privateHome + "/" + private}, {"serve", "tcp 127.0.0.1:0"},
-	} {
-		c := Command{Args: []string{self(t), "try", attempt[0], attempt[1]}, Confine: true, Readable: []string{added}}
-		if got := run(t, c, w); got != "done" {
-			t.Errorf("%v: %s", attempt, got)
-		}
-	}
-	if changes := w.Changes(); len(changes) != 1 || changes[0].Path != "new" || exists("/tmp/"+private) {
-		t.Errorf("changes: %v; the private /tmp leaked: %v", changes, exists("/tmp/"+private))
-	}
+func put(t testing.TB, dir, name, text string) string {
+	t.Helper()
+	file := filepath.Join(dir, name)
+	must(t, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(text), 0o755))
+	return file
 }
 
 // A read-only mount does not stop a connection, and Landlock long could not.
@@ -166,7 +107,7 @@ func TestOlderKernelsKeepSocketsOut(t *testing.T) {
 	dir := shortTempDir(t)
 	socket := listen(t, "unix", filepath.Join(dir, "s"))
 	for object, want := range map[[2]string]string{{"unix", socket}: "permission denied", {"serve", "tcp 127.0.0.1:0"}: "done"} {
-		cmd, err := confined(launch{Args: []string{self(t), "try", object[0], object[1]}, Dir: "/", Mounts: planMounts([]string{self(t), dir}), ABI: 1})
+		cmd, err := host.command(plan{Args: []string{self(t), "try", object[0], object[1]}, Dir: "/", Mounts: planMounts([]string{self(t), dir}), ABI: 1})
 		must(t, err)
 		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), want) {
 			t.Errorf("%v: got %s (%v), want %s", object, out, err, want)
@@ -174,76 +115,13 @@ func TestOlderKernelsKeepSocketsOut(t *testing.T) {
 	}
 }
 
-func TestNothingOutlivesTheServer(t *testing.T) {
-	needSandbox(t)
-	p, err := Prepare(t.Context(), Command{Args: []string{"sh", "-c", "trap '' TERM; sleep 3600 & exit 7"}, Confine: true})
-	must(t, err)
-	cmd, err := p.Cmd(newWorkspace(t, Seed{}))
-	must(t, err)
-	var exit *exec.ExitError
-	if _, err := cmd.Output(); !errors.As(err, &exit) || exit.ExitCode() != 7 { // Output waits for all who hold the pipe
-		t.Errorf("got %v", err)
-	}
-}
-
-func TestBroadFoldersCannotBeAdded(t *testing.T) {
-	needSandbox(t)
-	home := t.TempDir()
+func TestAHomeInsideSomethingReadableIsVeiled(t *testing.T) {
+	outer := t.TempDir()
+	home := filepath.Join(outer, "home")
+	runtime := put(t, home, "runtime", "")
 	t.Setenv("HOME", home)
-	for _, dir := range []string{"/", "/tmp", home, filepath.Dir(home), home + "/missing"} {
-		if _, err := Prepare(t.Context(), Command{Args: []string{"true"}, Confine: true, Readable: []string{dir}}); core.Remedy(err) == "" {
-			t.Errorf("%s: got %v", dir, err)
-		}
-	}
-}
-
-// rerun runs some of these tests in a process with other attributes.
-func rerun(t *testing.T, tests string, attributes *syscall.SysProcAttr, env ...string) {
-	t.Helper()
-	dir := shortTempDir(t)
-	binary, err := os.ReadFile(self(t))
-	must(t, err, os.Chmod(dir, 0o777))
-	cmd := exec.Command(put(t, dir, "sandbox.test", string(binary)), "-test.v", "-test.run", tests)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = dir, append(env, "PATH=/usr/bin:/bin", "HOME="+filepath.Join(dir, "home")), attributes
-	out, err := cmd.CombinedOutput()
-	if err != nil || !strings.Contains(string(out), "--- PASS") {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	if strings.Contains(string(out), "--- SKIP") {
-		t.Skipf("%s", out)
-	}
-}
-
-func TestAsAnUnprivilegedUser(t *testing.T) {
-	if os.Geteuid() != 0 {
-		t.Skip("every test already runs as one")
-	}
-	const nobody = 65534
-	rerun(t, "Confinement|MayDo|OlderKernels|Outlives|AnyChange|Layouts", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}})
-}
-
-// A process whose own user is not mapped may create no user namespace, just as
-// on a system that restricts them.
-func TestItRefusesWithoutNamespaces(t *testing.T) {
-	if os.Getenv("UNMAPPED") == "" {
-		needSandbox(t)
-		rerun(t, t.Name(), &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER}, "UNMAPPED=1")
-		return
-	}
-	_, err := Prepare(t.Context(), Command{Args: []string{"true"}, Confine: true})
-	if err == nil || !strings.Contains(err.Error(), "cannot be enforced") || !strings.Contains(core.Remedy(err), "--allow") {
-		t.Errorf("got %v", err)
-	}
-}
-
-func BenchmarkStart(b *testing.B) {
-	needSandbox(b)
-	w := newWorkspace(b, DefaultSeed())
-	for _, confine := range []bool{false, true} {
-		b.Run(fmt.Sprint("confined=", confine), func(b *testing.B) {
-			for b.Loop() {
-				run(b, Command{Args: []string{"true"}, Confine: confine}, w)
-			}
-		})
+	plan := slices.DeleteFunc(planMounts([]string{runtime, outer, put(t, outer, "x", "")}), func(m mount) bool { return !paths.Within(m.Path, outer) })
+	if want := []mount{{Path: outer}, {Path: home, Veil: true}, {Path: runtime}}; !slices.Equal(plan, want) {
+		t.Errorf("got %v, want %v", plan, want)
 	}
 }

@@ -7,10 +7,17 @@ import (
 	"os/exec"
 )
 
-// Main returns at once: there is no launcher on this system.
-func Main() {}
+var host system = unsupported{}
 
-// Available says why the sandbox cannot be enforced on this system.
-func Available() error { return unavailable(errors.New("it needs Linux")) }
+// unsupported is a system that has no sandbox.
+type unsupported struct{}
 
-func confined(launch) (*exec.Cmd, error) { return nil, Available() }
+func (unsupported) main() {}
+
+func (unsupported) available() error { return unavailable(errors.New("it needs Linux")) }
+
+func (u unsupported) command(plan) (*exec.Cmd, error) { return nil, u.available() }
+
+func (u unsupported) watched(Spec, Watch) (*exec.Cmd, observer, error) {
+	return nil, nil, u.available()
+}

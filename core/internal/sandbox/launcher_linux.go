@@ -26,7 +26,7 @@ func runLauncher(encoded string) int {
 	// Capabilities, Landlock and seccomp apply to a thread, and the server
 	// inherits them from the thread that starts it.
 	runtime.LockOSThread()
-	var l launch
+	var l plan
 	err := json.Unmarshal([]byte(encoded), &l)
 	if err == nil {
 		err = l.confine()
@@ -42,7 +42,7 @@ func runLauncher(encoded string) int {
 	return status
 }
 
-func (l launch) confine() error {
+func (l plan) confine() error {
 	unix.Umask(0o022)
 	for _, step := range []struct {
 		doing string
@@ -101,7 +101,7 @@ func dropPrivileges() error {
 
 // supervise runs the server in a session of its own, which has no terminal,
 // and returns its exit status as a shell would give it.
-func (l launch) supervise() (int, error) {
+func (l plan) supervise() (int, error) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
 	server, err := syscall.ForkExec(l.Args[0], l.Args, &syscall.ProcAttr{

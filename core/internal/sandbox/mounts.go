@@ -5,13 +5,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"touchstone/core/internal/paths"
 )
 
 // maxLinkHops is the kernel's limit on the links in one path.
 const maxLinkHops = 40
 
-// launch is what the launcher is told to do.
-type launch struct {
+// plan is what the launcher is told to do.
+type plan struct {
 	// Args is empty for a trial, which sets everything up and starts nothing.
 	Args, Env              []string
 	Dir                    string
@@ -38,7 +40,8 @@ func systemFolders() []string {
 	}
 }
 
-func isSystem(p string) bool { return p == "/" || withinAny(p, systemFolders()) }
+// IsSystem reports whether p is part of the system, which every confined server may read.
+func IsSystem(p string) bool { return p == "/" || paths.WithinAny(p, systemFolders()) }
 
 // systemSettings lists the parts of /etc that runtimes need. The rest may hold
 // credentials, all of which a server started by root could read.
@@ -63,25 +66,25 @@ func planMounts(reads []string) []mount {
 	for _, p := range slices.Concat(systemFolders(), systemSettings(), reads) {
 		all = append(all, trace(p)...)
 	}
-	for _, home := range realHomes() {
-		if isDir(home) && !slices.Contains(systemFolders(), home) && home != "/usr/sbin" { // as some service accounts have it
+	for _, home := range paths.Homes() {
+		if paths.IsDir(home) && !slices.Contains(systemFolders(), home) && home != "/usr/sbin" { // as some service accounts have it
 			all = append(all, mount{Path: home, Veil: true})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b mount) int { return strings.Compare(a.Path, b.Path) })
-	var plan []mount
+	var kept []mount
 	for _, m := range slices.Compact(all) {
 		shown := false
-		for _, outer := range plan {
-			if outer.Link == "" && within(m.Path, outer.Path) {
+		for _, outer := range kept {
+			if outer.Link == "" && paths.Within(m.Path, outer.Path) {
 				shown = !outer.Veil
 			}
 		}
 		if shown == m.Veil {
-			plan = append(plan, m)
+			kept = append(kept, m)
 		}
 	}
-	return plan
+	return kept
 }
 
 // trace returns the links that an absolute path passes through and the real
@@ -105,7 +108,7 @@ func trace(p string) []mount {
 		}
 		rest = append(strings.Split(target, "/"), rest...)
 	}
-	if !exists(at) {
+	if !paths.Exists(at) {
 		return nil
 	}
 	return append(links, mount{Path: at})

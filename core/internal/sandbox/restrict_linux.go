@@ -22,7 +22,7 @@ const (
 // restrictFiles repeats with Landlock what the mounts already enforce, and
 // adds what they cannot: no new mounts, no writing to a pipe in a read-only
 // folder, and no connecting to a socket there that an outsider listens on.
-func (l launch) restrictFiles() error {
+func (l plan) restrictFiles() error {
 	handled := landlock.AccessFSSet(ll.AccessFSMakeSym<<1 - 1)
 	for abi, access := range map[int]landlock.AccessFSSet{
 		abiRefer: ll.AccessFSRefer, abiTruncate: ll.AccessFSTruncate,
@@ -74,7 +74,7 @@ const (
 // socket families that belong to no network namespace, and io_uring, which
 // could open those. Where Landlock cannot tell the server's own Unix sockets
 // from an outsider's, the server gets only connected pairs.
-func (l launch) restrictCalls() error {
+func (l plan) restrictCalls() error {
 	arch, err := auditArch()
 	if err != nil {
 		return err

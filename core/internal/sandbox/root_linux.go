@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"touchstone/core/internal/paths"
 )
 
 // While the confined file system is built, the real one is at oldRoot.
@@ -15,18 +17,24 @@ const (
 	newRoot = "/new"
 )
 
+// The modes of what the launcher makes.
+const (
+	fileMode = 0o644
+	dirMode  = 0o755
+)
+
 // scratchOptions bounds each private folder, all of which live in memory.
 const scratchOptions = "size=512m,nr_inodes=200k,mode=0755"
 
-func scratchFolders() []string { return []string{"/tmp", "/var/tmp", "/run", "/dev/shm", privateHome} }
+func scratchFolders() []string { return []string{"/tmp", "/var/tmp", "/run", "/dev/shm", Home} }
 
 func devices() []string {
 	return []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
 }
 
 // buildRoot replaces the file system by an empty one that shows only what the
-// launch lists.
-func (l launch) buildRoot() error {
+// plan lists.
+func (l plan) buildRoot() error {
 	for _, step := range []func() error{stage, mountPrivate, writeSettings, l.mountReadable, l.mountWorkspace, l.conceal, enter} {
 		if err := step(); err != nil {
 			return err
@@ -80,7 +88,7 @@ func mountPrivate() error {
 func writeSettings() error {
 	errs := []error{os.Mkdir(newRoot+"/etc", dirMode)}
 	for name, text := range map[string]string{
-		"passwd":        fmt.Sprintf("user:x:%d:%[1]d::%s:/bin/sh\n", confinedID, privateHome),
+		"passwd":        fmt.Sprintf("user:x:%d:%[1]d::%s:/bin/sh\n", confinedID, Home),
 		"group":         fmt.Sprintf("user:x:%d:\n", confinedID),
 		"hosts":         "127.0.0.1 localhost\n::1 localhost\n",
 		"nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
@@ -90,7 +98,7 @@ func writeSettings() error {
 	return errors.Join(errs...)
 }
 
-func (l launch) mountReadable() error {
+func (l plan) mountReadable() error {
 	for _, m := range l.Mounts {
 		at := newRoot + m.Path
 		var err error
@@ -99,7 +107,7 @@ func (l launch) mountReadable() error {
 			err = mountScratch(at)
 		case m.Link == "":
 			err = bind(oldRoot+m.Path, at, unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NODEV)
-		case !exists(at): // a private folder wins over a link of the same name
+		case !paths.Exists(at): // a private folder wins over a link of the same name
 			err = errors.Join(os.MkdirAll(filepath.Dir(at), dirMode), os.Symlink(m.Link, at))
 		}
 		if err != nil {
@@ -111,7 +119,7 @@ func (l launch) mountReadable() error {
 
 // mountWorkspace makes the workspace's parent read-only, so that a write just
 // outside the workspace fails instead of lingering unseen.
-func (l launch) mountWorkspace() error {
+func (l plan) mountWorkspace() error {
 	if l.Workspace == "" {
 		return nil
 	}
@@ -125,9 +133,9 @@ func (l launch) mountWorkspace() error {
 	return unix.MountSetattr(-1, parent, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
 }
 
-func (l launch) conceal() error {
+func (l plan) conceal() error {
 	for _, file := range l.Concealed {
-		if !isFile(newRoot + file) {
+		if !paths.IsFile(newRoot + file) {
 			continue
 		}
 		if err := bind("/locked", newRoot+file, unix.MOUNT_ATTR_RDONLY); err != nil {
@@ -159,8 +167,8 @@ func enter() error {
 func bind(source, target string, attributes uint64) error {
 	var err error
 	switch {
-	case exists(target):
-	case isDir(source):
+	case paths.Exists(target):
+	case paths.IsDir(source):
 		err = os.MkdirAll(target, dirMode)
 	default:
 		err = errors.Join(os.MkdirAll(filepath.Dir(target), dirMode), os.WriteFile(target, nil, fileMode))

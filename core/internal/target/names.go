@@ -9,7 +9,7 @@ import (
 
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/mcp"
-	"touchstone/core/internal/sandbox"
+	"touchstone/core/internal/workspace"
 )
 
 // names replaces what belongs to this machine or this run by names that are
@@ -29,8 +29,8 @@ type folder struct {
 
 func (n *names) setWorkspace(path string) {
 	n.workspace = []byte(inJSON(path))
-	n.add(path, sandbox.Placeholder, true)
-	n.add(filepath.Dir(path), sandbox.Placeholder+"/..", true)
+	n.add(path, workspace.Placeholder, true)
+	n.add(filepath.Dir(path), workspace.Placeholder+"/..", true)
 }
 
 func (n *names) setFolders(installs, homes []string) {
@@ -71,7 +71,7 @@ func (n *names) expand(arguments []byte) []byte {
 	if n.workspace == nil {
 		return arguments
 	}
-	return bytes.ReplaceAll(arguments, []byte(sandbox.Placeholder), n.workspace)
+	return bytes.ReplaceAll(arguments, []byte(workspace.Placeholder), n.workspace)
 }
 
 // hide returns b with secrets and folders replaced. It never changes b.

@@ -10,9 +10,10 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/internal/launch"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/oauth"
-	"touchstone/core/internal/sandbox"
+	"touchstone/core/internal/workspace"
 )
 
 // selfPlaceholder stands for the running binary in a command.
@@ -23,17 +24,17 @@ type server struct {
 	resolved endpoint.Resolved
 	config   mcp.Config
 	names    names
-	packages []sandbox.Package
+	packages []launch.Package
 	confined bool
 	// program is nil for a remote server, workspace also for one that needs none.
-	program   *sandbox.Program
-	workspace *sandbox.Workspace
+	program   *launch.Program
+	workspace *workspace.Workspace
 }
 
 // HasWorkspace reports whether a Target gives e a workspace.
 func HasWorkspace(e endpoint.Endpoint, confined bool) bool {
 	return e.Transport == endpoint.Stdio &&
-		sandbox.Command{Args: e.Command, Env: e.Env, Dir: e.Dir, Confine: confined}.NeedsWorkspace()
+		launch.Command{Args: e.Command, Env: e.Env, Dir: e.Dir, Confine: confined}.NeedsWorkspace()
 }
 
 // Live returns how to reach e for real work: unconfined, in a minimal
@@ -41,7 +42,7 @@ func HasWorkspace(e endpoint.Endpoint, confined bool) bool {
 func Live(ctx context.Context, e endpoint.Endpoint) (mcp.Config, endpoint.Resolved, error) {
 	if HasWorkspace(e, false) {
 		return mcp.Config{}, endpoint.Resolved{}, core.WithRemedy(
-			fmt.Errorf("%s would work in %s, a scratch folder that is thrown away", e, sandbox.Placeholder),
+			fmt.Errorf("%s would work in %s, a scratch folder that is thrown away", e, workspace.Placeholder),
 			"spell the endpoint with the folder that it should really use")
 	}
 	s, err := describe(ctx, e, Options{})
@@ -58,9 +59,9 @@ func prepare(ctx context.Context, e endpoint.Endpoint, o Options) (*server, erro
 		return s, err
 	}
 	if o.Seed == nil {
-		o.Seed = sandbox.DefaultSeed()
+		o.Seed = workspace.DefaultSeed()
 	}
-	if s.workspace, err = sandbox.NewWorkspace(o.Seed); err != nil {
+	if s.workspace, err = workspace.NewWorkspace(o.Seed); err != nil {
 		return nil, err
 	}
 	s.names.setWorkspace(s.program.WorkspacePath(s.workspace))
@@ -91,7 +92,7 @@ func describe(ctx context.Context, e endpoint.Endpoint, o Options) (*server, err
 	if err != nil {
 		return nil, err
 	}
-	if s.program, err = sandbox.Prepare(ctx, command); err != nil {
+	if s.program, err = launch.Prepare(ctx, command); err != nil {
 		return nil, s.names.hideError(err)
 	}
 	s.packages = s.program.Packages
@@ -100,8 +101,8 @@ func describe(ctx context.Context, e endpoint.Endpoint, o Options) (*server, err
 	return s, nil
 }
 
-func commandOf(r endpoint.Resolved, o Options) (sandbox.Command, error) {
-	c := sandbox.Command{Env: map[string]string{}, Dir: r.Dir, Confine: o.Sandbox, Readable: o.Readable}
+func commandOf(r endpoint.Resolved, o Options) (launch.Command, error) {
+	c := launch.Command{Env: map[string]string{}, Dir: r.Dir, Confine: o.Sandbox, Readable: o.Readable}
 	maps.Copy(c.Env, o.Env)
 	maps.Copy(c.Env, r.Env)
 	for _, arg := range r.Command {

@@ -16,9 +16,10 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/internal/launch"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/recall"
-	"touchstone/core/internal/sandbox"
+	"touchstone/core/internal/workspace"
 )
 
 // Options say how a Target runs its server.
@@ -27,7 +28,7 @@ type Options struct {
 	Sandbox  bool
 	Readable []string
 	// Seed fills the workspace; nil means the built-in seed.
-	Seed sandbox.Seed
+	Seed workspace.Seed
 	// Timeout bounds each call, and Limiter, if set, paces them.
 	Timeout time.Duration
 	Limiter *rate.Limiter
@@ -44,7 +45,7 @@ type Cards struct {
 	Info  mcp.Info   `json:"info"`
 	Tools []mcp.Tool `json:"tools"`
 	// Packages are the releases that the sandbox fetched to run it.
-	Packages []sandbox.Package `json:"packages,omitempty"`
+	Packages []launch.Package `json:"packages,omitempty"`
 }
 
 // Target is one MCP endpoint. It is safe for concurrent use.
@@ -83,7 +84,7 @@ func Attach(ctx context.Context, c *mcp.Client, e endpoint.Endpoint, o Options) 
 		return nil, err
 	}
 	if o.Folder != "" {
-		s.names.add(o.Folder, sandbox.Placeholder, false)
+		s.names.add(o.Folder, workspace.Placeholder, false)
 	}
 	t := New(e, o)
 	t.server, t.client, t.borrowed, t.attached = s, c, true, s.names

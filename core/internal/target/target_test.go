@@ -14,6 +14,7 @@ import (
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/sandbox"
+	"touchstone/core/internal/workspace"
 )
 
 const secret = "hunter2-0123456789"
@@ -61,7 +62,7 @@ func eitherWay(t *testing.T, test func(t *testing.T, o Options)) {
 
 func TestChangesAreRecordedAndUndone(t *testing.T) {
 	eitherWay(t, func(t *testing.T, o Options) {
-		o.Seed = sandbox.Seed{{Path: "a.txt", Data: []byte("old")}, {Path: "d/b.txt"}}
+		o.Seed = workspace.Seed{{Path: "a.txt", Data: []byte("old")}, {Path: "d/b.txt"}}
 		target := open(t, "cmd:DATABASE={workspace}/db {inspect} serve", o)
 		const done = `{"result":{"text":"done"}}`
 		for _, next := range []core.Isolation{core.IsolateNone, core.IsolateWorkspace, core.IsolateProcess} {
@@ -151,7 +152,7 @@ func TestCloseEndsAPlayAndRemovesTheWorkspace(t *testing.T) {
 }
 
 func TestReadsNeverSeeAConcurrentEpisode(t *testing.T) {
-	target := open(t, "cmd:{inspect} serve {workspace}", Options{Seed: sandbox.Seed{{Path: "a", Data: []byte("old")}}})
+	target := open(t, "cmd:{inspect} serve {workspace}", Options{Seed: workspace.Seed{{Path: "a", Data: []byte("old")}}})
 	var group sync.WaitGroup
 	for range 4 {
 		group.Go(func() {

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"touchstone/core/internal/mcp"
-	"touchstone/core/internal/sandbox"
+	"touchstone/core/internal/workspace"
 )
 
 // A transcript is one JSON object:
@@ -66,18 +66,18 @@ func (s *server) appendChanges(transcript []byte) []byte {
 }
 
 // content describes a changed path as a JSON value, by its text if that fits in room.
-func (s *server) content(c sandbox.Change, room int) []byte {
+func (s *server) content(c workspace.Change, room int) []byte {
 	data := s.names.hide(c.Data)
 	switch c.Kind {
-	case sandbox.Removed:
+	case workspace.Removed:
 		return []byte("null")
-	case sandbox.Folder:
+	case workspace.Folder:
 		return []byte(`"<folder>"`)
-	case sandbox.Link:
+	case workspace.Link:
 		return mcp.Quote("<link to " + string(data) + ">")
-	case sandbox.Special:
+	case workspace.Special:
 		return []byte(`"<special file>"`)
-	case sandbox.Unread:
+	case workspace.Unread:
 		return []byte(`"<not read>"`)
 	}
 	unread := c.Size - int64(len(c.Data))

@@ -20,7 +20,7 @@ import (
 	"touchstone/core/internal/bank"
 	"touchstone/core/internal/canon"
 	"touchstone/core/internal/probeid/reference"
-	"touchstone/core/internal/sandbox"
+	"touchstone/core/internal/workspace"
 )
 
 // Setup is all that an admission is told. It holds no secret.
@@ -29,8 +29,8 @@ type Setup struct {
 	Endpoint endpoint.Endpoint `json:"endpoint"`
 	Sandbox  bool              `json:"sandbox,omitempty"`
 	// Files seeds the workspace, and is nil when the server has none.
-	Files    sandbox.Seed `json:"files,omitempty"`
-	Readable []string     `json:"readable,omitempty"`
+	Files    workspace.Seed `json:"files,omitempty"`
+	Readable []string       `json:"readable,omitempty"`
 	// Credentialed means that the endpoint is unconfined and carries a
 	// credential, so that only the tools in Only and Allow may be called.
 	Credentialed bool `json:"credentialed,omitempty"`

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"touchstone/core/internal/sandbox"
+	"touchstone/core/internal/launch"
 )
 
 // floatingNotes warn when the command may run another release tomorrow.
@@ -17,7 +17,7 @@ func (s *script) floatingNotes() []string {
 	if p, ok := runnerPackage(s.Endpoint.Command); ok && len(packages) == 0 {
 		// Only the sandbox fetches packages, and so knows what it got.
 		p.Version = cmp.Or(s.cards.Info.Version, "VERSION")
-		packages, source = []sandbox.Package{p}, "calls itself"
+		packages, source = []launch.Package{p}, "calls itself"
 	}
 	var notes []string
 	for _, p := range packages {
@@ -43,13 +43,13 @@ func (s *script) floatingNotes() []string {
 }
 
 // runnerPackage returns the package that a command such as npx runs.
-func runnerPackage(command []string) (sandbox.Package, bool) {
+func runnerPackage(command []string) (launch.Package, bool) {
 	if len(command) == 0 {
-		return sandbox.Package{}, false
+		return launch.Package{}, false
 	}
 	program := strings.TrimSuffix(filepath.Base(command[0]), filepath.Ext(command[0]))
 	if !slices.Contains([]string{"npx", "bunx", "pnpx", "uvx"}, program) {
-		return sandbox.Package{}, false
+		return launch.Package{}, false
 	}
 	spec := regexp.MustCompile(`^((?:@[\w.-]+/)?\w[\w.-]*)(?:(?:@|==)(\S+))?$`)
 	exact := regexp.MustCompile(`^v?\d+\.\d+\.\d+\S*$`)
@@ -64,7 +64,7 @@ func runnerPackage(command []string) (sandbox.Package, bool) {
 		if parts == nil {
 			break
 		}
-		return sandbox.Package{Spec: arg, Name: parts[1], Floating: !exact.MatchString(parts[2]) && !strings.Contains(arg, "==")}, true
+		return launch.Package{Spec: arg, Name: parts[1], Floating: !exact.MatchString(parts[2]) && !strings.Contains(arg, "==")}, true
 	}
-	return sandbox.Package{}, false
+	return launch.Package{}, false
 }

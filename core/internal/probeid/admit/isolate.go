@@ -7,7 +7,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/probeid/reference"
-	"touchstone/core/internal/sandbox"
+	"touchstone/core/internal/workspace"
 )
 
 const (
@@ -90,7 +90,7 @@ func (t *tool) unsteady() []*probe {
 // It reports whether any of the unsteady probes is left.
 func (t *tool) dropPathBound(unsteady []*probe) bool {
 	namesWorkspace := func(p *probe) bool {
-		return !p.Supplied && slices.ContainsFunc(p.Calls, func(c core.Call) bool { return bytes.Contains(c.Arguments, []byte(sandbox.Placeholder)) })
+		return !p.Supplied && slices.ContainsFunc(p.Calls, func(c core.Call) bool { return bytes.Contains(c.Arguments, []byte(workspace.Placeholder)) })
 	}
 	bound := slices.DeleteFunc(slices.Clone(unsteady), func(p *probe) bool { return !namesWorkspace(p) || !p.agree(p.lastPass) })
 	// A tool that is seldom given a path takes it for mere text, in the probes

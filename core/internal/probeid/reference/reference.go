@@ -8,8 +8,8 @@ import (
 
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/mcp"
-	"touchstone/core/internal/sandbox"
 	"touchstone/core/internal/target"
+	"touchstone/core/internal/workspace"
 )
 
 // Reference is a trusted server as it was admitted.
@@ -18,7 +18,7 @@ type Reference struct {
 	// Endpoint is in its stored form, with no secrets.
 	Endpoint endpoint.Endpoint `json:"endpoint"`
 	Sandbox  bool              `json:"sandbox,omitempty"`
-	Seed     sandbox.Seed      `json:"seed,omitempty"`
+	Seed     workspace.Seed    `json:"seed,omitempty"`
 	Readable []string          `json:"readable,omitempty"`
 	// CardsOnly means that no tool was called, and Credentialed that the replies
 	// came from an account and may be private.

@@ -1,4 +1,4 @@
-package sandbox
+package launch
 
 import (
 	"encoding/json"
@@ -9,6 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"touchstone/core/internal/paths"
+	"touchstone/core/internal/sandbox"
 )
 
 // program makes an executable readable, with the runtime that it is part of
@@ -19,16 +22,16 @@ func (s *survey) program(file string) {
 	}
 	s.read(file)
 	s.prefix(file)
-	s.prefix(realPath(file))
+	s.prefix(paths.Real(file))
 	if isPython(file) {
 		s.userSite(file)
 	}
 	line, isScript := strings.CutPrefix(head(file, 1024), "#!")
 	if !isScript {
-		s.nodeModules(realPath(file))
+		s.nodeModules(paths.Real(file))
 		return
 	}
-	if !isSystem(realPath(file)) || strings.Contains(realPath(file), "/node_modules/") {
+	if !sandbox.IsSystem(paths.Real(file)) || strings.Contains(paths.Real(file), "/node_modules/") {
 		s.script(file)
 	}
 	line, _, _ = strings.Cut(line, "\n")
@@ -59,7 +62,7 @@ func (s *survey) programNamed(name string) {
 func (s *survey) prefix(file string) {
 	bin := filepath.Dir(file)
 	top := filepath.Dir(bin)
-	if isSystem(top) || !s.first("prefix", bin) {
+	if sandbox.IsSystem(top) || !s.first("prefix", bin) {
 		return
 	}
 	switch name := filepath.Base(bin); {
@@ -94,12 +97,12 @@ func (s *survey) environment(top string) {
 	}
 	s.install(top)
 	s.editables(top)
-	if python := filepath.Join(top, "bin", "python"); isPython(realPath(python)) {
+	if python := filepath.Join(top, "bin", "python"); isPython(paths.Real(python)) {
 		s.program(python)
 	}
 	for line := range strings.Lines(head(filepath.Join(top, "pyvenv.cfg"), 4096)) {
 		name, dir, _ := strings.Cut(line, "=")
-		if python := filepath.Join(strings.TrimSpace(dir), "python3"); strings.TrimSpace(name) == "home" && isFile(python) {
+		if python := filepath.Join(strings.TrimSpace(dir), "python3"); strings.TrimSpace(name) == "home" && paths.IsFile(python) {
 			s.program(python)
 		}
 	}
@@ -150,7 +153,7 @@ func (s *survey) editables(top string) {
 // script makes a source file readable, with its package and its dependencies.
 func (s *survey) script(file string) {
 	s.read(file)
-	file = realPath(file)
+	file = paths.Real(file)
 	if !s.first("script", file) {
 		return
 	}
@@ -191,7 +194,7 @@ func (s *survey) project(dir string) {
 		return
 	}
 	s.install(dir)
-	s.nodeModules(filepath.Join(realPath(dir), "package.json"))
+	s.nodeModules(filepath.Join(paths.Real(dir), "package.json"))
 	if venv := filepath.Join(dir, ".venv"); holdsAny(venv, "pyvenv.cfg") {
 		s.environment(venv)
 	}
@@ -219,12 +222,12 @@ func (s *survey) nodeModules(file string) {
 	}
 	for dir := range ancestors(file) {
 		modules := filepath.Join(dir, "node_modules")
-		if !s.first("modules", modules) || !isDir(modules) || filepath.Base(realPath(modules)) != "node_modules" || !s.read(modules) {
+		if !s.first("modules", modules) || !paths.IsDir(modules) || filepath.Base(paths.Real(modules)) != "node_modules" || !s.read(modules) {
 			continue
 		}
 		s.install(dir)
-		s.install(filepath.Dir(realPath(modules)))
-		s.nodeModules(filepath.Join(realPath(modules), "package.json"))
+		s.install(filepath.Dir(paths.Real(modules)))
+		s.nodeModules(filepath.Join(paths.Real(modules), "package.json"))
 		if s.given.Confine && len(s.packages) == 0 {
 			s.linkedPackages(modules)
 		}
@@ -238,9 +241,9 @@ func (s *survey) linkedPackages(dir string) {
 		switch {
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), "@"):
 			s.linkedPackages(p)
-		case entry.Type() == os.ModeSymlink && holdsAny(p, "package.json") && !within(realPath(p), realPath(dir)):
+		case entry.Type() == os.ModeSymlink && holdsAny(p, "package.json") && !paths.Within(paths.Real(p), paths.Real(dir)):
 			if s.read(p) {
-				s.project(realPath(p))
+				s.project(paths.Real(p))
 			}
 		}
 	}
@@ -257,7 +260,7 @@ func ancestors(p string) iter.Seq[string] {
 
 // head returns the first bytes of a regular file, or "" when it cannot be read.
 func head(file string, limit int64) string {
-	if !isFile(file) {
+	if !paths.IsFile(file) {
 		return ""
 	}
 	f, err := os.Open(file)

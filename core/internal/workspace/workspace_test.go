@@ -1,6 +1,6 @@
 //go:build unix
 
-package sandbox
+package workspace
 
 import (
 	"bytes"
@@ -19,6 +19,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
+
+	"touchstone/core/internal/paths"
 )
 
 func must(t testing.TB, errs ...error) {
@@ -184,7 +186,7 @@ func TestDefaultSeed(t *testing.T) {
 func TestSeedFrom(t *testing.T) {
 	dir := t.TempDir()
 	put(t, dir, "sub/run", "x")
-	Conceal(put(t, dir, "store.db", "private"))
+	paths.Conceal(put(t, dir, "store.db", "private"))
 	must(t, os.Symlink("sub/run", dir+"/in"), os.Symlink("../x", dir+"/out"), syscall.Mkfifo(dir+"/pipe", 0o644), os.Chmod(dir+"/sub/run", 0o750))
 	got, err := SeedFrom(dir)
 	must(t, err)

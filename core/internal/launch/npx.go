@@ -1,4 +1,4 @@
-package sandbox
+package launch
 
 import (
 	"context"
@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"touchstone/core/internal/paths"
 )
 
 const maxManifestBytes = 1 << 20
@@ -68,8 +70,8 @@ func (s *survey) fetchNPM(ctx context.Context, npm string, args []string) ([]str
 	s.read(dir)
 	s.install(dir)
 	s.bins = append(s.bins, bins)
-	if bin := filepath.Join(bins, name); exists(bin) {
-		if name = bin; !within(realPath(bin), dir) {
+	if bin := filepath.Join(bins, name); paths.Exists(bin) {
+		if name = bin; !paths.Within(paths.Real(bin), dir) {
 			return nil, unfetchable(fmt.Errorf("the command of %s lies outside the package", specs[0]))
 		}
 	}
@@ -87,7 +89,7 @@ func (s *survey) localBin(spec string) string {
 		if err != nil {
 			name = spec
 		}
-		if bin := filepath.Join(dir, "node_modules", ".bin", name); isFile(bin) {
+		if bin := filepath.Join(dir, "node_modules", ".bin", name); paths.IsFile(bin) {
 			return bin
 		}
 	}
@@ -110,7 +112,7 @@ func (s *survey) installNPM(ctx context.Context, npm manager, specs []string) (s
 		s.packages, pinned = append(s.packages, p), append(pinned, p.Pinned())
 	}
 	dir, err := cached(npm.key(pinned...), func(dir string) error {
-		if err := os.WriteFile(filepath.Join(dir, "package.json"), []byte("{}\n"), fileMode); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, "package.json"), []byte("{}\n"), 0o644); err != nil {
 			return err
 		}
 		_, err := npm.run(ctx, dir, "", slices.Concat([]string{"install", "--prefix", dir, "--save-exact"}, npm.options, pinned)...)

@@ -1,4 +1,9 @@
-package sandbox
+// Package launch turns a server's command line into a process.
+//
+// [Prepare] works out what a command needs in order to run, and fetches its
+// package if it names one. The resulting [Program] starts it plainly, confined,
+// or confined and watched.
+package launch
 
 import (
 	"context"
@@ -12,13 +17,9 @@ import (
 	"strings"
 
 	"touchstone/core"
+	"touchstone/core/internal/sandbox"
+	"touchstone/core/internal/workspace"
 )
-
-// Placeholder stands for the workspace in a command, its environment and its folder.
-const Placeholder = "{workspace}"
-
-// privateHome is a confined server's home folder, which starts out empty.
-const privateHome = "/home/user"
 
 // Command is a server as its entry describes it, with variables expanded.
 type Command struct {
@@ -33,7 +34,7 @@ type Command struct {
 // NeedsWorkspace reports whether the command is confined or names the workspace.
 func (c Command) NeedsWorkspace() bool {
 	parts := slices.Concat(c.Args, slices.Collect(maps.Values(c.Env)), []string{c.Dir})
-	return c.Confine || slices.ContainsFunc(parts, func(s string) bool { return strings.Contains(s, Placeholder) })
+	return c.Confine || slices.ContainsFunc(parts, func(s string) bool { return strings.Contains(s, workspace.Placeholder) })
 }
 
 // Program is a command that is ready to start, any number of times.
@@ -57,7 +58,7 @@ func Prepare(ctx context.Context, c Command) (*Program, error) {
 		return nil, errors.New("the server has no command")
 	}
 	if c.Confine {
-		if err := Available(); err != nil {
+		if err := sandbox.Available(); err != nil {
 			return nil, err
 		}
 	}
@@ -70,7 +71,7 @@ func Prepare(ctx context.Context, c Command) (*Program, error) {
 	if !c.Confine {
 		p.env = inheritedEnv()
 		if p.dir == "" && c.NeedsWorkspace() && !needs.wantsBase {
-			p.dir = Placeholder
+			p.dir = workspace.Placeholder
 		}
 		maps.Copy(p.env, c.Env)
 		return p, nil
@@ -79,12 +80,12 @@ func Prepare(ctx context.Context, c Command) (*Program, error) {
 		return nil, err
 	}
 	p.dir, p.env = needs.confinedDir(), needs.confinedEnv()
-	p.reads, p.Homes = needs.reads, append(p.Homes, privateHome)
+	p.reads, p.Homes = needs.reads, append(p.Homes, sandbox.Home)
 	return p, nil
 }
 
 // WorkspacePath returns where the program finds w.
-func (p *Program) WorkspacePath(w *Workspace) string {
+func (p *Program) WorkspacePath(w *workspace.Workspace) string {
 	if p.confine {
 		return w.ConfinedPath()
 	}
@@ -93,29 +94,39 @@ func (p *Program) WorkspacePath(w *Workspace) string {
 
 // Cmd returns the process, not yet started. w is nil for a command that needs
 // no workspace.
-func (p *Program) Cmd(w *Workspace) (*exec.Cmd, error) {
+func (p *Program) Cmd(w *workspace.Workspace) (*exec.Cmd, error) {
+	spec := p.spec(w)
+	if p.confine {
+		return sandbox.Command(spec)
+	}
+	cmd := exec.Command(spec.Args[0], spec.Args[1:]...)
+	cmd.Env, cmd.Dir = spec.Env, spec.Dir
+	return cmd, nil
+}
+
+// Watched returns one confined process, not yet started, and the monitor of what it does. The caller closes the monitor.
+func (p *Program) Watched(w *workspace.Workspace, watch sandbox.Watch) (*exec.Cmd, *sandbox.Monitor, error) {
+	if !p.confine {
+		return nil, nil, errors.New("only a server in the sandbox can be watched")
+	}
+	return sandbox.Watched(p.spec(w), watch)
+}
+
+// spec puts the workspace in the place of its placeholder.
+func (p *Program) spec(w *workspace.Workspace) sandbox.Spec {
 	expand := func(s string) string { return s }
 	if w != nil {
-		expand = strings.NewReplacer(Placeholder, p.WorkspacePath(w)).Replace
+		expand = strings.NewReplacer(workspace.Placeholder, p.WorkspacePath(w)).Replace
 	}
-	args := make([]string, len(p.args))
-	for i, arg := range p.args {
-		args[i] = expand(arg)
+	spec := sandbox.Spec{Dir: expand(p.dir), Workspace: w, Readable: p.reads, Code: p.Installs}
+	for _, arg := range p.args {
+		spec.Args = append(spec.Args, expand(arg))
 	}
-	env := make([]string, 0, len(p.env))
+	spec.Env = make([]string, 0, len(p.env))
 	for _, name := range slices.Sorted(maps.Keys(p.env)) {
-		env = append(env, name+"="+expand(p.env[name]))
+		spec.Env = append(spec.Env, name+"="+expand(p.env[name]))
 	}
-	if p.confine {
-		return confined(launch{
-			Args: args, Env: env, Dir: expand(p.dir),
-			Workspace: w.Path(), WorkspaceAt: w.ConfinedPath(),
-			Mounts: planMounts(p.reads), Concealed: concealedPaths(),
-		})
-	}
-	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Env, cmd.Dir = env, expand(p.dir)
-	return cmd, nil
+	return spec
 }
 
 // inheritedEnv returns what an unconfined server inherits: what programs need
@@ -139,7 +150,7 @@ func inheritedEnv() map[string]string {
 // behaves the same whoever starts it.
 func (s *survey) confinedEnv() map[string]string {
 	env := map[string]string{
-		"HOME": privateHome, "USER": "user", "LOGNAME": "user", "SHELL": "/bin/sh", "LANG": "C.UTF-8", "TZ": "UTC",
+		"HOME": sandbox.Home, "USER": "user", "LOGNAME": "user", "SHELL": "/bin/sh", "LANG": "C.UTF-8", "TZ": "UTC",
 	}
 	maps.Copy(env, s.env)
 	maps.Copy(env, s.given.Env)
@@ -156,17 +167,17 @@ func (s *survey) confinedEnv() map[string]string {
 // workspace, unless it was given another or must start in its project.
 func (s *survey) confinedDir() string {
 	switch {
-	case strings.Contains(s.given.Dir, Placeholder):
+	case strings.Contains(s.given.Dir, workspace.Placeholder):
 		return s.given.Dir
 	case s.wantsBase && s.canRead(s.base), s.given.Dir != "" && s.canRead(s.base):
 		return s.base
 	}
-	return Placeholder
+	return workspace.Placeholder
 }
 
 // add makes readable what the user named.
-func (s *survey) add(paths []string) error {
-	for _, p := range paths {
+func (s *survey) add(named []string) error {
+	for _, p := range named {
 		abs, err := filepath.Abs(p)
 		if err == nil {
 			_, err = os.Stat(abs)
@@ -181,9 +192,4 @@ func (s *survey) add(paths []string) error {
 		s.read(abs)
 	}
 	return nil
-}
-
-func unavailable(cause error) error {
-	return core.WithRemedy(fmt.Errorf("the sandbox cannot be enforced here: %w", cause),
-		`drop --sandbox, make the endpoint a container, such as "cmd:docker run -i --rm --network none IMAGE", and name the tools to probe with --allow`)
 }

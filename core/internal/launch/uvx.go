@@ -1,4 +1,4 @@
-package sandbox
+package launch
 
 import (
 	"context"
@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"touchstone/core/internal/paths"
 )
 
 // requirement is a package of a Python index.
@@ -57,7 +59,7 @@ func (s *survey) fetchUV(ctx context.Context, program string, args []string) ([]
 			switch {
 			case option == "--python":
 				python = []string{option, value}
-			case option == "--find-links" && exists(s.abs(value)):
+			case option == "--find-links" && paths.Exists(s.abs(value)):
 				flags = append(flags, option, s.abs(value))
 			case option != "--from" && option != "--with":
 				flags = append(flags, option, value)
@@ -71,7 +73,7 @@ func (s *survey) fetchUV(ctx context.Context, program string, args []string) ([]
 	}
 	venv := filepath.Join(dir, "venv")
 	bin := filepath.Join(venv, "bin", filepath.Base(name))
-	if !isFile(bin) {
+	if !paths.IsFile(bin) {
 		return nil, unfetchable(fmt.Errorf("%s has no command %s; choose one with uvx --from %[1]s COMMAND", specs[0], name))
 	}
 	s.program(filepath.Join(dir, "python"))

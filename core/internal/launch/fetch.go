@@ -1,4 +1,4 @@
-package sandbox
+package launch
 
 import (
 	"bytes"
@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"touchstone/core"
+	"touchstone/core/internal/paths"
 )
 
 const (
@@ -71,7 +72,7 @@ func (s *survey) beside(other, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if sibling := filepath.Join(filepath.Dir(file), name); isFile(sibling) {
+	if sibling := filepath.Join(filepath.Dir(file), name); paths.IsFile(sibling) {
 		return sibling, nil
 	}
 	return s.lookPath(name)
@@ -137,7 +138,7 @@ func cacheFolder() (string, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	return realPath(dir), nil
+	return paths.Real(dir), nil
 }
 
 var fetches struct {
@@ -178,7 +179,7 @@ func cached(key string, install func(dir string) error) (string, error) {
 	}
 	final := filepath.Join(cache, key)
 	_, err, _ = fetches.Do(final, func() (any, error) {
-		if isDir(final) {
+		if paths.IsDir(final) {
 			return nil, nil
 		}
 		partial, err := os.MkdirTemp(cache, "partial")
@@ -189,7 +190,7 @@ func cached(key string, install func(dir string) error) (string, error) {
 		if err := install(partial); err != nil {
 			return nil, err
 		}
-		if err := os.Rename(partial, final); err != nil && !isDir(final) {
+		if err := os.Rename(partial, final); err != nil && !paths.IsDir(final) {
 			return nil, err
 		}
 		return nil, nil

@@ -1,4 +1,4 @@
-package sandbox
+package workspace
 
 import (
 	"errors"
@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"touchstone/core"
+	"touchstone/core/internal/paths"
 )
 
 // Limits on a seed, which is stored with each reference and copied for each server.
@@ -52,7 +53,7 @@ func (f File) perm() fs.FileMode {
 }
 
 // SeedFrom copies a folder. It leaves out sockets, devices, links that lead
-// out of the folder, and whatever was passed to [Conceal].
+// out of the folder, and whatever was passed to [paths.Conceal].
 func SeedFrom(dir string) (Seed, error) {
 	seed, err := readFolder(dir)
 	if err != nil {
@@ -68,10 +69,10 @@ func readFolder(dir string) (Seed, error) {
 		return nil, err
 	}
 	defer root.Close()
-	base, hidden := realPath(dir), concealedPaths()
+	base, hidden := paths.Real(dir), paths.Concealed()
 	seed, room := Seed{}, int64(maxSeedBytes)
 	err = fs.WalkDir(root.FS(), ".", func(name string, d fs.DirEntry, err error) error {
-		if err != nil || name == "." || withinAny(filepath.Join(base, name), hidden) {
+		if err != nil || name == "." || paths.WithinAny(filepath.Join(base, name), hidden) {
 			return err
 		}
 		if len(seed) == maxSeedFiles {

@@ -1,4 +1,4 @@
-package sandbox
+package launch
 
 import (
 	"os"
@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"touchstone/core/internal/workspace"
 )
 
 // Each layout is built in a scratch home, with a shell script in the place of
@@ -72,7 +74,7 @@ func TestLayouts(t *testing.T) {
 				must(t, os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(inHome(target), link))
 			}
 			command := Command{Args: strings.Fields(inHome(c.command)), Env: map[string]string{"TOP": home, "FILES": strings.Join(files, " ")}, Confine: true}
-			if got := strings.Fields(run(t, command, newWorkspace(t, Seed{}))); !slices.Equal(got, strings.Fields(c.shown)) {
+			if got := strings.Fields(run(t, command, newWorkspace(t, workspace.Seed{}))); !slices.Equal(got, strings.Fields(c.shown)) {
 				t.Errorf("it read %v\nwant     %v", got, c.shown)
 			}
 		})
@@ -82,21 +84,10 @@ func TestLayouts(t *testing.T) {
 func TestRelativePathsSurviveTheMoveToTheWorkspace(t *testing.T) {
 	needSandbox(t)
 	t.Chdir(filepath.Dir(put(t, t.TempDir(), "server.sh", "cat notes.txt")))
-	w := newWorkspace(t, Seed{{Path: "notes.txt", Data: []byte("seeded")}})
+	w := newWorkspace(t, workspace.Seed{{Path: "notes.txt", Data: []byte("seeded")}})
 	for _, confine := range []bool{false, true} {
-		if got := run(t, Command{Args: []string{"sh", "server.sh", Placeholder}, Confine: confine}, w); got != "seeded" {
+		if got := run(t, Command{Args: []string{"sh", "server.sh", workspace.Placeholder}, Confine: confine}, w); got != "seeded" {
 			t.Errorf("confined %v: %q", confine, got)
 		}
-	}
-}
-
-func TestAHomeInsideSomethingReadableIsVeiled(t *testing.T) {
-	outer := t.TempDir()
-	home := filepath.Join(outer, "home")
-	runtime := put(t, home, "runtime", "")
-	t.Setenv("HOME", home)
-	plan := slices.DeleteFunc(planMounts([]string{runtime, outer, put(t, outer, "x", "")}), func(m mount) bool { return !within(m.Path, outer) })
-	if want := []mount{{Path: outer}, {Path: home, Veil: true}, {Path: runtime}}; !slices.Equal(plan, want) {
-		t.Errorf("got %v, want %v", plan, want)
 	}
 }

@@ -1,4 +1,8 @@
-package sandbox
+// Package workspace gives a stdio server a scratch folder.
+//
+// A [Workspace] is filled from a [Seed]; it reports what a server changed in it
+// and undoes that.
+package workspace
 
 import (
 	"bytes"
@@ -12,7 +16,12 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"touchstone/core/internal/paths"
 )
+
+// Placeholder stands for the workspace in a command, its environment and its folder.
+const Placeholder = "{workspace}"
 
 // workspaceName is the same everywhere, since replies often hold a folder's own name.
 const workspaceName = "workspace"
@@ -96,7 +105,7 @@ func NewWorkspace(seed Seed) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	temp := realPath(os.TempDir())
+	temp := paths.Real(os.TempDir())
 	swept.Do(func() { sweep(temp) })
 	scratch := filepath.Join(temp, scratchPrefix+strings.ToLower(rand.Text()[:scratchLetters]))
 	if err := os.Mkdir(scratch, 0o700); err != nil {

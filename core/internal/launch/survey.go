@@ -1,4 +1,4 @@
-package sandbox
+package launch
 
 import (
 	"context"
@@ -10,6 +10,9 @@ import (
 	"strings"
 
 	"touchstone/core"
+	"touchstone/core/internal/paths"
+	"touchstone/core/internal/sandbox"
+	"touchstone/core/internal/workspace"
 )
 
 // survey works out, from a command line alone, what the command must be able
@@ -29,10 +32,10 @@ type survey struct {
 
 func newSurvey(c Command) *survey {
 	base := c.Dir
-	if strings.Contains(base, Placeholder) {
+	if strings.Contains(base, workspace.Placeholder) {
 		base = ""
 	}
-	return &survey{given: c, base: realPath(base), homes: realHomes(), env: map[string]string{}, seen: map[string]bool{}}
+	return &survey{given: c, base: paths.Real(base), homes: paths.Homes(), env: map[string]string{}, seen: map[string]bool{}}
 }
 
 // command surveys a command line, and returns it as it should be run: with
@@ -44,7 +47,7 @@ func (s *survey) command(ctx context.Context, args []string) ([]string, error) {
 		}
 		s.searchPaths()
 	}
-	if strings.Contains(args[0], Placeholder) {
+	if strings.Contains(args[0], workspace.Placeholder) {
 		return args, nil
 	}
 	program, err := s.lookPath(args[0])
@@ -86,13 +89,13 @@ func (s *survey) argument(args []string, i int) string {
 	switch {
 	case before == "-c" && isShell(args[0]):
 		s.shellLine(arg)
-	case isFile(abs) && (operand || isSource(abs)):
+	case paths.IsFile(abs) && (operand || isSource(abs)):
 		s.script(abs)
 		return abs
 	case isProject(abs) && (operand || slices.Contains([]string{"--directory", "--project", "--prefix"}, before)):
 		s.project(abs)
 		return abs
-	case strings.HasPrefix(arg, ".") && !s.given.Confine && s.given.NeedsWorkspace() && exists(abs):
+	case strings.HasPrefix(arg, ".") && !s.given.Confine && s.given.NeedsWorkspace() && paths.Exists(abs):
 		return abs // the server will start in the workspace
 	}
 	return arg
@@ -101,7 +104,7 @@ func (s *survey) argument(args []string, i int) string {
 // shellLine picks out the scripts and interpreters that a shell command names.
 func (s *survey) shellLine(line string) {
 	for _, word := range strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n;&|'\"", r) }) {
-		if abs := s.abs(word); isSource(abs) && isFile(abs) {
+		if abs := s.abs(word); isSource(abs) && paths.IsFile(abs) {
 			s.script(abs)
 			s.wantsBase = s.wantsBase || !filepath.IsAbs(word)
 		} else if isInterpreter(word) {
@@ -123,7 +126,7 @@ func (s *survey) searchPaths() {
 }
 
 func (s *survey) startInProject(program string) {
-	if programName(program) == "npx" && !isDir(filepath.Join(s.base, "node_modules")) {
+	if programName(program) == "npx" && !paths.IsDir(filepath.Join(s.base, "node_modules")) {
 		return
 	}
 	if isProject(s.base) {
@@ -169,14 +172,14 @@ func (s *survey) lookPath(name string) (string, error) {
 // broad reports whether dir holds a home folder or a place that the sandbox
 // replaces, and so is never shown whole.
 func (s *survey) broad(dir string) bool {
-	private := append([]string{privateHome, "/tmp", "/var/tmp", "/run", "/proc", "/dev", realPath(os.TempDir())}, s.homes...)
-	dir = realPath(dir)
-	return slices.ContainsFunc(private, func(p string) bool { return within(p, dir) })
+	private := append([]string{sandbox.Home, "/tmp", "/var/tmp", "/run", "/proc", "/dev", paths.Real(os.TempDir())}, s.homes...)
+	dir = paths.Real(dir)
+	return slices.ContainsFunc(private, func(p string) bool { return paths.Within(p, dir) })
 }
 
 // read makes p readable, and reports whether it is.
 func (s *survey) read(p string) bool {
-	if !exists(p) || s.broad(p) {
+	if !paths.Exists(p) || s.broad(p) {
 		return false
 	}
 	if !slices.Contains(s.reads, p) {
@@ -186,11 +189,11 @@ func (s *survey) read(p string) bool {
 }
 
 func (s *survey) canRead(p string) bool {
-	return slices.ContainsFunc(s.reads, func(dir string) bool { return within(realPath(p), realPath(dir)) })
+	return slices.ContainsFunc(s.reads, func(dir string) bool { return paths.Within(paths.Real(p), paths.Real(dir)) })
 }
 
 func (s *survey) install(dir string) {
-	for _, p := range []string{dir, realPath(dir)} {
+	for _, p := range []string{dir, paths.Real(dir)} {
 		if !s.broad(p) && filepath.Dir(p) != "/" && !slices.Contains(s.installs, p) {
 			s.installs = append(s.installs, p)
 		}
@@ -230,20 +233,5 @@ func isProject(dir string) bool {
 }
 
 func holdsAny(dir string, names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return exists(filepath.Join(dir, name)) })
-}
-
-func exists(p string) bool {
-	_, err := os.Stat(p)
-	return err == nil
-}
-
-func isFile(p string) bool {
-	info, err := os.Stat(p)
-	return err == nil && info.Mode().IsRegular()
-}
-
-func isDir(p string) bool {
-	info, err := os.Stat(p)
-	return err == nil && info.IsDir()
+	return slices.ContainsFunc(names, func(name string) bool { return paths.Exists(filepath.Join(dir, name)) })
 }

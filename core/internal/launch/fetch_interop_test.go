@@ -1,6 +1,6 @@
 //go:build interop && linux
 
-package sandbox
+package launch
 
 import (
 	"archive/tar"
@@ -15,6 +15,10 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"touchstone/core/internal/paths"
+	"touchstone/core/internal/sandbox"
+	"touchstone/core/internal/workspace"
 )
 
 func folderFrom(t *testing.T, variable string) string {
@@ -23,7 +27,7 @@ func folderFrom(t *testing.T, variable string) string {
 	if dir == "" {
 		t.Fatalf("%s is not set", variable)
 	}
-	must(t, Available())
+	must(t, sandbox.Available())
 	return dir
 }
 
@@ -85,9 +89,9 @@ func wheel(t *testing.T, version string, files map[string]string) string {
 // checkRunner runs releases 1.0.0 and 2.0.0 of a package that prints its
 // version and its argument.
 func checkRunner(t *testing.T, registry *httptest.Server, runner string, env map[string]string, marker string) {
-	w := newWorkspace(t, Seed{})
+	w := newWorkspace(t, workspace.Seed{})
 	command := func(spec string) Command {
-		return Command{Args: append(strings.Fields(runner), spec, Placeholder), Env: env, Confine: true}
+		return Command{Args: append(strings.Fields(runner), spec, workspace.Placeholder), Env: env, Confine: true}
 	}
 	for spec, want := range map[string]string{"greeter@1.0.0": "1.0.0", "greeter@latest": "2.0.0", "greeter": "2.0.0"} {
 		if got := run(t, command(spec), w); got != want+" "+w.ConfinedPath() {
@@ -101,7 +105,7 @@ func checkRunner(t *testing.T, registry *httptest.Server, runner string, env map
 	if _, err := Prepare(t.Context(), command("greeter@0.1.0")); err == nil || !strings.Contains(err.Error(), "cannot fetch greeter@0.1.0") {
 		t.Errorf("a release that cannot be had: %v", err)
 	}
-	if exists(marker) {
+	if paths.Exists(marker) {
 		t.Error("the package's code ran outside the sandbox")
 	}
 	registry.Close()
@@ -154,7 +158,7 @@ func TestInteropInstalledRuntimes(t *testing.T) {
 		{python, put(t, t.TempDir(), "server.py", "import mcp.types, ssl\nprint('loaded')")},
 		{"node", put(t, project, "server.js", "require('zod'); require('os').userInfo(); console.log(require('child_process').execSync('echo loaded').toString())")},
 	} {
-		if got := run(t, Command{Args: args, Confine: true}, newWorkspace(t, Seed{})); got != "loaded" {
+		if got := run(t, Command{Args: args, Confine: true}, newWorkspace(t, workspace.Seed{})); got != "loaded" {
 			t.Errorf("%s: %s", args[0], got)
 		}
 	}
