@@ -83,7 +83,7 @@ func TestOwnProbe(t *testing.T) {
 	h.press(`ctrl+u {"q": enter`).sees("not JSON")
 	h.press(`1} enter`).sees("Your probe", "files-july · ✓ same", "files-august")
 	if len(live.asked) != 1 || string(live.asked[0].Arguments) != `{"q":1}` {
-		t.Errorf("asked %s", live.asked)
+		t.Errorf("asked %v", live.asked)
 	}
 }
 
