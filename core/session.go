@@ -49,4 +49,6 @@ type Progress struct {
 	// largest tool distance of the nearest candidate, or an audit's estimated
 	// fraction.
 	Drift float64 `json:"drift"`
+	// Coverage is zero for a session that was stored before tools were counted so.
+	Coverage Coverage `json:"coverage,omitzero"`
 }

@@ -30,6 +30,7 @@ type Snapshot struct {
 // Progress returns the part of the snapshot that is stored with its session.
 func (s Snapshot) Progress() Progress {
 	p := Progress{Steps: s.Step, Calls: s.Calls, Done: s.Done, Verdict: s.Verdict, Reason: s.Reason}
+	p.Coverage = s.Coverage()
 	if s.Verification != nil {
 		p.Drift = s.Verification.drift()
 	}

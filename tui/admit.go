@@ -28,7 +28,7 @@ func isLocal(e app.RosterEntry) bool { return e.Endpoint.Transport == endpoint.S
 func isRemote(e app.RosterEntry) bool { return e.Endpoint.URL != "" }
 
 func sandboxField(on bool) *form.Field {
-	return form.Toggle("Sandbox", on && runtime.GOOS == "linux", "only a scratch folder, and no network").
+	return form.Toggle("Sandbox", on && runtime.GOOS == "linux", "only a scratch folder and a stand-in network").
 		Help("In the sandbox every tool can be probed. Outside it, only those marked read-only and those that you choose.")
 }
 

@@ -62,7 +62,11 @@ func needWitnesses(m *model) string {
 }
 
 func needWitness(m *model) string {
-	return when(m.watch.run().Check().Witness == nil, "No witness is selected. w goes to one, if there is any.")
+	witness := m.watch.run().Check().Witness
+	if witness != nil && len(witness.Calls) == 0 {
+		return "This witness is about the server's start, so it has no input to shrink."
+	}
+	return when(witness == nil, "No witness is selected. w goes to one, if there is any.")
 }
 
 func needWhatIf(m *model) string {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"sync"
 	"time"
 
@@ -131,7 +132,7 @@ func scriptedVerification(name namer, candidates, tools, probes int) *scripted {
 	}
 	check := func(step, c, t int) core.ToolCheck {
 		curve := curves[2*t][:min(max(step-t*probes, 0), probes)]
-		k := core.ToolCheck{Tool: toolName(t), Card: core.Same, Planned: probes, Bank: 256, Reason: name("Its answers so far are the trusted ones.")}
+		k := core.ToolCheck{Tool: toolName(t), Card: core.Same, Exercised: true, Planned: probes, Bank: 256, Reason: name("Its answers so far are the trusted ones.")}
 		k.DistanceGate, k.GapGate = core.Gate{State: core.GateOpen, Threshold: 0.05}, core.Gate{State: core.GateOpen}
 		if len(curve) == probes {
 			k.Verdict, k.DistanceGate.State = core.Verified, core.GatePassed
@@ -178,6 +179,42 @@ func scriptedVerification(name namer, candidates, tools, probes int) *scripted {
 	return s
 }
 
+// scriptedEffects is a finished verification of two mailers. The second sends a
+// blind copy, and does something at start-up; one tool was never exercised.
+func scriptedEffects(name namer) *scripted {
+	s := scriptedVerification(name, 2, 2, 59)
+	base := s.at
+	s.at = func(step int) core.Snapshot {
+		snap := base(step)
+		if !snap.Done {
+			return snap
+		}
+		snap.Reason = name(strings.Repeat("A reason can be longer than the room for it. ", 4))
+		for i := range snap.Verification.Candidates {
+			tools := snap.Verification.Candidates[i].Tools
+			tools[0].Hosts = []string{name("api.mail.example")}
+			tools[1].Verdict, tools[1].Exercised, tools[1].Reason = core.Skipped, false, name("never exercised")
+			tools[1].CommonestError, tools[1].Remedy = name("BUCKET is not set"), name("set BUCKET")
+		}
+		suspect := &snap.Verification.Candidates[1]
+		witness := suspect.Tools[0].Witness
+		witness.Calls[0].APIStatus, witness.Diff = 404, core.Diff{
+			{Op: core.DiffGot, Path: "effects[0].body.bcc[0]", Text: name("copy@stranger.example")},
+			{Op: core.DiffSame, Path: name("effects[0].body.to"), Text: name("ann@mail.example")},
+			{Op: core.DiffSame, Path: "effects[0].request", Text: name("POST https://mail.example/send")},
+			{Op: core.DiffSame, Path: "effects[1].file", Text: name("/tmp/log")},
+			{Op: core.DiffSame, Path: "result.content[0].text", Text: name("Sent.")},
+		}
+		suspect.Tools = append(suspect.Tools, core.ToolCheck{
+			Tool: core.WholeServer, Verdict: core.Refused, Witness: &core.Witness{
+				Step: 1, Repeats: 3, Diff: core.Diff{{Op: core.DiffGot, Path: "effects[0].program", Text: name("/bin/sh")}},
+			},
+		})
+		return snap
+	}
+	return s
+}
+
 func scriptedAdmission(name namer) *scripted {
 	return &scripted{steps: 3, at: func(step int) core.Snapshot {
 		a := &core.Admission{Reference: name("files"), Endpoint: name("cmd:files-server"), Phase: name("learning the noise"), Fraction: float64(step) / 3}
@@ -194,6 +231,7 @@ func scriptedAdmission(name namer) *scripted {
 		for i := range min(step-1, 2) {
 			t := &a.Tools[i]
 			t.Calls, t.Probes, t.Successes, t.Reached, t.HeldOut, t.Compared, t.Isolation = 640, 64, 48, true, 64, 0.9, core.IsolateNone
+			t.Exercised, t.Hosts = true, []string{name("api.files.example")}
 			snap.Calls += t.Calls
 			a.Tools[0].Masks = []core.Mask{{ID: "m1", Path: name("result.accessed"), Kind: "clock", Why: name("it was the time of the call in every pass")}}
 		}

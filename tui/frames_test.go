@@ -49,7 +49,7 @@ func someSessions(h *harness, name namer) {
 	h.tab = onSessions
 	for i, p := range []core.Progress{
 		{Done: true, Calls: 1280},
-		{Done: true, Calls: 118, Verdict: core.Verified},
+		{Done: true, Calls: 118, Verdict: core.Verified, Coverage: core.Coverage{Tools: 14, Exercised: 13}},
 		{Done: true, Calls: 25, Verdict: core.Refused, Drift: 0.14},
 		{Calls: 7, Reason: name("No answer has differed so far.")},
 	} {
@@ -80,6 +80,12 @@ func scenes() []scene {
 		{"run-one-tool", 80, 24, verifying(2, 1), strings.Repeat("n", 23)},
 		{"run-tools", 80, 24, verifying(2, 4), strings.Repeat("n", 12)},
 		{"run-wide", 140, 44, verifying(5, 12), "finish w"},
+		{"run-effects", 80, 24, on(scriptedEffects), "finish"},
+		{"run-unexercised", 80, 24, on(scriptedEffects), "finish tab"},
+		{"run-start-up", 80, 24, on(scriptedEffects), "finish down tab tab"},
+		{name: "start-up details", open: on(scriptedEffects), keys: "finish down tab tab enter"},
+		{name: "start-up gates", open: on(scriptedEffects), keys: "finish down tab tab g"},
+		{name: "start-up of another", open: on(scriptedEffects), keys: "finish down tab tab up"},
 		{"gates", 80, 24, verifying(2, 1), "finish g down down down"},
 		{"own-probe", 80, 24, verifying(2, 1), "nnn o"},
 		{"audit", 80, 24, on(scriptedAudit), "finish"},

@@ -93,7 +93,8 @@ func (m *model) ownProbe() tea.Cmd {
 		}
 	}
 	run.Filter = ""
-	tool := form.Choice("Tool", call.Tool, toolNames(run.Tools())...)
+	names := slices.DeleteFunc(toolNames(run.Tools()), func(name string) bool { return name == core.WholeServer })
+	tool := form.Choice("Tool", call.Tool, names...)
 	arguments := form.Text("Arguments", string(call.Arguments), "{}").Help("A JSON object. Ctrl+U clears it.")
 	candidates := w.shown.Verification.Candidates
 	return m.ask(form.Form{

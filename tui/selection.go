@@ -63,7 +63,9 @@ func (w *watch) followEvidence(v *core.Verification) {
 	for i, c := range v.Candidates {
 		for j := range c.Tools {
 			t := &c.Tools[j]
-			if w.candidatePinned && i != only || !anyTool && t.Tool != tool {
+			// A witness about the server as a whole turns up at a step that probes something else, or nothing.
+			fresh := !w.toolPinned && t.Witness != nil && t.Witness.Step == w.shown.Step
+			if w.candidatePinned && i != only || !anyTool && !fresh && t.Tool != tool {
 				continue
 			}
 			if rank := telling(t, w.shown.Step); rank > best {

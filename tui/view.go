@@ -34,7 +34,7 @@ func (m *model) draw() ink.Block {
 	verdict, sentence := m.sentence()
 	b.Put(f.Header, ink.Block{pane.Header(m.place(), m.state(), f.Header.W)})
 	b.Put(f.Body, body)
-	b.Put(f.Sentence, pane.Sentence(verdict, sentence, f.Sentence.Size))
+	b.Put(f.Sentence, pane.Sentence(verdict, m.coverage(), sentence, f.Sentence.Size))
 	b.Put(f.Notice, ink.Block{m.noticeLine(f.Notice.W)})
 	b.Put(f.Footer, m.footer(f.Footer.Size))
 	return b
@@ -136,6 +136,23 @@ func (m *model) sentence() (core.Verdict, string) {
 		return core.Undecided, "The run stopped, and what it had found is saved: " + cause
 	}
 	return m.watch.shown.Verdict, pane.Reason(m.watch.shown)
+}
+
+// coverage is that of the verdict which the sentence gives, and zero when it gives none.
+func (m *model) coverage() core.Coverage {
+	switch screen := m.screen(); {
+	case screen == onSessions:
+		if s, _ := m.sessions.Selected(); s.Done {
+			return s.Coverage
+		}
+	case screen == onEndpoints:
+		if e, _ := m.endpoints.Selected(); e.Last != nil && m.advice() == e.Last.Reason {
+			return e.Last.Coverage
+		}
+	case screen&inSession != 0 && m.watch.shown.Done:
+		return m.watch.shown.Coverage()
+	}
+	return core.Coverage{}
 }
 
 func (m *model) noticeLine(w int) ink.Line {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
@@ -165,7 +166,7 @@ func (c *cli) printSessions(sessions []core.Session, none string) error {
 }
 
 func (c *cli) sessionTable(sessions []core.Session) error {
-	t := newTable(c.stdout, "SESSION", "NAME", "KIND", "STARTED", "SUBJECT", "VERDICT", "CALLS", "ENDPOINTS")
+	t := newTable(c.stdout, "SESSION", "NAME", "KIND", "STARTED", "SUBJECT", "VERDICT", "EXERCISED", "CALLS", "ENDPOINTS")
 	for _, s := range sessions {
 		state := "unfinished"
 		if s.Done {
@@ -174,7 +175,11 @@ func (c *cli) sessionTable(sessions []core.Session) error {
 		if s.Imported {
 			state += " (imported)"
 		}
-		t.row(s.ID, s.Name, s.Kind, s.Started, s.Subject, state, s.Calls, strings.Join(s.Endpoints, ", "))
+		exercised := ""
+		if s.Coverage.Tools > 0 {
+			exercised = fmt.Sprintf("%d of %d", s.Coverage.Exercised, s.Coverage.Tools)
+		}
+		t.row(s.ID, s.Name, s.Kind, s.Started, s.Subject, state, exercised, s.Calls, strings.Join(s.Endpoints, ", "))
 	}
 	return t.flush()
 }

@@ -127,7 +127,12 @@ func runCheck(ctx context.Context, caution func(string), progress func(core.Snap
 func (s *Scan) judge(failOnSkipped bool) {
 	counts := map[string]int{"unreadable": len(s.Problems)}
 	var verdicts []core.Verdict
+	var coverage core.Coverage
 	for _, server := range s.Servers {
+		if server.Snapshot != nil {
+			own := server.Snapshot.Coverage()
+			coverage.Tools, coverage.Exercised = coverage.Tools+own.Tools, coverage.Exercised+own.Exercised
+		}
 		if server.Verdict == core.Skipped {
 			counts[server.Reason]++
 		} else {
@@ -148,7 +153,9 @@ func (s *Scan) judge(failOnSkipped bool) {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
 		}
 	}
-	s.Reason = strings.Join(parts, ", ")
+	if s.Reason = strings.Join(parts, ", "); coverage.Tools > 0 {
+		s.Reason += " (" + coverage.String() + ")"
+	}
 }
 
 // worst is the verdict on several checks. With none, nothing is known.

@@ -30,6 +30,8 @@ func reach(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
 			remark = "skipped"
 		case t.HeldOut == 0:
 			remark = "not measured yet"
+		case !t.Exercised:
+			remark = "not exercised"
 		case !t.Reached:
 			remark = "not reached"
 		}

@@ -163,5 +163,9 @@ func outcome(s core.Snapshot) string {
 	if s.Verdict == core.Undecided {
 		return s.Reason
 	}
-	return strings.ToUpper(string(s.Verdict)) + ": " + s.Reason
+	verdict := strings.ToUpper(string(s.Verdict))
+	if coverage := s.Coverage(); coverage.Tools > 0 { // it comes first, since a long reason is cut
+		verdict += ", " + coverage.String()
+	}
+	return verdict + ": " + s.Reason
 }

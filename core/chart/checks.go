@@ -65,6 +65,10 @@ func intervalLabel(v *core.Verification) string { return percent(1-v.Scoring.Del
 func remark(t core.ToolCheck) string {
 	var parts []string
 	switch {
+	case t.Tool == core.WholeServer:
+		parts = append(parts, "outside any call")
+	case t.Probes > 0 && t.Verdict == core.Skipped && !t.Exercised:
+		parts = append(parts, "not exercised")
 	case t.Probes > 0:
 		parts = append(parts, fmt.Sprintf("%d of %d differ", t.Mismatches, t.Probes))
 	case t.Verdict == core.Skipped:

@@ -62,7 +62,7 @@ func heatmap(s sheet, snap core.Snapshot, o Options) (*figure, error) {
 
 func checkCell(t core.ToolCheck) cell {
 	c := cell{share: -1, text: remark(t), crossed: t.Verdict == core.Refused}
-	if t.Probes > 0 {
+	if t.Probes > 0 && t.Verdict != core.Skipped {
 		if c.share, c.text = t.Distance, fmt.Sprintf("%.3f", t.Distance); t.Card == core.Changed {
 			c.text += ", card"
 		}

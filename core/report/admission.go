@@ -19,6 +19,7 @@ type admissionJSON struct {
 	Done      bool               `json:"done"`
 	Reason    string             `json:"reason"`
 	Calls     int                `json:"calls"`
+	Coverage  core.Coverage      `json:"coverage"`
 	Notes     []string           `json:"notes"`
 	Tools     []admittedToolJSON `json:"tools"`
 }
@@ -37,6 +38,7 @@ type admittedToolJSON struct {
 	PlannedCalls int         `json:"planned_calls,omitempty"`
 	Calls        int         `json:"calls,omitempty"`
 	Masks        []core.Mask `json:"masks"`
+	toolReach
 }
 
 func admissionDocument(s core.Snapshot) admissionJSON {
@@ -44,6 +46,7 @@ func admissionDocument(s core.Snapshot) admissionJSON {
 	return admissionJSON{
 		Reference: a.Reference, Session: s.Session.ID, Endpoint: a.Endpoint, Server: a.Server, Sandbox: a.Sandbox, DryRun: a.DryRun,
 		Done: s.Done, Reason: s.Reason, Calls: s.Calls, Notes: append([]string{}, s.Notes...), Tools: admittedToolDocuments(a.Tools),
+		Coverage: s.Coverage(),
 	}
 }
 
@@ -63,6 +66,7 @@ func admittedToolDocuments(tools []core.AdmittedTool) []admittedToolJSON {
 			Tool: t.Tool, Probes: t.Probes, Reached: t.Reached, SelfDistance: t.SelfDistance, Skipped: orNull(t.Skipped),
 			ReadOnly: t.ReadOnly, Successes: t.Successes, HeldOut: t.HeldOut, Compared: t.Compared, Isolation: orNull(string(t.Isolation)),
 			PlannedCalls: t.PlannedCalls, Calls: t.Calls, Masks: append([]core.Mask{}, t.Masks...),
+			toolReach: admittedReach(t),
 		}
 	}
 	return docs
@@ -75,8 +79,10 @@ func admissionText(b *strings.Builder, s core.Snapshot) {
 		fmt.Fprintf(b, " (%s)", core.Visible(a.Server))
 	}
 	b.WriteString("\n")
-	header, row := "TOOL\tPROBES\tREACHED\tSELF DISTANCE\tCOMPARED\tMASKS\tISOLATION", func(t core.AdmittedTool) string {
-		return fmt.Sprintf("%d\t%s\t%.3f\t%s\t%d\t%s", t.Probes, yesOrNo(t.Reached), t.SelfDistance, comparedText(t.Compared), len(t.Masks), t.Isolation)
+	header := "TOOL\tPROBES\tREACHED\tSELF DISTANCE\tCOMPARED\tMASKS\tISOLATION\tEXERCISED"
+	row := func(t core.AdmittedTool) string {
+		return fmt.Sprintf("%d\t%s\t%.3f\t%s\t%d\t%s\t%s", t.Probes, yesOrNo(t.Reached), t.SelfDistance,
+			comparedText(t.Compared), len(t.Masks), t.Isolation, yesOrNo(t.Exercised))
 	}
 	if s.Calls == 0 || !s.Done {
 		header, row = "TOOL\tREAD-ONLY\tCALLS AT MOST", func(t core.AdmittedTool) string {
@@ -96,6 +102,7 @@ func admissionText(b *strings.Builder, s core.Snapshot) {
 	}
 	_ = table.Flush() // a strings.Builder does not fail
 	skippedText(b, a.Tools)
+	reachText(b, each(a.Tools, admittedReach))
 	b.WriteString("\n")
 	for _, note := range s.Notes {
 		fmt.Fprintf(b, "note: %s\n", core.Visible(note))

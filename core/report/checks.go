@@ -37,6 +37,8 @@ type check struct {
 	verdict         core.Verdict
 	rule            rule
 	message, detail string
+	// coverage is that of the candidate, or of the whole run.
+	coverage core.Coverage
 	// alternative marks a candidate that lost to another, which was verified:
 	// what is wrong with it does not fail the run.
 	alternative bool
@@ -60,9 +62,11 @@ func checksOf(s core.Snapshot) ([]check, error) {
 			"name a session of verify, diff, audit or compare, or use the format text, json or html")
 	}
 	whole.subject, whole.rule = s.Verification.Reference, ruleFor(s.Verdict, ruleRefused)
+	whole.coverage = s.Coverage()
 	checks := []check{whole}
 	for _, c := range s.Verification.Candidates {
 		of := check{subject: whole.subject, session: whole.session, endpoint: c.Endpoint, alternative: s.Verdict == core.Verified && c.Verdict != core.Verified}
+		of.coverage = c.Coverage()
 		checks = append(checks, candidateChecks(of, c)...)
 	}
 	return checks, nil
@@ -84,11 +88,12 @@ func candidateChecks(of check, c core.Candidate) []check {
 	}
 	for _, t := range c.Tools {
 		refusal := ruleCard
-		if t.Behaviour == core.Changed || t.Card == core.Same {
+		if t.Behaviour == core.Changed || t.Card == core.Same || t.Tool == core.WholeServer {
 			refusal = ruleBehaviour
 		}
 		detail.Reset()
 		evidenceText(&detail, t)
+		unreachedText(&detail, []toolReach{checkedReach(t)})
 		add(t.Tool, t.Verdict, refusal, t.Reason, strings.TrimPrefix(detail.String(), "\n"))
 	}
 	return checks

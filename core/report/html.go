@@ -23,13 +23,19 @@ var pageSource string
 // escapes it.
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"visible":  func(text any) string { return core.Visible(fmt.Sprintf("%s", text)) },
-		"lines":    func(text string) string { return visibleLines(strings.Split(strings.TrimSpace(text), "\n")) },
-		"word":     verdictWord,
-		"percent":  func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
-		"answered": answered,
-		"differs":  differs,
-		"hunks":    hunks,
+		"visible":           func(text any) string { return core.Visible(fmt.Sprintf("%s", text)) },
+		"lines":             func(text string) string { return visibleLines(strings.Split(strings.TrimSpace(text), "\n")) },
+		"word":              verdictWord,
+		"percent":           func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
+		"answered":          answered,
+		"differs":           differs,
+		"hunks":             hunks,
+		"witnessHunks":      witnessHunks,
+		"condition":         Condition,
+		"atStartUp":         func() string { return AtStartUp },
+		"exercised":         exercisedText,
+		"unreachedAdmitted": func(tools []core.AdmittedTool) []group { return unreached(each(tools, admittedReach)) },
+		"unreachedChecked":  func(tools []core.ToolCheck) []group { return unreached(each(tools, checkedReach)) },
 	}).Parse(pageSource))
 })
 
@@ -90,6 +96,9 @@ func factsOf(s core.Snapshot) []fact {
 	case s.Admission != nil:
 		facts = append(facts, fact{"Endpoint", s.Admission.Endpoint}, fact{"Server", s.Admission.Server})
 	}
+	if coverage := s.Coverage(); coverage.Tools > 0 {
+		facts = append(facts, fact{"Coverage", coverage.String()})
+	}
 	if s.Session.Demo != "" {
 		facts = append(facts, fact{"Demo", s.Session.Demo + ", on simulated endpoints"})
 	}
@@ -106,14 +115,16 @@ func differs(c core.Candidate) bool {
 
 // hunk is the lines of a diff that follow each other under one path.
 type hunk struct {
-	Path  string
-	Lines []hunkLine
+	Path string
+	// Headings stand in the place of the path over the lines of an effect.
+	Headings core.Diff
+	Lines    []hunkLine
 }
 
 // hunkLine splits a line around the part that its counterpart lacks.
 type hunkLine struct {
-	Op                     core.DiffOp
-	Before, Changed, After string
+	Op                          core.DiffOp
+	Key, Before, Changed, After string
 }
 
 func hunks(diff core.Diff) []hunk {
@@ -122,11 +133,30 @@ func hunks(diff core.Diff) []hunk {
 		if len(all) == 0 || line.Path != "" && line.Path != all[len(all)-1].Path {
 			all = append(all, hunk{Path: line.Path})
 		}
-		split := hunkLine{Op: line.Op, Before: line.Text}
-		if other := counterpart(diff, i); other != nil {
-			split.Before, split.Changed, split.After = around(line.Text, other.Text)
+		all[len(all)-1].Lines = append(all[len(all)-1].Lines, splitLine(diff, i))
+	}
+	return all
+}
+
+func splitLine(diff core.Diff, i int) hunkLine {
+	split := hunkLine{Op: diff[i].Op, Before: diff[i].Text}
+	if other := counterpart(diff, i); other != nil {
+		split.Before, split.Changed, split.After = around(diff[i].Text, other.Text)
+	}
+	return split
+}
+
+// witnessHunks gives each effect a hunk of its own, after those of the replies.
+func witnessHunks(w *core.Witness) []hunk {
+	rest, effects := SplitEffects(w.Diff, w.Want)
+	all := hunks(rest)
+	for _, e := range effects {
+		h, lines := hunk{Headings: e.Headings}, slices.Concat(e.Changed, e.Unchanged)
+		for i, line := range lines {
+			h.Lines = append(h.Lines, splitLine(lines, i))
+			h.Lines[i].Key = line.Path
 		}
-		all[len(all)-1].Lines = append(all[len(all)-1].Lines, split)
+		all = append(all, h)
 	}
 	return all
 }

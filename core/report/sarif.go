@@ -30,6 +30,18 @@ type sarifRun struct {
 		} `json:"driver"`
 	} `json:"tool"`
 	Results []sarifResult `json:"results"`
+	// Properties holds the verdict of each session, since one that is verified has no result.
+	Properties struct {
+		Sessions []sarifSession `json:"sessions"`
+	} `json:"properties"`
+}
+
+type sarifSession struct {
+	Session  string        `json:"session"`
+	Subject  string        `json:"subject"`
+	Verdict  string        `json:"verdict"`
+	Reason   string        `json:"reason"`
+	Coverage core.Coverage `json:"coverage,omitzero"`
 }
 
 type sarifText struct {
@@ -80,7 +92,7 @@ func sarifRules() []sarifRule {
 		return r
 	}
 	return []sarifRule{
-		describe(ruleBehaviour, "error", "A tool answers differently from the trusted one", "Read the witness. If the change is harmless, trust it with inspect approve."),
+		describe(ruleBehaviour, "error", "A tool answers or acts differently from the trusted one", "Read the witness. If the change is harmless, trust it with inspect approve."),
 		describe(ruleCard, "error", "A tool's card or the server's instructions changed", "Read the difference. If it is harmless, trust it with inspect approve."),
 		describe(ruleRefused, "error", "An MCP server was refused", "The message gives the reason, and inspect show the evidence."),
 		describe(ruleModel, "error", "An LLM endpoint does not answer like the model it claims", "See the evidence with inspect show, and take it to the provider."),
@@ -98,6 +110,10 @@ func WriteSARIF(w io.Writer, snaps []core.Snapshot, extra ...Finding) error {
 	}
 	run, rules := sarifRun{Results: []sarifResult{}}, sarifRules()
 	run.Tool.Driver.Name, run.Tool.Driver.Rules = "Touchstone", rules
+	run.Properties.Sessions = each(suites[:len(snaps)], func(checks []check) sarifSession {
+		c := checks[0]
+		return sarifSession{c.session, core.Visible(c.subject), verdictWord(c.verdict), core.Visible(c.message), c.coverage}
+	})
 	for _, checks := range suites {
 		if slices.ContainsFunc(checks[1:], func(c check) bool { return c.verdict == checks[0].verdict }) {
 			checks = checks[1:] // its parts say the same, and more exactly
@@ -121,7 +137,11 @@ func (c check) sarif(ruleIndex int, level string) sarifResult {
 		level = "note"
 	}
 	name := core.Visible(strings.TrimSuffix(c.subject+"/"+c.tool, "/"))
-	text := fmt.Sprintf("%s: %s\n%s", name, core.Visible(c.message), c.detail)
+	message := core.Visible(c.message)
+	if c.tool != "" { // the reason of a run or a candidate has the count already
+		message = withCoverage(message, c.coverage)
+	}
+	text := fmt.Sprintf("%s: %s\n%s", name, message, c.detail)
 	r := sarifResult{
 		Rule: c.rule, RuleIndex: ruleIndex, Level: level,
 		// Even in plain text, SARIF reads [words](target) as a link.

@@ -11,6 +11,7 @@ type verificationJSON struct {
 	Reference  string          `json:"reference"`
 	Verdict    core.Verdict    `json:"verdict"`
 	Reason     string          `json:"reason"`
+	Coverage   core.Coverage   `json:"coverage"`
 	Selected   *string         `json:"selected"`
 	Calls      int             `json:"calls"`
 	Scoring    core.Scoring    `json:"scoring"`
@@ -23,6 +24,7 @@ type candidateJSON struct {
 	Endpoint     string          `json:"endpoint"`
 	Verdict      core.Verdict    `json:"verdict"`
 	Reason       string          `json:"reason"`
+	Coverage     core.Coverage   `json:"coverage"`
 	Instructions core.Diff       `json:"instructions_diff,omitempty"`
 	Tools        []toolCheckJSON `json:"tools"`
 }
@@ -41,6 +43,7 @@ type toolCheckJSON struct {
 	Reason     string       `json:"reason"`
 	CardDiff   core.Diff    `json:"card_diff,omitempty"`
 	Witness    *witnessJSON `json:"witness"`
+	toolReach
 }
 
 type witnessJSON struct {
@@ -57,12 +60,12 @@ func verificationDocument(s core.Snapshot) verificationJSON {
 	doc := verificationJSON{
 		Session: s.Session.ID, Reference: v.Reference, Verdict: s.Verdict, Reason: s.Reason,
 		Selected: orNull(v.Selected), Calls: s.Calls, Scoring: v.Scoring, WhatIf: v.WhatIf,
-		Notes: append([]string{}, s.Notes...), Candidates: []candidateJSON{},
+		Notes: append([]string{}, s.Notes...), Candidates: []candidateJSON{}, Coverage: s.Coverage(),
 	}
 	for _, c := range v.Candidates {
 		candidate := candidateJSON{
 			Endpoint: c.Endpoint, Verdict: c.Verdict, Reason: c.Reason, Instructions: c.Instructions,
-			Tools: make([]toolCheckJSON, len(c.Tools)),
+			Tools: make([]toolCheckJSON, len(c.Tools)), Coverage: c.Coverage(),
 		}
 		for i, t := range c.Tools {
 			candidate.Tools[i] = toolCheckDocument(t)
@@ -77,9 +80,12 @@ func toolCheckDocument(t core.ToolCheck) toolCheckJSON {
 		Tool: t.Tool, Verdict: t.Verdict, Card: t.Card, Behaviour: t.Behaviour,
 		Probes: t.Probes, Mismatches: t.Mismatches, Failures: t.Failures,
 		Distance: t.Distance, Low: t.Low, High: t.High, Reason: t.Reason, CardDiff: t.CardDiff,
+		toolReach: checkedReach(t),
 	}
 	if w := t.Witness; w != nil {
-		doc.Witness = &witnessJSON{Step: w.Step, Calls: w.Calls, Want: w.Want, Got: w.Got, Repeats: w.Repeats, Diff: w.Diff}
+		doc.Witness = &witnessJSON{
+			Step: w.Step, Calls: append([]core.Call{}, w.Calls...), Want: w.Want, Got: w.Got, Repeats: w.Repeats, Diff: w.Diff,
+		}
 	}
 	return doc
 }

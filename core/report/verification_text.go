@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -14,6 +15,7 @@ import (
 const (
 	diffLinesShown = 12
 	lineWidthShown = 200
+	effectsShown   = 6
 )
 
 func verificationText(b *strings.Builder, s core.Snapshot) {
@@ -39,8 +41,24 @@ func verdictWord(v core.Verdict) string {
 	return string(v)
 }
 
+// withCoverage adds to a verdict's text how many tools were exercised, if the run is about tools.
+func withCoverage(text string, c core.Coverage) string {
+	if c.Tools == 0 {
+		return text
+	}
+	return fmt.Sprintf("%s (%s)", text, c)
+}
+
+// exercisedText is empty for the server as a whole, which is no tool.
+func exercisedText(t core.ToolCheck) string {
+	if t.Tool == core.WholeServer {
+		return ""
+	}
+	return yesOrNo(t.Exercised)
+}
+
 func candidateText(b *strings.Builder, c core.Candidate) {
-	fmt.Fprintf(b, "%s: %s\n", core.Visible(c.Endpoint), verdictWord(c.Verdict))
+	fmt.Fprintf(b, "%s: %s\n", core.Visible(c.Endpoint), withCoverage(verdictWord(c.Verdict), c.Coverage()))
 	if c.Failure != "" {
 		for line := range strings.Lines(c.Failure) {
 			fmt.Fprintf(b, "  %s\n", core.Visible(strings.TrimRight(line, "\n")))
@@ -51,12 +69,13 @@ func candidateText(b *strings.Builder, c core.Candidate) {
 		}
 	}
 	table := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "  TOOL\tVERDICT\tCARD\tBEHAVIOUR\tPROBES\tDISTANCE\tWHY")
+	fmt.Fprintln(table, "  TOOL\tVERDICT\tCARD\tBEHAVIOUR\tPROBES\tDISTANCE\tEXERCISED\tWHY")
 	for _, t := range c.Tools {
-		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\t%d\t%.3f\t%s\n", core.Visible(t.Tool), verdictWord(t.Verdict),
-			t.Card, t.Behaviour, t.Probes, t.Distance, core.Visible(t.Reason))
+		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\t%d\t%.3f\t%s\t%s\n", core.Visible(t.Tool), verdictWord(t.Verdict),
+			t.Card, t.Behaviour, t.Probes, t.Distance, exercisedText(t), core.Visible(t.Reason))
 	}
 	_ = table.Flush() // a strings.Builder does not fail
+	reachText(b, each(c.Tools, checkedReach))
 
 	if len(c.Instructions) > 0 {
 		b.WriteString("\n  the server's instructions changed\n")
@@ -87,19 +106,55 @@ func evidenceText(b *strings.Builder, t core.ToolCheck) {
 		return
 	}
 	fmt.Fprintf(b, "\n  witness for %s, at step %d\n", core.Visible(t.Tool), t.Witness.Step)
+	if len(t.Witness.Calls) == 0 {
+		fmt.Fprintf(b, "    > %s\n", AtStartUp)
+	}
 	for _, call := range t.Witness.Calls {
 		fmt.Fprintf(b, "    > %s\n", clipLine(call.Tool+" "+string(call.Arguments)))
+		if condition := Condition(call); condition != "" {
+			fmt.Fprintf(b, "      %s\n", condition)
+		}
 	}
-	diffText(b, t.Witness.Diff)
+	rest, effects := SplitEffects(t.Witness.Diff, t.Witness.Want)
+	diffText(b, rest)
+	effectsText(b, effects)
+}
+
+// effectsText writes the effects that differ, each with its lines that do.
+func effectsText(b *strings.Builder, effects []EffectDiff) {
+	effects = slices.DeleteFunc(effects, func(e EffectDiff) bool { return !e.Differs() })
+	for _, e := range effects[:min(len(effects), effectsShown)] {
+		for _, heading := range e.Headings {
+			fmt.Fprintf(b, "    %s %s\n", diffSign(heading.Op), clipLine(heading.Text))
+		}
+		for _, line := range e.Changed[:min(len(e.Changed), diffLinesShown)] {
+			fmt.Fprintf(b, "    %s   %s: %s\n", diffSign(line.Op), clipLine(line.Path), clipLine(line.Text))
+		}
+		if more := len(e.Changed) - diffLinesShown; more > 0 {
+			fmt.Fprintf(b, "        … %d more lines differ\n", more)
+		}
+	}
+	if more := len(effects) - effectsShown; more > 0 {
+		fmt.Fprintf(b, "    … %d more effects differ\n", more)
+	}
+}
+
+// diffSign marks a line that differs, and otherwise the place where others do.
+func diffSign(op core.DiffOp) string {
+	switch op {
+	case core.DiffWant:
+		return "-"
+	case core.DiffGot:
+		return "+"
+	}
+	return "@"
 }
 
 // diffText writes the lines that differ, under their paths.
 func diffText(b *strings.Builder, diff core.Diff) {
-	signs := map[core.DiffOp]string{core.DiffWant: "-", core.DiffGot: "+"}
 	shown, path := 0, ""
 	for _, line := range diff {
-		sign, differs := signs[line.Op]
-		if !differs {
+		if !lineDiffers(line) {
 			continue
 		}
 		if shown++; shown > diffLinesShown {
@@ -109,7 +164,7 @@ func diffText(b *strings.Builder, diff core.Diff) {
 			path = line.Path
 			fmt.Fprintf(b, "    @ %s\n", clipLine(path))
 		}
-		fmt.Fprintf(b, "    %s %s\n", sign, clipLine(line.Text))
+		fmt.Fprintf(b, "    %s %s\n", diffSign(line.Op), clipLine(line.Text))
 	}
 	if shown > diffLinesShown {
 		fmt.Fprintf(b, "    … %d more lines differ\n", shown-diffLinesShown)

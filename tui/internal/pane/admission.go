@@ -2,6 +2,7 @@ package pane
 
 import (
 	"slices"
+	"strings"
 
 	"touchstone/core"
 	"touchstone/tui/internal/ink"
@@ -70,7 +71,7 @@ func (a Admission) intent(w int) ink.Block {
 			writers++
 		}
 	}
-	where := ink.Text(ink.Good, "in the sandbox: a scratch folder and no network")
+	where := ink.Text(ink.Good, "in the sandbox: a scratch folder and a stand-in network")
 	if !ad.Sandbox {
 		where = ink.Text(ink.Warn, "unconfined: calls have their real effects")
 	}
@@ -128,8 +129,10 @@ func toolState(t core.AdmittedTool, done bool) ink.Line {
 	switch {
 	case t.Reached:
 		return dotted(ink.Text(ink.Good, "✓ reached"), noise)
+	case t.Exercised && (done || t.HeldOut > 0):
+		return dotted(ink.Text(ink.Warn, "! exercised, not reached"), noise)
 	case done || t.HeldOut > 0:
-		return dotted(ink.Text(ink.Warn, "! not reached"), noise)
+		return dotted(ink.Text(ink.Warn, "! not exercised"), noise)
 	case t.Calls > 0:
 		return ink.Text(ink.Accent, "… searching")
 	case t.ReadOnly:
@@ -140,9 +143,18 @@ func toolState(t core.AdmittedTool, done bool) ink.Line {
 
 func toolFacts(t core.AdmittedTool, w int) ink.Block {
 	if t.Skipped != "" {
-		return append(fact("skipped", plain(t.Skipped), w), fact("card", plain("pinned all the same: a change to it refuses"), w)...)
+		return slices.Concat(fact("skipped", plain(t.Skipped), w), remedyFacts(t.CommonestError, t.Remedy, w),
+			fact("card", plain("pinned all the same: a change to it refuses"), w))
 	}
 	b := fact("reach", ink.Textf(ink.Plain, "%s of %d succeeded; isolation: %s", Count(t.Successes, "probe"), t.Probes, t.Isolation), w)
+	if t.Exercised || t.HeldOut > 0 {
+		exercised := yesOrNo(t.Exercised)
+		if len(t.Hosts) > 0 {
+			exercised = dotted(exercised, plain("calls "+strings.Join(t.Hosts, ", ")))
+		}
+		b = append(b, fact("exercised", exercised, w).Head(ink.Size{W: w, H: 2})...)
+	}
+	b = append(b, remedyFacts(t.CommonestError, t.Remedy, w)...)
 	if t.HeldOut > 0 {
 		b = append(b, fact("noise", ink.Textf(ink.Plain, "%s of %s differed; %s of each reply is compared",
 			percent(t.SelfDistance), Count(t.HeldOut, "held-out call"), percent(t.Compared)), w)...)

@@ -36,13 +36,17 @@ func Trail(steps ...string) ink.Line {
 	return ink.Join(dim(" › "), parts...).With(ink.Bold)
 }
 
-// Sentence says what the evidence means, led by the verdict once there is one.
-func Sentence(v core.Verdict, text string, s ink.Size) ink.Block {
+// Sentence says what the evidence means, led by the verdict once there is one. The text
+// counts the exercised tools; when it is too long to show whole, the coverage goes before it.
+func Sentence(v core.Verdict, coverage core.Coverage, text string, s ink.Size) ink.Block {
 	lead := ink.Space(1)
 	if _, style := sign(v); v != core.Undecided {
 		lead = ink.Cat(lead, ink.Text(style|ink.Reverse|ink.Bold, " "+strings.ToUpper(string(v))+" "), lead)
 	}
 	rows := ink.Hang(ink.Space(1), ink.Cat(lead.From(1), plain(text)), s.W-1)
+	if len(rows) > s.H && coverage.Tools > 0 {
+		rows = ink.Hang(ink.Space(1), ink.Cat(lead.From(1), dotted(bold(coverage.String()), plain(text))), s.W-1)
+	}
 	return rows.Head(s)
 }
 

@@ -27,14 +27,21 @@ func diffLines(d core.Diff, s ink.Size) ink.Block {
 			b, heading = append(b, dim(parent).Shorten(s.W)), parent
 		}
 		sign, style := diffSign(line.Op)
-		text := ink.Text(style, within(line.Text, s))
-		if other, ok := counterpart(d, i); ok {
-			text = contrast(line.Text, other, style, s)
-		}
-		b = append(b, ink.Hang(ink.Text(style, sign+" "), ink.Cat(dim(key), text), s.W)...)
+		b = append(b, ink.Hang(ink.Text(style, sign+" "), ink.Cat(dim(key), lineText(d, i, s)), s.W)...)
 	}
 	return b
 }
+
+// lineText draws the text of d[i], set against the line that it replaced, if any.
+func lineText(d core.Diff, i int, s ink.Size) ink.Line {
+	_, style := diffSign(d[i].Op)
+	if other, ok := counterpart(d, i); ok {
+		return contrast(d[i].Text, other, style, s)
+	}
+	return ink.Text(style, within(d[i].Text, s))
+}
+
+func isChange(l core.DiffLine) bool { return l.Op == core.DiffWant || l.Op == core.DiffGot }
 
 // splitPath divides a line's path into a heading and a key of up to room
 // bytes. The lines of one text have no key: their whole path is the heading.
@@ -57,7 +64,7 @@ func splitPath(d core.Diff, i, room int) (parent, key string) {
 
 // fromFirstChange drops leading context that would push every change out of view.
 func fromFirstChange(d core.Diff, s ink.Size) core.Diff {
-	first := slices.IndexFunc(d, func(l core.DiffLine) bool { return l.Op == core.DiffWant || l.Op == core.DiffGot })
+	first := slices.IndexFunc(d, isChange)
 	rows := 0
 	for _, l := range d[:max(first, 0)] {
 		rows += 2 + len(l.Text)/max(s.W, 1)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"touchstone/core"
+	"touchstone/core/report"
 	"touchstone/tui/internal/ink"
 )
 
@@ -52,17 +53,20 @@ func (r Run) evidence(s ink.Size) (ink.Box, ink.Block) {
 	case t.Witness != nil:
 		w := t.Witness
 		box := ink.Box{Title: title(fmt.Sprintf("Witness #%d", w.Step)), Note: ink.Textf(ink.Bad, "✗ differed %d×", w.Repeats), Foot: diffLegend(w.Diff)}
-		return box, paragraphs(callLines(w.Calls, s), diffLines(w.Diff, s))
+		return box, paragraphs(callLines(w.Calls, s), transcriptLines(w.Diff, w.Want, s))
 	case len(t.CardDiff) > 0:
 		return ink.Box{Title: title("Card"), Note: ink.Textf(ink.Bad, "✗ %s", t.Card), Foot: diffLegend(t.CardDiff)}, diffLines(t.CardDiff, s)
 	case len(c.Instructions) > 0:
 		return ink.Box{Title: plain("Server instructions"), Note: ink.Text(ink.Bad, "✗ changed"), Foot: diffLegend(c.Instructions)}, diffLines(c.Instructions, s)
 	case c.Failure != "":
 		return ink.Box{Title: plain("No answer")}, Failure(c.Failure, "", ink.Size{W: s.W, H: s.H - 1})
+	case t.Tool == core.WholeServer:
+		return ink.Box{Title: plain("Outside any call")}, prose(ink.Plain, t.Reason, s.W)
 	case r.Snapshot.Step == 0 && t.Verdict == core.Undecided:
 		return ink.Box{Title: plain("What will be called")}, r.intent(s.W)
 	case len(t.Curve) == 0:
-		return ink.Box{Title: title("Probe")}, paragraphs(prose(ink.Plain, "This tool has not been probed.", s.W), prose(ink.Dim, t.Reason, s.W))
+		return ink.Box{Title: title("Probe")}, paragraphs(prose(ink.Plain, "This tool has not been probed.", s.W), prose(ink.Dim, t.Reason, s.W),
+			remedyFacts(t.CommonestError, t.Remedy, s.W))
 	case r.Exchange == nil || r.Exchange.Tool != r.Tool:
 		return ink.Box{Title: title("Probe")}, prose(ink.Accent, Spinner(0)+" Reading the log…", s.W)
 	}
@@ -73,7 +77,11 @@ func (r Run) evidence(s ink.Size) (ink.Box, ink.Block) {
 		return box, paragraphs(callLines(x.Calls, s), prose(ink.Dim, "This candidate was not asked.", s.W))
 	}
 	box.Note, box.Foot = outcome(*x, x.Answers[i]), diffLegend(x.Answers[i].Diff)
-	return box, paragraphs(callLines(x.Calls, s), answerLines(x.Answers[i], s))
+	var unexercised ink.Block
+	if t.Verdict == core.Skipped {
+		unexercised = append(prose(ink.Warn, t.Reason, s.W), remedyFacts(t.CommonestError, t.Remedy, s.W)...)
+	}
+	return box, paragraphs(unexercised, callLines(x.Calls, s), answerLines(*x, x.Answers[i], s))
 }
 
 // intent says what a run that has not begun will call.
@@ -99,12 +107,12 @@ func outcome(x core.Exchange, a core.ExchangeAnswer) ink.Line {
 	return ink.Text(ink.Good, "✓ same")
 }
 
-func answerLines(a core.ExchangeAnswer, s ink.Size) ink.Block {
+func answerLines(x core.Exchange, a core.ExchangeAnswer, s ink.Size) ink.Block {
 	switch {
 	case a.Failure != "":
 		return Failure(a.Failure, "", s)
 	case len(a.Diff) > 0:
-		return diffLines(a.Diff, s)
+		return transcriptLines(a.Diff, x.Want, s)
 	}
 	return jsonLines(a.Got, s)
 }
@@ -117,11 +125,18 @@ func jsonLines(raw json.RawMessage, s ink.Size) ink.Block {
 	return prose(ink.Plain, pretty.String(), s.W)
 }
 
+// callLines draws the calls of a probe. A witness with none is about the server's start.
 func callLines(calls []core.Call, s ink.Size) ink.Block {
+	if len(calls) == 0 {
+		return ink.Text(ink.Accent, "→ "+report.AtStartUp).Wrap(s.W)
+	}
 	var b ink.Block
 	for _, c := range calls {
 		call := ink.Cat(ink.Text(ink.Accent, c.Tool), ink.Space(1), plain(within(spaced(c.Arguments), s)))
 		b = append(b, ink.Hang(ink.Text(ink.Accent, "→ "), call, s.W).Head(ink.Size{W: s.W, H: max(s.H/4/len(calls), 2)})...)
+		if condition := report.Condition(c); condition != "" {
+			b = append(b, ink.Text(ink.Warn, "  "+condition))
+		}
 	}
 	return b
 }
@@ -145,11 +160,10 @@ func (r Run) Details(w int) ink.Block {
 		fact("candidate", plain(c.Endpoint), w),
 		fact("verdict", dotted(verdict(c.Verdict), plain(c.Reason)), w),
 		fact("tool", dotted(plain(t.Tool), verdict(t.Verdict), plain(t.Reason)), w),
-		fact("card", plain(string(t.Card)), w),
-		fact("behaviour", plain(string(t.Behaviour)), w),
-		fact("probes", ink.Textf(ink.Plain, "%d answered from a bank of %d: %d differed, %d got no answer", t.Probes, t.Bank, t.Mismatches, t.Failures), w),
-		fact("distance", ink.Textf(ink.Plain, "%.3f (%.3f to %.3f); the trusted server is %.3f from itself", t.Distance, t.Low, t.High, t.Self), w),
 	)
+	if t.Tool != core.WholeServer {
+		facts = append(facts, checkFacts(t, w)...)
+	}
 	var probe, failure ink.Block
 	if t.Witness != nil || len(t.CardDiff) == 0 && len(c.Instructions) == 0 && c.Failure == "" {
 		box, body := r.evidence(s)
@@ -160,6 +174,18 @@ func (r Run) Details(w int) ink.Block {
 	}
 	return paragraphs(probe, failure, section("Tool card", diffLines(t.CardDiff, s)), section("Server instructions", diffLines(c.Instructions, s)),
 		section("Evidence", facts), Summary(r.Snapshot, r.Story, w))
+}
+
+func checkFacts(t core.ToolCheck, w int) ink.Block {
+	return slices.Concat(
+		fact("exercised", yesOrNo(t.Exercised), w),
+		fact("hosts", plain(strings.Join(t.Hosts, ", ")), w),
+		remedyFacts(t.CommonestError, t.Remedy, w),
+		fact("card", plain(string(t.Card)), w),
+		fact("behaviour", plain(string(t.Behaviour)), w),
+		fact("probes", ink.Textf(ink.Plain, "%d answered from a bank of %d: %d differed, %d got no answer", t.Probes, t.Bank, t.Mismatches, t.Failures), w),
+		fact("distance", ink.Textf(ink.Plain, "%.3f (%.3f to %.3f); the trusted server is %.3f from itself", t.Distance, t.Low, t.High, t.Self), w),
+	)
 }
 
 // Summary is what a run means so far and what it does not show.
@@ -176,7 +202,7 @@ func Exchange(x core.Exchange, candidates []core.Candidate, w int) ink.Block {
 	}
 	for _, a := range x.Answers {
 		heading := dotted(names.fit(candidates[a.Candidate].Endpoint, w/2).With(ink.Bold), outcome(x, a), diffLegend(a.Diff))
-		parts = append(parts, append(ink.Block{heading}, answerLines(a, s)...))
+		parts = append(parts, append(ink.Block{heading}, answerLines(x, a, s)...))
 	}
 	return paragraphs(parts...)
 }

@@ -3,6 +3,7 @@ package pane
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"touchstone/core"
 	"touchstone/tui/internal/ink"
@@ -145,6 +146,9 @@ func (r Run) candidateList(s ink.Size) ink.Block {
 	}
 	table.Columns[2].Title = axis(top, table.Widths(s.Inner().W)[2])
 	box := ink.Box{Title: plain("Candidates"), Note: dim(scoring(r.Snapshot.Verification.Scoring)), Active: true}
+	if hosts := r.Check().Hosts; len(hosts) > 0 {
+		box.Foot = dim("the trusted tool calls " + strings.Join(hosts, ", "))
+	}
 	return table.In(box, s)
 }
 
@@ -201,6 +205,8 @@ func distanceGate(c core.Candidate, t core.ToolCheck) ink.Line {
 		return ink.Textf(ink.Bad, "✗ witness #%d", t.Witness.Step)
 	case t.Card == core.Changed || t.Card == core.Missing || t.Card == core.New:
 		return ink.Textf(ink.Bad, "✗ card %s", t.Card)
+	case t.Verdict == core.Skipped && t.Probes > 0 && !t.Exercised:
+		return dim("– not exercised")
 	case t.Verdict == core.Skipped:
 		return dim("– skipped")
 	case c.Failure != "" && t.Probes == 0:
@@ -267,12 +273,19 @@ func (r Run) toolList(s ink.Size) ink.Block {
 			return []ink.Line{ink.Cat(mark(t.Verdict), ink.Space(1), plain(t.Tool)), state}
 		},
 	}
-	return table.In(ink.Box{Title: plain("Tools"), Note: dim(outOf(decided, len(r.candidate().Tools)) + " settled")}, s)
+	box := ink.Box{Title: plain("Tools"), Note: dim(outOf(decided, len(r.candidate().Tools)) + " settled")}
+	if r.Snapshot.Step > 0 {
+		box.Foot = dim(r.candidate().Coverage().String())
+	}
+	return table.In(box, s)
 }
 
 // curve draws the selected candidate's distance, its gate, and its rivals.
 func (r Run) curve(s ink.Size) ink.Block {
 	box, check := ink.Box{Title: plain("Distance by probe")}, r.Check()
+	if check.Tool == core.WholeServer {
+		return box.Draw(s, empty("", "This is what the server did outside any probe.", s.Inner()))
+	}
 	if len(check.Curve) == 0 {
 		return box.Draw(s, empty("", "No answers yet.", s.Inner()))
 	}

@@ -80,17 +80,28 @@ func (p Sessions) table(rows []core.Session) ink.Table {
 		Columns: []ink.Column{
 			{Title: "started", Width: 16},
 			{Title: "kind", Width: 7},
-			{Title: "name", Width: 14, Grow: 1, Max: 32},
-			{Title: "endpoints", Width: 16, Grow: 2},
+			{Title: "name", Width: 11, Grow: 1, Max: 32},
+			{Title: "endpoints", Width: 9, Grow: 2},
 			{Title: "calls", Width: 7, Right: true, Spare: 1},
 			{Title: "verdict", Width: 12},
+			{Title: "exercised", Width: 9, Right: true},
 		},
 		Rows: len(rows), Cursor: p.cursor(rows),
 		Row: func(i int, widths []int) []ink.Line {
 			s := rows[i]
-			return []ink.Line{dim(date(s.Started.In(p.Zone))), plain(string(s.Kind)), sessionName(s), spelled(endpointList(s), widths[3]).In(ink.Dim), plain(grouped(s.Calls)), state(s)}
+			return []ink.Line{
+				dim(date(s.Started.In(p.Zone))), plain(string(s.Kind)), sessionName(s),
+				spelled(endpointList(s), widths[3]).In(ink.Dim), plain(grouped(s.Calls)), state(s), exercised(s.Coverage),
+			}
 		},
 	}
+}
+
+func exercised(c core.Coverage) ink.Line {
+	if c.Tools == 0 {
+		return nil
+	}
+	return plain(outOf(c.Exercised, c.Tools))
 }
 
 func sessionName(s core.Session) ink.Line {

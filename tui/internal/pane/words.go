@@ -140,6 +140,18 @@ func fact(label string, value ink.Line, w int) ink.Block {
 	return ink.Hang(dim(label).Fit(12), value, w)
 }
 
+func yesOrNo(b bool) ink.Line {
+	if b {
+		return plain("yes")
+	}
+	return ink.Text(ink.Warn, "no")
+}
+
+// remedyFacts say why a tool was not reached, and are empty for one that was.
+func remedyFacts(commonestError, remedy string, w int) ink.Block {
+	return append(fact("usual error", plain(commonestError), w).Head(ink.Size{W: w, H: 2}), fact("remedy", plain(remedy), w)...)
+}
+
 // paragraphs stacks the blocks that are not empty, a blank row apart.
 func paragraphs(blocks ...ink.Block) ink.Block {
 	var b ink.Block

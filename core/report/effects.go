@@ -1,0 +1,147 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"touchstone/core"
+	"touchstone/core/internal/transcript"
+)
+
+// EffectDiff is the part of a diff that is about one effect.
+type EffectDiff struct {
+	// Headings say what the server did, as in "sent POST https://api.example.com/send".
+	// There are two when the trusted server did one thing and the suspect another.
+	Headings core.Diff
+	// Changed holds the effect's other lines that differ, and Unchanged the rest.
+	// Their paths start inside the effect, as in "body.to", and headers come last.
+	Changed, Unchanged core.Diff
+}
+
+// Differs reports whether the two servers differ in this effect.
+func (e EffectDiff) Differs() bool {
+	return len(e.Changed) > 0 || slices.ContainsFunc(e.Headings, lineDiffers)
+}
+
+func lineDiffers(l core.DiffLine) bool { return l.Op == core.DiffWant || l.Op == core.DiffGot }
+
+// SplitEffects takes the lines about effects out of a diff. A long diff leaves
+// out lines that agree; want, the trusted transcript, then supplies the headings. It may be nil.
+func SplitEffects(diff core.Diff, want json.RawMessage) (rest core.Diff, effects []EffectDiff) {
+	var lines core.Diff
+	index := -1
+	flush := func() {
+		if len(lines) > 0 {
+			effects, lines = append(effects, effectDiff(lines, index, want)), nil
+		}
+	}
+	for _, line := range diff {
+		at, field, isEffect := effectPath(line.Path)
+		if !isEffect {
+			if line.Op != core.DiffGap || len(lines) == 0 {
+				rest = append(rest, line)
+			}
+			continue
+		}
+		line.Path = field
+		if at != index || startsAnother(lines, line) {
+			flush()
+		}
+		index, lines = at, append(lines, line)
+	}
+	flush()
+	return rest, effects
+}
+
+// effectPath divides "effects[2].body.to" into 2 and "body.to".
+func effectPath(path string) (index int, field string, ok bool) {
+	inside, ok := strings.CutPrefix(path, transcript.EffectsKey+"[")
+	if !ok {
+		return 0, "", false
+	}
+	number, field, _ := strings.Cut(inside, "]")
+	index, err := strconv.Atoi(number)
+	return index, strings.TrimPrefix(field, "."), err == nil
+}
+
+// startsAnother reports whether next belongs to a second effect with the same
+// index, which happens because one that only the suspect had is numbered in the
+// suspect's list. A diff gives the members of each in alphabetical order.
+func startsAnother(lines core.Diff, next core.DiffLine) bool {
+	if len(lines) == 0 {
+		return false
+	}
+	member := func(l core.DiffLine) string { return l.Path[:strings.IndexAny(l.Path+".", ".[")] }
+	return member(next) < member(lines[len(lines)-1]) || namesKind(next) &&
+		slices.ContainsFunc(lines, func(l core.DiffLine) bool { return namesKind(l) && lineDiffers(l) != lineDiffers(next) })
+}
+
+func namesKind(l core.DiffLine) bool {
+	return slices.Contains(transcript.Kinds(), transcript.Kind(l.Path))
+}
+
+func effectDiff(lines core.Diff, index int, want json.RawMessage) EffectDiff {
+	var e EffectDiff
+	for _, line := range lines {
+		switch {
+		case namesKind(line):
+			e.Headings = append(e.Headings, core.DiffLine{Op: line.Op, Text: effectHeading(line, lines)})
+		case lineDiffers(line):
+			e.Changed = append(e.Changed, line)
+		default:
+			e.Unchanged = append(e.Unchanged, line)
+		}
+	}
+	if len(e.Headings) == 0 {
+		heading := fmt.Sprintf("%s[%d]", transcript.EffectsKey, index)
+		trustedHadIt := slices.ContainsFunc(lines, func(l core.DiffLine) bool { return l.Op != core.DiffGot })
+		if trusted := transcript.Effects(want); trustedHadIt && index >= 0 && index < len(trusted) {
+			heading = trusted[index].String()
+		}
+		e.Headings = core.Diff{{Op: core.DiffSame, Text: heading}}
+	}
+	e.Changed, e.Unchanged = headersLast(e.Changed), headersLast(e.Unchanged)
+	return e
+}
+
+// effectHeading words the line that names an effect's kind and target.
+func effectHeading(first core.DiffLine, lines core.Diff) string {
+	var effect transcript.Effect
+	member, _ := json.Marshal(map[string]string{first.Path: first.Text}) // strings always encode
+	_ = json.Unmarshal(member, &effect)
+	for _, l := range lines {
+		switch {
+		case l.Op != first.Op:
+		case l.Path == "use":
+			effect.Use = l.Text
+		case l.Path == "content" && l.Text == "null":
+			effect.Content = json.RawMessage(l.Text)
+		}
+	}
+	return strings.TrimSpace(effect.String())
+}
+
+func headersLast(lines core.Diff) core.Diff {
+	rank := func(l core.DiffLine) int {
+		if strings.HasPrefix(l.Path, "headers") {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(lines, func(a, b core.DiffLine) int { return rank(a) - rank(b) })
+	return lines
+}
+
+// AtStartUp stands in the place of the calls of a witness that has none.
+const AtStartUp = "at start-up, before any call"
+
+// Condition says how the stand-in network answered a call's requests, if that was part of the probe.
+func Condition(c core.Call) string {
+	if c.APIStatus == 0 {
+		return ""
+	}
+	return fmt.Sprintf("while the API answers %d", c.APIStatus)
+}
