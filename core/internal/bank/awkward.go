@@ -8,12 +8,20 @@ import (
 // awkwardTexts are strings that code tends to mishandle. None is a command in
 // any language: they are harmless wherever they land.
 var awkwardTexts = []string{
-	"", " ", "  padded  ", "two\nlines", "crlf\r\nline\r\n", "tab\tbed",
+	"  Mixed Café <b>&\"x\" 100%+語🍎 a/b?c#d\nnext ", "", strings.Repeat("語é🍎 ", 350),
+	" ", "  padded  ", "two\nlines", "crlf\r\nline\r\n", "tab\tbed",
 	"caf\u00e9", "cafe\u0301", "日本語のテキスト", "🍎👩\u200d👩\u200d👧", "İstanbul STRAẞE", "\u05e9\u05dc\u05d5\u05dd", "\ufeffmarked", "zero\u200bwidth",
 	"$& $1 $$", "*?[a-z]{1,2}", "a.b+c(d", `back\slash`, `"double" 'single'`, "<b>&amp;</b>", "100% %s %20", "a,b;c",
 	"0", "-1", "007", "1e3", "null", "true", "constructor", "MiXeD Case",
-	strings.Repeat("x", 300), strings.Repeat("語é🍎 ", 350),
+	strings.Repeat("x", 300),
 }
+
+// leadingTexts counts the awkward texts that every parameter gets first. The
+// very first shows most ways of trimming, escaping or respelling a string.
+const leadingTexts = 3
+
+// telltaleNumbers show whether a number is dropped, capped or rounded on its way to an API.
+var telltaleNumbers = []json.Number{"0", "1000", "-2.5"}
 
 // awkwardNumbers are safe for any parameter. hugeNumbers are not for one that
 // may set how much work is done.

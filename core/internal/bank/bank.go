@@ -3,10 +3,11 @@
 //
 // A search has three phases. A survey tries each tool alone, and harvests
 // values from the replies. Linking finds which tools set up state that others
-// see. Filling then grows each tool's candidates: it sweeps awkward values
-// through a call that works, mutates the calls that brought new behaviour, and
-// favours the sources of values that have succeeded. The bank is the most
-// varied subset of those candidates.
+// see. Filling then grows each tool's candidates: it gives each option a turn,
+// sweeps awkward values through a call that works, mutates the calls that brought
+// new behaviour, and favours the sources of values that have succeeded. Behaviour
+// is a reply, and also what the server sent, started or wrote. The bank is the
+// most varied subset of those candidates.
 //
 // Nothing here knows any particular server or tool.
 package bank
@@ -20,7 +21,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/mcp"
-	ws "touchstone/core/internal/workspace"
+	"touchstone/core/internal/workspace"
 )
 
 // Probe is one call, or a short episode of several.
@@ -43,6 +44,8 @@ const (
 	fromFresh    = "generated"
 	fromMutation = "mutation"
 	fromSweep    = "awkward"
+	fromOption   = "option"
+	fromStatus   = "status"
 	fromEpisode  = "episode"
 	fromRepeat   = "twice"
 	fromInvalid  = "invalid"
@@ -70,9 +73,17 @@ type Config struct {
 	Only []string
 	// Size is the most probes in a bank, unless the user gave more.
 	Size int
-	Seed uint64
+	// Exact fills a bank to Size even when its tool shows nothing new, unless
+	// none of the tool's calls works.
+	Exact bool
+	Seed  uint64
 	// Files is what the workspace holds, or nil when there is none.
-	Files ws.Seed
+	Files workspace.Seed
+	// Resources are the server's resources, from which values are harvested.
+	Resources []Resource
+	// StandIn says that a stand-in answers the server's requests, so that an
+	// error status ([core.Call.APIStatus]) can be part of a probe.
+	StandIn bool
 	// User holds probes that are kept whatever they bring.
 	User []Probe
 	// Progress, if set, is told the tool in hand and how much of the whole
@@ -107,10 +118,12 @@ type search struct {
 	err     error
 	tools   []*tool
 	byName  map[string]*tool
-	files   *workspace
+	files   *seedFiles
 	harvest harvest
 	// mintsIDs says that some tool gives ids to the things that it makes.
 	mintsIDs bool
+	// retries says that the server was slow or tried again after a status of 500.
+	retries  bool
 	patterns map[string]*pattern
 }
 
@@ -126,6 +139,7 @@ func Search(cfg Config, ask Ask) (map[string][]Probe, error) {
 	if err := s.playUserProbes(wanted); err != nil {
 		return nil, err
 	}
+	s.harvestResources()
 	kin := newKinship(s.tools)
 	active := kin.withHelpers(wanted)
 	s.survey(active)
@@ -146,7 +160,7 @@ func Search(cfg Config, ask Ask) (map[string][]Probe, error) {
 
 func newSearch(cfg Config, ask Ask) *search {
 	s := &search{
-		cfg: cfg, ask: ask, maxCalls: MaxCalls(cfg), files: newWorkspace(cfg.Files),
+		cfg: cfg, ask: ask, maxCalls: MaxCalls(cfg), files: newSeedFiles(cfg.Files),
 		byName: map[string]*tool{}, harvest: harvest{}, patterns: map[string]*pattern{},
 	}
 	for _, card := range cfg.Tools {
@@ -175,13 +189,15 @@ func (s *search) survey(tools []*tool) {
 	tries := min(24, 6+s.cfg.Size/8)
 	for i, t := range tools {
 		s.report(t, surveyShare*float64(i)/float64(len(tools)))
-		for range tries {
+		t.open(t.calls + tries/3)
+		for range tries - t.openings {
 			t.explore()
 		}
 	}
 	// What the others have shown may open the tools that stayed shut.
 	for _, t := range tools {
-		for i := 0; i < tries && len(t.plain) == 0; i++ {
+		t.open(t.calls + tries/2)
+		for i := 0; i < tries/2 && len(t.plain) == 0 && !t.wraps() && !t.hopeless(); i++ {
 			t.explore()
 		}
 		t.selfSufficient = len(t.loneReplies) >= variedReplies

@@ -13,11 +13,18 @@ const (
 	someDate = `(199[0-9]|20[01][0-9]|202[0-3])-(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])`
 	someTime = `([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]`
 	someWord = `(alpha|beta|gamma|apple|pear|plum|orchard|river|stone|maple|falcon|harbor)`
+	someUUID = `[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}`
 	// The hosts and addresses here are all reserved for documentation.
 	someIPv4 = `(192\.0\.2|198\.51\.100|203\.0\.113)\.[1-9][0-9]?`
 )
 
 var plainWords = kind{values: []string{"~" + someWord, "~" + someWord + "[1-9][0-9]?", "~" + someWord + "[-_]" + someWord, "~(Alice|Bob|Carol|Orchard|Main|test|hello)"}}
+
+// identifiers are the forms in which services usually spell their ids.
+var identifiers = kind{values: []string{
+	"~" + someUUID, "~" + someUUID, "~[0-9a-f]{24}", "~[0-9a-f]{32}", "~[1-9][0-9]{2,8}", "~[A-Z]0[0-9A-Z]{9}",
+	"~[A-Z]{3}-[1-9][0-9]{0,2}",
+}}
 
 var sentences = kind{cues: " text content message body description comment note prompt question thought summary observation sentence string input query ", values: []string{
 	"~(The|A|Every) " + someWord + " (meets|follows|outgrows) the " + someWord + `( [1-9][0-9]{0,2} times)?[.!?]`,
@@ -43,8 +50,10 @@ var dictionary = []kind{
 	{" ipv4 ", " ip ipv4 address addr ", []string{"~" + someIPv4}},
 	{" ipv6 ", " ip ipv6 ", []string{"~2001:db8::[1-9a-f][0-9a-f]{0,3}"}},
 	{" cidr ", " cidr subnet network netmask ip ", []string{`~(192\.0\.2|198\.51\.100)\.(0|128)/(2[4-9]|3[0-2])`, "2001:db8::/48"}},
-	{" uuid guid ", " uuid guid id ", []string{"~[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}"}},
-	{"", " id number num value amount integer decimal digit index count ", []string{"~[1-3]", "~[1-9][0-9]{0,5}", `~-?[1-9][0-9]?\.[0-9]{1,3}`, "~[01]{2,8}"}},
+	{" uuid guid ", " uuid guid id ", []string{"~" + someUUID}},
+	{"", " objectid ", []string{"~[0-9a-f]{24}"}},
+	{"", " owner slug repo repository ", []string{"~" + someWord, "~" + someWord + "/" + someWord}},
+	{"", " id number numeric num value amount integer decimal digit index count ", []string{"~[1-3]", "~[1-9][0-9]{0,5}", `~-?[1-9][0-9]?\.[0-9]{1,3}`, "~[01]{2,8}"}},
 	{"", " hex hexadecimal hash digest checksum sha commit byte ", []string{"~([0-9a-f]{2}){1,8}", "~0x[0-9a-f]{2,8}", "~[0-9a-f]{40}", "~[0-9a-f]{64}", "48656c6c6f"}},
 	{" byte base64 ", " base64 encoded decode b64 ", []string{"aGVsbG8gd29ybGQ=", "Y2Fmw6k=", "~(YWJj|eHl6|MTIz|IGEg){1,5}"}},
 	{"", " jwt token bearer ", []string{"~eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9\\.(eyJzdWIiOiIxIn0|eyJzdWIiOiJhIiwiZXhwIjoxfQ|eyJpYXQiOjE1MDAwMDAwMDB9)\\.[A-Za-z]{8}"}},

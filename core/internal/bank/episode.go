@@ -67,7 +67,7 @@ func (t *tool) episodeShare() float64 {
 	switch {
 	case t.hidden():
 		return 0.45
-	case len(t.setUps) == 0, t.readOnly && varied:
+	case len(t.setUps) == 0, t.readOnly && varied, t.wraps() && len(t.plain) > 0 && t.loneTries < leastValid:
 		return 0
 	case t.loneTries < t.search.cfg.Size/4 && t.stale < maxStale/4 && len(t.loneReplies) > 1:
 		return 0
@@ -140,7 +140,7 @@ func (t *tool) extend(calls []core.Call) []core.Call {
 // no known effect gets only a couple.
 func (t *tool) repeatShare() float64 {
 	switch {
-	case t.readOnly || len(t.plain) == 0:
+	case t.readOnly || len(t.plain) == 0 || t.wraps():
 		return 0
 	case t.hidden():
 		return 0.45

@@ -7,6 +7,25 @@ import (
 	"touchstone/core"
 )
 
+// How many candidates a tool needs, unless Config.Exact asks for a full bank.
+const (
+	// leastValid probes that work nearly always meet a habit that shows on a
+	// tenth of inputs: 0.9^48 is under 1%.
+	leastValid = 48
+	// leastStateful is for a tool that works on files or other state, whose
+	// replies show less of what it does.
+	leastStateful = 128
+	// quietSpell is how many candidates in a row must bring nothing new.
+	quietSpell = 24
+	// A tool none of whose calls works is given up after so many candidates
+	// that bring nothing new: few if the arguments seem not to matter, and
+	// more if errors point at them. Its bank has about hopelessBank probes.
+	alikePatience, blamedPatience = 32, 128
+	hopelessBank                  = 16
+	// fewBreaches is how many schema-invalid probes a small bank has.
+	fewBreaches = 2
+)
+
 // explore tries one new lone call, or one derived from an earlier probe.
 func (t *tool) explore() {
 	if t.spent() {
@@ -17,9 +36,9 @@ func (t *tool) explore() {
 	case len(t.wins) == 0:
 		// An error that is new may be a step nearer to a success.
 		parents, chance = t.losses, 0.5
-	case t.successes < t.errors:
+	case t.working < t.errors:
 		chance = 0.7
-	case len(t.losses) > 0 && 4*t.errors < t.successes && t.rng.IntN(2) == 0:
+	case len(t.losses) > 0 && 4*t.errors < t.working && !t.wraps() && t.rng.IntN(2) == 0:
 		parents, chance = t.losses, 1
 	}
 	if len(parents) > 0 && t.rng.Float64() < chance {
@@ -27,14 +46,15 @@ func (t *tool) explore() {
 		return
 	}
 	g := t.tidyGenerator(nil, 0.1+0.5*float64(count(len(t.plain) < maxParents/4)))
-	arguments, valid := g.arguments()
-	t.try(Probe{Calls: []core.Call{t.call(arguments)}, Invalid: !valid, Source: fromFresh}, g.used)
+	g.harvesting = len(t.plain) < maxParents/4 && t.errors > t.working && t.rng.IntN(2) == 0
+	t.tryFresh(g)
 }
 
 // vary tries a parent's episode with the call under test mutated.
 func (t *tool) vary(parent *candidate) {
 	g := t.generator(t.search.castOf(parent.Calls[:parent.Focus]))
-	g.suspects = parent.suspects
+	g.suspects, g.mending = parent.suspects, true
+	g.harvesting = len(t.plain) == 0 && t.rng.IntN(2) == 0
 	if arguments, ok := g.mutation(parent.arguments()); ok {
 		t.try(t.derive(parent, arguments, fromMutation), g.used)
 	} else {
@@ -51,15 +71,22 @@ func (t *tool) derive(parent *candidate, arguments object, source string) Probe 
 // fill gathers candidates until there are enough for a bank and new behaviour
 // has stopped coming.
 func (t *tool) fill(progress func(float64)) {
-	size, swept := t.search.cfg.Size, false
+	swept, done := false, 0.0
 	t.stale = 0
 	t.tryBreaches()
-	for !t.spent() && t.stale < maxStale && !t.satisfied() {
-		progress(min(float64(len(t.candidates))/float64(size), 1))
-		switch luck := t.rng.Float64(); {
-		case !swept && len(t.plain) > 0:
+	for !t.spent() && t.stale < maxStale {
+		done = max(done, min(float64(len(t.candidates))/float64(t.goal()), 1))
+		progress(done)
+		if !swept && len(t.bases()) > 0 {
 			swept = true
+			t.tryOptions()
 			t.trySweep()
+			t.tryErrorStatuses()
+		}
+		if t.satisfied() {
+			break
+		}
+		switch luck := t.rng.Float64(); {
 		case luck < t.episodeShare():
 			t.tryEpisode()
 		case 1-luck < t.repeatShare():
@@ -71,34 +98,83 @@ func (t *tool) fill(progress func(float64)) {
 	progress(1)
 }
 
+// goal is the size of bank that what has been seen of the tool calls for.
+func (t *tool) goal() int {
+	size := t.search.cfg.Size
+	switch {
+	case t.search.cfg.Exact:
+		return size
+	case t.wraps():
+		return min(size, leastValid)
+	case t.computes(), t.hidden(), len(t.setUps) > 0:
+		return size
+	case t.writesFiles, t.usesSeed:
+		return min(size, leastStateful)
+	}
+	return min(size, leastValid)
+}
+
+// computes reports whether the tool's replies vary with its input by more than
+// an echo. Each further input may then be the one that a later version gets wrong.
+func (t *tool) computes() bool { return len(t.replies) >= max(2*variedReplies, t.working/8) }
+
+// hopeless reports whether no call works, and errors have long been the same.
+func (t *tool) hopeless() bool {
+	patience := alikePatience
+	if t.blamed || len(t.setUps) > 0 {
+		patience = blamedPatience
+	}
+	return t.working == 0 && len(t.candidates)-t.lastNew >= min(patience, 2*t.search.cfg.Size)
+}
+
 func (t *tool) satisfied() bool {
-	size, have := t.search.cfg.Size, len(t.candidates)
-	balanced := 2*t.successes >= size && (t.errors == 0 || t.errors >= errorQuota(size))
-	settled := have-t.lastNew > size/8 || have >= size+size/4
+	size, goal, have := t.search.cfg.Size, t.goal(), len(t.candidates)
+	quiet := have - t.lastNew
 	// Lone calls that make hidden state show little, and do not count.
 	if t.hidden() {
 		have -= t.loneTries * 3 / 4
 	}
-	hopeless := t.successes == 0 && len(t.candidates)-t.lastNew > 128
-	return have >= size && (balanced || hopeless) && settled || have >= 2*size+32
+	switch {
+	case t.hopeless(), have >= 2*size+32:
+		return true
+	case goal < size && have < size:
+		return have >= goal && t.working >= max(leastValid, goal/2) && quiet >= max(quietSpell, goal/4)
+	}
+	balanced := 2*t.working >= goal && (t.errors == 0 || t.errors >= errorQuota(goal) || t.wraps())
+	return have >= size && balanced && (quiet > size/8 || have >= size+size/4)
 }
 
-// errorQuota is the fewest error probes in a bank, where there are so many.
-func errorQuota(size int) int { return (size + 3) / 5 }
-
-// trySweep varies the success that has the most parameters and needs least set-up.
+// trySweep puts awkward values in each parameter: first the likeliest to matter
+// in every parameter, then the next likeliest. It varies the tidy call that has
+// the most parameters and needs least set-up, and others for what that one lacks.
 func (t *tool) trySweep() {
-	base := slices.MinFunc(t.plain, func(a, b *candidate) int {
+	fullest := slices.MinFunc(t.bases(), func(a, b *candidate) int {
 		return cmp.Or(len(a.Calls)-len(b.Calls), parameters(b)-parameters(a))
 	})
-	for _, arguments := range t.generator(nil).sweep(base.arguments()) {
+	bases := []*candidate{fullest}
+	for _, name := range sortedKeys(t.holders) {
+		if t.declared[name] && !slices.Contains(bases, t.holders[name]) {
+			bases = append(bases, t.holders[name])
+		}
+	}
+	changes, names := t.generator(nil).sweep(bases)
+	room := t.search.cfg.Size/3 + 1
+	if t.wraps() && !t.search.cfg.Exact {
+		room = min(room, max(leastValid/2, 2*names))
+	}
+	for _, c := range changes {
+		arguments := withLeaf(c.base.arguments(), c.index, c.value).(object)
 		// An earlier value may just have shown that great numbers are slow.
-		if !slices.ContainsFunc(leavesOf(arguments), t.exceedsCeiling) || t.unanswered == 0 {
-			p := t.derive(base, arguments, fromSweep)
-			if t.hidden() {
-				p.Calls = t.readBack(p.Calls[:p.Focus+1], t)
-			}
-			t.try(p, nil)
+		if t.unanswered > 0 && slices.ContainsFunc(leavesOf(arguments), t.exceedsCeiling) || !t.schema.accepts(arguments) {
+			continue
+		}
+		p := t.derive(c.base, arguments, fromSweep)
+		if t.hidden() {
+			p.Calls = t.readBack(p.Calls[:p.Focus+1], t)
+		}
+		t.try(p, nil)
+		if room--; room == 0 {
+			break
 		}
 	}
 	t.stale = 0
@@ -113,8 +189,7 @@ func parameters(c *candidate) int {
 }
 
 func (t *tool) tryBreaches() {
-	size := t.search.cfg.Size
-	goal := len(t.candidates) + min((size+16)/32, 8)
+	goal := len(t.candidates) + min((t.goal()+16)/32, 8)
 	for tries := 0; tries < maxAttempts && len(t.candidates) < goal && !t.spent(); tries++ {
 		g := t.generator(nil)
 		base, _ := g.arguments()
@@ -123,57 +198,4 @@ func (t *tool) tryBreaches() {
 		}
 	}
 	t.stale = 0
-}
-
-// choose returns the bank: the user's probes, then the successes, the errors
-// and the schema-invalid probes. Of each sort it takes every behaviour before it
-// takes any behaviour again.
-func (t *tool) choose() []Probe {
-	// An error that a lone call can show needs no set-up, but a success is worth
-	// more when it is read back.
-	cost := func(c *candidate) int {
-		if c.Success {
-			return count(c.Focus == len(c.Calls)-1)
-		}
-		return len(c.Calls)
-	}
-	ranked := slices.Clone(t.candidates)
-	slices.SortStableFunc(ranked, func(a, b *candidate) int { return cost(a) - cost(b) })
-	clear(t.signatures)
-	for _, c := range ranked {
-		c.rank = t.signatures[c.signature]
-		t.signatures[c.signature]++
-	}
-	slices.SortStableFunc(ranked, func(a, b *candidate) int { return a.precedence() - b.precedence() })
-	var given, successes, errors, invalid []Probe
-	essentialErrors := 0
-	for _, c := range ranked {
-		switch {
-		case c.Source == fromUser:
-			given = append(given, c.Probe)
-		case c.Invalid:
-			invalid = append(invalid, c.Probe)
-		case c.Success:
-			successes = append(successes, c.Probe)
-		default:
-			errors = append(errors, c.Probe)
-			essentialErrors += count(c.precedence() <= 1)
-		}
-	}
-	size := t.search.cfg.Size
-	room := max(size-len(given), 0)
-	invalid = invalid[:min(len(invalid), max(room/16, room-len(successes)-len(errors)))]
-	room -= len(invalid)
-	errors = errors[:min(len(errors), room, max(errorQuota(size), min(essentialErrors, 2*size/5), room-len(successes)))]
-	successes = successes[:min(len(successes), room-len(errors))]
-	return slices.Concat(given, successes, errors, invalid)
-}
-
-// precedence puts awkward values just after new behaviour: the trusted server
-// may treat them like any other, where a later version does not.
-func (c *candidate) precedence() int {
-	if c.Source == fromSweep {
-		return min(c.rank, 1)
-	}
-	return c.rank
 }

@@ -33,9 +33,24 @@ type generator struct {
 	file   string
 	used   []choice
 	values int
-	// suspects are the parameters that a mutation should look at first.
+	// suspects are the parameters that a mutation should look at first, and
+	// mending says that an error pointed at them.
 	suspects []string
+	mending  bool
+	// harvesting asks for values that the server itself has given.
+	harvesting bool
+	// optional says which optional properties to give, beside the wanted options.
+	optional optionals
+	wanted   []string
 }
+
+type optionals int
+
+const (
+	someOptionals optionals = iota
+	noOptionals
+	allOptionals
+)
 
 // valid calls attempt until it returns arguments that satisfy the schema.
 func (g *generator) valid(attempt func() any) (arguments object, ok bool) {
@@ -60,11 +75,11 @@ func (g *generator) value(schema *node, at site) any {
 	n := flatten(g.rng, schema)
 	at.description = cmp.Or(n.description, at.description)
 	if len(n.enum) > 0 {
-		return pick(g.rng, n.enum)
+		return g.choice(at.path, n.enum)
 	}
 	switch valueType := chooseType(g.rng, n); valueType {
 	case "object", "array":
-		if whole := g.example(n, at, valueType); whole != nil {
+		if whole := g.example(n, at, valueType); whole != nil && !g.wants(at.path) {
 			return whole
 		}
 		if valueType == "array" {
@@ -72,7 +87,7 @@ func (g *generator) value(schema *node, at site) any {
 		}
 		return g.object(n, at)
 	case "boolean":
-		return g.rng.IntN(2) == 0
+		return g.choice(at.path, []any{true, false})
 	case "null":
 		return nil
 	default:
@@ -130,8 +145,10 @@ func (g *generator) tame(name stems, value any) any {
 func (g *generator) object(n *node, at site) object {
 	o := object{}
 	share := pick(g.rng, []float64{0, 0.3, 0.5, 0.5, 0.9})
-	if at.depth >= optionalDepth {
+	if at.depth >= optionalDepth || g.optional == noOptionals {
 		share = 0
+	} else if g.optional == allOptionals && at.depth == 0 {
+		share = 1
 	}
 	// Paths come first, so that other arguments can quote their files.
 	names := slices.Concat(n.names, n.required)
@@ -143,7 +160,8 @@ func (g *generator) object(n *node, at site) object {
 		if _, done := o[name]; done || schema != nil && schema.never {
 			continue
 		}
-		if g.mustGive(n, name) || len(o) < n.size.max && (g.rng.Float64() < share || len(o) < n.size.min) {
+		needed := g.mustGive(n, name) || len(g.wanted) > 0 && g.wants(at.path+"/"+name)
+		if needed || len(o) < n.size.max && (g.rng.Float64() < share || len(o) < n.size.min) {
 			o[name] = g.value(schema, at.property(name))
 		}
 	}
@@ -160,7 +178,7 @@ func (g *generator) object(n *node, at site) object {
 	return o
 }
 
-func (g *generator) isPath(name string) bool { return stemsOf(name).hasAny(pathWords) }
+func (g *generator) isPath(name string) bool { return stemsOf(name).namesPath() }
 
 // mustGive is true for a required property, and for one whose default may
 // reach a real host or take long.

@@ -25,19 +25,22 @@ type harvest map[string][]any
 
 var timeLike = lazyRegexp(`\d[-/:]\d\d?[-/:]\d|\d:\d\d|^1\d{9}(\d{3})?$`)
 
+func (t *tool) gather(found []leaf) { t.search.gather(t.rng, t.nameWords, found) }
+
 // gather adds to the harvest those values that will mean the same on another
 // run: not the time, which may be the present, nor an id that this run made.
-func (t *tool) gather(tool stems, found []leaf) {
-	h, rng := t.search.harvest, t.rng
+// origin holds the words of whatever gave them.
+func (s *search) gather(rng *rand.Rand, origin stems, found []leaf) {
+	h := s.harvest
 	for _, l := range found {
 		spelled := fmt.Sprint(l.value)
-		minted := t.search.mintsIDs && (stemsOf(l.name).hasAny(idWords) || looksMinted(spelled))
+		minted := s.mintsIDs && (stemsOf(l.name).hasAny(idWords) || looksMinted(spelled))
 		if minted || recall.IsMark(l.value) || len(spelled) > maxValue || timeLike().MatchString(spelled) {
 			continue
 		}
 		words := append(stemsOf(l.name), anyWord)
 		if l.name == "" || words.hasAny(keyWords) {
-			words = append(words, tool...)
+			words = append(words, origin...)
 		}
 		for _, word := range words {
 			if !slices.Contains(h[word], l.value) {
@@ -71,25 +74,43 @@ func (h harvest) draw(rng *rand.Rand, words stems) any {
 var labelledValue = lazyRegexp(`(?i)\b([a-z_]{2,30})\**\s*(?:[:=]\s*\**|#)\s*["'\x60]?([\w{./@+-][^\s,;"'\x60)]*)`)
 
 // values returns some of what a success holds that could be an argument.
-func (o outcome) values(rng *rand.Rand) []leaf {
+func (o outcome) values(rng *rand.Rand) []leaf { return sampleValues(rng, o.allValues()) }
+
+func (o outcome) allValues() []leaf {
 	found := leavesOf(o.data)
+	for _, l := range found {
+		// A field may hold a whole page, or the address of one.
+		if s, _ := l.value.(string); strings.Contains(s, "\n") && s != o.text && len(found) < maxMarked {
+			found = append(found, markdownValues(s)...)
+		} else if strings.Contains(s, "://") && !strings.Contains(s, " ") && len(found) < maxMarked {
+			found = append(found, addressValues(s)[1:]...)
+		}
+	}
 	if fields, ok := o.data.(object); ok && len(fields) > 4 {
 		// So many fields may be a catalogue, keyed by name.
 		for _, key := range sortedKeys(fields) {
 			found = append(found, leaf{"", key})
 		}
 	}
-	if text := clip(o.text, maxProse); o.data == nil || strings.IndexAny(text, "{[") != 0 {
-		found = append(found, valuesInText(text)...)
+	if o.data == nil || strings.IndexAny(o.text, "{[") != 0 {
+		found = slices.Concat(found, valuesInText(clip(o.text, maxProse)), markdownValues(o.text))
 	}
-	found = slices.DeleteFunc(found, func(l leaf) bool {
-		s, isText := l.value.(string)
-		return isText && (s == "" || len(s) > maxValue)
-	})
-	// A catalogue's names must not be crowded out by its other fields.
+	for _, r := range o.resources {
+		found = append(found, r.values()...)
+	}
+	return found
+}
+
+// sampleValues returns a few of the values under each name, so that the names
+// in a catalogue are not crowded out by its other fields.
+func sampleValues(rng *rand.Rand, found []leaf) []leaf {
 	shuffle(rng, found)
-	taken := map[string]int{}
+	taken, seen := map[string]int{}, map[leaf]bool{}
 	found = slices.DeleteFunc(found, func(l leaf) bool {
+		if s, isText := l.value.(string); isText && (s == "" || len(s) > maxValue) || seen[l] {
+			return true
+		}
+		seen[l] = true
 		taken[l.name]++
 		return taken[l.name] > maxHarvested/2
 	})
@@ -148,7 +169,7 @@ const maxIDs = 3
 // noteIDs looks for the words that introduce an id in the reply of a tool that
 // may have made something.
 func (t *tool) noteIDs(o outcome, arguments []leaf) {
-	if t.reads() {
+	if t.reads() || t.wraps() {
 		return
 	}
 	label, seen := "", map[string]bool{"": true}

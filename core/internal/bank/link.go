@@ -21,8 +21,8 @@ type links struct {
 	// are variedReplies of them. selfSufficient says that the survey found so many.
 	loneReplies    map[int]bool
 	selfSufficient bool
-	// writesFiles says that it changed the workspace, and stores that its
-	// arguments showed up there or changed another tool's reply.
+	// writesFiles says that it changed a file, in the workspace or elsewhere, and
+	// stores that its arguments showed up there or changed another tool's reply.
 	writesFiles, stores bool
 	// takesFiles says that it changed a path that it was given, and usesSeed
 	// that it succeeded alone on a seeded one.
@@ -46,7 +46,7 @@ func (t *tool) observeAlone(answer *played, arguments []leaf, bare string) {
 	}
 	t.takesFiles = t.takesFiles || answer.changesPathIn(arguments)
 	t.usesSeed = t.usesSeed || slices.ContainsFunc(arguments, t.search.files.holds)
-	t.writesFiles = t.writesFiles || len(answer.Workspace) > 0
+	t.writesFiles = t.writesFiles || len(answer.writes()) > 0
 	t.stores = t.stores || answer.stores(arguments)
 }
 
@@ -90,7 +90,7 @@ func (s *search) link(tools []*tool, kin *kinship) {
 // delete, or only after two set-ups.
 func (t *tool) mayNeedUnprovenSetUps() bool {
 	acts := !t.readOnly && !t.selfSufficient && (len(t.schema.names) > 0 || t.writesFiles || t.nameWords.hasAny(unmakingWords))
-	return len(t.setUps) > 0 || len(t.plain) == 0 || acts
+	return !t.wraps() && (len(t.setUps) > 0 || len(t.plain) == 0 || acts)
 }
 
 // setUp is a tool to call before another, with how often that has worked.
@@ -110,9 +110,11 @@ func (t *tool) chooseSetUp() setUp {
 }
 
 // meritOf weighs w as a set-up for t. A tool that works on the seeded files
-// needs no other tool to make files for it.
+// needs no other tool to make files for it. The stand-in keeps no state, so a
+// wrapper is tried only after a tool that is known to store, and only before a
+// tool that does not work alone.
 func (t *tool) meritOf(w *tool) float64 {
-	if len(w.plain) == 0 || t.usesSeed && w.takesFiles {
+	if len(w.plain) == 0 || t.usesSeed && w.takesFiles || t.wraps() && !w.stores || w.wraps() && t.working > 0 {
 		return 0
 	}
 	return w.promise()
@@ -121,6 +123,9 @@ func (t *tool) meritOf(w *tool) float64 {
 // dependsOn reports whether a call of w was seen to change what t replies.
 func (t *tool) dependsOn(w *tool) bool {
 	trials := linkTrials << count(w.stores || w.nameWords.hasAny(makingWords))
+	if t.wraps() || w.wraps() {
+		trials = 1
+	}
 	for trial := 0; trial < trials && t.calls < t.search.maxCalls/2 && !t.spent(); trial++ {
 		calls := t.setUpBy(w, trial%3 != 2)
 		g := t.tidyGenerator(t.search.castOf(calls), 0.8)
@@ -138,7 +143,7 @@ func (t *tool) dependsOn(w *tool) bool {
 		after := t.play(calls)
 		stored, _ := decode(calls[focus-1].Arguments)
 		if after != nil && reveals(before.outcomes[focus-1], after.outcomes[focus], leavesOf(arguments), leavesOf(stored)) {
-			w.writesFiles = w.writesFiles || len(after.Workspace) > 0
+			w.writesFiles = w.writesFiles || len(after.writes()) > 0
 			if p := (Probe{Calls: calls, Focus: focus, Source: fromEpisode}); t.isNew(calls) {
 				t.learn(p, after, g.used)
 			}

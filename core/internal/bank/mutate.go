@@ -52,6 +52,9 @@ func (g *generator) mutateObject(n *node, at site, o object) object {
 	}
 	o, name := maps.Clone(o), pick(g.rng, n.names)
 	if len(g.suspects) > 0 && g.rng.IntN(5) > 0 {
+		if g.mending && at.depth == 0 && g.rng.IntN(2) == 0 {
+			return g.mended(n, o)
+		}
 		if suspect := pick(g.rng, g.suspects); n.properties[suspect] != nil {
 			o[suspect] = g.value(n.property(suspect), at.property(suspect))
 			return o
@@ -85,33 +88,30 @@ func (g *generator) mutateArray(n *node, at site, items []any) []any {
 	return items
 }
 
-// sweep returns base with each awkward value in each parameter in turn: first
-// the likeliest to matter in every parameter, then the next likeliest.
-func (g *generator) sweep(base object) (swept []object) {
-	type change struct {
-		rank, index int
-		value       any
-	}
-	var changes []change
+// replacement is an awkward value for one leaf of a candidate's arguments.
+type replacement struct {
+	base        *candidate
+	rank, index int
+	value       any
+}
+
+// sweep returns each awkward value for each parameter, in the first of bases
+// that has it, those likeliest to matter first. It also counts the parameters.
+func (g *generator) sweep(bases []*candidate) (changes []replacement, names int) {
 	seen := map[string]bool{}
-	for index, l := range leavesOf(base) {
-		if !seen[l.name] && len(seen) < maxItems {
+	for _, base := range bases {
+		for index, l := range leavesOf(base.arguments()) {
+			if seen[l.name] || len(seen) >= maxItems {
+				continue
+			}
 			seen[l.name] = true
 			for rank, value := range g.awkwardFor(l) {
-				changes = append(changes, change{rank, index, value})
+				changes = append(changes, replacement{base, rank, index, value})
 			}
 		}
 	}
-	slices.SortStableFunc(changes, func(a, b change) int { return a.rank - b.rank })
-	for _, c := range changes {
-		if len(swept) > g.search.cfg.Size/3 {
-			break
-		}
-		if changed := withLeaf(base, c.index, c.value).(object); g.schema.accepts(changed) {
-			swept = append(swept, changed)
-		}
-	}
-	return swept
+	slices.SortStableFunc(changes, func(a, b replacement) int { return a.rank - b.rank })
+	return changes, len(seen)
 }
 
 func (g *generator) awkwardFor(l leaf) (values []any) {
@@ -121,11 +121,15 @@ func (g *generator) awkwardFor(l leaf) (values []any) {
 	case g.formatted[l.name] || recall.IsMark(l.value):
 		return nil
 	case !isText:
-		for _, n := range slices.Concat(awkwardNumbers, hugeNumbers) {
+		numbers := slices.Concat(awkwardNumbers, hugeNumbers)
+		if g.sends {
+			numbers = slices.Concat(telltaleNumbers, numbers)
+		}
+		for _, n := range numbers {
 			values = append(values, g.tame(name, n))
 		}
 		return values
-	case strings.HasPrefix(s, workspaceMark) || name.hasAny(pathWords):
+	case strings.HasPrefix(s, workspaceMark) || g.isPath(l.name) && !g.remotePaths[l.name] && !g.wraps():
 		for _, p := range g.search.files.awkward(g.rng, s) {
 			values = append(values, g.tame(name, p))
 		}
@@ -134,7 +138,7 @@ func (g *generator) awkwardFor(l leaf) (values []any) {
 	for _, text := range awkwardTexts {
 		values = append(values, g.tame(name, text))
 	}
-	shuffle(g.rng, values[1:])
+	shuffle(g.rng, values[leadingTexts:])
 	return values
 }
 

@@ -28,6 +28,13 @@ func (t *tool) addTextSources(s *slot, at site) {
 	for _, k := range dictionary {
 		s.addKind(t.cued(s.name, description, k.cues), k).tidy = s.name.hasAny(k.cues) && !s.name.hasAny(idWords)
 	}
+	if named := kindsNamed(description); len(named) > 0 && len(kindsNamed(s.name)) == 0 {
+		s.add(2, func(g *generator, _ *node) any { return g.sample(pick(g.rng, named)) }).tidy = true
+	}
+	if s.name.hasAny(idWords) {
+		s.addKind(2, identifiers).tidy = true
+	}
+	s.add(8, func(g *generator, _ *node) any { return g.complained(at.name) }).tidy = true
 	s.addKind(1.5, plainWords).tidy = true
 	s.addKind(0.3, sentences)
 	s.addList(6, mentions(at.description))
@@ -35,10 +42,8 @@ func (t *tool) addTextSources(s *slot, at site) {
 	s.add(20, samplePattern).tidy = true
 	s.add(5, (*generator).hint)
 	s.add(0.5, func(g *generator, _ *node) any { return g.sample(pick(g.rng, dictionary)) })
-	s.add(0.5, func(g *generator, _ *node) any { return g.search.harvest.draw(g.rng, stems{anyWord}) })
-	s.add(0.7, func(g *generator, _ *node) any {
-		return g.search.harvest.draw(g.rng, slices.Concat(description, t.nameWords))
-	})
+	s.addHarvest(0.5, stems{anyWord})
+	s.addHarvest(0.7, slices.Concat(description, t.nameWords))
 	s.add(1, func(g *generator, _ *node) any { return pick(g.rng, awkwardTexts) }).awkward = true
 	s.add(0.3, func(g *generator, n *node) any {
 		if n.length.max > maxLength {
@@ -61,7 +66,7 @@ func samplePattern(g *generator, n *node) any {
 // pathLikeness says how strongly the words around a slot point to a path.
 func (t *tool) pathLikeness(name, description stems) float64 {
 	switch {
-	case name.hasAny(pathWords):
+	case name.namesPath():
 		return 12
 	case slices.ContainsFunc(dictionary, func(k kind) bool { return name.hasAny(k.cues) }) && !description.hasAny(" path ") && !name.hasAny(placeWords):
 		return 0.1

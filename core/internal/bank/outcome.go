@@ -2,86 +2,57 @@ package bank
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"touchstone/core/internal/mcp"
+	"touchstone/core/internal/transcript"
 )
 
 // maxParsed bounds the reply text that is parsed as JSON.
 const maxParsed = 256 << 10
 
-// transcript is what Ask returns, as far as the search reads it.
-type transcript struct {
-	Replies   []reply            `json:"replies"`
-	Workspace map[string]*string `json:"workspace"`
-}
-
-type reply struct {
-	Result *struct {
-		Content []struct {
-			Type string `json:"type"`
-			Text string `json:"text"`
-		} `json:"content"`
-		Structured json.RawMessage `json:"structuredContent"`
-		IsError    bool            `json:"isError"`
-	} `json:"result"`
-	Error struct {
-		Message string          `json:"message"`
-		Data    json.RawMessage `json:"data"`
-	} `json:"error"`
-}
-
 // outcome is what one call brought.
 type outcome struct {
 	success bool
-	text    string
+	// acted says that the call made the server send, start or write something.
+	// It is known only of a lone call.
+	acted bool
+	text  string
 	// data is the JSON inside the text or beside it, if there is any.
 	data any
-	// blocks names the content that is not text.
-	blocks string
+	// blocks names the content that is not text, and resources holds those among it.
+	blocks    string
+	resources []Resource
 }
 
-func (r reply) outcome() outcome {
-	if r.Result == nil {
-		return outcome{text: r.Error.Message + " " + string(r.Error.Data)}
-	}
-	var o outcome
-	var texts []string
-	for _, block := range r.Result.Content {
-		if block.Type == "text" {
-			texts = append(texts, block.Text)
-		} else if !strings.Contains(o.blocks, block.Type) {
-			o.blocks += block.Type
+func outcomeOf(r transcript.Reply) outcome {
+	o := outcome{success: !r.Failed(), text: r.Text()}
+	for _, block := range r.OtherBlocks() {
+		kind := mcp.Text(mcp.Member(block, "type"))
+		if !strings.Contains(o.blocks, kind) {
+			o.blocks += kind
+		}
+		if strings.HasPrefix(kind, "resource") && len(o.resources) < maxResources {
+			o.resources = append(o.resources, resourceIn(block))
 		}
 	}
-	if o.text = strings.Join(texts, "\n"); len(texts) == 0 && o.blocks == "" {
-		o.text = string(r.Result.Structured)
-	}
-	if start := strings.TrimSpace(o.text); len(start) < maxParsed && strings.IndexAny(start, "{[") == 0 {
-		o.data, _ = decode([]byte(start))
-	}
-	o.success = !r.Result.IsError && !o.complains()
-	if o.data == nil && len(r.Result.Structured) < maxProse {
-		o.data, _ = decode(r.Result.Structured)
+	if o.data = jsonIn(o.text); o.data == nil && len(r.Structured()) < maxParsed {
+		o.data, _ = decode(r.Structured())
 	}
 	return o
 }
 
-var complaint = lazyRegexp(`(?i)^\W*(\w*error\b\s*[:\-\w]|mcp error|invalid\b|failed\b|failure\b|unknown\b|unsupported\b|unable to|cannot\b|could not|exception\b|an error)|^[^\n]{0,80}(\b(not found|does not exist|is not valid|failed:)|错误|錯誤|失败|失敗|エラー)`)
-
-// complains reports whether a result that is not marked as an error reads as one.
-func (o outcome) complains() bool {
-	if fields, ok := o.data.(object); ok {
-		problem := fields["error"]
-		return fields["success"] == false || fields["ok"] == false || fields["status"] == "error" || fields["status"] == "failed" ||
-			problem != nil && problem != false && problem != ""
+// jsonIn returns the object or array that a text spells, or nil.
+func jsonIn(text string) (data any) {
+	if start := strings.TrimSpace(text); len(start) < maxParsed && strings.IndexAny(start, "{[") == 0 {
+		data, _ = decode([]byte(start))
 	}
-	start := clip(o.text, 120)
-	return o.data == nil && (complaint().MatchString(start) || strings.Contains(start, "NaN") || strings.Contains(start, "Invalid Date"))
+	return data
 }
 
 // withoutEcho returns the start of the text, less the arguments that it repeats.
@@ -123,7 +94,8 @@ func template(text string, words int) string {
 	var kept []string
 	for word := range strings.FieldsSeq(clip(text, 512)) {
 		word = strings.TrimRight(word, ".,:;")
-		if word != "" && len(word) < 16 && len(kept) < words && strings.IndexFunc(word, func(r rune) bool { return !unicode.IsLetter(r) }) < 0 {
+		letters := !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) })
+		if word != "" && len(word) < 16 && len(kept) < words && letters {
 			kept = append(kept, word)
 		}
 	}
@@ -150,28 +122,4 @@ func shapeOf(value any, depth int) string {
 		return fmt.Sprint(v)
 	}
 	return typeOf(value)
-}
-
-// stores reports whether the workspace gained one of the arguments, as a name
-// or as content, and lost nothing.
-func (t transcript) stores(arguments []leaf) (found bool) {
-	for name, content := range t.Workspace {
-		if content == nil {
-			return false
-		}
-		found = found || slices.ContainsFunc(arguments, func(l leaf) bool {
-			s, _ := l.value.(string)
-			return len(s) >= 3 && (name == relative(s) || strings.Contains(*content, s))
-		})
-	}
-	return found
-}
-
-// changesPathIn reports whether one of the arguments is a path that changed.
-func (t transcript) changesPathIn(arguments []leaf) bool {
-	return slices.ContainsFunc(arguments, func(l leaf) bool {
-		s, _ := l.value.(string)
-		_, changed := t.Workspace[relative(s)]
-		return changed
-	})
 }

@@ -27,15 +27,15 @@ func lazyRegexp(source string) func() *regexp.Regexp {
 
 // confine rewrites a generated string so that it names no real host and no
 // path outside the workspace. Examples, defaults and replies often do both.
-func (w *workspace) confine(name stems, s string) string {
+func (w *seedFiles) confine(name stems, s string) string {
 	s = reserveHosts(w.confinePath(name, s))
-	if name.hasAny(hostWords) && !name.hasAny(pathWords) && !harmlessAsHost(s) {
+	if name.hasAny(hostWords) && !name.hasAny(pathWords+idWords) && !harmlessAsHost(s) {
 		return reservedHost
 	}
 	return s
 }
 
-func (w *workspace) confinePath(name stems, s string) string {
+func (w *seedFiles) confinePath(name stems, s string) string {
 	if len(s) > 5 && strings.EqualFold(s[:5], "file:") {
 		return "file://" + path.Join(workspaceMark, path.Base(path.Join("/x", s[5:])))
 	}

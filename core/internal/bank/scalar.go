@@ -26,7 +26,7 @@ func (g *generator) scalar(n *node, at site, valueType string) any {
 			return recall.As(value.(string), valueType != "string")
 		}
 		if value == nil {
-			from = s.choose(g.rng, g.tidy)
+			from = s.choose(g)
 			value = from.draw(g, n)
 		}
 		if value = asType(value, valueType); value == nil {
@@ -56,7 +56,7 @@ func (g *generator) fit(n *node, into *slot, value any, least float64) any {
 		}
 		// The workspace is somewhere else on each run. A tool that hashes or
 		// clips a text must not be given its path by chance.
-		if s = g.search.files.confine(into.name, s); !into.takesPaths {
+		if s = g.search.files.confine(into.name, s); !into.takesPaths || g.remotePaths[into.parameter] {
 			s = relative(s)
 		}
 		return s

@@ -15,7 +15,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/mcp"
-	ws "touchstone/core/internal/workspace"
+	"touchstone/core/internal/workspace"
 )
 
 func always(transcript string) Ask {
@@ -55,7 +55,7 @@ func TestEachSourceOfValuesReachesItsTool(t *testing.T) {
 		}},
 	}
 	for seed := range uint64(3) {
-		banks := s.search(t, Config{Size: 128, Seed: seed, Files: ws.DefaultSeed()})
+		banks := s.search(t, Config{Size: 128, Seed: seed, Files: workspace.DefaultSeed()})
 		for _, f := range s {
 			successes := tally(banks[f.name], succeeded)
 			failures := tally(banks[f.name], func(p Probe) bool { return !p.Success && !p.Invalid })
@@ -150,7 +150,7 @@ func TestAnIgnoredOverwriteIsNoticed(t *testing.T) {
 func TestSearchIsRepeatableAndBounded(t *testing.T) {
 	run := func(seed uint64) (asked []string) {
 		s, _ := tickets(true)
-		cfg := Config{Tools: s.cards(), Size: 40, Seed: seed, Files: ws.DefaultSeed()}
+		cfg := Config{Tools: s.cards(), Size: 40, Seed: seed, Files: workspace.DefaultSeed()}
 		calls, done := map[string]int{}, 0.0
 		cfg.Progress = func(_ string, fraction float64) {
 			if fraction < done || fraction > 1 {
@@ -236,7 +236,7 @@ func TestSlowAndHugeToolsAreHandledWithCare(t *testing.T) {
 
 func TestArgumentsNameNoRealHostAndNoOutsidePath(t *testing.T) {
 	outside := regexp.MustCompile(`(?i)real\.org|localhost|10\.1\.2\.3|^(/|~|[a-z]:\\)`)
-	for _, files := range []ws.Seed{nil, ws.DefaultSeed()} {
+	for _, files := range []workspace.Seed{nil, workspace.DefaultSeed()} {
 		s := server{{name: "t", description: "Try https://real.org/a, `/etc/hosts` or '../up'.", schema: `{"properties":{
 			"data":{"type":"string","default":"https://real.org/x"},
 			"host":{"type":"string","examples":["localhost","10.1.2.3","db"]},
@@ -266,7 +266,7 @@ func TestArgumentsNameNoRealHostAndNoOutsidePath(t *testing.T) {
 }
 
 func TestConfine(t *testing.T) {
-	w := newWorkspace(ws.Seed{})
+	w := newSeedFiles(workspace.Seed{})
 	for _, c := range [][3]string{
 		{"x", "see http://a.b:80/c?d", "see http://example.invalid/c?d"},
 		{"x", "http://x.invalid:pw@real.org/", "http://example.invalid/"},
@@ -306,7 +306,7 @@ func TestShrink(t *testing.T) {
 func BenchmarkSearch(b *testing.B) {
 	for _, c := range []struct{ tools, size int }{{10, 64}, {1000, 64}, {10, 256}, {10, 2560}} {
 		b.Run(fmt.Sprintf("tools=%d/bank=%d", c.tools, c.size), func(b *testing.B) {
-			cfg := Config{Size: c.size, Files: ws.DefaultSeed()}
+			cfg := Config{Size: c.size, Files: workspace.DefaultSeed()}
 			for i := range c.tools {
 				cfg.Tools = append(cfg.Tools, mcp.Tool{Name: fmt.Sprint("tool_", i), ReadOnly: i%2 == 0, InputSchema: json.RawMessage(takes("name", "text"))})
 			}

@@ -1,7 +1,6 @@
 package bank
 
 import (
-	"math/rand/v2"
 	"slices"
 )
 
@@ -11,10 +10,14 @@ type site struct {
 	name, parent string
 	// description is that of the nearest schema around it that has one.
 	description string
-	depth       int
+	// path leads to it from the top, as in an option.
+	path  string
+	depth int
 }
 
-func (s site) property(name string) site { return site{name: name, parent: s.name, depth: s.depth + 1} }
+func (s site) property(name string) site {
+	return site{name: name, parent: s.name, path: s.path + "/" + name, depth: s.depth + 1}
+}
 
 func (s site) item() site {
 	s.depth++
@@ -28,6 +31,7 @@ type slotKey struct {
 // slot is a place for a string or a number, with what is known of the sources
 // that can fill it.
 type slot struct {
+	parameter  string
 	name       stems
 	takesPaths bool
 	sources    []*source
@@ -36,12 +40,16 @@ type slot struct {
 	reuses map[string]*source
 }
 
-func (s *slot) choose(rng *rand.Rand, tidy bool) *source {
-	return s.sources[pickWeighted(rng, len(s.sources), func(i int) float64 {
+func (s *slot) choose(g *generator) *source {
+	return s.sources[pickWeighted(g.rng, len(s.sources), func(i int) float64 {
 		switch src := s.sources[i]; {
-		case tidy && src.tidy:
+		case src.local && g.remotePaths[s.parameter] && !s.name.hasAny(" path file filename "):
+			return src.weight() / 100
+		case g.harvesting && src.harvested:
+			return 40 * src.weight()
+		case g.tidy && src.tidy:
 			return 20 * src.weight()
-		case tidy && src.awkward:
+		case g.tidy && src.awkward:
 			return src.weight() / 100
 		default:
 			return src.weight()
@@ -67,12 +75,16 @@ func (s *slot) addKind(prior float64, k kind) *source {
 	return s.add(prior, func(g *generator, _ *node) any { return g.sample(k) })
 }
 
+func (s *slot) addHarvest(prior float64, words stems) {
+	s.add(prior, func(g *generator, _ *node) any { return g.search.harvest.draw(g.rng, words) }).harvested = true
+}
+
 func (t *tool) slot(at site, n *node, valueType string) *slot {
 	key := slotKey{at.name, at.parent, at.description, n.format, valueType}
 	if t.slots[key] != nil {
 		return t.slots[key]
 	}
-	s := &slot{name: stemsOf(at.name), reuses: map[string]*source{}}
+	s := &slot{parameter: at.name, name: stemsOf(at.name), reuses: map[string]*source{}}
 	t.slots[key] = s
 	t.formatted[at.name] = t.formatted[at.name] || valueType == "string" && n.format != ""
 	s.add(2, func(g *generator, n *node) any {
@@ -89,10 +101,14 @@ func (t *tool) slot(at site, n *node, valueType string) *slot {
 		return s
 	} else {
 		t.addTextSources(s, at)
+		first := len(s.sources)
 		t.addPathSources(s, at)
+		for _, src := range s.sources[first:] {
+			src.local = true
+		}
 	}
 	related := slices.Concat(s.name, stemsOf(at.parent))
-	s.add(2.5, func(g *generator, _ *node) any { return g.search.harvest.draw(g.rng, related) })
+	s.addHarvest(2.5, related)
 	s.add(3, func(g *generator, _ *node) any { return g.search.harvest.draw(g.rng, stems{workingWord(at.name)}) })
 	return s
 }

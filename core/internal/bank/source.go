@@ -10,8 +10,10 @@ import (
 type source struct {
 	prior         float64
 	awkward, tidy bool
-	draw          func(g *generator, n *node) any
-	tries, wins   float64
+	// harvested sources give what the server has said, and local ones paths of the workspace.
+	harvested, local bool
+	draw             func(g *generator, n *node) any
+	tries, wins      float64
 }
 
 // weight is the prior times an estimate of how often the source succeeds.
@@ -31,6 +33,8 @@ func credit(choices []choice, o outcome) {
 		switch {
 		case o.success:
 			c.tries, c.wins = c.tries+1, c.wins+1
+		case o.acted:
+			c.tries, c.wins = c.tries+1, c.wins+0.5
 		case pointed && c.name != "" && !o.blames(c.leaf):
 			c.tries += 0.15
 		default:

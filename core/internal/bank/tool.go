@@ -1,14 +1,13 @@
 package bank
 
 import (
-	"encoding/json"
-	"errors"
 	"hash/fnv"
 	"math/rand/v2"
-	"slices"
+	"strconv"
 
 	"touchstone/core"
 	"touchstone/core/internal/mcp"
+	"touchstone/core/internal/transcript"
 )
 
 const (
@@ -30,14 +29,22 @@ const (
 // candidate is a probe that has been answered.
 type candidate struct {
 	Probe
-	signature string
-	// rank counts the earlier candidates with its signature.
-	rank int
+	// traits are the behaviours that it showed and the options that it took.
+	// rank counts the earlier candidates with the rarest of them.
+	traits []string
+	rank   int
+	// acted says that it made the server send, start or write something, and sent the first of these.
+	acted, sent bool
+	// repeatedRequests counts its requests that went where another had gone.
+	repeatedRequests int
 	// clutter counts what makes it a poor set-up: earlier calls, and odd strings.
 	clutter int
 	// suspects are the parameters that its error points at.
 	suspects []string
 }
+
+// works reports whether the call got past the tool's checks.
+func (c *candidate) works() bool { return c.Success || c.acted }
 
 func (c *candidate) arguments() object {
 	value, _ := decode(c.Calls[c.Focus].Arguments)
@@ -62,20 +69,43 @@ type tool struct {
 	// formatted marks the parameters whose strings must have a format.
 	formatted map[string]bool
 
+	// declared marks the names of all parameters, at any depth.
+	declared map[string]bool
+	// options lists what a call may choose to give, and optionWorked marks those
+	// that a tidy call that worked has given.
+	options                []string
+	isOption, optionWorked map[string]bool
+	// complaints holds the words of the last error about each parameter, and
+	// under "" those of the last that pointed at none.
+	complaints map[string]stems
+
 	tried      map[uint64]bool
-	signatures map[string]int
+	seen       traitCounts
 	candidates []*candidate
-	// wins and losses are the successes and errors that brought new behaviour,
-	// and plain some successes with nothing awkward in them.
-	wins, losses, plain []*candidate
-	successes, errors   int
+	// wins worked and losses did not, and both brought new behaviour. plain holds
+	// some successes with nothing awkward in them, and attempts some such calls
+	// that failed after they had made the server act.
+	wins, losses, plain, attempts []*candidate
+	// holders has, for each parameter, a tidy call that worked with it.
+	holders map[string]*candidate
+	// requester is a tidy lone call that sent a request.
+	requester *candidate
+	// working and errors count the valid candidates that worked and that did not.
+	working, errors int
+	// replies holds the different things that its successes said, echoes aside.
+	replies map[uint64]bool
+	// blamed says that some error pointed at a parameter.
+	blamed bool
 	// lastNew is the number of candidates when one last brought new behaviour.
 	lastNew int
+	// openings counts the fresh calls that were made to find a first one that works.
+	openings int
 
 	calls, stale, unanswered, unansweredInARow int
 	bulk, bulky, tooBulky                      int
 
 	links
+	traffic
 }
 
 func newTool(s *search, card mcp.Tool) *tool {
@@ -83,10 +113,14 @@ func newTool(s *search, card mcp.Tool) *tool {
 		search: s, rng: rand.New(rand.NewPCG(s.cfg.Seed, hash(card.Name))),
 		name: card.Name, readOnly: card.ReadOnly,
 		nameWords: stemsOf(card.Name), proseWords: stemsOf(card.Description), mentioned: mentions(card.Description),
-		slots: map[slotKey]*slot{}, formatted: map[string]bool{}, tried: map[uint64]bool{}, signatures: map[string]int{},
+		slots: map[slotKey]*slot{}, formatted: map[string]bool{}, tried: map[uint64]bool{}, seen: traitCounts{},
+		optionWorked: map[string]bool{}, complaints: map[string]stems{}, holders: map[string]*candidate{},
+		replies: map[uint64]bool{},
 	}
-	t.loneReplies = map[int]bool{}
+	t.loneReplies, t.remotePaths = map[int]bool{}, map[string]bool{}
 	t.schema, t.schemaStated = readSchema(card.InputSchema)
+	t.options, t.declared = readOptions(t.schema)
+	t.isOption = setOf(t.options)
 	return t
 }
 
@@ -121,7 +155,7 @@ func (t *tool) spent() bool {
 
 // played is an episode with its answers.
 type played struct {
-	transcript
+	transcript.Transcript
 	outcomes []outcome
 	size     int
 }
@@ -137,13 +171,7 @@ func (t *tool) play(calls []core.Call) *played {
 		t.search.err = err
 		return nil
 	}
-	p := &played{size: len(raw)}
-	if err == nil {
-		// A field of an unexpected type is skipped, and the rest is still read.
-		if err = json.Unmarshal(raw, &p.transcript); errors.As(err, new(*json.UnmarshalTypeError)) {
-			err = nil
-		}
-	}
+	p := &played{Transcript: transcript.Parse(raw), size: len(raw)}
 	if err != nil || len(p.Replies) != len(calls) {
 		t.unanswered++
 		t.unansweredInARow++
@@ -151,8 +179,9 @@ func (t *tool) play(calls []core.Call) *played {
 	}
 	t.unansweredInARow = 0
 	for _, r := range p.Replies {
-		p.outcomes = append(p.outcomes, r.outcome())
+		p.outcomes = append(p.outcomes, outcomeOf(r))
 	}
+	p.outcomes[0].acted = len(calls) == 1 && p.Acted()
 	return p
 }
 
@@ -160,7 +189,7 @@ func (t *tool) play(calls []core.Call) *played {
 func (t *tool) isNew(calls []core.Call) bool {
 	var parts []string
 	for _, c := range calls {
-		parts = append(parts, c.Tool, string(c.Arguments))
+		parts = append(parts, c.Tool, string(c.Arguments), strconv.Itoa(c.APIStatus))
 	}
 	key := hash(parts...)
 	known := t.tried[key]
@@ -177,86 +206,5 @@ func (t *tool) try(p Probe, choices []choice) {
 	if answer := t.play(p.Calls); answer != nil {
 		t.stale = 0
 		t.learn(p, answer, choices)
-	}
-}
-
-func (t *tool) learn(p Probe, answer *played, choices []choice) {
-	p.Success = answer.outcomes[p.Focus].success
-	credit(choices, answer.outcomes[p.Focus])
-	// A set-up that fails tests some other tool's errors, not this tool.
-	prepared := !slices.ContainsFunc(answer.outcomes[:p.Focus], func(o outcome) bool { return !o.success })
-	if p.Source == fromUser || (prepared || p.Source == fromRepeat) && t.affords(answer.size) {
-		awkward := p.Source == fromSweep || slices.ContainsFunc(choices, func(c choice) bool { return c.awkward })
-		t.record(p, answer, awkward)
-	}
-}
-
-func (t *tool) affords(size int) bool {
-	if size <= bulkyReply {
-		return true
-	}
-	if t.bulky >= minBulky && t.bulk+size > maxBulk {
-		t.tooBulky++
-		return false
-	}
-	t.bulk, t.bulky = t.bulk+size, t.bulky+1
-	return true
-}
-
-func (t *tool) record(p Probe, answer *played, awkward bool) {
-	c, o := &candidate{Probe: p}, answer.outcomes[p.Focus]
-	arguments := leavesOf(c.arguments())
-	bare := o.withoutEcho(arguments)
-	c.signature = o.signature(bare)
-	c.rank = t.signatures[c.signature]
-	t.signatures[c.signature]++
-	t.candidates = append(t.candidates, c)
-	if c.rank == 0 {
-		t.lastNew = len(t.candidates)
-	}
-	if !o.success && c.rank == 0 {
-		t.takeHints(o, arguments)
-	}
-	if p.Invalid {
-		return
-	}
-	t.successes, t.errors = t.successes+count(o.success), t.errors+count(!o.success)
-	t.loneTries += count(len(p.Calls) == 1)
-	if o.success && len(p.Calls) == 1 {
-		t.observeAlone(answer, arguments, bare)
-	}
-	// What the user wrote may name real hosts and paths, so nothing is derived
-	// from it but by way of the harvest, whose values are confined.
-	if p.Source == fromUser {
-		t.gather(t.nameWords, append(o.values(t.rng), arguments...))
-	} else if p.Source != fromRepeat && answer.size <= bulkyReply {
-		t.adopt(c, o, arguments, awkward)
-	} else if o.success && c.rank == 0 {
-		t.gather(t.nameWords, o.values(t.rng))
-	}
-}
-
-// adopt makes a candidate the parent of others, if it is worth that.
-func (t *tool) adopt(c *candidate, o outcome, arguments []leaf, awkward bool) {
-	if !o.success {
-		if c.rank < 2 || len(t.wins) == 0 && c.rank < 4 {
-			for _, l := range slices.DeleteFunc(arguments, func(l leaf) bool { return !o.blames(l) }) {
-				c.suspects = append(c.suspects, l.name)
-			}
-			t.losses = keep(t.rng, t.losses, maxParents, c)
-		}
-		return
-	}
-	if c.rank < 3 || t.rng.IntN(8) == 0 {
-		t.wins = keep(t.rng, t.wins, maxParents, c)
-	}
-	if !awkward && len(t.plain) < maxParents {
-		c.clutter = c.Focus + clutterOf(arguments)
-		t.plain = append(t.plain, c)
-		t.noteIDs(o, arguments)
-		t.gather(t.nameWords, o.values(t.rng))
-		if c.Focus == 0 && t.errors > 0 {
-			t.shareWorking(arguments)
-		}
 	}
 }

@@ -38,6 +38,7 @@ type writtenCall struct {
 	// Name is what the protocol calls the tool.
 	Name      string          `json:"name"`
 	Arguments json.RawMessage `json:"arguments"`
+	APIStatus int             `json:"api_status"`
 }
 
 // ReadProbes reads the user's own probes: JSON objects, one after another or in
@@ -96,7 +97,7 @@ func readProbe(d *json.Decoder) (Probe, error) {
 		return Probe{}, err
 	case len(w.Calls) == 0:
 		w.Calls = []writtenCall{w.writtenCall}
-	case w.Tool != "" || w.Name != "" || w.Arguments != nil:
+	case w.Tool != "" || w.Name != "" || w.Arguments != nil || w.APIStatus != 0:
 		return Probe{}, errors.New(`it has both "calls" and a call of its own`)
 	case len(w.Calls) > maxEpisodeCalls:
 		return Probe{}, fmt.Errorf("it has more than %d calls", maxEpisodeCalls)
@@ -122,7 +123,10 @@ func (c writtenCall) call() (core.Call, error) {
 	if (c.Tool == "") == (c.Name == "") {
 		return core.Call{}, errors.New(`a call needs one "tool"`)
 	}
-	call := core.Call{Tool: c.Tool + c.Name, Arguments: json.RawMessage("{}")}
+	if c.APIStatus != 0 && (c.APIStatus < 400 || c.APIStatus > 599) {
+		return core.Call{}, fmt.Errorf(`"api_status" is %d, but an error status lies from 400 to 599`, c.APIStatus)
+	}
+	call := core.Call{Tool: c.Tool + c.Name, Arguments: json.RawMessage("{}"), APIStatus: c.APIStatus}
 	if c.Arguments == nil || string(c.Arguments) == "null" {
 		return call, nil
 	}

@@ -48,6 +48,11 @@ func (s stems) hasAny(list string) bool {
 	return slices.ContainsFunc(s, func(stem string) bool { return strings.Contains(list, " "+stem+" ") })
 }
 
+// namesPath reports whether the words of a parameter's name say that it is a path.
+func (s stems) namesPath() bool {
+	return s.hasAny(pathWords) && (!s.hasAny(idWords) || s.hasAny(" path "))
+}
+
 func (s stems) shared(o stems) (n int) {
 	for _, stem := range s {
 		n += count(slices.Contains(o, stem))

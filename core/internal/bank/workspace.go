@@ -9,15 +9,15 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	ws "touchstone/core/internal/workspace"
+	"touchstone/core/internal/workspace"
 )
 
 // workspaceMark stands for the workspace's path in arguments and replies.
 const workspaceMark = "{workspace}"
 
-// workspace offers the seeded files as arguments. Without a seed its paths are
+// seedFiles offers the seeded files as arguments. Without a seed its paths are
 // relative guesses.
-type workspace struct {
+type seedFiles struct {
 	root           string
 	files, folders []string
 	// hard lists the files that span several buffers with multi-byte text.
@@ -27,8 +27,8 @@ type workspace struct {
 	text map[string]string
 }
 
-func newWorkspace(seed ws.Seed) *workspace {
-	w := &workspace{root: ".", byExtension: map[string][]string{}, text: map[string]string{}}
+func newSeedFiles(seed workspace.Seed) *seedFiles {
+	w := &seedFiles{root: ".", byExtension: map[string][]string{}, text: map[string]string{}}
 	if seed != nil {
 		w.root = workspaceMark
 	}
@@ -58,14 +58,14 @@ func newWorkspace(seed ws.Seed) *workspace {
 	return w
 }
 
-func (w *workspace) file(rng *rand.Rand) string {
+func (w *seedFiles) file(rng *rand.Rand) string {
 	if len(w.hard) > 0 && rng.IntN(4) == 0 {
 		return pick(rng, w.hard)
 	}
 	return pick(rng, w.files)
 }
 
-func (w *workspace) folder(rng *rand.Rand) string {
+func (w *seedFiles) folder(rng *rand.Rand) string {
 	if rng.IntN(4) == 0 {
 		return w.root
 	}
@@ -73,7 +73,7 @@ func (w *workspace) folder(rng *rand.Rand) string {
 }
 
 // holds reports whether a value is the path of a seeded file or folder.
-func (w *workspace) holds(l leaf) bool {
+func (w *seedFiles) holds(l leaf) bool {
 	s, _ := l.value.(string)
 	return strings.HasPrefix(s, workspaceMark) && (slices.Contains(w.files, s) || slices.Contains(w.folders, s))
 }
@@ -96,7 +96,7 @@ func extensionsFor(words stems) stems {
 }
 
 // named returns the files whose extension is among words.
-func (w *workspace) named(words stems) (files []string) {
+func (w *seedFiles) named(words stems) (files []string) {
 	for _, word := range words {
 		files = append(files, w.byExtension[word]...)
 	}
@@ -113,7 +113,7 @@ func relative(name string) string {
 // awkward returns one path of each troublesome sort, the likeliest to matter
 // first, with other spellings of the path file among them. All lie inside the
 // workspace.
-func (w *workspace) awkward(rng *rand.Rand, file string) []string {
+func (w *seedFiles) awkward(rng *rand.Rand, file string) []string {
 	folder := pick(rng, w.folders)
 	file = path.Join(w.root, relative(file))
 	paths := []string{
@@ -132,7 +132,7 @@ func (w *workspace) awkward(rng *rand.Rand, file string) []string {
 }
 
 // excerpt returns a line or a word of a text file, or "" for any other path.
-func (w *workspace) excerpt(rng *rand.Rand, name string) string {
+func (w *seedFiles) excerpt(rng *rand.Rand, name string) string {
 	text := w.text[path.Join(w.root, relative(name))]
 	parts := strings.Fields(text)
 	if len(parts) == 0 {
