@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// Route is a kind of request. A "*" in its path stands for a part that varies.
+// Route is a kind of request. A "*" in its path stands for a part that varies, and a "*" as its
+// method for every request.
 type Route struct {
 	Method string `json:"method"`
 	Host   string `json:"host"`
@@ -27,12 +28,12 @@ func (r Route) parts() []string {
 	return strings.SplitN(strings.Trim(r.Path, "/"), "/", maxParts)
 }
 
-// opened returns the route with "*" for each part of the path that is one of the given values.
+// opened returns the route with "*" for each part of the path that is a mark or one of the given values.
 func (r Route) opened(values []string) Route {
 	parts := r.parts()
 	for i, part := range parts {
 		plain, err := url.PathUnescape(part)
-		if err == nil && slices.Contains(values, plain) || strings.Contains(part, markPrefix) {
+		if err == nil && slices.Contains(values, plain) || markPattern.MatchString(part) {
 			parts[i] = anyPart
 		}
 	}
@@ -43,6 +44,9 @@ func (r Route) opened(values []string) Route {
 // nearness says how well a rule's route fits a request: more is better, and 0 is not at all.
 // An argument may be empty or hold slashes, so paths of different lengths are compared too.
 func (r Route) nearness(to Route) int {
+	if r.Method == anyPart {
+		return 1
+	}
 	if r.Method != to.Method {
 		return 0
 	}

@@ -1,6 +1,13 @@
 package answers
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
 	"touchstone/core"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/transcript"
@@ -9,17 +16,243 @@ import (
 // MaxPlays is the most plays that the search spends on one tool.
 const MaxPlays = 60
 
+// How the plays are shared out.
+const (
+	repairPlays      = 36 // to let the first probe succeed
+	otherRepairPlays = 8  // to let another probe succeed
+	enrichPlays      = 5  // to show more after a success
+	maxProbes        = 3
+	maxEarlier       = 2
+)
+
 // Play makes the calls while the stand-in gives the answers of with. An error ends the search of the tool.
 type Play func(calls []core.Call, with Set) (transcript.Transcript, error)
 
 // Searcher looks for answers that let tools succeed. It keeps what it learns from tool to tool.
-type Searcher struct{ set Set }
+// It is for one goroutine at a time.
+type Searcher struct {
+	set         Set
+	codeFolders []string
+	// code is read when the first tool is searched.
+	code    *dictionary
+	learned map[string]kind
+	// solved holds the answers that took a search to find, the latest first.
+	solved draft
+}
 
 // NewSearcher starts from the given answers. codeFolders hold the server's own code.
-func NewSearcher(start Set, codeFolders []string) *Searcher { return &Searcher{set: start} }
+func NewSearcher(start Set, codeFolders []string) *Searcher {
+	return &Searcher{set: start, codeFolders: codeFolders, learned: map[string]kind{}}
+}
+
+// Set returns the answers found so far. Later searches do not change it.
+func (s *Searcher) Set() Set { return s.set }
+
+// toolSearch is the search for one tool's answers.
+type toolSearch struct {
+	guesser
+	set    Set
+	solved draft
+	card   mcp.Tool
+	probe  []core.Call
+	play   Play
+	// offered holds the routes that have had their described edits.
+	offered map[Route]bool
+	// plays counts up to limit, which each stage sets. stopped is set by a play's error.
+	plays, limit int
+	stopped      bool
+}
 
 // Tool searches for the answers of one tool. The probes made it send a request, and the best comes first.
-func (s *Searcher) Tool(card mcp.Tool, probes [][]core.Call, play Play) {}
+// If the tool never succeeds, it keeps the answers with which it sent the most requests.
+func (s *Searcher) Tool(card mcp.Tool, probes [][]core.Call, play Play) {
+	if len(probes) == 0 {
+		return
+	}
+	if s.code == nil {
+		s.code = readDictionary(s.codeFolders)
+	}
+	ranked := s.code.near(card.Name, camelCase(card.Name))
+	search := &toolSearch{
+		guesser: guesser{s.code, ranked, s.learned}, set: s.set, solved: s.solved, card: card, play: play,
+		offered: map[Route]bool{},
+	}
+	best, repaired := search.run(probes[:min(len(probes), maxProbes)])
+	if len(best) > 0 {
+		s.set = s.set.with(card.Name, best.rules())
+	}
+	if repaired {
+		s.solved = slices.Concat(best, s.solved)
+	}
+}
 
-// Set returns the answers found so far.
-func (s *Searcher) Set() Set { return s.set }
+func camelCase(name string) string {
+	all := words(name)
+	for i := 1; i < len(all); i++ {
+		all[i] = strings.ToUpper(all[i][:1]) + all[i][1:]
+	}
+	return strings.Join(all, "")
+}
+
+// run returns the best answers, and whether they turned a failure into a success.
+// Each probe starts from the answers of those before it, and must not spoil their success.
+func (s *toolSearch) run(probes [][]core.Call) (best draft, repaired bool) {
+	var succeeded []core.Call
+	for i, probe := range probes {
+		s.probe = probe
+		s.allow(1)
+		first := s.try(best)
+		if len(first.asked) == 0 || first.succeeded && succeeded != nil && len(first.draft) == len(best) {
+			continue
+		}
+		if s.allow(repairPlays); i > 0 {
+			s.allow(otherRepairPlays)
+		}
+		found := s.repair(first, true)
+		if !found.succeeded && (i > 0 || len(found.asked) == len(first.asked)) {
+			continue
+		}
+		if s.allow(MaxPlays); !first.succeeded {
+			found = s.shrink(found)
+		}
+		if found.succeeded {
+			s.allow(enrichPlays)
+			found = s.enrich(found)
+		}
+		if succeeded != nil && !first.succeeded {
+			s.probe = succeeded
+			if s.allow(1); !s.try(found.draft).succeeded {
+				continue
+			}
+		}
+		best = found.draft.edited(confirm)
+		if found.succeeded {
+			succeeded, repaired = probe, repaired || !first.succeeded
+		}
+	}
+	return best, repaired
+}
+
+// allow gives the next stage its plays.
+func (s *toolSearch) allow(plays int) { s.limit = min(s.plays+plays, MaxPlays) }
+
+// attempt is an edit that waits to be tried on some answers of a trial.
+type attempt struct {
+	from   *trial
+	change edit
+	routes []int
+	// blind counts the edits on the way here that no failure suggested.
+	blind int
+}
+
+// repair searches for a success, going on from each failure that is new. It returns the trial that got furthest.
+// Edits that no failure suggests are tried last, and only if blind is set.
+func (s *toolSearch) repair(first trial, blind bool) trial {
+	if first.succeeded || !first.played {
+		return first
+	}
+	best, queue := first, s.attempts(&first, 0, blind)
+	failures, drafts := wordSet{first.signature(): true}, wordSet{first.draft.digest(): true}
+	for len(queue) > 0 {
+		a := queue[0]
+		queue = queue[1:]
+		d := a.from.draft.clone()
+		for _, at := range a.routes {
+			a.change(d[at].shape)
+		}
+		digest := d.digest()
+		if drafts[digest] {
+			continue
+		}
+		drafts[digest] = true
+		t := s.try(d)
+		switch {
+		case t.succeeded:
+			return t
+		case !t.played:
+			return best
+		case failures[t.signature()] || !t.asFarAs(*a.from):
+			continue
+		case len(t.asked) > len(best.asked):
+			best, a.blind = t, 0
+		}
+		failures[t.signature()] = true
+		queue = append(s.attempts(&t, a.blind, blind), queue...)
+		slices.SortStableFunc(queue, func(a, b attempt) int {
+			return cmp.Or(len(b.from.asked)-len(a.from.asked), a.blind-b.blind)
+		})
+	}
+	return best
+}
+
+// attempts lists what to try after a failure. The route that was found last is the likeliest cause.
+func (s *toolSearch) attempts(t *trial, blindSoFar int, blind bool) (all []attempt) {
+	if len(t.asked) == 0 {
+		return nil
+	}
+	last := len(t.asked) - 1
+	scopes := [][]int{t.asked[last:]}
+	if last > 0 {
+		scopes = append(scopes, t.asked)
+		for i := last - 1; i >= max(0, last-3); i-- {
+			scopes = append(scopes, t.asked[i:i+1])
+		}
+	}
+	add := func(edits []edit, scopes [][]int, cost int) {
+		for _, change := range edits {
+			for _, routes := range scopes {
+				all = append(all, attempt{t, change, routes, cost})
+			}
+		}
+	}
+	if blind {
+		add(s.described(t.draft[t.asked[last]]), scopes[:1], blindSoFar)
+	}
+	add(s.repairs(t.reply), scopes, blindSoFar)
+	if blind {
+		var earlier []*shape
+		for _, answer := range s.solved[:min(len(s.solved), maxEarlier)] {
+			earlier = append(earlier, answer.shape)
+		}
+		add(s.envelopes(t.reply, earlier), scopes[:min(len(scopes), 2)], blindSoFar+1)
+	}
+	return all
+}
+
+// described returns edits that give a route what is known to suit it: the fields that a GraphQL request selects,
+// a chat completion for a chat, an earlier tool's answer on the same route, and the tool's output schema.
+// Each is offered once for a route.
+func (s *toolSearch) described(answer routeAnswer) (edits []edit) {
+	if s.offered[answer.Route] {
+		return nil
+	}
+	s.offered[answer.Route] = true
+	known := []*shape{s.shapeOfQuery(answer.request)}
+	if at := slices.IndexFunc(s.solved, func(a routeAnswer) bool { return a.Route == answer.Route }); at >= 0 {
+		known = append(known, s.solved[at].shape)
+	}
+	if mcp.Member(answer.request, "messages") != nil && mcp.Member(answer.request, "model") != nil {
+		known = append(known, shapeOf([]byte(chatCompletion)))
+	}
+	for _, other := range append(known, shapeOfSchema(mcp.Member(s.card.Raw, "outputSchema"))) {
+		if other != nil {
+			edits = append(edits, func(s *shape) { s.merge(other) })
+		}
+	}
+	return edits
+}
+
+var varying = regexp.MustCompile(`[0-9a-f-]*\d[0-9a-f-]*`)
+
+// signature is the same for trials that failed in the same way.
+func (t trial) signature() string {
+	return fmt.Sprint(len(t.asked), varying.ReplaceAllString(t.reply, ""))
+}
+
+func (d draft) digest() string {
+	hash := sha256.New()
+	for _, answer := range d {
+		hash.Write(answer.encode())
+	}
+	return string(hash.Sum(nil))
+}

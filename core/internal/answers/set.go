@@ -67,17 +67,21 @@ func (s Set) madeUp(tool string, r request) []byte {
 	if r.isLogin() {
 		return loginBody()
 	}
-	rules := s.Tools[tool]
+	if at := nearest(s.Tools[tool], r.Route); at >= 0 {
+		return s.Tools[tool][at].Body
+	}
+	return defaultBody()
+}
+
+// nearest returns the index of the rule that answers a route, or -1.
+func nearest(rules []Rule, route Route) int {
 	best, bestScore := -1, 0
 	for i, rule := range rules {
-		if score := rule.nearness(r.Route); score > bestScore {
+		if score := rule.nearness(route); score > bestScore {
 			best, bestScore = i, score
 		}
 	}
-	if best < 0 {
-		return defaultBody()
-	}
-	return rules[best].Body
+	return best
 }
 
 // recorded returns the real answer with the same path, or else with the nearest route, or nil.

@@ -1,0 +1,252 @@
+package answers
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// The bounds of the scan of a server's code.
+const (
+	maxFolders      = 500
+	maxSourceBytes  = 4 << 20
+	maxProgramBytes = 64 << 20
+)
+
+// dictionary holds the field names that a server's code reads, and how it uses them.
+type dictionary struct {
+	source []byte
+	// offsets tells where in source each name is read. The names of a compiled program have none.
+	offsets map[string][]int
+	// votes counts the uses of a name as each kind.
+	votes map[string]*[list + 1]int
+	// children holds the fields and methods that follow a name.
+	children map[string]wordSet
+	// constants holds the JSON values that a name is compared with.
+	constants map[string][]string
+}
+
+var (
+	skippedFolders = setOf(`node_modules site-packages vendor venv test tests __tests__ __pycache__ docs examples`)
+	sourceTypes    = setOf(`.js .mjs .cjs .ts .py`)
+	// No answer is held by these variables, and no field has these names.
+	skippedOwners = setOf(`process console z Math JSON Object exports module os sys logging args`)
+	skippedNames  = setOf(`length prototype constructor __proto__ toString toJSON valueOf then`)
+
+	listMethods = setOf(`map forEach filter find findIndex some every reduce flatMap flat sort reverse join push
+		append extend`)
+	textMethods = setOf(`toLowerCase toUpperCase trim split replace replaceAll substring substr startsWith endsWith
+		charAt padEnd padStart match localeCompare lower upper strip startswith endswith capitalize encode`)
+	objectMethods = setOf(`get items keys values`)
+)
+
+const step = `\??\.get\(\s*["'](\w+)["'](?:,\s*(\[\]|\{\})?[^()\n]*)?\)|\??\.([A-Za-z_]\w*)(\()?|` +
+	`(?:\?\.)?\[(?:["']([\w-]+)["']|(\d))\]`
+
+var (
+	stepPattern  = regexp.MustCompile(step)
+	chainPattern = regexp.MustCompile(`(?:` + step + `)+`)
+	afterChain   = regexp.MustCompile(`^\s*(?:[!=]==?\s*(["']\w+["']|\d+)|(?:\|\||\?\?|or)\s*(\[\]|\{\}))`)
+	loopStart    = regexp.MustCompile(`(?:\sof|for \w+ in|isArray\(|enumerate\()\s*$`)
+	unpacking    = regexp.MustCompile(`(?:const|let) \{([\w\s,:]+)\}\s*=`)
+	structTag    = regexp.MustCompile(`json:"(\w+)[",]`)
+)
+
+// readDictionary scans the code in folders, shallow files first. What cannot be read is left out.
+func readDictionary(folders []string) *dictionary {
+	d := &dictionary{
+		offsets: map[string][]int{}, votes: map[string]*[list + 1]int{},
+		children: map[string]wordSet{}, constants: map[string][]string{},
+	}
+	queue, programBytes := slices.Clone(folders), 0
+	for i := 0; i < min(len(queue), maxFolders); i++ {
+		entries, _ := os.ReadDir(queue[i])
+		if entries == nil {
+			programBytes += d.addFile(queue[i], maxProgramBytes-programBytes)
+		}
+		for _, entry := range entries {
+			switch name := entry.Name(); {
+			case strings.HasPrefix(name, "."), skippedFolders[name], strings.HasSuffix(name, ".d.ts"):
+			case entry.IsDir():
+				queue = append(queue, filepath.Join(queue[i], name))
+			case entry.Type().IsRegular():
+				programBytes += d.addFile(filepath.Join(queue[i], name), maxProgramBytes-programBytes)
+			}
+		}
+	}
+	d.scan()
+	return d
+}
+
+// addFile takes in a source file, or the struct tags of a Go program. It returns how much it read of a program.
+func (d *dictionary) addFile(path string, programLimit int) int {
+	switch extension := filepath.Ext(path); {
+	case sourceTypes[extension]:
+		d.source = append(d.source, readStart(path, maxSourceBytes-len(d.source))...)
+	case extension == "" || extension == ".go":
+		program := readStart(path, programLimit)
+		for _, tag := range structTag.FindAllSubmatch(program, -1) {
+			d.offsets[string(tag[1])] = append(d.offsets[string(tag[1])], nowhere)
+		}
+		return len(program)
+	}
+	return 0
+}
+
+// nowhere is the offset of a name that is not in the source.
+const nowhere = 4 * maxSourceBytes
+
+func readStart(path string, limit int) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	data, _ := io.ReadAll(io.LimitReader(file, int64(limit)))
+	return data
+}
+
+func (d *dictionary) scan() {
+	for _, at := range chainPattern.FindAllIndex(d.source, -1) {
+		start := at[0]
+		for start > 0 && isNameByte(d.source[start-1]) {
+			start--
+		}
+		owner := string(d.source[start:at[0]])
+		if skippedOwners[owner] {
+			continue
+		}
+		name := d.addChain(owner, string(d.source[at[0]:at[1]]), start)
+		if name == "" {
+			continue
+		}
+		if loopStart.Match(d.source[max(0, start-24):start]) {
+			d.vote(name, list)
+		}
+		if after := afterChain.FindSubmatch(d.source[at[1]:min(len(d.source), at[1]+48)]); after != nil {
+			d.vote(name, kindOfEmpty(string(after[2])))
+			if value := strings.ReplaceAll(string(after[1]), "'", `"`); value != "" {
+				d.constants[name] = append(d.constants[name], value)
+			}
+		}
+	}
+	for _, at := range unpacking.FindAllSubmatchIndex(d.source, -1) {
+		for field := range strings.SplitSeq(string(d.source[at[2]:at[3]]), ",") {
+			name, _, _ := strings.Cut(strings.TrimSpace(field), ":")
+			d.offsets[name] = append(d.offsets[name], at[0])
+		}
+	}
+}
+
+func isNameByte(b byte) bool {
+	return b == '_' || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z'
+}
+
+// addChain takes in a chain such as `.results[0]["title"].trim(`. It returns the field that ends it, if one does.
+func (d *dictionary) addChain(owner, chain string, offset int) string {
+	indexed := false
+	for _, m := range stepPattern.FindAllStringSubmatch(chain, -1) {
+		name := cmp.Or(m[1], m[3], m[5])
+		if m[6] != "" {
+			d.vote(owner, list)
+			indexed = true
+			continue
+		}
+		if d.children[owner] == nil {
+			d.children[owner] = wordSet{}
+		}
+		d.children[owner][name] = true
+		if m[4] != "" || skippedNames[name] {
+			if !indexed {
+				d.vote(owner, kindOfMethod(name))
+			}
+			owner = ""
+			continue
+		}
+		if !indexed {
+			d.vote(owner, object)
+		}
+		d.offsets[name] = append(d.offsets[name], offset)
+		d.vote(name, kindOfEmpty(m[2]))
+		owner, indexed = name, false
+	}
+	return owner
+}
+
+func (d *dictionary) vote(name string, k kind) {
+	if d.votes[name] == nil {
+		d.votes[name] = new([list + 1]int)
+	}
+	d.votes[name][k]++
+}
+
+func kindOfEmpty(literal string) kind { return map[string]kind{"[]": list, "{}": object}[literal] }
+
+// kindOfMethod returns the kind of value that has the method.
+func kindOfMethod(name string) kind {
+	switch {
+	case listMethods[name]:
+		return list
+	case textMethods[name]:
+		return text
+	case objectMethods[name]:
+		return object
+	case name == "toFixed", name == "toPrecision":
+		return number
+	}
+	return unknown
+}
+
+// kindOf returns the kind as which the code mostly uses a name.
+func (d *dictionary) kindOf(name string) kind {
+	best, most := unknown, 0
+	if votes := d.votes[name]; votes != nil {
+		for k := text; k <= list; k++ {
+			if votes[k] > most {
+				best, most = k, votes[k]
+			}
+		}
+	}
+	return best
+}
+
+// near returns all names, those first that are read closest to one of the given words.
+func (d *dictionary) near(anchors ...string) []string {
+	const maxMentions = 20
+	spots := []int{0}
+	for _, anchor := range anchors {
+		for from, n := 0, 0; n < maxMentions; n++ {
+			at := bytes.Index(d.source[from:], []byte(anchor))
+			if at < 0 || anchor == "" {
+				break
+			}
+			spots = append(spots, from+at)
+			from += at + len(anchor)
+		}
+	}
+	distance := map[string]int{}
+	for name, offsets := range d.offsets {
+		if name == "" || skippedNames[name] {
+			continue
+		}
+		distance[name] = nowhere
+		for _, offset := range offsets {
+			for _, spot := range spots {
+				distance[name] = min(distance[name], max(offset-spot, 3*(spot-offset))) // code follows its name
+			}
+		}
+		distance[name] -= len(offsets)
+	}
+	return slices.SortedFunc(maps.Keys(distance), func(a, b string) int {
+		return cmp.Or(distance[a]-distance[b], strings.Compare(a, b))
+	})
+}

@@ -1,0 +1,230 @@
+package answers
+
+import (
+	"slices"
+	"strings"
+)
+
+const (
+	// smallAnswer is the size in bytes below which an answer is not worth a play to shrink.
+	smallAnswer = 4 << 10
+	// commonObjects is how many objects of an answer get the common fields.
+	commonObjects = 3
+)
+
+// confirm turns all guesses into fields that stay.
+func confirm(s *shape) {
+	for _, p := range s.places() {
+		p.guess = false
+	}
+}
+
+// trimmed returns the draft without the guesses that the tool did not show. With unmarked set, it keeps those
+// whose use cannot be seen, such as counts, in the objects of which something was shown.
+func (t trial) trimmed(unmarked bool) draft {
+	return t.draft.edited(func(s *shape) { t.trim(place{shape: s}, unmarked, false) })
+}
+
+// trim reports whether the tool picked anything from p. In an object that was passed on whole, all values show.
+func (t trial) trim(p place, unmarked, whole bool) (shown bool) {
+	if p.item != nil {
+		return t.trim(place{p.item, p.path}, unmarked, whole)
+	}
+	passedOn := t.passedOn(p)
+	var unused []string
+	for name := range p.fields {
+		field := p.field(name)
+		if t.trim(field, unmarked, whole || passedOn) || passedOn && !whole && isBasic(name) {
+			shown, field.guess = true, false
+		} else if field.guess {
+			unused = append(unused, name)
+		}
+	}
+	for _, name := range unused {
+		if !unmarked || !shown && len(p.path) > 0 || !p.field(name).isUnmarked() {
+			delete(p.fields, name)
+		}
+	}
+	return shown || !whole && p.shownIn(t.marks)
+}
+
+func isBasic(name string) bool { return name == unreadField || name == "id" || name == "name" }
+
+func (p place) isUnmarked() bool {
+	if p.kind == object || p.kind == list {
+		return false
+	}
+	_, mark := p.value()
+	return mark == "" || formatOfName(p.name()) == "datetime"
+}
+
+// shrink removes the guesses that the tool can do without: at once those that it did not show,
+// and if that was too many, then by halves until the answers are small.
+func (s *toolSearch) shrink(t trial) trial {
+	if trimmed := t.trimmed(false); trimmed.digest() == t.draft.digest() {
+		t.draft = trimmed
+		return t
+	} else if smaller := s.try(trimmed); smaller.asFarAs(t) {
+		return smaller
+	}
+	needed := wordSet{}
+	for t.draft.size() > smallAnswer {
+		guesses := t.unusedGuesses(needed)
+		if len(guesses) == 0 {
+			break
+		}
+		// The needed guess is looked for in the second half whenever the first could go.
+		for len(guesses) > 1 && t.draft.size() > smallAnswer {
+			half := guesses[:len(guesses)/2]
+			switch smaller := s.try(t.draft.without(half)); {
+			case !smaller.played:
+				return t
+			case smaller.asFarAs(t):
+				t, guesses = smaller, guesses[len(half):]
+			default:
+				guesses = half
+			}
+		}
+		needed[guesses[0]] = true
+		if smaller := s.try(t.draft.without(t.unusedGuesses(needed))); smaller.asFarAs(t) {
+			return smaller
+		}
+	}
+	return t
+}
+
+func (a routeAnswer) key(p place) string { return a.Method + a.Path + " " + strings.Join(p.path, "\n") }
+
+// unusedGuesses names the outermost guesses that are neither shown nor known to be needed.
+func (t trial) unusedGuesses(needed wordSet) (keys []string) {
+	for _, answer := range t.draft {
+		for queue := []place{{shape: answer.shape}}; len(queue) > 0; queue = queue[1:] {
+			p := place{queue[0].inner(), queue[0].path}
+			for _, name := range p.names() {
+				field := p.field(name)
+				if field.guess && !needed[answer.key(field)] && (t.passedOn(p) || t.countShown(field) == 0) {
+					keys = append(keys, answer.key(field))
+				} else {
+					queue = append(queue, field)
+				}
+			}
+		}
+	}
+	return keys
+}
+
+func (d draft) without(keys []string) draft {
+	unwanted := wordSet{}
+	for _, key := range keys {
+		unwanted[key] = true
+	}
+	c := d.clone()
+	for _, answer := range c {
+		for _, p := range answer.objects() {
+			for name := range p.fields {
+				if unwanted[answer.key(p.field(name))] {
+					delete(p.fields, name)
+				}
+			}
+		}
+	}
+	return c
+}
+
+// enrich looks for answers of which the tool shows more. It offers all known fields at once, and keeps
+// those whose marks come back. Its last play checks the result, together with the common fields.
+func (s *toolSearch) enrich(base trial) trial {
+	if !slices.ContainsFunc(base.asked, func(at int) bool {
+		return !base.passedOn(place{shape: base.draft[at].inner()})
+	}) {
+		return base
+	}
+	base.draft = base.draft.edited(confirm)
+	s.limit--
+	best := s.richest(base)
+	s.limit++
+	final := s.try(s.withCommonFields(best, best.trimmed(false)))
+	if final.asFarAs(base) && final.gaps <= best.gaps {
+		return final
+	}
+	if s.allow(1); best.richerThan(base) {
+		if second := s.try(best.trimmed(true)); second.asFarAs(base) && (!final.succeeded || second.gaps < final.gaps) {
+			return second
+		}
+	}
+	if final.asFarAs(base) {
+		return final
+	}
+	return base
+}
+
+// richest widens the answers while that shows more. If little shows, it tries other envelopes.
+func (s *toolSearch) richest(best trial) trial {
+	try := func(change edit) bool {
+		from := best.trimmed(best.gaps == 0 && best.draft.size() > smallAnswer)
+		d := from.edited(change)
+		if d.digest() == from.digest() {
+			return false
+		}
+		t := s.repair(s.try(d), false)
+		if !t.richerThan(best) {
+			return false
+		}
+		best = t
+		return true
+	}
+	widen := func(a *shape) {
+		whole := map[*shape]bool{}
+		for _, p := range a.objects() {
+			if whole[p.shape] = whole[p.shape] || best.passedOn(p); whole[p.shape] {
+				for _, field := range p.fields {
+					whole[field.inner()] = true
+				}
+			}
+		}
+		s.widen(a, best.reply, func(p place) bool { return whole[p.shape] })
+	}
+	if selected := s.shapeOfQuery(best.draft[best.asked[0]].request); selected != nil {
+		try(func(a *shape) { a.merge(selected) })
+	}
+	progress := try(widen)
+	if best.shown == 0 || best.gaps > 0 && !progress {
+		progress = try(func(a *shape) { a.become(list); a.inner().widened = false; widen(a) }) ||
+			try(func(a *shape) { dataAsObject(a); widen(a) })
+	}
+	for progress {
+		progress = try(widen)
+	}
+	if strings.Contains(best.reply, "[object Object]") {
+		d := best.draft.edited(func(a *shape) { best.unreadAsText(a) })
+		if t := s.try(d); t.richerThan(best) {
+			best = t
+		}
+	}
+	return best
+}
+
+// unreadAsText turns the objects from which nothing was picked into texts.
+func (t trial) unreadAsText(s *shape) {
+	for _, p := range s.objects() {
+		if len(p.path) > 0 && t.countShown(p) == 0 {
+			p.become(text)
+		}
+	}
+}
+
+// withCommonFields adds the common fields to the outermost objects from which the tool picks values.
+func (s *toolSearch) withCommonFields(t trial, d draft) draft {
+	return d.edited(func(a *shape) {
+		read := slices.DeleteFunc(a.objects(), func(p place) bool {
+			return t.passedOn(p) || len(p.path) > 0 && t.countShown(p) == 0
+		})
+		for _, p := range read[:min(len(read), commonObjects)] {
+			for _, name := range commonFields {
+				if s.add(p.shape, name, 0); p.fields[name].guess && s.learned[name] == unknown {
+					p.fields[name].become(kindOfName(name))
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,226 @@
+package answers
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// edit changes the answer of one route.
+type edit func(*shape)
+
+var (
+	readOfMissing = regexp.MustCompile(`Cannot read propert(?:ies of \w+ \(reading '([^']+)'\)|y '([^']+)' of)|` +
+		`'NoneType' object has no attribute '(\w+)'`)
+	unpackOfMissing = regexp.MustCompile(`Cannot destructure property '(\w+)' of '(?:[^']*?(\w+)|[^']*)'`)
+	notAFunction    = regexp.MustCompile(`(\w+)?(?:\)|\])?\??\.(\w+) is not a function`)
+	notIterable     = regexp.MustCompile(`(\w+)?\)? is not (?:async )?iterable`)
+	missingKey      = regexp.MustCompile(`(?m)(?:KeyError\W+|(?:^|: )['"])([\w-]+)['"]\)?\s*$|` +
+		`'([\w-]+)' is a required property|object has no attribute '(\w+)'|missing (?:\w+ )*?field \W(\w+)`)
+	wrongPythonType = regexp.MustCompile(`'(str|list|int|bool|dict)' object (?:has no attribute '(\w+)'|is not)|` +
+		`(string|list) indices must be|(unhashable type: 'slice'|slice\(None|KeyError: 0|: 0$)`)
+	wrongGoType = regexp.MustCompile(`cannot unmarshal (\w+)[^\n]*? into Go (?:value|struct field (\S+)) of type (\S+)`)
+)
+
+// repairs returns the edits that a failure's own words suggest, the likeliest first.
+func (g guesser) repairs(failure string) []edit {
+	if demands := demandsIn(failure); len(demands) > 0 {
+		return append(g.validatorRepairs(demands), markRepairs(failure)...)
+	}
+	return slices.Concat(g.goRepairs(failure), g.scriptRepairs(failure), g.pythonRepairs(failure), markRepairs(failure))
+}
+
+// validatorRepairs meets the demands in the whole answer, or else in its parts, since only a part may be validated.
+func (g guesser) validatorRepairs(demands []demand) []edit {
+	meetAll := func(s *shape, guess bool) {
+		for _, d := range demands {
+			g.meet(s, d, guess)
+		}
+	}
+	return []edit{
+		func(s *shape) { meetAll(s, false) },
+		func(s *shape) {
+			for _, host := range hosts(s) {
+				if len(host.path) <= 2 && host.shape != s && host.kind == object {
+					meetAll(host.shape, true)
+				}
+			}
+		},
+	}
+}
+
+func (g guesser) goRepairs(failure string) []edit {
+	m := wrongGoType.FindStringSubmatch(failure)
+	if m == nil {
+		return nil
+	}
+	goType := strings.TrimLeft(m[3], "*")
+	kinds := []kind{kindOfType(goType)}
+	switch {
+	case strings.HasPrefix(goType, "[]"):
+		kinds = []kind{list}
+	case kinds[0] == unknown: // a named type
+		kinds = []kind{object, text, number, list}
+	}
+	var edits []edit
+	for _, k := range kinds {
+		if from := kindOfType(m[1]); from != k {
+			edits = append(edits, func(s *shape) { g.retype(s, splitPath(m[2]), from, k) })
+		}
+	}
+	return edits
+}
+
+// retype changes the values that a Go error's path may mean. Its first name is that of a type.
+func (g guesser) retype(s *shape, path []string, from, to kind) {
+	if len(path) == 0 {
+		s.become(to)
+		return
+	}
+	g.learned[lastOf(path)] = to
+	for _, p := range s.places() {
+		if strings.EqualFold(p.name(), lastOf(path)) && (p.kind == from || p.fixed != nil) {
+			p.become(to)
+		}
+	}
+}
+
+func (g guesser) scriptRepairs(failure string) []edit {
+	if m := readOfMissing.FindStringSubmatch(failure); m != nil {
+		child := m[1] + m[2] + m[3]
+		addParents := func(s *shape) { g.addParents(s, child) }
+		return []edit{
+			addParents,
+			func(s *shape) { dataAsObject(s); addParents(s) },
+			func(s *shape) { s.become(list); addParents(s) },
+		}
+	}
+	if m := unpackOfMissing.FindStringSubmatch(failure); m != nil {
+		return []edit{
+			func(s *shape) { g.addEverywhere(s, m[2], object) },
+			func(s *shape) { dataAsObject(s); g.addEverywhere(s, m[2], object) },
+		}
+	}
+	name, k := "", list
+	if m := notAFunction.FindStringSubmatch(failure); m != nil {
+		if name = m[1]; kindOfMethod(m[2]) != unknown {
+			k = kindOfMethod(m[2])
+		}
+	} else if m := notIterable.FindStringSubmatch(failure); m != nil {
+		name = m[1]
+	} else {
+		return nil
+	}
+	// The name is that of a field, or of a variable that holds the whole answer or any field of it.
+	return []edit{
+		func(s *shape) { changeNamed(s, name, k) },
+		func(s *shape) { s.become(list) },
+		func(s *shape) { g.addEverywhere(s, name, k) },
+		func(s *shape) { dataAsObject(s); g.addEverywhere(s, name, k) },
+	}
+}
+
+func changeNamed(s *shape, name string, k kind) {
+	for _, host := range s.objects() {
+		if field := host.fields[name]; field != nil {
+			field.become(k)
+		}
+	}
+}
+
+func (g guesser) pythonRepairs(failure string) []edit {
+	if m := wrongPythonType.FindStringSubmatch(failure); m != nil {
+		// Python names no field. A loop over an object yields texts, so a list may have been expected.
+		from, to := kindOfType(m[1]+m[3]), object
+		if m[4] != "" {
+			from, to = object, list
+		} else if kindOfMethod(m[2]) != unknown {
+			to = kindOfMethod(m[2])
+		}
+		return []edit{
+			func(s *shape) { changeGuesses(s, from, to) },
+			func(s *shape) { s.become(list) },
+			dataAsObject,
+			func(s *shape) { changeGuesses(s, object, list) },
+			func(s *shape) { s.become(object) },
+		}
+	}
+	if m := missingKey.FindStringSubmatch(failure); m != nil {
+		name := m[1] + m[2] + m[3] + m[4]
+		return []edit{
+			func(s *shape) { g.addEverywhere(s, name, unknown) },
+			func(s *shape) { g.addEverywhere(s, name, object) },
+			func(s *shape) { g.addEverywhere(s, name, list) },
+		}
+	}
+	return nil
+}
+
+// changeGuesses changes the kind of the guessed fields, but for those that are nearly always texts.
+func changeGuesses(s *shape, from, to kind) {
+	for _, p := range s.places() {
+		if p.guess && p.kind == from && p.name() != unreadField && p.name() != "id" && p.name() != "name" {
+			p.become(to)
+		}
+	}
+}
+
+// markRepairs changes the values that a failure quotes.
+func markRepairs(failure string) []edit {
+	marks := marksIn(failure)
+	if !strings.Contains(failure, markPrefix) || len(marks) > 3 {
+		return nil
+	}
+	var edits []edit
+	for _, to := range []*shape{
+		{kind: text, format: "datetime"}, {kind: text, format: "digits"}, newShape(object), {kind: text, format: "uuid"},
+	} {
+		edits = append(edits, func(s *shape) {
+			for _, p := range s.places() {
+				if p.shownIn(marks) {
+					*p.shape = *to.clone()
+				}
+			}
+		})
+	}
+	return edits
+}
+
+func dataAsObject(s *shape) {
+	if data := s.fields["data"]; data != nil {
+		data.become(object)
+	}
+}
+
+const chatCompletion = `{"model":"?","choices":[{"index":0,"finish_reason":"stop","text":"?",` +
+	`"message":{"role":"assistant","content":"?"},"delta":{"role":"assistant","content":"?"}}],` +
+	`"usage":{"prompt_tokens":1,"completion_tokens":1,"total_tokens":2}}`
+
+// successSigns are the ways in which APIs say in the body that all went well.
+var successSigns = []string{
+	`{"status":"ok","code":0,"errcode":0}`, `{"status":"success","code":200}`, `{"status":"OK","code":"ok"}`,
+	`{"status":200,"code":"200"}`,
+}
+
+// envelopes returns the edits to try when the failure suggests none that helps.
+func (g guesser) envelopes(failure string, earlier []*shape) []edit {
+	widen := func(s *shape) { g.widen(s, failure, func(p place) bool { return p.guess }) }
+	edits := []edit{
+		widen,
+		func(s *shape) { s.become(list) },
+		func(s *shape) { dataAsObject(s); widen(s) },
+		func(s *shape) { s.become(list); widen(s) },
+		func(s *shape) { *s = *g.start() },
+	}
+	for _, answer := range earlier {
+		edits = append(edits, func(s *shape) { *s = *answer.clone() })
+	}
+	for _, example := range append([]string{chatCompletion}, successSigns...) {
+		edits = append(edits, func(s *shape) { s.become(object); s.merge(shapeOf([]byte(example))) })
+	}
+	return append(edits,
+		func(s *shape) { widen(s); changeGuesses(s, text, object) },
+		func(s *shape) { *s = *newShape(object) },
+		func(s *shape) { *s = *listOf(nil) },
+	)
+}

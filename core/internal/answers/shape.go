@@ -1,0 +1,192 @@
+package answers
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"touchstone/core/internal/mcp"
+)
+
+// kind is the type of a made-up value.
+type kind int
+
+const (
+	unknown kind = iota
+	text
+	number
+	boolean
+	object
+	list
+)
+
+// shape describes a made-up JSON value. Its content follows from its place in the answer.
+type shape struct {
+	kind   kind
+	fields map[string]*shape
+	// item is the only element of a list, or nil for an empty one.
+	item *shape
+	// format is the form of a text, such as "uuid", if its name does not decide.
+	format string
+	// fixed, if set, is the value itself.
+	fixed json.RawMessage
+	// guess is set until the field has proved to be of use.
+	guess bool
+	// widened is set once an object has been tried with all known fields.
+	widened bool
+}
+
+// maxDepth ends recursive types.
+const maxDepth = 9
+
+func newShape(k kind) *shape {
+	switch k {
+	case object:
+		return &shape{kind: object, fields: map[string]*shape{}}
+	case list:
+		return listOf(newShape(object))
+	}
+	return &shape{kind: k}
+}
+
+func listOf(item *shape) *shape { return &shape{kind: list, item: item} }
+
+func fixedShape(value string) *shape { return &shape{kind: text, fixed: json.RawMessage(value)} }
+
+// shapeOf returns the shape of a JSON example. The text "?" stands for a made-up text.
+func shapeOf(example []byte) *shape {
+	switch {
+	case example[0] == '{':
+		s := newShape(object)
+		_ = mcp.Members(example, func(name string, value json.RawMessage) { s.fields[name] = shapeOf(value) })
+		return s
+	case example[0] == '[':
+		return listOf(shapeOf(mcp.Elements(example)[0]))
+	case string(example) == `"?"` || strings.HasPrefix(string(example), `"`+markPrefix):
+		return newShape(text)
+	}
+	return fixedShape(string(example))
+}
+
+func (s *shape) clone() *shape {
+	if s == nil {
+		return nil
+	}
+	c := *s
+	c.item = s.item.clone()
+	c.fields = maps.Clone(s.fields)
+	for name, field := range c.fields {
+		c.fields[name] = field.clone()
+	}
+	return &c
+}
+
+// become changes the kind. An object that becomes a list is its item, and the other way round.
+func (s *shape) become(k kind) {
+	old := *s
+	switch {
+	case k == unknown || s.kind == k && s.fixed == nil:
+		return
+	case s.kind == object && k == list:
+		old.guess = false
+		*s = *listOf(&old)
+	case s.kind == list && k == object && s.item != nil && s.item.kind == object:
+		*s = *s.item
+	default:
+		*s = *newShape(k)
+	}
+	s.guess = old.guess
+}
+
+// merge adds the fields of other, whose kinds win.
+func (s *shape) merge(other *shape) {
+	switch {
+	case s.kind == object && other.kind == object:
+		s.guess = s.guess && other.guess
+		for name, field := range other.fields {
+			if own := s.fields[name]; own != nil {
+				own.merge(field)
+			} else {
+				s.fields[name] = field.clone()
+			}
+		}
+	case s.item != nil && other.item != nil:
+		s.guess = s.guess && other.guess
+		s.item.merge(other.item)
+	default:
+		*s = *other.clone()
+	}
+}
+
+// inner returns what lies inside any lists.
+func (s *shape) inner() *shape {
+	for s.item != nil {
+		s = s.item
+	}
+	return s
+}
+
+// place is a value and the names that lead to it. An item has the names of its list.
+type place struct {
+	*shape
+	path []string
+}
+
+func (p place) name() string { return lastOf(p.path) }
+
+func (p place) field(name string) place {
+	return place{p.fields[name], append(slices.Clip(p.path), name)}
+}
+
+func lastOf(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return names[len(names)-1]
+}
+
+func (s *shape) names() []string { return slices.Sorted(maps.Keys(s.fields)) }
+
+// places lists s and all that it holds, the shallowest first.
+func (s *shape) places() []place {
+	all := []place{{shape: s}}
+	for i := 0; i < len(all); i++ {
+		p := all[i]
+		if p.item != nil {
+			all = append(all, place{p.item, p.path})
+		}
+		for _, name := range p.names() {
+			all = append(all, p.field(name))
+		}
+	}
+	return all
+}
+
+func (s *shape) objects() []place {
+	return slices.DeleteFunc(s.places(), func(p place) bool { return p.kind != object })
+}
+
+func (s *shape) encode() []byte { return place{shape: s}.appendJSON(nil) }
+
+func (p place) appendJSON(out []byte) []byte {
+	switch p.kind {
+	case list:
+		out = append(out, '[')
+		if p.item != nil {
+			out = place{p.item, p.path}.appendJSON(out)
+		}
+		return append(out, ']')
+	case object:
+		out = append(out, '{')
+		for i, name := range p.names() {
+			if i > 0 {
+				out = append(out, ',')
+			}
+			out = p.field(name).appendJSON(append(append(out, mcp.Quote(name)...), ':'))
+		}
+		return append(out, '}')
+	}
+	value, _ := p.value()
+	return append(out, value...)
+}

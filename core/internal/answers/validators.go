@@ -1,0 +1,267 @@
+package answers
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"touchstone/core/internal/mcp"
+)
+
+// demand is what a validator asks of one value.
+type demand struct {
+	// path leads to the value. A list's item has the name itemStep.
+	path   []string
+	kind   kind
+	format string
+	fixed  string
+	remove bool
+}
+
+const (
+	itemStep   = "0"
+	maxDemands = 500
+)
+
+// demandsIn reads the complaints of zod, pydantic and JSON Schema validators.
+func demandsIn(failure string) []demand {
+	all := zodDemands(failure)
+	if len(all) == 0 {
+		all = slices.Concat(pydanticDemands(failure), sentenceDemands(failure))
+	}
+	return all[:min(len(all), maxDemands)]
+}
+
+// zodIssue covers the issues of zod 3 and 4.
+type zodIssue struct {
+	Code       string            `json:"code"`
+	Path       []json.RawMessage `json:"path"`
+	Expected   json.RawMessage   `json:"expected"`
+	Options    []json.RawMessage `json:"options"`
+	Values     []json.RawMessage `json:"values"`
+	Keys       []string          `json:"keys"`
+	Validation json.RawMessage   `json:"validation"`
+	Format     string            `json:"format"`
+	Minimum    json.RawMessage   `json:"minimum"`
+	Maximum    json.RawMessage   `json:"maximum"`
+	Type       string            `json:"type"`
+	Origin     string            `json:"origin"`
+	// The branches of a union have full paths in zod 3, and paths from the union in zod 4.
+	UnionErrors []struct {
+		Issues []zodIssue `json:"issues"`
+	} `json:"unionErrors"`
+	Errors [][]zodIssue `json:"errors"`
+}
+
+var issueList = regexp.MustCompile(`\[\s*\{\s*"`)
+
+func zodDemands(failure string) []demand {
+	for _, at := range issueList.FindAllStringIndex(failure, 4) {
+		// Issues are read one by one, since a long list may have been cut short.
+		decoder := json.NewDecoder(strings.NewReader(failure[at[0]:]))
+		_, _ = decoder.Token()
+		var all []demand
+		for decoder.More() {
+			var issue zodIssue
+			if decoder.Decode(&issue) != nil || issue.Code == "" || issue.Path == nil {
+				break
+			}
+			all = append(all, issue.demands(nil)...)
+		}
+		if len(all) > 0 {
+			return all
+		}
+	}
+	return nil
+}
+
+func (z zodIssue) demands(from []string) (all []demand) {
+	d := demand{path: slices.Clone(from)}
+	for _, name := range z.Path {
+		d.path = append(d.path, cmp.Or(mcp.Text(name), itemStep))
+	}
+	switch choices := slices.Concat(z.Options, z.Values); {
+	case len(z.UnionErrors) > 0:
+		return branchDemands(z.UnionErrors[0].Issues, from)
+	case len(z.Errors) > 0:
+		return branchDemands(z.Errors[0], d.path)
+	case len(choices) > 0:
+		d.fixed = bestOf(choices)
+	case z.Code == "invalid_literal":
+		d.fixed = string(z.Expected)
+	case z.Code == "unrecognized_keys":
+		for _, key := range z.Keys {
+			all = append(all, demand{path: append(slices.Clip(d.path), key), remove: true})
+		}
+		return all
+	case z.Code == "invalid_string" || z.Code == "invalid_format":
+		d.kind, d.format = text, cmp.Or(z.Format, mcp.Text(z.Validation))
+	case cmp.Or(z.Type, z.Origin) == "number":
+		d.fixed = cmp.Or(string(z.Minimum), string(z.Maximum))
+		if d.fixed == "0" && z.Minimum != nil {
+			d.fixed = "1"
+		}
+	default:
+		d.expect(mcp.Text(z.Expected))
+	}
+	return []demand{d}
+}
+
+func branchDemands(issues []zodIssue, from []string) (all []demand) {
+	for _, issue := range issues {
+		all = append(all, issue.demands(from)...)
+	}
+	return all
+}
+
+func bestOf(choices []json.RawMessage) string {
+	values := make([]string, len(choices))
+	for i, choice := range choices {
+		values[i] = string(choice)
+	}
+	best, _ := bestValue(values)
+	return best
+}
+
+var quotedValue = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
+
+// expect sets what a type's name, or a list of quoted values, asks for.
+func (d *demand) expect(expected string) {
+	var choices []json.RawMessage
+	for _, m := range quotedValue.FindAllStringSubmatch(expected, -1) {
+		choices = append(choices, mcp.Quote(m[1]+m[2]))
+	}
+	switch name := words(expected)[0]; {
+	case len(choices) > 0:
+		d.fixed = bestOf(choices)
+	case name == "null" || name == "none":
+		d.fixed = "null"
+	case name == "url" || name == "uuid" || name == "datetime" || name == "date" || name == "email":
+		d.kind, d.format = text, name
+	default:
+		d.kind = kindOfType(name)
+	}
+}
+
+// kindOfType reads the name of a type in JavaScript, Python, Go or JSON Schema.
+func kindOfType(name string) kind {
+	switch strings.TrimRight(name, "0123456789") {
+	case "string", "str":
+		return text
+	case "number", "integer", "int", "uint", "float", "decimal":
+		return number
+	case "boolean", "bool":
+		return boolean
+	case "object", "record", "dict", "model", "dataclass", "map":
+		return object
+	case "array", "list", "tuple", "set":
+		return list
+	}
+	return unknown
+}
+
+var pydanticError = regexp.MustCompile(`(?m)^(?:(\S+)\n)?  (\S.*?) [\[(]type=([\w.]+)`)
+
+func pydanticDemands(failure string) (all []demand) {
+	for _, m := range pydanticError.FindAllStringSubmatch(failure, maxDemands) {
+		d := demand{path: splitPath(m[1])}
+		switch problem := strings.TrimPrefix(m[3], "type_error."); problem {
+		case "extra_forbidden":
+			d.remove = true
+		case "literal_error", "enum":
+			d.expect(m[2])
+		default:
+			d.expect(problem)
+		}
+		// A union complains once for each branch, under the name of the branch's type. The first is enough.
+		if last := lastOf(d.path); len(d.path) > 1 && d.kind != unknown && kindOfType(words(last)[0]) == d.kind &&
+			(last == "str" || last == "int" || last == "float" || last == "bool" || strings.Contains(last, "[")) {
+			d.path = d.path[:len(d.path)-1]
+		}
+		if len(all) == 0 || !slices.Equal(all[len(all)-1].path, d.path) {
+			all = append(all, d)
+		}
+	}
+	return all
+}
+
+var (
+	zodSentence = regexp.MustCompile(`(?:[Ee]xpected (?:one of )?([^\n,]+?)(?:, received \S+)?|Required)\s+(?:→ )?at ` +
+		`"?([\w.\[\]]+)`)
+	ajvSentence = regexp.MustCompile(`(?:data)?((?:/\w+)*) must (?:have required property '(\w+)'|` +
+		`be (string|number|integer|boolean|object|array))`)
+)
+
+// sentenceDemands reads complaints that were printed as sentences.
+func sentenceDemands(failure string) (all []demand) {
+	for _, m := range zodSentence.FindAllStringSubmatch(failure, maxDemands) {
+		d := demand{path: splitPath(m[2])}
+		d.expect(m[1])
+		all = append(all, d)
+	}
+	for _, m := range ajvSentence.FindAllStringSubmatch(failure, maxDemands) {
+		all = append(all, demand{path: splitPath(m[1] + "/" + m[2]), kind: kindOfType(m[3])})
+	}
+	return all
+}
+
+// splitPath reads "a.0.b", "a[0].b" and "/a/0/b".
+func splitPath(path string) []string {
+	names := strings.FieldsFunc(path, func(r rune) bool { return strings.ContainsRune("./[]", r) })
+	for i, name := range names {
+		if _, err := strconv.Atoi(name); err == nil {
+			names[i] = itemStep
+		}
+	}
+	return names
+}
+
+// meet changes the value at the demand's path, and makes the way to it. What it adds is a guess if guess is set.
+func (g guesser) meet(s *shape, d demand, guess bool) {
+	for i, name := range d.path {
+		if name == itemStep {
+			s.become(list)
+			if i >= maxDepth {
+				s.item = nil
+				return
+			}
+			s.item = cmp.Or(s.item, newShape(object))
+			s = s.item
+			continue
+		}
+		s.become(object)
+		if d.remove && i == len(d.path)-1 {
+			delete(s.fields, name)
+			return
+		}
+		if s.fields[name] == nil {
+			s.fields[name] = g.demanded(name, d.kind)
+			s.fields[name].guess = true
+		}
+		s = s.fields[name]
+		s.guess = s.guess && guess
+	}
+	s.become(d.kind)
+	s.format = cmp.Or(d.format, s.format)
+	if json.Valid([]byte(d.fixed)) {
+		*s = shape{kind: text, fixed: json.RawMessage(d.fixed), guess: s.guess}
+	}
+	if name := lastOf(d.path); d.kind == list && troubleWords.inName(name) {
+		s.item = nil
+	} else if d.kind != unknown {
+		g.learned[name] = d.kind
+	}
+}
+
+// demanded makes up a field that a validator misses. It is left empty, since the validator will name its parts.
+func (g guesser) demanded(name string, k kind) *shape {
+	if k != unknown {
+		return newShape(k)
+	}
+	s := g.field(name, 0)
+	clear(s.inner().fields)
+	return s
+}
