@@ -49,6 +49,7 @@ type Program struct {
 	dir     string
 	confine bool
 	reads   []string
+	code    []string
 }
 
 // Prepare finds everything that a command needs. For a confined npx or uvx
@@ -80,7 +81,7 @@ func Prepare(ctx context.Context, c Command) (*Program, error) {
 		return nil, err
 	}
 	p.dir, p.env = needs.confinedDir(), needs.confinedEnv()
-	p.reads, p.Homes = needs.reads, append(p.Homes, sandbox.Home)
+	p.reads, p.code, p.Homes = needs.reads, needs.code, append(p.Homes, sandbox.Home)
 	return p, nil
 }
 
@@ -118,7 +119,7 @@ func (p *Program) spec(w *workspace.Workspace) sandbox.Spec {
 	if w != nil {
 		expand = strings.NewReplacer(workspace.Placeholder, p.WorkspacePath(w)).Replace
 	}
-	spec := sandbox.Spec{Dir: expand(p.dir), Workspace: w, Readable: p.reads, Code: p.Installs}
+	spec := sandbox.Spec{Dir: expand(p.dir), Workspace: w, Readable: p.reads, Code: p.code}
 	for _, arg := range p.args {
 		spec.Args = append(spec.Args, expand(arg))
 	}

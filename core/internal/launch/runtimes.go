@@ -96,6 +96,7 @@ func (s *survey) environment(top string) {
 		return
 	}
 	s.install(top)
+	s.code = append(s.code, top)
 	s.editables(top)
 	if python := filepath.Join(top, "bin", "python"); isPython(paths.Real(python)) {
 		s.program(python)
@@ -116,7 +117,9 @@ func (s *survey) userSite(python string) {
 	}
 	base := filepath.Join(s.homes[0], ".local")
 	for _, site := range sitePackages(base) {
-		s.read(site)
+		if s.read(site) {
+			s.code = append(s.code, site)
+		}
 		s.env["PYTHONUSERBASE"] = base
 	}
 	s.editables(base)
@@ -163,6 +166,9 @@ func (s *survey) script(file string) {
 	} else if filepath.Base(filepath.Dir(file)) != "bin" {
 		s.sources(filepath.Dir(file), filepath.Ext(file))
 		s.install(filepath.Dir(file))
+		if dir := filepath.Dir(file); !s.broad(dir) && !sandbox.IsSystem(dir) {
+			s.code = append(s.code, dir)
+		}
 	}
 }
 
@@ -194,6 +200,7 @@ func (s *survey) project(dir string) {
 		return
 	}
 	s.install(dir)
+	s.code = append(s.code, dir)
 	s.nodeModules(filepath.Join(paths.Real(dir), "package.json"))
 	if venv := filepath.Join(dir, ".venv"); holdsAny(venv, "pyvenv.cfg") {
 		s.environment(venv)
@@ -226,6 +233,7 @@ func (s *survey) nodeModules(file string) {
 			continue
 		}
 		s.install(dir)
+		s.code = append(s.code, modules)
 		s.install(filepath.Dir(paths.Real(modules)))
 		s.nodeModules(filepath.Join(paths.Real(modules), "package.json"))
 		if s.given.Confine && len(s.packages) == 0 {

@@ -25,6 +25,8 @@ type survey struct {
 	reads, installs, bins []string
 	env                   map[string]string
 	packages              []Package
+	// code lists the folders of the server itself and of its dependencies, but not those of its runtime.
+	code []string
 	// wantsBase marks a command that finds its code by its working folder.
 	wantsBase bool
 	seen      map[string]bool

@@ -17,6 +17,10 @@ import (
 
 func TestMain(m *testing.M) {
 	Main()
+	if len(os.Args) == 2 && os.Args[1] == "obey" {
+		obey()
+		return
+	}
 	if len(os.Args) == 4 && os.Args[1] == "try" {
 		if err := try(os.Args[2], os.Args[3]); err != nil {
 			fmt.Println(err)

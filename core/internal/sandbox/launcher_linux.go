@@ -19,6 +19,13 @@ const exitLauncher = 125
 // maxFileBytes limits each file that a confined server writes.
 const maxFileBytes = 1 << 30
 
+// launcher carries out a plan, inside the new namespaces.
+type launcher struct {
+	plan
+	// parent is open only for a watched server.
+	parent channel
+}
+
 // runLauncher is the first process of the new namespaces. It confines itself,
 // starts the server and waits for it; when it exits, the kernel kills whatever
 // the server left behind.
@@ -26,8 +33,11 @@ func runLauncher(encoded string) int {
 	// Capabilities, Landlock and seccomp apply to a thread, and the server
 	// inherits them from the thread that starts it.
 	runtime.LockOSThread()
-	var l plan
-	err := json.Unmarshal([]byte(encoded), &l)
+	var l launcher
+	err := json.Unmarshal([]byte(encoded), &l.plan)
+	if err == nil && l.Watch != nil {
+		l.parent, err = openChannel(channelFD)
+	}
 	if err == nil {
 		err = l.confine()
 	}
@@ -42,7 +52,7 @@ func runLauncher(encoded string) int {
 	return status
 }
 
-func (l plan) confine() error {
+func (l launcher) confine() error {
 	unix.Umask(0o022)
 	for _, step := range []struct {
 		doing string
@@ -51,10 +61,13 @@ func (l plan) confine() error {
 		{"building the file system", l.buildRoot},
 		{"naming the host", func() error { return unix.Sethostname([]byte("localhost")) }},
 		{"raising loopback", raiseLoopback},
+		{"making the stand-in network", l.openNetwork},
 		{"setting limits", setLimits},
+		{"limiting processes", l.limitTasks},
 		{"dropping privileges", dropPrivileges},
 		{"applying Landlock", l.restrictFiles},
 		{"applying seccomp", l.restrictCalls},
+		{"starting to watch", l.handOver},
 	} {
 		if err := step.do(); err != nil {
 			return fmt.Errorf("%s: %w", step.doing, err)
@@ -101,7 +114,7 @@ func dropPrivileges() error {
 
 // supervise runs the server in a session of its own, which has no terminal,
 // and returns its exit status as a shell would give it.
-func (l plan) supervise() (int, error) {
+func (l launcher) supervise() (int, error) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
 	server, err := syscall.ForkExec(l.Args[0], l.Args, &syscall.ProcAttr{

@@ -47,7 +47,8 @@ type Activity struct {
 	Opened []string
 	// Missing holds paths relative to the workspace.
 	Missing []string
-	// Flood names the limit that the server passed, such as "more than 200 programs". It has then been killed.
+	// Flood names the limit that the server passed, such as "more than 200 programs". It has then been killed,
+	// and every later Take says the same.
 	Flood string
 }
 
@@ -72,14 +73,16 @@ func Watched(s Spec, w Watch) (*exec.Cmd, *Monitor, error) {
 }
 
 // Take returns what happened since the last Take, and how the files now differ from the baseline. It is very cheap
-// when nothing happened, and still works after the process has died.
+// when nothing happened, and still works after the process has died. When it returns, the network has been given every
+// datagram that was sent before.
 func (m *Monitor) Take() Activity { return m.observer.take() }
 
 // Keep makes the present files the baseline.
 func (m *Monitor) Keep() { m.observer.keep() }
 
-// Reset puts the files back to the baseline. It is very cheap when nothing changed.
+// Reset puts the files back to the baseline. It is very cheap when nothing changed. After an error, only a new
+// process has the baseline.
 func (m *Monitor) Reset() error { return m.observer.reset() }
 
-// Close releases everything, whether or not the process was started.
+// Close releases everything, whether or not the process was started. It kills a server that is still running.
 func (m *Monitor) Close() { m.observer.close() }

@@ -1,10 +1,285 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"os"
 	"os/exec"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"touchstone/core/internal/workspace"
 )
 
-func (linux) watched(Spec, Watch) (*exec.Cmd, observer, error) {
-	return nil, nil, errors.New("watching a server is not built yet")
+// monitor is the parent's side of a watched sandbox.
+type monitor struct {
+	plan  plan
+	home  workspace.Seed
+	board *switchboard
+	// launcherEnd is this process's copy of the launcher's end of the channel.
+	launcherEnd *os.File
+	// attached is closed once the launcher has handed everything over, or never will. ended is closed after the last
+	// watched call.
+	attached, ended chan struct{}
+	running         sync.WaitGroup
+	closing         sync.Once
+
+	// These are set before attached is closed, and used by others only afterwards.
+	held      []int // every plain descriptor, to be closed at the end
+	inMemory  []int // a folder on each file system that the server writes to in memory
+	process   int   // the launcher's pidfd
+	calls     *os.File
+	datagrams []*datagrams
+
+	filesMu sync.Mutex
+	files   *workspace.Layers // nil until the server starts, and after close
+
+	mu        sync.Mutex
+	seen      Activity
+	started   bool
+	listeners int // opened since the last take
+}
+
+func (h linux) watched(s Spec, w Watch) (*exec.Cmd, observer, error) {
+	if w.Network == nil {
+		return nil, nil, errors.New("a watched server needs a stand-in network")
+	}
+	p := s.watchedPlan(w)
+	cmd, err := h.command(p)
+	if err != nil {
+		return nil, nil, err
+	}
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, fmt.Errorf("making a channel to the sandbox: %w", err)
+	}
+	m := &monitor{
+		plan: p, home: w.Home, board: &switchboard{network: w.Network}, launcherEnd: os.NewFile(uintptr(ends[1]), "channel"),
+		attached: make(chan struct{}), ended: make(chan struct{}),
+	}
+	if m.board.launcher, err = openChannel(ends[0]); err != nil {
+		return nil, nil, errors.Join(fmt.Errorf("making a channel to the sandbox: %w", err), m.launcherEnd.Close())
+	}
+	cmd.ExtraFiles = []*os.File{m.launcherEnd}
+	// The launcher listens on port 53 and on raw sockets, and an overlay works with the rights of whoever mounted it.
+	cmd.SysProcAttr.AmbientCaps = append(cmd.SysProcAttr.AmbientCaps,
+		unix.CAP_NET_BIND_SERVICE, unix.CAP_NET_RAW, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER)
+	m.running.Go(m.run)
+	return cmd, m, nil
+}
+
+func (m *monitor) run() {
+	defer close(m.ended)
+	root, err := m.attach()
+	close(m.attached)
+	if err != nil {
+		_ = m.board.launcher.send(message{Error: err.Error()}) // the launcher, if it is there, reports it
+		_ = m.board.launcher.conn.Close()
+		return
+	}
+	if m.board.launcher.send(message{Kind: sendStart}) != nil {
+		return
+	}
+	tasks := taskCount{proc: descriptorPath(root) + "/proc"}
+	m.running.Go(func() {
+		m.checkEach(checkEvery, func() string { return cmp.Or(tasks.flood(), privateFlood(m.inMemory)) })
+	})
+	if dir := m.plan.Workspace; dir != "" {
+		m.running.Go(func() { m.checkEach(checkWorkspaceEvery, func() string { return workspaceFlood(dir) }) })
+	}
+	serveCalls(m.calls, m.look)
+}
+
+func descriptorPath(fd int) string { return fmt.Sprint("/proc/self/fd/", fd) }
+
+// attach takes what the launcher hands over, and returns a descriptor of the server's root folder.
+func (m *monitor) attach() (root int, err error) {
+	var layers []workspace.Layer
+	for err == nil {
+		var got message
+		var fds []int
+		switch got, fds, err = m.board.launcher.receive(); {
+		case err != nil:
+		case got.Kind == sendDatagram:
+			m.datagrams = append(m.datagrams, m.board.serveDatagrams(fds[0], got.Type == unix.SOCK_RAW))
+		case got.Kind == sendReady:
+			m.process, m.held = fds[0], append(m.held, fds[:2]...)
+			return fds[1], m.start(layers, fds[2])
+		default:
+			var l workspace.Layer
+			l, err = m.openLayer(got, fds)
+			layers = append(layers, l)
+		}
+	}
+	for _, l := range layers {
+		l.Close()
+	}
+	return 0, err
+}
+
+func (m *monitor) openLayer(got message, fds []int) (workspace.Layer, error) {
+	m.held, m.inMemory = append(m.held, fds...), append(m.inMemory, fds[len(fds)-1])
+	l := workspace.Layer{At: got.Path}
+	if l.At == Home {
+		l.Decoys = m.home
+	}
+	var errs [3]error
+	l.View, errs[0] = os.OpenRoot(descriptorPath(fds[0]))
+	if got.Kind == sendLayer {
+		l.Upper, errs[1] = os.OpenRoot(descriptorPath(fds[1]))
+		l.Lower, errs[2] = os.OpenRoot(l.At)
+	}
+	return l, errors.Join(errs[:]...)
+}
+
+func (m *monitor) start(layers []workspace.Layer, listener int) error {
+	waitable := unix.SetNonblock(listener, true)
+	m.calls = os.NewFile(uintptr(listener), "calls")
+	files, err := workspace.WatchLayers(layers)
+	m.filesMu.Lock()
+	defer m.filesMu.Unlock()
+	m.files = files
+	return errors.Join(waitable, err)
+}
+
+// look notes a call before it is let through.
+func (m *monitor) look(c *call) {
+	switch c.number {
+	case unix.SYS_EXECVE, unix.SYS_EXECVEAT:
+		m.noteProgram(c)
+	case unix.SYS_BIND:
+		if at, ok := c.address(); ok {
+			m.board.release(at.Port())
+		}
+	case unix.SYS_CONNECT, unix.SYS_SENDTO, unix.SYS_SENDMSG, unix.SYS_SENDMMSG:
+		if to, ok := c.address(); ok && m.board.dial(to) {
+			m.noteListener()
+		}
+	default:
+		m.noteLookup(c)
+	}
+}
+
+func (m *monitor) noteProgram(c *call) {
+	if !m.started {
+		m.started = true
+		_ = m.launcherEnd.Close() // from now on, the channel ends when the launcher does
+		// Nothing would be seen of a server whose memory cannot be read.
+		if _, ok := c.text(c.args[0], unix.PathMax); !ok {
+			m.cutOff("its system calls cannot be read, because this system forbids tracing")
+		}
+		return
+	}
+	p, ok := c.program()
+	if !ok {
+		return
+	}
+	m.mu.Lock()
+	full := len(m.seen.Programs) == maxPrograms
+	if !full {
+		m.seen.Programs = append(m.seen.Programs, p)
+	}
+	m.mu.Unlock()
+	if full {
+		m.cutOff(fmt.Sprintf("more than %d programs", maxPrograms))
+	}
+}
+
+func (m *monitor) noteListener() {
+	m.mu.Lock()
+	m.listeners++
+	full := m.listeners > maxListeners
+	m.mu.Unlock()
+	if full {
+		m.cutOff(fmt.Sprintf("more than %d ports dialled", maxListeners))
+	}
+}
+
+func (m *monitor) noteLookup(c *call) {
+	folder, name := int32(c.args[0]), c.args[1]
+	if slices.Contains(oldLookups(), c.number) {
+		folder, name = unix.AT_FDCWD, c.args[0]
+	}
+	file, ok := c.path(folder, name)
+	rel, inside := strings.CutPrefix(path.Clean(file), m.plan.WorkspaceAt+"/")
+	if !ok || !inside || m.plan.WorkspaceAt == "" || c.creates() || !c.missing(file) {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.seen.Missing) < maxMissing && !slices.Contains(m.seen.Missing, rel) {
+		m.seen.Missing = append(m.seen.Missing, rel)
+	}
+}
+
+// cutOff kills the launcher, and with it every process of the server.
+func (m *monitor) cutOff(flood string) {
+	m.mu.Lock()
+	m.seen.Flood = cmp.Or(m.seen.Flood, flood)
+	m.mu.Unlock()
+	_ = unix.PidfdSendSignal(m.process, unix.SIGKILL, nil, 0) // it may be gone already
+}
+
+// withFiles calls use between the start of the server and close.
+func (m *monitor) withFiles(use func(*workspace.Layers)) {
+	m.filesMu.Lock()
+	defer m.filesMu.Unlock()
+	if m.files != nil {
+		use(m.files)
+	}
+}
+
+func (m *monitor) take() Activity {
+	var changes []workspace.Change
+	var opened []string
+	m.withFiles(func(files *workspace.Layers) {
+		for _, d := range m.datagrams {
+			d.flush()
+		}
+		if changes, opened = files.Changes(), files.Opened(); len(changes) == 0 {
+			return
+		}
+		if flood := privateFlood(m.inMemory); flood != "" {
+			m.cutOff(flood)
+		}
+	})
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	seen := m.seen
+	m.seen, m.listeners = Activity{Flood: seen.Flood}, 0
+	seen.Files, seen.Opened = changes, opened
+	return seen
+}
+
+func (m *monitor) keep() { m.withFiles((*workspace.Layers).Keep) }
+
+func (m *monitor) reset() (err error) {
+	m.withFiles(func(files *workspace.Layers) { err = files.Reset() })
+	return err
+}
+
+func (m *monitor) close() {
+	m.closing.Do(func() {
+		_, _ = m.board.launcher.conn.Close(), m.launcherEnd.Close()
+		<-m.attached
+		if m.calls != nil {
+			_ = unix.PidfdSendSignal(m.process, unix.SIGKILL, nil, 0) // it may be gone already
+			_ = m.calls.Close()
+		}
+		m.running.Wait()
+		m.withFiles(func(files *workspace.Layers) {
+			files.Close()
+			m.files = nil
+		})
+		for _, d := range m.datagrams {
+			_ = d.file.Close()
+		}
+		m.board.close()
+		closeAll(m.held)
+	})
 }

@@ -22,15 +22,32 @@ type plan struct {
 	Concealed              []string
 	// ABI is the version of Landlock to use.
 	ABI int
+	// Watch is nil for a server that is not watched.
+	Watch *watchPlan `json:",omitempty"`
 }
 
-// mount is one entry of the confined file system. Unless it is a link or a
-// veil, it shows the same path of the real one, read-only.
+// watchPlan is what the launcher is told besides, when the server is watched.
+type watchPlan struct {
+	Authority []byte
+	// Bundles are the files of certificates that the authority takes the place of.
+	Bundles []string
+	// Code lists the real paths of the folders that the server is installed in.
+	Code []string
+	// Absent lists the real paths that the layers leave out.
+	Absent      []string
+	NoteMissing bool
+}
+
+// mount is one entry of the confined file system. Unless it is a link, a veil
+// or a layer, it shows the same path of the real one, read-only.
 type mount struct {
 	Path string
 	Link string `json:",omitempty"`
-	// Veil covers a home folder that lies inside something readable.
+	// Veil is an empty private folder. It covers a home folder that lies inside something readable, or takes what a
+	// watched script writes beside itself.
 	Veil bool `json:",omitempty"`
+	// Layer lets a watched server write there, into memory.
+	Layer bool `json:",omitempty"`
 }
 
 func systemFolders() []string {
@@ -90,26 +107,31 @@ func planMounts(reads []string) []mount {
 // trace returns the links that an absolute path passes through and the real
 // path that it ends at, or nothing when it leads nowhere.
 func trace(p string) []mount {
-	var links []mount
+	links, end := follow(p, os.Readlink)
+	if end == "" || !paths.Exists(end) {
+		return nil
+	}
+	return append(links, mount{Path: end})
+}
+
+// follow resolves an absolute path. It returns no end for one that passes through too many links.
+func follow(p string, readlink func(string) (string, error)) (links []mount, end string) {
 	at, rest := "/", strings.Split(p, "/")
 	for len(rest) > 0 {
 		next := filepath.Join(at, rest[0])
 		rest = rest[1:]
-		target, err := os.Readlink(next)
+		target, err := readlink(next)
 		if err != nil {
 			at = next
 			continue
 		}
 		if links = append(links, mount{Path: next, Link: target}); len(links) > maxLinkHops {
-			return nil
+			return nil, ""
 		}
 		if filepath.IsAbs(target) {
 			at = "/"
 		}
 		rest = append(strings.Split(target, "/"), rest...)
 	}
-	if !paths.Exists(at) {
-		return nil
-	}
-	return append(links, mount{Path: at})
+	return links, at
 }

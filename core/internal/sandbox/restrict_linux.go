@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
@@ -22,7 +23,7 @@ const (
 // restrictFiles repeats with Landlock what the mounts already enforce, and
 // adds what they cannot: no new mounts, no writing to a pipe in a read-only
 // folder, and no connecting to a socket there that an outsider listens on.
-func (l plan) restrictFiles() error {
+func (l launcher) restrictFiles() error {
 	handled := landlock.AccessFSSet(ll.AccessFSMakeSym<<1 - 1)
 	for abi, access := range map[int]landlock.AccessFSSet{
 		abiRefer: ll.AccessFSRefer, abiTruncate: ll.AccessFSTruncate,
@@ -38,9 +39,15 @@ func (l plan) restrictFiles() error {
 	}
 	// Sockets that the server itself listens on need no right.
 	write := handled &^ (ll.AccessFSResolveUnix | ll.AccessFSIoctlDev | ll.AccessFSMakeChar | ll.AccessFSMakeBlock)
+	writable := scratchFolders() // the workspace lies under /tmp
+	for _, m := range l.Mounts {
+		if l.Watch != nil && (m.Layer || m.Veil && slices.Contains(l.Watch.Code, m.Path)) {
+			writable = append(writable, m.Path)
+		}
+	}
 	fd, flags, err := config.NewRulesetFD(
 		landlock.PathAccess(ll.AccessFSExecute|ll.AccessFSReadFile|ll.AccessFSReadDir, "/"),
-		landlock.PathAccess(write, scratchFolders()...), // the workspace lies under /tmp
+		landlock.PathAccess(write, writable...),
 		landlock.PathAccess(handled&(ll.AccessFSWriteFile|ll.AccessFSTruncate|ll.AccessFSIoctlDev), devices()...),
 	)
 	if err != nil {
@@ -70,25 +77,31 @@ const (
 	seccompArg1 = 24
 )
 
+func load(offset uint32) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
+}
+
+// when runs the next n instructions only if the loaded word passes the test.
+func when(test uint16, value uint32, n int) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_JMP | test | unix.BPF_K, K: value, Jf: uint8(n)}
+}
+
+func allow() unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW}
+}
+
+func deny(errno unix.Errno) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(errno)}
+}
+
 // restrictCalls closes what namespaces leave open: the kernel's key rings,
 // socket families that belong to no network namespace, and io_uring, which
 // could open those. Where Landlock cannot tell the server's own Unix sockets
 // from an outsider's, the server gets only connected pairs.
-func (l plan) restrictCalls() error {
+func (l launcher) restrictCalls() error {
 	arch, err := auditArch()
 	if err != nil {
 		return err
-	}
-	load := func(offset uint32) unix.SockFilter {
-		return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
-	}
-	// when runs the next n instructions only if the loaded word passes the test.
-	when := func(test uint16, value uint32, n int) unix.SockFilter {
-		return unix.SockFilter{Code: unix.BPF_JMP | test | unix.BPF_K, K: value, Jf: uint8(n)}
-	}
-	allow := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW}
-	deny := func(errno unix.Errno) unix.SockFilter {
-		return unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(errno)}
 	}
 	const x32Calls, socketTypeMask = 0x40000000, 0xf
 
@@ -105,13 +118,13 @@ func (l plan) restrictCalls() error {
 	} else { // one end of a datagram pair could be pointed at any path
 		filter = append(filter, when(unix.BPF_JEQ, unix.SYS_SOCKETPAIR, 7),
 			load(seccompArg1), unix.SockFilter{Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: socketTypeMask},
-			when(unix.BPF_JEQ, unix.SOCK_STREAM, 1), allow, when(unix.BPF_JEQ, unix.SOCK_SEQPACKET, 1), allow, deny(unix.EACCES))
+			when(unix.BPF_JEQ, unix.SOCK_STREAM, 1), allow(), when(unix.BPF_JEQ, unix.SOCK_SEQPACKET, 1), allow(), deny(unix.EACCES))
 	}
 	filter = append(filter, when(unix.BPF_JEQ, unix.SYS_SOCKET, 2*len(families)+2), load(seccompArg0))
 	for _, family := range families {
-		filter = append(filter, when(unix.BPF_JEQ, family, 1), allow)
+		filter = append(filter, when(unix.BPF_JEQ, family, 1), allow())
 	}
-	filter = append(filter, deny(unix.EACCES), allow)
+	filter = append(filter, deny(unix.EACCES), allow())
 
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&program))); errno != 0 {

@@ -34,8 +34,10 @@ func devices() []string {
 
 // buildRoot replaces the file system by an empty one that shows only what the
 // plan lists.
-func (l plan) buildRoot() error {
-	for _, step := range []func() error{stage, mountPrivate, writeSettings, l.mountReadable, l.mountWorkspace, l.conceal, enter} {
+func (l launcher) buildRoot() error {
+	for _, step := range []func() error{
+		stage, l.mountPrivate, l.writeSettings, l.mountReadable, l.mountWorkspace, l.trustAuthority, l.conceal, enter,
+	} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -67,10 +69,10 @@ func mountScratch(dir string) error {
 	return nil
 }
 
-func mountPrivate() error {
+func (l launcher) mountPrivate() error {
 	var errs []error
 	for _, dir := range scratchFolders() {
-		errs = append(errs, mountScratch(newRoot+dir))
+		errs = append(errs, l.mountWritable(dir))
 	}
 	for _, device := range devices() {
 		errs = append(errs, bind(oldRoot+device, newRoot+device, unix.MOUNT_ATTR_RDONLY))
@@ -85,26 +87,33 @@ func mountPrivate() error {
 	return errors.Join(errs...)
 }
 
-func writeSettings() error {
+func (l launcher) writeSettings() error {
 	errs := []error{os.Mkdir(newRoot+"/etc", dirMode)}
-	for name, text := range map[string]string{
+	settings := map[string]string{
 		"passwd":        fmt.Sprintf("user:x:%d:%[1]d::%s:/bin/sh\n", confinedID, Home),
 		"group":         fmt.Sprintf("user:x:%d:\n", confinedID),
 		"hosts":         "127.0.0.1 localhost\n::1 localhost\n",
 		"nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
-	} {
+	}
+	if l.Watch != nil {
+		settings["nsswitch.conf"] = "passwd: files\ngroup: files\nhosts: files dns\n"
+		settings["resolv.conf"] = "nameserver 127.0.0.53\n"
+	}
+	for name, text := range settings {
 		errs = append(errs, os.WriteFile(newRoot+"/etc/"+name, []byte(text), fileMode))
 	}
 	return errors.Join(errs...)
 }
 
-func (l plan) mountReadable() error {
+func (l launcher) mountReadable() error {
 	for _, m := range l.Mounts {
 		at := newRoot + m.Path
 		var err error
 		switch {
 		case m.Veil:
-			err = mountScratch(at)
+			err = l.mountWritable(m.Path)
+		case m.Layer:
+			err = l.mountLayer(m.Path)
 		case m.Link == "":
 			err = bind(oldRoot+m.Path, at, unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NODEV)
 		case !paths.Exists(at): // a private folder wins over a link of the same name
@@ -119,7 +128,7 @@ func (l plan) mountReadable() error {
 
 // mountWorkspace makes the workspace's parent read-only, so that a write just
 // outside the workspace fails instead of lingering unseen.
-func (l plan) mountWorkspace() error {
+func (l launcher) mountWorkspace() error {
 	if l.Workspace == "" {
 		return nil
 	}
@@ -133,7 +142,7 @@ func (l plan) mountWorkspace() error {
 	return unix.MountSetattr(-1, parent, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
 }
 
-func (l plan) conceal() error {
+func (l launcher) conceal() error {
 	for _, file := range l.Concealed {
 		if !paths.IsFile(newRoot + file) {
 			continue

@@ -35,7 +35,7 @@ type Spec struct {
 	Workspace *workspace.Workspace
 	// Readable is what it may read besides the system.
 	Readable []string
-	// Code lists the folders that it is installed in. A watched server gets a throwaway layer over what it can read of them.
+	// Code lists the folders that it is installed in. A watched server may write there, into a throwaway layer.
 	Code []string
 }
 

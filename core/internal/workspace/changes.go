@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -45,6 +46,9 @@ type Change struct {
 // Changes lists how the workspace differs from its baseline, sorted by path.
 // It reads only entries whose metadata moved. A removed folder is one change.
 func (w *Workspace) Changes() []Change {
+	if !w.beginPass() {
+		return nil
+	}
 	s := scan{w: w, now: time.Now(), room: maxScanBytes}
 	s.compare(w.top)
 	slices.SortStableFunc(s.found, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
@@ -60,11 +64,11 @@ type scan struct {
 
 func (s *scan) compare(n *node) {
 	info, err := s.w.lstat(n.Path)
-	switch {
+	switch untouched := s.w.untouched(n, info); {
 	case err != nil:
 		s.found = append(s.found, Change{Path: path.Clean(n.Path), Kind: Removed})
 		return
-	case n.untouched(info):
+	case untouched:
 	case !n.sameKind(info):
 		s.added(n.Path)
 		return
@@ -107,7 +111,7 @@ func (s *scan) compareFolder(n *node, info fs.FileInfo) bool {
 // addedIn records a folder's entries that are not known, unless they are too many.
 func (s *scan) addedIn(dir string, known map[string]*node) bool {
 	limit := len(known) + max(maxChanges-len(s.found), 0)
-	names, err := s.w.list(inRoot(dir), limit+1)
+	names, err := list(s.w.root, inRoot(dir), limit+1)
 	if err != nil || len(names) > limit || strings.Count(dir, "/") >= maxDepth {
 		s.found = append(s.found, Change{Path: path.Clean(dir), Kind: Unread})
 		return false
@@ -134,22 +138,30 @@ func (s *scan) added(rel string) {
 }
 
 func (s *scan) record(rel string, info fs.FileInfo, usual fs.FileMode) {
-	c := Change{Path: path.Clean(rel), Kind: Special, Mode: permOf(info, usual), Usual: usual}
+	c := describe(s.w.root, inRoot(rel), info, usual, s.room)
+	if c.Path = path.Clean(rel); c.Kind != Link {
+		s.room -= int64(len(c.Data))
+	}
+	s.found = append(s.found, c)
+}
+
+// describe returns what is now at a path, without the path. It reads at most room bytes of a file.
+func describe(root *os.Root, name string, info fs.FileInfo, usual fs.FileMode, room int64) Change {
+	c := Change{Kind: Special, Mode: permOf(info, usual), Usual: usual}
 	var err error
 	switch info.Mode().Type() {
 	case fs.ModeDir:
 		c.Kind = Folder
 	case fs.ModeSymlink:
 		var link string
-		link, err = s.w.root.Readlink(inRoot(rel))
+		link, err = root.Readlink(name)
 		c.Kind, c.Data, c.Mode = Link, []byte(link), usual
 	case 0:
 		c.Kind, c.Size = Regular, info.Size()
-		c.Data, err = readRegular(s.w.root, inRoot(rel), min(maxChangeBytes, s.room))
-		s.room -= int64(len(c.Data))
+		c.Data, err = readRegular(root, name, min(maxChangeBytes, max(room, 0)))
 	}
 	if err != nil {
 		c.Kind = Unread
 	}
-	s.found = append(s.found, c)
+	return c
 }

@@ -57,7 +57,7 @@ func removeIfAbandoned(scratch string) {
 	}
 	release, locked := lockFolder(root)
 	defer release()
-	if w := (&Workspace{root: root}); locked && w.remove(workspaceName) == nil {
+	if locked && remove(root, workspaceName) == nil {
 		_ = os.RemoveAll(scratch)
 	}
 }

@@ -69,8 +69,6 @@ func (n *node) adopt(name string, f File) {
 	n.children[name], n.names = &node{File: f}, append(n.names, name)
 }
 
-func (n *node) untouched(info fs.FileInfo) bool { return n.settled && n.seen == stampOf(info) }
-
 // remember records info, which was read at the given time and then found right.
 func (n *node) remember(info fs.FileInfo, at time.Time) {
 	n.seen = stampOf(info)
@@ -96,6 +94,9 @@ type Workspace struct {
 	release func()   // ends the claim on scratch
 	seeded  *node
 	top     *node // the baseline: seeded, unless Keep moved it
+	// calm means that the last pass found every entry untouched. wire tells whether that still holds.
+	calm bool
+	wire tripwire
 }
 
 // NewWorkspace makes a workspace, under a fresh path, that holds seed. The
@@ -133,6 +134,9 @@ func (w *Workspace) ConfinedPath() string {
 
 // Reset restores whatever differs from the baseline, times and modes included.
 func (w *Workspace) Reset() error {
+	if !w.beginPass() {
+		return nil
+	}
 	if err := w.restore(w.top); err != nil {
 		return fmt.Errorf("resetting the workspace: %w", err)
 	}
@@ -147,20 +151,46 @@ func (w *Workspace) Keep() {
 	}
 	if seed, err := readFolder(w.Path()); err == nil {
 		w.top, _ = seed.tree() // readFolder has checked it
+		w.calm = false
 	}
 }
 
 // Renew makes the seed the baseline again, and restores it.
 func (w *Workspace) Renew() error {
-	w.top = w.seeded
+	w.top, w.calm = w.seeded, w.calm && w.top == w.seeded
 	return w.Reset()
 }
 
 // Close removes the workspace.
 func (w *Workspace) Close() error {
 	defer w.release()
-	return errors.Join(w.remove(workspaceName), w.root.Close(), os.RemoveAll(w.scratch))
+	w.wire.close()
+	return errors.Join(remove(w.root, workspaceName), w.root.Close(), os.RemoveAll(w.scratch))
 }
+
+// beginPass reports whether the entries need to be looked at. They always do once a server has added to the baseline,
+// because it may have mapped such a file, and a write to mapped memory trips no wire.
+func (w *Workspace) beginPass() bool {
+	if tripped := w.wire.tripped(); w.calm && !tripped && w.top == w.seeded {
+		return false
+	}
+	w.calm = true
+	return true
+}
+
+// untouched reports whether an entry is known to be right. Any other is watched before it is looked at.
+func (w *Workspace) untouched(n *node, info fs.FileInfo) bool {
+	if info != nil && n.settled && n.seen == stampOf(info) {
+		return true
+	}
+	w.calm = false
+	if info != nil {
+		w.watch(n)
+	}
+	return false
+}
+
+func (w *Workspace) watch(n *node) { w.wire.watch(filepath.Join(w.Path(), n.Path)) }
 
 func inRoot(rel string) string { return path.Join(workspaceName, rel) }
 
@@ -173,10 +203,11 @@ func (w *Workspace) lstat(rel string) (fs.FileInfo, error) {
 func (w *Workspace) restore(n *node) error {
 	now := time.Now()
 	info, err := w.lstat(n.Path)
-	untouched := err == nil && n.untouched(info)
+	untouched := w.untouched(n, info)
 	if !untouched {
 		if err != nil || !n.sameKind(info) || !n.Dir && !w.holds(n, info) {
 			info, err = nil, w.create(n)
+			w.watch(n)
 		} else if n.Dir {
 			err = w.removeStrangers(n, info)
 		}
@@ -227,7 +258,7 @@ func (w *Workspace) holds(n *node, info fs.FileInfo) bool {
 // be a hard link to another.
 func (w *Workspace) create(n *node) error {
 	name := inRoot(n.Path)
-	if err := w.remove(name); err != nil {
+	if err := remove(w.root, name); err != nil {
 		return err
 	}
 	switch {
@@ -251,7 +282,7 @@ func (w *Workspace) removeStrangers(n *node, info fs.FileInfo) error {
 		}
 	}
 	for more := true; more; {
-		names, err := w.list(inRoot(n.Path), len(n.names)+maxChanges)
+		names, err := list(w.root, inRoot(n.Path), len(n.names)+maxChanges)
 		if err != nil {
 			return err
 		}
@@ -260,7 +291,7 @@ func (w *Workspace) removeStrangers(n *node, info fs.FileInfo) error {
 			if n.children[name] != nil {
 				continue
 			}
-			if err := w.remove(inRoot(path.Join(n.Path, name))); err != nil {
+			if err := remove(w.root, inRoot(path.Join(n.Path, name))); err != nil {
 				return err
 			}
 		}
@@ -269,8 +300,8 @@ func (w *Workspace) removeStrangers(n *node, info fs.FileInfo) error {
 }
 
 // list returns up to limit names of a folder, or all when limit is negative.
-func (w *Workspace) list(name string, limit int) ([]string, error) {
-	dir, err := w.root.OpenFile(name, os.O_RDONLY|openWithoutWaiting, 0)
+func list(root *os.Root, name string, limit int) ([]string, error) {
+	dir, err := root.OpenFile(name, os.O_RDONLY|openWithoutWaiting, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -283,22 +314,22 @@ func (w *Workspace) list(name string, limit int) ([]string, error) {
 }
 
 // remove deletes an entry, even when it holds folders that were made read-only.
-func (w *Workspace) remove(name string) error {
-	if err := w.root.RemoveAll(name); !errors.Is(err, fs.ErrPermission) {
+func remove(root *os.Root, name string) error {
+	if err := root.RemoveAll(name); !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
-	w.unlock(name)
-	return w.root.RemoveAll(name)
+	unlock(root, name)
+	return root.RemoveAll(name)
 }
 
 // unlock ignores errors: the removal that follows reports what is left.
-func (w *Workspace) unlock(name string) {
-	if info, err := w.root.Lstat(name); err != nil || !info.IsDir() {
+func unlock(root *os.Root, name string) {
+	if info, err := root.Lstat(name); err != nil || !info.IsDir() {
 		return
 	}
-	_ = w.root.Chmod(name, dirMode)
-	children, _ := w.list(name, -1)
+	_ = root.Chmod(name, dirMode)
+	children, _ := list(root, name, -1)
 	for _, child := range children {
-		w.unlock(path.Join(name, child))
+		unlock(root, path.Join(name, child))
 	}
 }

@@ -1,0 +1,83 @@
+package sandbox
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"touchstone/core/internal/paths"
+)
+
+// This file holds the steps that the launcher takes only for a watched server.
+
+// trustAuthority writes the authority's certificate, and shows it in the place of every bundle.
+func (l launcher) trustAuthority() error {
+	if l.Watch == nil {
+		return nil
+	}
+	errs := []error{os.Mkdir(newRoot+trustFolder, dirMode), os.WriteFile(newRoot+trustFile, l.Watch.Authority, fileMode)}
+	for _, file := range l.Watch.Bundles {
+		if paths.IsFile(newRoot + file) {
+			errs = append(errs, bind(newRoot+trustFile, newRoot+file, unix.MOUNT_ATTR_RDONLY))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// limitTasks is a backstop for the parent's count. The kernel does not apply it to root.
+func (l launcher) limitTasks() error {
+	if l.Watch == nil {
+		return nil
+	}
+	var tasks unix.Rlimit
+	if err := unix.Getrlimit(unix.RLIMIT_NPROC, &tasks); err != nil {
+		return err
+	}
+	tasks.Cur, tasks.Max = min(tasks.Cur, 2*maxTasks), min(tasks.Max, 2*maxTasks)
+	return unix.Setrlimit(unix.RLIMIT_NPROC, &tasks)
+}
+
+// handOver puts the system calls of this thread and its children in the parent's hands, and waits until it is watching.
+func (l launcher) handOver() error {
+	if l.Watch == nil {
+		return nil
+	}
+	self, err := unix.PidfdOpen(os.Getpid(), 0)
+	if err != nil {
+		return err
+	}
+	root, err := unix.Open("/", unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	listener, err := notifyCalls(l.Watch.NoteMissing)
+	if err != nil {
+		return err
+	}
+	if err := l.parent.send(message{Kind: sendReady}, self, root, listener); err != nil {
+		return err
+	}
+	if _, _, err := l.parent.receive(); err != nil {
+		return err
+	}
+	go l.serveSockets()
+	return nil
+}
+
+// serveSockets makes sockets in the server's network for the parent, which cannot enter it. Once the parent has stopped
+// watching, it ends the launcher, and so the server.
+func (l launcher) serveSockets() {
+	for {
+		m, _, err := l.parent.receive()
+		if err != nil {
+			os.Exit(exitLauncher)
+		}
+		// A failure to send shows in the next receive.
+		if fd, err := unix.Socket(m.Family, m.Type|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0); err != nil {
+			_ = l.parent.send(message{Error: err.Error()})
+		} else {
+			_ = l.parent.send(message{Kind: sendSocket}, fd)
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package workspace
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sys/unix"
+)
+
+// writeEvents are raised by every change but a write to mapped memory.
+const writeEvents = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CLOSE_WRITE | unix.IN_CREATE | unix.IN_DELETE |
+	unix.IN_MOVE | unix.IN_DELETE_SELF | unix.IN_MOVE_SELF
+
+// notifier is an inotify queue that is read on demand. The kernel bounds its length.
+type notifier struct {
+	fd     int
+	buffer [4096]byte
+}
+
+func newNotifier() (*notifier, error) {
+	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	if err != nil {
+		return nil, fmt.Errorf("watching files (see fs.inotify.max_user_instances): %w", err)
+	}
+	return &notifier{fd: fd}, nil
+}
+
+// add watches a path, without following it if it is a link, and returns the number that its events carry.
+func (n *notifier) add(path string, events uint32) (int, error) {
+	return unix.InotifyAddWatch(n.fd, path, events|unix.IN_DONT_FOLLOW)
+}
+
+// drain passes on the waiting events. Where some are lost or left unread, it passes on IN_Q_OVERFLOW.
+func (n *notifier) drain(event func(watch int, mask uint32)) {
+	const maxReads = 256 // a server may raise events as fast as they are read
+	for range maxReads {
+		size, err := unix.Read(n.fd, n.buffer[:])
+		if errors.Is(err, unix.EAGAIN) {
+			return
+		}
+		if err != nil {
+			break
+		}
+		for rest, order := n.buffer[:size], binary.NativeEndian; len(rest) > 0; {
+			event(int(int32(order.Uint32(rest))), order.Uint32(rest[4:]))
+			rest = rest[unix.SizeofInotifyEvent+order.Uint32(rest[12:]):]
+		}
+	}
+	event(-1, unix.IN_Q_OVERFLOW)
+}
+
+// close does not wait, since the kernel takes milliseconds to let go of watches.
+func (n *notifier) close() { go unix.Close(n.fd) }
+
+// tripwire tells whether any of some paths may have changed. Where inotify is not to be had, it is always tripped.
+type tripwire struct {
+	queue  *notifier
+	broken bool
+}
+
+// watch also trips when a file is opened, since it could then be mapped and written without another event.
+func (t *tripwire) watch(path string) {
+	var err error
+	if t.queue == nil && !t.broken {
+		t.queue, err = newNotifier()
+	}
+	if t.queue != nil {
+		_, err = t.queue.add(path, writeEvents|unix.IN_OPEN)
+	}
+	t.broken = t.broken || err != nil && !errors.Is(err, unix.ENOENT) // the watch on its folder reports a removal
+}
+
+// tripped reports on the time since it was last called.
+func (t *tripwire) tripped() bool {
+	if t.queue == nil || t.broken {
+		return true
+	}
+	tripped := false
+	t.queue.drain(func(_ int, mask uint32) { tripped = tripped || mask != unix.IN_OPEN|unix.IN_ISDIR })
+	return tripped
+}
+
+func (t *tripwire) close() {
+	if t.queue != nil {
+		t.queue.close()
+	}
+	*t = tripwire{broken: true}
+}
