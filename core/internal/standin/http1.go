@@ -160,7 +160,8 @@ func (s *stream) buffered() []byte {
 // request becomes a part of each later one, since reuse of a tunnel is a matter of timing.
 func (s *stream) serveTunnel(to endpoint, req *request, head []byte) {
 	s.network.recordDecoys(s.to.host, head)
-	s.route = route{to: to, proxy: s.to.String(), proxyFields: append(s.fields(), headerFields(req.header, to, to.port)...)}
+	fields := append(s.fields(), headerFields(req.header, to, to.port)...)
+	s.route = route{to: to, proxy: s.to.String(), proxyFields: fields}
 	s.send([]byte("HTTP/1.1 200 OK\r\n\r\n"))
 	s.serve()
 }

@@ -91,9 +91,9 @@ func (n *Network) answer(r route, req *request) (int, http.Header, []byte) {
 // head returns the text of the request outside its body.
 func (req *request) head() []byte {
 	head := []byte(req.method + " " + req.target)
-	for name, values := range req.header {
+	for _, name := range sortedKeys(req.header) {
 		head = append(append(head, '\n'), name...)
-		for _, value := range values {
+		for _, value := range req.header[name] {
 			head = append(append(head, ' '), value...)
 		}
 	}
