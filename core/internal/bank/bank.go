@@ -120,6 +120,8 @@ type search struct {
 	byName  map[string]*tool
 	files   *seedFiles
 	harvest harvest
+	// addresses marks the harvested values that may be sent as they are; see [isOwnAddress].
+	addresses map[string]bool
 	// mintsIDs says that some tool gives ids to the things that it makes.
 	mintsIDs bool
 	// retries says that the server was slow or tried again after a status of 500.
@@ -162,6 +164,7 @@ func newSearch(cfg Config, ask Ask) *search {
 	s := &search{
 		cfg: cfg, ask: ask, maxCalls: MaxCalls(cfg), files: newSeedFiles(cfg.Files),
 		byName: map[string]*tool{}, harvest: harvest{}, patterns: map[string]*pattern{},
+		addresses: map[string]bool{},
 	}
 	for _, card := range cfg.Tools {
 		if s.byName[card.Name] == nil {

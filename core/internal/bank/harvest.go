@@ -38,6 +38,9 @@ func (s *search) gather(rng *rand.Rand, origin stems, found []leaf) {
 		if minted || recall.IsMark(l.value) || len(spelled) > maxValue || timeLike().MatchString(spelled) {
 			continue
 		}
+		if isOwnAddress(l.name, spelled) {
+			s.addresses[spelled] = true
+		}
 		words := append(stemsOf(l.name), anyWord)
 		if l.name == "" || words.hasAny(keyWords) {
 			words = append(words, origin...)

@@ -62,6 +62,34 @@ func (w *seedFiles) confinePath(name stems, s string) string {
 	return path.Join(w.root, last)
 }
 
+// networkSchemes are those in which even a bare word is a host.
+const networkSchemes = " http https ws wss ftp ftps sftp ssh git smb nfs tcp udp file s3 gs amqp amqps mqtt ldap " +
+	"smtp imap grpc redis rediss postgres postgresql mysql mssql mongodb neo4j bolt "
+
+var (
+	pagePath    = lazyRegexp(`^/([\w-]+)(/\w[\w.-]*)*/?$`)
+	resourceURI = lazyRegexp(`^([a-z][a-z0-9-]*)://[A-Za-z][\w-]*(/\w[\w.-]*)*$`)
+)
+
+// isOwnAddress reports whether a value that the server gave as a link only looks
+// like a path or a host of this machine: "/docs/button", or "docs://pages/button".
+func isOwnAddress(field, value string) bool {
+	if field != subpathField && !stemsOf(field).hasAny(" url uri link href route ") {
+		return false
+	}
+	if m := pagePath().FindStringSubmatch(value); m != nil {
+		return !strings.Contains(systemFolders, " "+strings.ToLower(m[1])+" ")
+	}
+	m := resourceURI().FindStringSubmatch(value)
+	return m != nil && !strings.Contains(networkSchemes, " "+m[1]+" ") && !strings.Contains(value, "localhost")
+}
+
+// takesAsItIs reports whether a string needs no confining: it is one of the
+// server's own addresses, and the tool can do no harm with it to a file.
+func (t *tool) takesAsItIs(s string) bool {
+	return t.search.addresses[s] && (t.readOnly || t.search.cfg.Files != nil) && !t.usesSeed && !t.takesFiles
+}
+
 func climbs(name string) bool {
 	return strings.Contains(name, "..") && strings.HasPrefix(path.Clean(name)+"/", "../")
 }

@@ -51,6 +51,9 @@ func (g *generator) scalar(n *node, at site, valueType string) any {
 // too great to be safe.
 func (g *generator) fit(n *node, into *slot, value any, least float64) any {
 	if s, ok := value.(string); ok {
+		if g.takesAsItIs(s) {
+			return s
+		}
 		if runes := []rune(s); len(n.patterns) == 0 && n.format == "" && !n.length.holds(len(runes)) {
 			s = string(runes[:min(len(runes), n.length.max)]) + strings.Repeat("a", max(min(n.length.min, maxLength)-len(runes), 0))
 		}
@@ -97,6 +100,14 @@ func (g *generator) hint(*node) any {
 		g.theme = pick(g.rng, g.hints)
 	}
 	return pick(g.rng, g.theme)
+}
+
+// ownURI returns the URI of one of the server's resources, or nil.
+func (g *generator) ownURI(*node) any {
+	if s, _ := g.search.harvest.draw(g.rng, stems{"uri"}).(string); strings.Contains(s, "://") && g.takesAsItIs(s) {
+		return s
+	}
+	return nil
 }
 
 func (g *generator) excerpt(*node) any {

@@ -289,6 +289,19 @@ func TestConfine(t *testing.T) {
 	}
 }
 
+func TestOnlyHarmlessLinksAreSentAsTheyAre(t *testing.T) {
+	for value, want := range map[string]bool{
+		"/docs/button": true, "docs://pages/button.md": true,
+		"/etc/hosts": false, "/docs/../etc": false, "/docs/.ssh": false, "/": false, "//real.org/a": false,
+		"https://intranet/a": false, "redis://cache": false, "docs://real.org/a": false, "x://localhost": false,
+		"x://db:5432": false, "x://10/a": false,
+	} {
+		if isOwnAddress(targetField, value) != want || isOwnAddress("file", value) {
+			t.Errorf("%s: want %v as a link, and false as a file", value, want)
+		}
+	}
+}
+
 func TestShrink(t *testing.T) {
 	s := server{{name: "t", schema: `{"required":["n","s"],"properties":{"n":{"type":"integer","minimum":3},"s":{"type":"string"},"l":{"type":"array"}}}`}}
 	calls := []core.Call{

@@ -2,6 +2,7 @@ package bank
 
 import (
 	"slices"
+	"strings"
 )
 
 // site says where in the arguments a value goes: in the property name, which
@@ -98,6 +99,9 @@ func (t *tool) slot(at site, n *node, valueType string) *slot {
 	} else if i := slices.IndexFunc(dictionary, func(k kind) bool { return (stems{n.format}).hasAny(k.format) }); i >= 0 {
 		s.addKind(4, dictionary[i])
 		s.add(0.5, samplePattern)
+		if strings.HasPrefix(n.format, "uri") {
+			s.add(2, (*generator).ownURI).harvested = true
+		}
 		return s
 	} else {
 		t.addTextSources(s, at)

@@ -38,6 +38,7 @@ func TestBadProbeFilesNameTheCause(t *testing.T) {
 		`{"tool":"a","args":{}}`:                 `"args"`,
 		`{"tool":"a","arguments":"{}"}`:          "not an object",
 		`{"arguments":{}}`:                       `"tool"`,
+		`{"tool":"a","api_status":200}`:          "from 400 to 599",
 		`{"calls":[{"tool":"a"}],"focus":1}`:     "from 0 to 0",
 		`{"calls":[{"tool":"a"}],"tool":"a"}`:    "both",
 		"{\"tool\":\"caf\xe9\",\"arguments\":1}": "UTF-8",
