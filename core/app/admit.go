@@ -12,6 +12,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/internal/answers"
 	"touchstone/core/internal/bank"
 	"touchstone/core/internal/guard"
 	"touchstone/core/internal/oauth"
@@ -46,11 +47,18 @@ type AdmitRequest struct {
 	// episode that tests its last call.
 	ProbesFile string
 	Probes     [][]core.Call
+	// AnswersFile names a HAR file, whose responses the stand-in network gives.
+	AnswersFile string
+	// Time bounds the whole admission, which then keeps what it has. Zero means DefaultAdmissionTime.
+	Time time.Duration
 	// Learned adds the calls that guards of the same name have kept.
 	Learned bool
 	Seed    *uint64
 	Limits
 }
+
+// DefaultAdmissionTime is how long an admission may take, unless its request says otherwise.
+const DefaultAdmissionTime = admit.DefaultTime
 
 // ErrCredentialed means that probing would use a real account, and that the
 // request must name its Tools or be CardsOnly.
@@ -93,9 +101,15 @@ func (a *App) admission(req AdmitRequest) (core.Session, admitSettings, error) {
 	setup := admit.Setup{
 		Name: req.Name, Sandbox: req.Sandbox, Only: req.Tools, Allow: req.Allow, CardsOnly: req.CardsOnly, DryRun: req.DryRun,
 		Bank: req.Bank, Seed: drawSeed(req.Seed), Timeout: req.Timeout, Rate: req.Rate, Budget: req.Budget,
+		Time: req.Time, OwnFiles: req.WorkspaceFrom != "",
 	}
 	if err := errors.Join(req.readFiles(&setup, e), aimAdmission(&setup, e)); err != nil {
 		return core.Session{}, admitSettings{}, err
+	}
+	if req.AnswersFile != "" && setup.Watch != nil {
+		if setup.Watch.Answers, err = readAnswersFile(req.AnswersFile); err != nil {
+			return core.Session{}, admitSettings{}, err
+		}
 	}
 	if req.Learned {
 		err = a.carryLearned(&setup)
@@ -115,6 +129,10 @@ func (r AdmitRequest) check() error {
 		return core.WithRemedy(fmt.Errorf("a bank of %d probes is out of range", r.Bank), fmt.Sprintf("give --bank a number from 1 to %d", maxBank))
 	case r.CardsOnly && (len(r.Tools)+len(r.Allow) > 0 || r.ProbesFile != ""):
 		return core.WithRemedy(errors.New("--cards-only calls no tool, so it cannot go with --tool, --allow or --probes"), "drop one or the other")
+	case r.Time < 0:
+		return core.WithRemedy(fmt.Errorf("a time limit of %v is negative", r.Time), "give one such as --time 10m")
+	case r.AnswersFile != "" && !r.Sandbox:
+		return core.WithRemedy(errors.New("--answers is for the stand-in network, which only the sandbox has"), "add --sandbox")
 	case len(r.Readable) > 0 && !r.Sandbox:
 		return core.WithRemedy(errors.New("--sandbox-read means nothing without a sandbox"), "add --sandbox")
 	}
@@ -152,6 +170,9 @@ func aimAdmission(setup *admit.Setup, e endpoint.Endpoint) error {
 		setup.Files = nil
 	case setup.Files == nil:
 		setup.Files = workspace.DefaultSeed()
+	}
+	if hasWorkspace {
+		setup.Watch = target.NewWatch(setup.Sandbox, setup.Seed)
 	}
 	if setup.Credentialed && len(setup.Only)+len(setup.Allow) == 0 && !setup.CardsOnly && !setup.DryRun {
 		return core.WithRemedy(fmt.Errorf("%s carries a credential: %w", e, ErrCredentialed),
@@ -203,6 +224,19 @@ func readProbesFile(path string) ([]bank.Probe, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return probes, nil
+}
+
+func readAnswersFile(path string) (answers.Set, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return answers.Set{}, core.WithRemedy(fmt.Errorf("read answers: %w", err), "check the path given to --answers")
+	}
+	defer f.Close()
+	set, err := answers.ReadHAR(f)
+	if err != nil {
+		return set, fmt.Errorf("%s: %w", path, err)
+	}
+	return set, nil
 }
 
 func episodeProbes(episodes [][]core.Call) []bank.Probe {

@@ -71,6 +71,7 @@ func (a *App) Approve(_ context.Context, req ApproveRequest) (*Live, error) {
 	}
 	setup := admit.Setup{
 		Name: req.Name, Sandbox: old.Sandbox, Files: old.Seed, Only: old.Only, CardsOnly: old.CardsOnly, Bank: old.Bank,
+		OwnFiles: old.OwnFiles, Time: old.Time,
 		Carried: episodeProbes(req.Probes), Edits: map[string]admit.Edits{}, Renewal: true,
 		Seed: drawSeed(req.Seed), Timeout: req.Timeout, Rate: req.Rate, Budget: req.Budget,
 	}
@@ -91,6 +92,9 @@ func (a *App) Approve(_ context.Context, req ApproveRequest) (*Live, error) {
 	}
 	if err := aimAdmission(&setup, suspects[0]); err != nil {
 		return nil, err
+	}
+	if old.Watch != nil && setup.Watch != nil {
+		setup.Watch.Answers.Recorded, setup.Watch.State = old.Watch.Answers.Recorded, old.Watch.State
 	}
 	return a.start(admitSession(setup), admitSettings{Setup: setup, Note: fmt.Sprintf("approved in place of version %d", meta.Version)})
 }

@@ -44,7 +44,10 @@ func (s *verifySetup) checkSafety(ref trusted, req VerifyRequest) error {
 	s.Skip = map[string]string{}
 	for _, t := range ref.Tools {
 		switch {
-		case s.Confined || slices.Contains(req.Allow, t.Name):
+		case s.Confined:
+		case t.HasEffects():
+			s.Skip[t.Name] = "it was admitted on the stand-in network, which only the sandbox has"
+		case slices.Contains(req.Allow, t.Name):
 		case !t.ReadOnly && (ref.Sandbox || ref.foreign):
 			s.Skip[t.Name] = "its probes may write, and this run is outside the sandbox; add --allow " + t.Name
 		case onlyAllowed:

@@ -34,7 +34,7 @@ func keepReference(t *testing.T, a *App, calls string, credentialed, imported bo
 		t.Fatal(err)
 	}
 	replies := []reference.Reply{{Transcript: []byte(`{"replies":[{"result":{}}]}`)}}
-	read := reference.NewTool("read", []reference.Probe{{Calls: []core.Call{{Tool: calls, Arguments: []byte("{}")}}, Replies: replies, HeldOut: replies}})
+	read := reference.NewTool("read", []reference.Probe{{Calls: []core.Call{{Tool: calls, Arguments: []byte("{}")}}, Replies: replies, HeldOut: replies}}, nil)
 	read.ReadOnly = true
 	ref := &reference.Reference{Name: "ref", Endpoint: e, Credentialed: credentialed, Tools: []*reference.Tool{read, {Name: "erase", Skipped: "it writes"}}}
 	ref.Cards.Tools = []mcp.Tool{mcp.ParseTool([]byte(`{"name":"read","annotations":{"readOnlyHint":true}}`)), mcp.ParseTool([]byte(`{"name":"erase"}`))}

@@ -37,7 +37,7 @@ func (s *verifySetup) connector(ref *reference.Reference, endpoints []endpoint.E
 	limiter := s.Limits.limiter()
 	return func(i int, _ bool) verify.Server {
 		return target.New(endpoints[i], target.Options{
-			Sandbox: s.confines(endpoints[i]), Readable: s.Readable, Seed: ref.Seed,
+			Sandbox: s.confines(endpoints[i]), Readable: s.Readable, Seed: ref.Seed, Watch: ref.Watch,
 			Timeout: s.Limits.Timeout, Limiter: limiter,
 		})
 	}

@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"touchstone/core/internal/transcript"
 )
 
 // Version changes whenever a comparison could come out differently, or a
@@ -27,7 +29,7 @@ type Sample struct {
 }
 
 // Form returns the canonical form of a transcript, as JSON.
-func Form(transcript []byte) []byte { return read(transcript).appendJSON(nil) }
+func Form(stored []byte) []byte { return read(stored).appendJSON(nil) }
 
 // Same reports whether two transcripts have one canonical form.
 func Same(a, b []byte) bool { return bytes.Equal(a, b) || equal(read(a), read(b)) }
@@ -39,8 +41,8 @@ func SameJSON(a, b []byte) bool {
 }
 
 // read parses a transcript into its canonical form.
-func read(transcript []byte) *node {
-	root := parse(transcript, true)
+func read(stored []byte) *node {
+	root := parse(stored, true)
 	for _, reply := range replies(root) {
 		if result := reply.member("result"); result != nil && result.kind == object {
 			dropEnvelope(result)
@@ -50,7 +52,7 @@ func read(transcript []byte) *node {
 }
 
 func replies(root *node) []node {
-	if list := root.member("replies"); list != nil && list.kind == array {
+	if list := root.member(transcript.RepliesKey); list != nil && list.kind == array {
 		return list.kids
 	}
 	return nil
@@ -76,13 +78,18 @@ func dropEnvelope(result *node) {
 	})
 }
 
-// outcome spells which calls of a transcript ended in an error.
-func outcome(root *node) string {
-	var failed []byte
-	for _, reply := range replies(root) {
-		failed = strconv.AppendBool(failed, reply.member("error") != nil || reply.member("result").member("isError") != nil)
+// outcome spells which calls of a transcript failed, and what kinds of effect it has.
+// Samples that differ in that are different answers, which no mask may join.
+func outcome(stored []byte) string {
+	var spelled []byte
+	t := transcript.Parse(stored)
+	for call := range t.Replies {
+		spelled = strconv.AppendBool(spelled, t.Failed(call))
 	}
-	return string(failed)
+	for _, e := range t.Effects {
+		spelled = append(spelled, e.Kind()...)
+	}
+	return string(spelled)
 }
 
 func equal(a, b *node) bool {

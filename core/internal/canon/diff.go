@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"touchstone/core"
+	"touchstone/core/internal/transcript"
 )
 
 // Limits on what a diff shows. Gap lines count what is left out.
@@ -277,6 +278,7 @@ func abridge(all core.Diff) core.Diff {
 			}
 		}
 	}
+	keepEffectTargets(all, keep)
 	if len(shown) == 0 {
 		copy(keep, slices.Repeat([]bool{true}, wholeLines))
 	}
@@ -294,4 +296,18 @@ func abridge(all core.Diff) core.Diff {
 		i = end
 	}
 	return out
+}
+
+// keepEffectTargets keeps the line that says what an effect was aimed at, if the effect differs.
+func keepEffectTargets(all core.Diff, keep []bool) {
+	changed := map[string]bool{}
+	for _, line := range all {
+		if effect, _, _ := strings.Cut(line.Path, "."); differs(line) && strings.HasPrefix(effect, transcript.EffectsKey+"[") {
+			changed[effect] = true
+		}
+	}
+	for i, line := range all {
+		effect, member, _ := strings.Cut(line.Path, ".")
+		keep[i] = keep[i] || changed[effect] && slices.Contains(transcript.Kinds(), transcript.Kind(member))
+	}
 }

@@ -3,6 +3,8 @@ package canon
 import (
 	"slices"
 	"strings"
+
+	"touchstone/core/internal/transcript"
 )
 
 // place is where a sample may depart from the trusted reply of its probe: a
@@ -65,7 +67,7 @@ func (w *witness) compare(at path, want, got *node) {
 
 func (w *witness) compareChildren(at path, want, got *node) {
 	// The replies of an episode come in the order of its calls.
-	pairs, moved := pairing{anyOrder: len(at) > 1, anyKeys: len(at) > 0}.pairs(want, got)
+	pairs, moved := pairing{anyOrder: len(at) > 1 || len(at) == 1 && at[0].key == transcript.EffectsKey, anyKeys: len(at) > 0}.pairs(want, got)
 	switch {
 	case !moved:
 		pairs, _ = pairing{}.pairs(want, got)

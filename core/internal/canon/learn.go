@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 )
 
 // Noise is what Learn finds out about one tool.
@@ -117,17 +118,17 @@ func (l *learner) study(probe int, samples []Sample, chosen int) findings {
 	w := witness{byPlace: map[place]*dissent{}}
 	var found findings
 	var flipped []int
+	wanted := sync.OnceValue(func() string { return outcome(want.Reply) })
 	for i, s := range samples {
 		if bytes.Equal(s.Reply, want.Reply) {
 			continue
 		}
-		got := read(s.Reply)
-		if outcome(got) != outcome(t.root) {
+		if outcome(s.Reply) != wanted() {
 			flipped = append(flipped, i)
 			continue
 		}
 		w.matcher, w.sample, w.replaced = t.matcher(s.At), i, false
-		if w.compare(nil, t.root, got); w.replaced {
+		if w.compare(nil, t.root, read(s.Reply)); w.replaced {
 			flipped = append(flipped, i)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"touchstone/core/internal/transcript"
 )
 
 // step leads from a container to a member (index is byKey), to one item, or to
@@ -19,7 +21,7 @@ const (
 )
 
 // path locates values. The path of a mask starts inside a reply, whichever
-// call of an episode that answers, or at the transcript's workspace.
+// call of an episode that answers, or at the transcript's workspace or effects.
 type path []step
 
 func (p path) String() string {
@@ -43,7 +45,7 @@ func (p path) String() string {
 
 // inReply drops the steps that lead to one reply of a transcript.
 func (p path) inReply() path {
-	if len(p) > 2 && p[0].key == "replies" && p[1].index != byKey {
+	if len(p) > 2 && p[0].key == transcript.RepliesKey && p[1].index != byKey {
 		return p[2:]
 	}
 	return p

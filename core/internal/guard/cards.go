@@ -18,7 +18,7 @@ import (
 // that it shows only then. Probes offer a server nothing, and some servers
 // hold back the tools that need sampling, elicitation or roots.
 func Hosted(ctx context.Context, ref *reference.Reference, options target.Options) ([]mcp.Tool, error) {
-	options.Sandbox, options.Readable, options.Seed = ref.Sandbox, ref.Readable, ref.Seed
+	options.Sandbox, options.Readable, options.Seed, options.Watch = ref.Sandbox, ref.Readable, ref.Seed, ref.Watch
 	options.Host = &mcp.Host{
 		Info:         []byte(mcp.Anonymous),
 		Capabilities: []byte(`{"sampling":{"tools":{}},"elicitation":{"form":{},"url":{}},"roots":{"listChanged":true}}`),

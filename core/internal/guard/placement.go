@@ -43,8 +43,10 @@ func (s *suspect) place(t *reference.Tool) (at site, why string) {
 		return nowhere, "the guard was told to skip it"
 	case needsScratch && !scratch:
 		return nowhere, "it was admitted on a scratch workspace, which this endpoint does not take"
-	case confined && (scratch || s.credentialed || showsSandbox(t, s.Reference.Seed)):
+	case confined && (scratch || s.credentialed || s.keepsState || t.HasEffects() || showsSandbox(t, s.Reference.Seed)):
 		return onCopy, ""
+	case !confined && t.HasEffects():
+		return nowhere, "it was admitted on the stand-in network, and there is no sandboxed copy to probe"
 	case !confined && s.credentialed && (!s.Reference.Credentialed || s.Foreign):
 		return nowhere, "probing it would spend an account that its admission did not name"
 	case t.ReadOnly && t.Isolation == core.IsolateNone && !scratch && !named(s.OnCopy):
@@ -56,6 +58,12 @@ func (s *suspect) place(t *reference.Tool) (at site, why string) {
 		return onCopy, ""
 	}
 	return nowhere, "its probes may write, and there is no sandboxed copy to send them to"
+}
+
+// keepsState reports whether a server writes files outside the workspace. What
+// the serving process answers then depends on the agent's own data.
+func keepsState(ref *reference.Reference) bool {
+	return ref.Watch != nil && len(ref.Watch.State) > 0 || slices.ContainsFunc(ref.Tools, (*reference.Tool).WritesFiles)
 }
 
 // markLength is how much of a seed file's start shows that a reply quotes it.

@@ -25,7 +25,7 @@ func TestWhereProbesGo(t *testing.T) {
 		t := reference.NewTool("tool", []reference.Probe{{
 			Calls: []core.Call{{Tool: "tool", Arguments: []byte(arguments)}}, Success: true,
 			Replies: []reference.Reply{{Transcript: []byte(`{"replies":[{"result":"` + reply + `"}]}`)}},
-		}})
+		}}, nil)
 		t.ReadOnly, t.Isolation = readOnly, iso
 		return t
 	}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
@@ -70,6 +71,7 @@ type suspect struct {
 	// scratchOnly means that probed is known to name no real folder beside it.
 	scratchOnly  bool
 	credentialed bool
+	keepsState   bool
 	secrets      endpoint.Secrets
 	// attached plays on the serving connection.
 	attached atomic.Pointer[target.Target]
@@ -77,7 +79,7 @@ type suspect struct {
 
 // NewServer returns the Server for an endpoint. It starts nothing.
 func NewServer(e endpoint.Endpoint, trust Trust) (Server, error) {
-	s := &suspect{Trust: trust, name: e.String(), served: e, probed: e}
+	s := &suspect{Trust: trust, name: e.String(), served: e, probed: e, keepsState: keepsState(trust.Reference)}
 	var err error
 	switch {
 	case target.HasWorkspace(e, false):
@@ -193,20 +195,13 @@ func (s *suspect) Check(ctx context.Context, tool string) Finding {
 			}
 		}
 	}
-	trial.Serving = at == serving
-	trial.Connect = func(int, bool) verify.Server {
-		if at != onCopy {
-			return stage{s, live, nil}
+	f := s.run(ctx, tool, trial, at)
+	if at == serving && f.Verdict == core.Verified && s.confined() && s.Reference.Watch.SeesEffects() {
+		// The serving connection shows a server that has turned, and only a copy shows its effects.
+		if onCopy := s.run(ctx, tool, trial, onCopy); onCopy.Verdict != core.Verified {
+			f = onCopy
 		}
-		options := s.Options
-		options.Sandbox, options.Seed = s.confined(), s.Reference.Seed
-		return stage{s, live, target.New(s.probed, options)}
 	}
-	snap, err := s.Verify(ctx, trial)
-	if err != nil {
-		return Finding{Verdict: core.Abstained, Reason: "the check could not be run", Detail: withRemedy(err)}
-	}
-	f := conclude(snap, tool, trial)
 	if !admitted && f.Verdict == core.Skipped {
 		// The trial sent no probe, and was shown other cards than those above.
 		f.Verdict, f.Reason = core.Abstained, "the server's cards differ from one listing to the next"
@@ -214,13 +209,37 @@ func (s *suspect) Check(ctx context.Context, tool string) Finding {
 	return f
 }
 
+// run carries out a trial of a tool at one site.
+func (s *suspect) run(ctx context.Context, tool string, trial Trial, at site) Finding {
+	live := s.attached.Load()
+	trial.Serving = at == serving
+	trial.Connect = func(int, bool) verify.Server {
+		if at != onCopy {
+			return stage{s, live, nil}
+		}
+		options := s.Options
+		options.Sandbox, options.Seed, options.Watch = s.confined(), s.Reference.Seed, s.Reference.Watch
+		return stage{s, live, target.New(s.probed, options)}
+	}
+	snap, err := s.Verify(ctx, trial)
+	if err != nil {
+		return Finding{Verdict: core.Abstained, Reason: "the check could not be run", Detail: withRemedy(err)}
+	}
+	return conclude(snap, tool, trial)
+}
+
 // conclude reads a tool's finding from the session of its trial.
 func conclude(snap core.Snapshot, tool string, trial Trial) Finding {
 	server := snap.Verification.Candidates[0]
 	f := Finding{Verdict: core.Refused, Session: snap.Session.ID}
-	var check core.ToolCheck
-	if i := slices.IndexFunc(server.Tools, func(c core.ToolCheck) bool { return c.Tool == tool }); i >= 0 {
-		check = server.Tools[i]
+	var check, whole core.ToolCheck
+	for _, c := range server.Tools {
+		switch c.Tool {
+		case tool:
+			check = c
+		case core.WholeServer:
+			whole = c
+		}
 	}
 	switch {
 	case server.Instructions != nil:
@@ -231,11 +250,18 @@ func conclude(snap core.Snapshot, tool string, trial Trial) Finding {
 		f.Reason = "it was not there when the server was admitted"
 	case check.Card == core.Missing:
 		f.Verdict, f.Reason = core.Abstained, "the server no longer offers it"
+	case check.Verdict == core.Refused && check.Mismatches == 0:
+		f.Reason, f.Detail = "it does something that it did not do when it was admitted", check.Reason
 	case check.Verdict == core.Refused:
 		f.Reason = "it no longer behaves as it did when it was admitted: " + check.Reason
 		if trial.Serving {
 			f.Detail = "if its answers depend on live data, admit the server with --sandbox and {workspace}, or pass --on-copy or --skip"
 		}
+	case whole.Verdict != core.Undecided:
+		// What the server chose to do, such as a URL, is for the operator and not for the agent.
+		f.Verdict, f.Reason, f.Detail = whole.Verdict, "the server does something that it did not do when it was admitted", whole.Reason
+	case server.Failure == "" && check.Verdict == core.Skipped && check.Probes > 0:
+		f.Verdict, f.Reason = core.Skipped, "it was never exercised, so only its card and its errors can be checked"
 	case server.Failure == "" && check.Verdict == core.Verified:
 		f.Verdict, f.Reason = core.Verified, check.Reason
 		if !trial.Serving {
@@ -264,6 +290,16 @@ func (s stage) Cards(ctx context.Context) (target.Cards, error) {
 
 func (s stage) Play(ctx context.Context, calls []core.Call, iso core.Isolation) ([]byte, error) {
 	return cmp.Or(s.copy, s.live).Play(ctx, calls, iso)
+}
+
+func (s stage) Start(ctx context.Context) error { return cmp.Or(s.copy, s.live).Start(ctx) }
+
+// Outside has nothing to tell of the serving process, which is not watched.
+func (s stage) Outside(ctx context.Context, quiet time.Duration) (target.Outside, error) {
+	if s.copy == nil {
+		return target.Outside{}, nil
+	}
+	return s.copy.Outside(ctx, quiet)
 }
 
 // Restart leaves the serving connection alone, so a witness is confirmed

@@ -65,7 +65,7 @@ func trustIn(t *testing.T, server *target.Target) Trust {
 		t.Fatal(err)
 	}
 	replies := []reference.Reply{{Transcript: transcript}}
-	echo := reference.NewTool("echo", []reference.Probe{{Calls: calls, Success: true, Replies: replies, HeldOut: replies}})
+	echo := reference.NewTool("echo", []reference.Probe{{Calls: calls, Success: true, Replies: replies, HeldOut: replies}}, nil)
 	echo.ReadOnly = true
 	ref := &reference.Reference{Cards: cards, Tools: []*reference.Tool{echo}}
 	return Trust{Reference: ref, Verify: func(ctx context.Context, trial Trial) (core.Snapshot, error) {

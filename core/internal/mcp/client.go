@@ -112,6 +112,9 @@ func (c *Client) Printed() []string { return c.printed.lines() }
 // Err returns nil while the connection is usable, and then why it is not.
 func (c *Client) Err() error { return context.Cause(c.life) }
 
+// Done closes when the connection has ended.
+func (c *Client) Done() <-chan struct{} { return c.life.Done() }
+
 // Close ends the session. When it returns, the server's processes have been killed.
 func (c *Client) Close() error {
 	c.closing.Do(func() {

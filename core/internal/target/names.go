@@ -12,6 +12,9 @@ import (
 	"touchstone/core/internal/workspace"
 )
 
+// InstallPlaceholder stands for a folder that holds the server's own code.
+const InstallPlaceholder = "{install}"
+
 // names replaces what belongs to this machine or this run by names that are
 // the same everywhere.
 type names struct {
@@ -35,7 +38,7 @@ func (n *names) setWorkspace(path string) {
 
 func (n *names) setFolders(installs, homes []string) {
 	for _, dir := range installs {
-		n.add(dir, "{install}", false)
+		n.add(dir, InstallPlaceholder, false)
 	}
 	for _, dir := range homes {
 		n.add(dir, "{home}", false)
@@ -82,6 +85,8 @@ func (n *names) hide(b []byte) []byte {
 	}
 	return b
 }
+
+func (n *names) hideString(text string) string { return string(n.hide([]byte(text))) }
 
 func (f folder) replace(b []byte) []byte {
 	var out []byte

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"strings"
 
 	"touchstone/core"
@@ -29,6 +28,7 @@ type server struct {
 	// program is nil for a remote server, workspace also for one that needs none.
 	program   *launch.Program
 	workspace *workspace.Workspace
+	recorder  *recorder
 }
 
 // HasWorkspace reports whether a Target gives e a workspace.
@@ -82,6 +82,10 @@ func describe(ctx context.Context, e endpoint.Endpoint, o Options) (*server, err
 		return nil, err
 	}
 	s := &server{resolved: r, names: names{secrets: r.Secrets}, confined: o.Sandbox}
+	s.recorder = &recorder{server: s, watch: o.Watch, noteMissing: o.NoteMissing}
+	if o.Watch != nil {
+		s.recorder.answers.Store(&o.Watch.Answers)
+	}
 	s.config = mcp.Config{Timeout: o.Timeout, Host: o.Host}
 	if r.Transport != endpoint.Stdio {
 		s.config.URL, s.config.Headers, s.config.SSE = r.URL, r.Headers, r.Transport == endpoint.SSE
@@ -97,7 +101,7 @@ func describe(ctx context.Context, e endpoint.Endpoint, o Options) (*server, err
 	}
 	s.packages = s.program.Packages
 	s.names.setFolders(s.program.Installs, s.program.Homes)
-	s.config.Cmd = func() (*exec.Cmd, error) { return s.program.Cmd(s.workspace) }
+	s.config.Cmd = s.recorder.command
 	return s, nil
 }
 
@@ -121,20 +125,26 @@ func commandOf(r endpoint.Resolved, o Options) (launch.Command, error) {
 // dial starts the server on a fresh workspace. What it writes there as it
 // starts counts as part of that workspace.
 func (s *server) dial(ctx context.Context) (*mcp.Client, error) {
-	if s.workspace != nil {
-		if err := s.workspace.Renew(); err != nil {
-			return nil, err
-		}
+	if err := s.recorder.renew(); err != nil {
+		return nil, err
 	}
 	client, err := mcp.Dial(ctx, s.config)
 	if err != nil {
+		s.recorder.stopping()()
 		if s.confined && ctx.Err() == nil {
-			err = core.WithRemedy(err, "in the sandbox a server has no network and reads only the system and its own code: add what else it needs with --sandbox-read PATH")
+			err = core.WithRemedy(err, "in the sandbox a server reaches no real network and reads only the system "+
+				"and its own code: add what else it needs with --sandbox-read PATH")
 		}
 		return nil, s.names.hideError(err)
 	}
-	if s.workspace != nil {
-		s.workspace.Keep()
+	if flooded := s.recorder.started(s.versions(client.Info())); flooded != nil {
+		go func() {
+			select {
+			case <-flooded:
+				_ = client.Close() // the play that it fails reports the flood
+			case <-client.Done():
+			}
+		}()
 	}
 	return client, nil
 }

@@ -7,18 +7,15 @@ package target
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
 
-	"touchstone/core"
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/launch"
 	"touchstone/core/internal/mcp"
-	"touchstone/core/internal/recall"
 	"touchstone/core/internal/workspace"
 )
 
@@ -38,6 +35,10 @@ type Options struct {
 	Host *mcp.Host
 	// Folder, for Attach, is the real folder that stands where the workspace stood.
 	Folder string
+	// Watch, if set, has the server's effects recorded. NoteMissing also keeps
+	// the workspace paths that it looked for in vain.
+	Watch       *Watch
+	NoteMissing bool
 }
 
 // Cards is what a server says about itself.
@@ -46,6 +47,8 @@ type Cards struct {
 	Tools []mcp.Tool `json:"tools"`
 	// Packages are the releases that the sandbox fetched to run it.
 	Packages []launch.Package `json:"packages,omitempty"`
+	// Versions are known only in the sandbox.
+	Versions Versions `json:"versions,omitzero"`
 }
 
 // Target is one MCP endpoint. It is safe for concurrent use.
@@ -59,21 +62,22 @@ type Target struct {
 
 	// turn is shared by plays without isolation, and held alone by the others.
 	turn sync.RWMutex
-	// left is the isolation of the last play that has not been undone.
-	left core.Isolation
 
 	mu       sync.Mutex // guards what follows
 	server   *server    // nil until first used
 	client   *mcp.Client
 	borrowed bool // the client is somebody else's
 	used     bool // the client has called a tool
+	// spent says that the process must not serve another play.
+	spent bool
+	pace  pacing
 }
 
 // New returns a Target that connects on first use, and again after a crash or
 // a time-out.
 func New(e endpoint.Endpoint, o Options) *Target {
 	life, end := context.WithCancel(context.Background())
-	return &Target{endpoint: e, options: o, life: life, end: end, left: core.IsolateNone}
+	return &Target{endpoint: e, options: o, life: life, end: end}
 }
 
 // Attach returns a Target that plays on a connection to e that somebody else
@@ -93,6 +97,14 @@ func Attach(ctx context.Context, c *mcp.Client, e endpoint.Endpoint, o Options) 
 
 // Hide returns b with the secrets and folders of an attached server replaced by names.
 func (t *Target) Hide(b []byte) []byte { return t.attached.hide(b) }
+
+// Start connects to the server, unless that is done.
+func (t *Target) Start(ctx context.Context) error {
+	t.turn.RLock()
+	defer t.turn.RUnlock()
+	_, _, err := t.connect(ctx, false)
+	return err
+}
 
 // Cards lists the server's tools as they are now.
 func (t *Target) Cards(ctx context.Context) (Cards, error) {
@@ -115,107 +127,7 @@ func (t *Target) Cards(ctx context.Context) (Cards, error) {
 		*text = string(s.names.hide([]byte(*text)))
 	}
 	info.Capabilities = s.names.hide(info.Capabilities)
-	return Cards{Info: info, Tools: tools, Packages: s.packages}, nil
-}
-
-// Play makes the calls in order and returns their transcript. An error means
-// that one of them got no answer.
-//
-// With core.IsolateWorkspace the calls run alone, on a pristine workspace, and
-// their changes to it are part of the transcript; core.IsolateProcess adds a
-// fresh process. Other plays run concurrently, once what those left is undone.
-func (t *Target) Play(ctx context.Context, calls []core.Call, iso core.Isolation) ([]byte, error) {
-	if iso == core.IsolateWorkspace || iso == core.IsolateProcess {
-		return t.playAlone(ctx, calls, iso)
-	}
-	for t.turn.RLock(); t.left != core.IsolateNone; t.turn.RLock() {
-		t.turn.RUnlock()
-		t.turn.Lock()
-		err := t.undo(t.left)
-		t.turn.Unlock()
-		if err != nil {
-			return nil, err
-		}
-	}
-	defer t.turn.RUnlock()
-	client, s, err := t.connect(ctx, true)
-	if err != nil {
-		return nil, err
-	}
-	transcript, err := t.call(ctx, client, s, calls)
-	if err != nil {
-		t.failed(client, err)
-		return nil, err
-	}
-	return append(transcript, '}'), nil
-}
-
-func (t *Target) playAlone(ctx context.Context, calls []core.Call, iso core.Isolation) ([]byte, error) {
-	t.turn.Lock()
-	defer t.turn.Unlock()
-	level := iso
-	if t.left == core.IsolateProcess {
-		level = t.left
-	}
-	if err := t.undo(level); err != nil {
-		return nil, err
-	}
-	client, s, err := t.connect(ctx, true)
-	if err != nil {
-		return nil, err
-	}
-	t.left = iso
-	transcript, err := t.call(ctx, client, s, calls)
-	if err != nil {
-		if t.failed(client, err); ctx.Err() != nil {
-			t.drop(client) // an abandoned call may still be at work
-		}
-		return nil, err
-	}
-	return append(s.appendChanges(transcript), '}'), nil
-}
-
-// call returns a transcript that lacks its closing brace.
-func (t *Target) call(ctx context.Context, client *mcp.Client, s *server, calls []core.Call) ([]byte, error) {
-	transcript := append(make([]byte, 0, 256), `{"replies":[`...)
-	var results []json.RawMessage // that a later call may refer to
-	for i, c := range calls {
-		if t.options.Limiter != nil {
-			if err := t.options.Limiter.Wait(ctx); err != nil {
-				return nil, err
-			}
-		}
-		reply, err := client.CallTool(ctx, c.Tool, recall.Expand(s.names.expand(c.Arguments), results))
-		if err != nil {
-			return nil, s.names.hideError(err)
-		}
-		if i > 0 {
-			transcript = append(transcript, ',')
-		}
-		if i < len(calls)-1 {
-			results = append(results, reply.Result)
-		}
-		transcript = s.appendReply(transcript, reply)
-	}
-	return append(transcript, ']'), nil
-}
-
-// undo gives the pristine state of a level of isolation. The caller holds turn alone.
-func (t *Target) undo(level core.Isolation) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.left = core.IsolateNone
-	if level == core.IsolateProcess && t.used {
-		t.disconnect()
-	}
-	if level == core.IsolateNone || t.client == nil || t.server == nil || t.server.workspace == nil {
-		return nil
-	}
-	if t.server.workspace.Reset() != nil { // the server may be writing still
-		t.disconnect()
-		return t.server.workspace.Renew()
-	}
-	return nil
+	return Cards{Info: info, Tools: tools, Packages: s.packages, Versions: s.versions(info)}, nil
 }
 
 // connect returns the connection, making one if need be. calling marks it as used.
@@ -225,7 +137,7 @@ func (t *Target) connect(ctx context.Context, calling bool) (*mcp.Client, *serve
 	if t.life.Err() != nil {
 		return nil, nil, mcp.ErrClosed
 	}
-	if t.client != nil && t.client.Err() != nil {
+	if t.client != nil && (t.client.Err() != nil || t.spent && calling) {
 		t.disconnect()
 	}
 	if t.client == nil {
@@ -247,7 +159,9 @@ func (t *Target) start(ctx context.Context) (err error) {
 		}
 	}
 	t.used = false
+	began := time.Now()
 	t.client, err = t.server.dial(ctx)
+	t.pace.started(time.Since(began))
 	return err
 }
 
@@ -268,8 +182,11 @@ func (t *Target) drop(client *mcp.Client) {
 
 // disconnect is called with mu held.
 func (t *Target) disconnect() {
+	t.spent = false
 	if t.client != nil && !t.borrowed {
+		release := t.server.recorder.stopping()
 		_ = t.client.Close() // how a discarded server ended is of no interest
+		release()
 		t.client = nil
 	}
 }
@@ -281,7 +198,6 @@ func (t *Target) Restart() {
 	defer t.turn.Unlock()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.left = core.IsolateNone
 	t.disconnect()
 }
 

@@ -3,7 +3,6 @@ package target
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -210,54 +209,6 @@ func TestFolderNames(t *testing.T) {
 	} {
 		if got := string(n.hide([]byte(in))); got != want {
 			t.Errorf("hide(%s) = %s, want %s", in, got, want)
-		}
-	}
-}
-
-func TestUnanswered(t *testing.T) {
-	for text, want := range map[string]string{
-		"Rate limit exceeded, retry in 3s":       "throttling",
-		"Request failed with status code 429":    "throttling",
-		"You exceeded your current quota":        "throttling",
-		"401 Unauthorized":                       "login",
-		"Invalid API key":                        "login",
-		"Access denied - path outside the roots": "",
-		"no such file: 401":                      "",
-		"rate_limit must be a number":            "",
-		"Invalid token at position 3":            "",
-	} {
-		for _, form := range []string{`{"error":{"code":-1,"message":%q}}`, `{"result":{"isError":true,"content":[{"text":%q}]}}`} {
-			got := Unanswered(fmt.Appendf(nil, `{"replies":[{"result":{}},`+form+`]}`, text))
-			if (got == "") != (want == "") || !strings.Contains(got, want) {
-				t.Errorf("%q: got %q, want %q", text, got, want)
-			}
-		}
-	}
-	if got := Unanswered([]byte(`{"replies":[{"result":{"isError":false,"text":"429 means Too Many Requests"}}]}`)); got != "" {
-		t.Errorf("a success: %q", got)
-	}
-}
-
-func BenchmarkPlay(b *testing.B) {
-	for _, c := range []struct {
-		name    string
-		iso     core.Isolation
-		episode []core.Call
-	}{
-		{"none", core.IsolateNone, calls("echo", `{"a":1}`)},
-		{"workspace unchanged", core.IsolateWorkspace, calls("echo", `{"a":1}`)},
-		{"workspace changed", core.IsolateWorkspace, calls("write", `{"path":"notes.txt","text":"new"}`)},
-		{"process", core.IsolateProcess, calls("echo", `{"a":1}`)},
-	} {
-		for _, confined := range []bool{false, true} {
-			b.Run(fmt.Sprintf("%s/confined=%v", c.name, confined), func(b *testing.B) {
-				target := open(b, "cmd:{inspect} serve {workspace}", Options{Sandbox: confined})
-				for b.Loop() {
-					if _, err := target.Play(b.Context(), c.episode, c.iso); err != nil {
-						b.Fatal(err)
-					}
-				}
-			})
 		}
 	}
 }

@@ -140,6 +140,29 @@ func (e Effect) Encode() []byte {
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }
 
+// Map returns the effect with change applied to each of its texts and JSON values.
+func (e Effect) Map(change func([]byte) []byte) Effect {
+	e.Arguments = slices.Clone(e.Arguments)
+	texts := []*string{&e.Request, &e.Lookup, &e.Connection, &e.Sent, &e.Program, &e.File, &e.Decoy, &e.Use}
+	for i := range e.Arguments {
+		texts = append(texts, &e.Arguments[i])
+	}
+	for _, text := range texts {
+		if *text != "" {
+			*text = string(change([]byte(*text)))
+		}
+	}
+	for _, value := range []*json.RawMessage{&e.Query, &e.Headers, &e.Body, &e.Content} {
+		*value = change(*value)
+	}
+	return e
+}
+
+// Flooded reports whether effects tell of a flood, for which the server was stopped.
+func Flooded(effects []Effect) bool {
+	return slices.ContainsFunc(effects, func(e Effect) bool { return e.Flood != "" })
+}
+
 // Sort puts effects in a fixed order, since those that race arrive in any.
 // Headers have the last say, because they hold most of the noise.
 func Sort(effects []Effect) {

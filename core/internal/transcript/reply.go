@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -109,8 +110,12 @@ var (
 )
 
 // Unanswered says why a transcript is no answer, when a failed call in it looks
-// like throttling or a failed login, and otherwise returns "".
+// like throttling or a failed login, and otherwise returns "". What a server
+// makes of the stand-in network's answers is always behaviour.
 func (t Transcript) Unanswered() string {
+	if slices.ContainsFunc(t.Effects, func(e Effect) bool { return e.Kind() == Request }) {
+		return ""
+	}
 	for _, reply := range t.Replies {
 		text := reply.Error
 		if text == nil {

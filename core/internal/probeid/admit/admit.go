@@ -20,6 +20,7 @@ import (
 	"touchstone/core/internal/bank"
 	"touchstone/core/internal/canon"
 	"touchstone/core/internal/probeid/reference"
+	"touchstone/core/internal/target"
 	"touchstone/core/internal/workspace"
 )
 
@@ -31,6 +32,10 @@ type Setup struct {
 	// Files seeds the workspace, and is nil when the server has none.
 	Files    workspace.Seed `json:"files,omitempty"`
 	Readable []string       `json:"readable,omitempty"`
+	// OwnFiles marks Files as the operator's, to which nothing is added.
+	OwnFiles bool `json:"own_files,omitempty"`
+	// Watch says which effects are recorded, and is nil when none can be.
+	Watch *target.Watch `json:"watch,omitempty"`
 	// Credentialed means that the endpoint is unconfined and carries a
 	// credential, so that only the tools in Only and Allow may be called.
 	Credentialed bool `json:"credentialed,omitempty"`
@@ -57,6 +62,8 @@ type Setup struct {
 	Timeout time.Duration `json:"timeout,omitempty"`
 	Rate    float64       `json:"rate,omitempty"`
 	Budget  int           `json:"budget,omitempty"`
+	// Time bounds the whole admission; zero means DefaultTime.
+	Time time.Duration `json:"time,omitempty"`
 }
 
 // Edits are masks to add, and the ids of masks to remove.
@@ -86,10 +93,14 @@ type event struct {
 
 // Resume returns a run that has folded log. It starts nothing before its first step.
 func Resume(setup Setup, log []core.Observation, limiter *rate.Limiter) *Run {
-	return resume(setup, log, func(env map[string]string) server { return newTarget(setup, env, limiter) })
+	r := resume(setup, log, func(s Setup, env map[string]string) server {
+		return target.New(s.Endpoint, s.targetOptions(env, limiter))
+	})
+	r.script.limiter = limiter
+	return r
 }
 
-func resume(setup Setup, log []core.Observation, open func(env map[string]string) server) *Run {
+func resume(setup Setup, log []core.Observation, open func(Setup, map[string]string) server) *Run {
 	r := &Run{fold: NewFold(setup), script: newScript(setup, log, open)}
 	for _, o := range log {
 		r.fold.Apply(o)

@@ -192,7 +192,7 @@ func TestEachKindOfVariationIsMetInKind(t *testing.T) {
 
 func TestAToolThatIsAllNoiseIsSkipped(t *testing.T) {
 	w := newWorld(double("double", true), fakeTool{"dice", true, nil})
-	dice := func(env map[string]string) server { return allNoise{w.open(env).(*process)} }
+	dice := func(_ Setup, env map[string]string) server { return allNoise{w.open(Setup{}, env).(*process)} }
 	run := resume(testSetup(), nil, dice)
 	defer run.Close()
 	for !run.Done() {

@@ -66,7 +66,7 @@ func (s *script) conclude() error {
 	ref := &reference.Reference{
 		Name: s.Name, Endpoint: s.Endpoint, Sandbox: s.Sandbox, Seed: s.Files, Readable: s.Readable,
 		CardsOnly: s.CardsOnly, Credentialed: s.Credentialed && !s.CardsOnly,
-		Only: s.Only, Allow: s.Allow, Bank: s.Bank, Cards: s.cards,
+		Only: s.Only, Allow: s.Allow, Bank: s.Bank, Cards: s.cards, Watch: s.watched(), OwnFiles: s.OwnFiles, Time: s.Time,
 	}
 	for _, t := range s.tools {
 		if t.learned == nil {
@@ -88,18 +88,24 @@ func (s *script) conclude() error {
 
 // caveats say what the reference does not show.
 func (s *script) caveats() []string {
-	var notes, unreached []string
+	var notes, unreached, idle []string
 	for _, t := range s.active() {
-		if !t.learned.Reached {
+		if !t.learned.Coverage().Exercised {
+			idle = append(idle, t.card.Name)
+		} else if !t.learned.Reached {
 			unreached = append(unreached, t.card.Name)
 		}
 	}
-	if n := len(unreached); n > 0 {
-		if n > namesListed {
-			unreached = append(unreached[:namesListed], "…")
-		}
-		notes = append(notes, fmt.Sprintf("Too few probes succeeded on %s (%s), so mostly errors are compared there. Give calls that work with --probes.",
-			prose.Counted(n, "tool"), strings.Join(unreached, ", ")))
+	if len(idle) > 0 {
+		notes = append(notes, fmt.Sprintf("No probe made %s do anything but fail. Such a tool can be refused, but never verified.",
+			countedNames(idle)))
+	}
+	if len(unreached) > 0 {
+		notes = append(notes, fmt.Sprintf("Too few probes succeeded on %s, so mostly errors and effects are compared there.",
+			countedNames(unreached)))
+	}
+	if s.ranOut {
+		notes = append(notes, s.timeNote())
 	}
 	switch {
 	case s.CardsOnly:
@@ -108,4 +114,13 @@ func (s *script) caveats() []string {
 		notes = append(notes, "The reference holds replies from a real account. Keep it private.")
 	}
 	return notes
+}
+
+// countedNames spells tools as in "2 tools (read, write)".
+func countedNames(tools []string) string {
+	n := len(tools)
+	if n > namesListed {
+		tools = append(tools[:namesListed:namesListed], "…")
+	}
+	return fmt.Sprintf("%s (%s)", prose.Counted(n, "tool"), strings.Join(tools, ", "))
 }

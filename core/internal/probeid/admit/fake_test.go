@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
@@ -48,7 +49,7 @@ func newWorld(tools ...fakeTool) *world {
 	return &world{tools: tools, random: rand.New(rand.NewPCG(1, 1)), calls: map[string]int{}, description: func(int) string { return "" }}
 }
 
-func (w *world) open(env map[string]string) server { return &process{world: w, env: env} }
+func (w *world) open(_ Setup, env map[string]string) server { return &process{world: w, env: env} }
 
 func (p *process) Cards(context.Context) (target.Cards, error) {
 	p.mu.Lock()
@@ -105,6 +106,12 @@ func (p *process) call(c core.Call) (string, error) {
 func textResult(text string) string {
 	return fmt.Sprintf(`{"result":{"content":[{"type":"text","text":%s}],"isError":%v}}`, mcp.Quote(text), strings.HasPrefix(text, "error"))
 }
+
+func (p *process) Outside(context.Context, time.Duration) (target.Outside, error) {
+	return target.Outside{}, nil
+}
+
+func (p *process) Resources(context.Context) []target.Resource { return nil }
 
 func (p *process) Restart() { p.state = nil }
 

@@ -17,6 +17,11 @@ const (
 	// roleEcho is rolePlay for a long transcript that the log holds already, at
 	// the position in Probe.
 	roleEcho = "echo"
+	// roleScout holds what scouting found, roleResources the server's resources,
+	// and roleOutside what a process did outside its plays.
+	roleScout     = "scout"
+	roleResources = "resources"
+	roleOutside   = "outside"
 	// roleMark holds a mark, and stands for no call.
 	roleMark = "mark"
 )
@@ -61,6 +66,13 @@ func (f *Fold) Apply(o core.Observation) {
 	f.steps, f.calls = o.Step, f.calls+o.Calls
 	if i, ok := f.index[o.Subject]; ok {
 		f.state.Tools[i].Calls += o.Calls
+	}
+	if o.Role == roleScout {
+		var found scouted
+		_ = json.Unmarshal(o.Reply, &found) // the script checks it
+		for name, i := range f.index {
+			f.state.Tools[i].Calls += found.Calls[name]
+		}
 	}
 	var m mark
 	if o.Role != roleMark || json.Unmarshal(o.Reply, &m) != nil {

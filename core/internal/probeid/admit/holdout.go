@@ -32,11 +32,13 @@ func (s *script) holdOut() error {
 		}
 	}
 	for round, pending := 1, s.active(); len(pending) > 0; round++ {
+		began := s.elapsed
 		noisy, err := s.heldOutPass(pending, round < heldOutRounds)
 		if err != nil {
 			return err
 		}
-		pending = slices.DeleteFunc(pending, func(t *tool) bool { return !t.assess(noisy[t]) })
+		inTime := s.elapsed+(s.elapsed-began)/2 < s.deadline
+		pending = slices.DeleteFunc(pending, func(t *tool) bool { return !t.assess(noisy[t] && inTime) })
 	}
 	for _, t := range s.active() {
 		switch l := t.learned; {
@@ -44,7 +46,9 @@ func (s *script) holdOut() error {
 			t.skip("all noise: nothing in its replies stays the same")
 		case l.SelfDistance() > mostSelfDistance:
 			t.skip(fmt.Sprintf("all noise: it differed from itself on %d of %d calls, in no way that a mask describes", l.Mismatches, l.HeldOut))
-		case l.HeldOut < leastHeldOut:
+		case l.HeldOut == 0 && s.ranOut:
+			t.skip(outOfTime)
+		case l.HeldOut < t.heldOut && !s.overdue():
 			t.skip("stopped answering: " + prose.FirstLine(t.trouble))
 		}
 	}
@@ -78,13 +82,13 @@ func (s *script) heldOutPass(tools []*tool, recheck bool) (map[*tool]bool, error
 		return nil
 	}
 	const phase, end = "measuring self distance", 0.98
-	if err := s.sweep(phase, s.fraction, end, s.mixed(tools, leastHeldOut), take); err != nil {
+	if err := s.sweep(phase, s.fraction, end, s.mixed(tools, 0), take); err != nil {
 		return nil, err
 	}
 	// Make up for probes that were lost on the way.
 	for _, t := range tools {
 		for _, u := range t.rounds(2 * leastHeldOut) {
-			if answered[t] < leastHeldOut && t.skipped == "" && !u.probe.lost {
+			if answered[t] < t.heldOut && t.skipped == "" && !u.probe.lost {
 				if err := take(u); err != nil {
 					return nil, err
 				}
@@ -117,7 +121,7 @@ func (t *tool) assess(noisy bool) (again bool) {
 		return false
 	}
 	cost := 0
-	for _, u := range t.rounds(leastHeldOut) {
+	for _, u := range t.rounds(t.heldOut) {
 		cost += len(u.probe.Calls)
 	}
 	for _, p := range t.probes[:min(openers, len(t.probes))] {
@@ -152,6 +156,8 @@ func (s *script) checkAnyLeft() error {
 	switch {
 	case loginFailed(first.trouble):
 		remedy = "check the endpoint's credential (--header, its variables, or `inspect login`), then admit it again"
+	case first.skipped == outOfTime:
+		remedy = "allow more time with --time, or probe fewer tools with --tool"
 	case throttled(first.trouble):
 		remedy = "slow down with --rate"
 	}

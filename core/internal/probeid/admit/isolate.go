@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"time"
 
 	"touchstone/core"
 	"touchstone/core/internal/probeid/reference"
@@ -76,9 +77,9 @@ func (t *tool) unsteady() []*probe {
 	var within, between []*probe
 	for _, i := range t.learned.Varying() {
 		switch p := t.probes[i]; {
-		case !p.agree(p.lastPass):
+		case !t.agree(p, p.lastPass):
 			within = append(within, p)
-		case !p.agree(append([]reference.Reply{p.Replies[0]}, p.lastPass...)):
+		case !t.agree(p, append([]reference.Reply{p.Replies[0]}, p.lastPass...)):
 			between = append(between, p)
 		}
 	}
@@ -92,7 +93,7 @@ func (t *tool) dropPathBound(unsteady []*probe) bool {
 	namesWorkspace := func(p *probe) bool {
 		return !p.Supplied && slices.ContainsFunc(p.Calls, func(c core.Call) bool { return bytes.Contains(c.Arguments, []byte(workspace.Placeholder)) })
 	}
-	bound := slices.DeleteFunc(slices.Clone(unsteady), func(p *probe) bool { return !namesWorkspace(p) || !p.agree(p.lastPass) })
+	bound := slices.DeleteFunc(slices.Clone(unsteady), func(p *probe) bool { return !namesWorkspace(p) || !t.agree(p, p.lastPass) })
 	// A tool that is seldom given a path takes it for mere text, in the probes
 	// that happened to agree too.
 	if all := slices.DeleteFunc(slices.Clone(t.probes), func(p *probe) bool { return !namesWorkspace(p) }); len(bound) > 0 && 3*len(all) < len(t.probes) {
@@ -107,9 +108,10 @@ func (t *tool) dropPathBound(unsteady []*probe) bool {
 }
 
 // agree reports whether replies to a probe differ in no more than their times.
-func (p *probe) agree(replies []reference.Reply) bool {
+func (t *tool) agree(p *probe, replies []reference.Reply) bool {
 	for i := 1; i < len(replies); i++ {
-		if len(reference.NewTool("", []reference.Probe{{Calls: p.Calls, Replies: []reference.Reply{replies[0], replies[i]}}}).Varying()) > 0 {
+		pair := reference.Probe{Calls: p.Calls, Replies: []reference.Reply{replies[0], replies[i]}}
+		if len(reference.NewTool("", []reference.Probe{pair}, t.background).Varying()) > 0 {
 			return false
 		}
 	}
@@ -138,14 +140,14 @@ func (s *script) remembers(t *tool, probes []*probe) (bool, error) {
 		if !ok {
 			return false, err
 		}
-		if _, known := firsts[p]; !known && !p.agree(append([]reference.Reply{first}, p.lastPass...)) {
+		if _, known := firsts[p]; !known && !t.agree(p, append([]reference.Reply{first}, p.lastPass...)) {
 			firsts[p], shown = first, append(shown, p)
 		}
 	}
 	for i := 0; i < stateAgreements && len(shown) > 0; i++ {
 		p := shown[i%len(shown)]
 		again, ok, err := fresh(p)
-		if !ok || !p.agree([]reference.Reply{firsts[p], again}) {
+		if !ok || !t.agree(p, []reference.Reply{firsts[p], again}) {
 			return false, err
 		}
 	}
@@ -169,10 +171,11 @@ func (s *script) learnAlone(tools []*tool) error {
 		}
 	}
 	const share = 0.02
+	began, end := s.elapsed, s.deadline
 	for i, env := range passes {
-		s.reopen(env)
 		phase := fmt.Sprintf("learning noise in fresh processes, pass %d of %d", i+1, len(passes))
-		if err := s.sweep(phase, s.fraction, s.fraction+share, s.mixed(tools, 1), s.train); err != nil {
+		s.deadline = began + (end-began)*time.Duration(i+1)/time.Duration(len(passes))
+		if err := s.noisePass(env, phase, s.fraction, s.fraction+share, tools, 1); err != nil {
 			return err
 		}
 	}
@@ -200,7 +203,7 @@ const (
 func (s *script) tryPipelines() error {
 	for _, t := range s.active() {
 		// Overlapping writes may be acknowledged and lost, so only a sandbox risks them.
-		if t.isolation != core.IsolateNone || !s.Sandbox && !s.readOnly(t) {
+		if t.isolation != core.IsolateNone || !s.Sandbox && !s.readOnly(t) || s.overdue() {
 			continue
 		}
 		if err := s.progress("trying overlapping calls", 0.99); err != nil {

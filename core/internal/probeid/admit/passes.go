@@ -2,9 +2,11 @@ package admit
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"touchstone/core"
 	"touchstone/core/internal/canon"
@@ -58,13 +60,14 @@ func (t *tool) rounds(least int) []turn {
 	return turns
 }
 
-// mixed returns the turns of one pass. The tools are interleaved, so that one
+// mixed returns the turns of one pass: at least least of each tool, or for 0
+// its held-out calls. The tools are interleaved, so that one
 // which depends on what another did shows it. Read-only tools open the pass,
 // the openers close it again, and tools that need a fresh process each come last.
 func (s *script) mixed(tools []*tool, least int) []turn {
 	var readers, writers, rest, alone []turn
 	for _, t := range tools {
-		turns := t.rounds(least)
+		turns := t.rounds(cmp.Or(least, t.heldOut))
 		first := min(openers, len(turns))
 		switch {
 		case t.isolation == core.IsolateProcess:
@@ -115,6 +118,10 @@ func (s *script) sweep(phase string, from, to float64, turns []turn, take func(t
 func (s *script) answer(u turn, iso core.Isolation) (reply reference.Reply, ok bool, err error) {
 	const tries = 2
 	t := u.tool
+	if s.overdue() {
+		t.costly = true
+		return reply, false, nil
+	}
 	for try := 1; ; try++ {
 		o, err := s.playOne(t, u.probe.Calls, iso)
 		switch {
@@ -152,6 +159,7 @@ func (s *script) sample(u turn) (departs bool, err error) {
 		return false, err
 	}
 	p, alike := u.probe, 1
+	p.pass = s.pass
 	for _, earlier := range p.Replies {
 		if bytes.Equal(earlier.Transcript, reply.Transcript) {
 			reply.Transcript = earlier.Transcript
@@ -182,18 +190,40 @@ func (s *script) train(u turn) error {
 	return err
 }
 
+// noisePass plays the banks of some tools in a fresh process. A probe whose turn
+// does not come in time is lost, as its noise is not known.
+func (s *script) noisePass(env map[string]string, phase string, from, to float64, tools []*tool, least int) error {
+	s.reopen(env)
+	s.pass++
+	if err := s.sweep(phase, from, to, s.mixed(tools, least), s.train); err != nil {
+		return err
+	}
+	for _, t := range tools {
+		t.probes = slices.DeleteFunc(t.probes, func(p *probe) bool { return p.pass != s.pass && !p.lost })
+		if len(t.probes) == 0 && t.skipped == "" {
+			t.skip(outOfTime)
+		}
+	}
+	return nil
+}
+
 // learnNoise plays every bank in each of the passes.
 func (s *script) learnNoise() error {
 	const each = noiseShare / float64(len(passes))
-	active := s.active()
+	active, began, end := s.active(), s.elapsed, s.deadline
 	for i, env := range passes {
-		s.reopen(env)
 		from := searchShare + float64(i)*each
 		phase := fmt.Sprintf("learning noise, pass %d of %d", i+1, len(passes))
-		if err := s.sweep(phase, from, from+each, s.mixed(active, leastPass), s.train); err != nil {
+		s.deadline = began + (end-began)*time.Duration(i+1)/time.Duration(len(passes))
+		if err := s.noisePass(env, phase, from, from+each, active, leastPass); err != nil {
+			return err
+		}
+		// The wait also moves the clock on, which shows what requests compute from it.
+		if err := s.watchOutside(s.acts); err != nil {
 			return err
 		}
 	}
+	s.learnBackground()
 	for _, t := range s.active() {
 		t.learn()
 	}

@@ -38,7 +38,7 @@ func (s *script) plan() (err error) {
 			twin.skipped, twin.callable = "it is listed twice, and a call could reach either", false
 			continue
 		}
-		t := &tool{card: card}
+		t := &tool{card: card, heldOut: leastHeldOut}
 		s.permit(t)
 		s.tools, s.byName[card.Name] = append(s.tools, t), t
 	}
@@ -147,8 +147,12 @@ func (s *script) shareCalls() error {
 	if len(cfg.User) > 0 || slices.ContainsFunc(s.tools, func(t *tool) bool { return t.callable && !t.card.ReadOnly }) {
 		learning *= episodeLength
 	}
+	scouting := 0
+	if s.Watch.SeesEffects() {
+		scouting = scoutCalls
+	}
 	helpers := slices.DeleteFunc(slices.Clone(s.tools), func(t *tool) bool { return !t.callable || t.skipped == "" })
-	planned, helping := search+learning, search
+	planned, helping := scouting+search+learning, search
 	if s.Budget > 0 && s.Budget < len(active)*planned+len(helpers)*helping {
 		helping = min(helping, max(0, s.Budget-len(active)*leastCalls)/helpersShare/max(len(helpers), 1))
 		if planned = (s.Budget - len(helpers)*helping) / len(active); planned < leastCalls {
@@ -156,13 +160,13 @@ func (s *script) shareCalls() error {
 				fmt.Errorf("a budget of %d calls is too small to admit %s", s.Budget, prose.Counted(len(active), "tool")),
 				fmt.Sprintf("give --budget %d or more, or fewer tools with --tool", leastCalls*len(active)))
 		}
-		search = min(search, (planned-leastHeldOut)/4)
+		search, scouting = min(search, (planned-leastHeldOut)/4), min(scouting, (planned-leastHeldOut)/8)
 	}
 	for _, t := range active {
-		t.probed, t.planned, t.searchCalls = true, planned, search
+		t.probed, t.planned, t.searchCalls, t.scoutCalls = true, planned, search, scouting
 	}
 	for _, t := range helpers {
-		t.planned, t.searchCalls = helping, helping
+		t.planned, t.searchCalls, t.scoutCalls = helping, helping, min(scouting, helping/4)
 	}
 	return nil
 }

@@ -8,8 +8,12 @@ import (
 	"fmt"
 	"hash/maphash"
 	"math/rand/v2"
+	"time"
+
+	"golang.org/x/time/rate"
 
 	"touchstone/core"
+	"touchstone/core/internal/background"
 	"touchstone/core/internal/bank"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/target"
@@ -20,6 +24,8 @@ import (
 type script struct {
 	Setup
 	wire
+	clock
+	limiter *rate.Limiter
 	// ctx is that of the present step, and yield hands an event to it.
 	ctx   context.Context
 	yield func(event) bool
@@ -40,15 +46,26 @@ type script struct {
 	phase    string
 	fraction float64
 	result   *reference.Reference
+
+	// searchBegan is the clock's time at the start of the search, and pass numbers the passes.
+	searchBegan time.Duration
+	pass        int
+	// outside holds the effects that belonged to no play. acts says that the server
+	// has effects beyond the workspace, and paced that it slows itself down.
+	outside     []background.Sighting
+	background  *background.Set
+	acts, paced bool
 }
 
-func newScript(setup Setup, log []core.Observation, open func(map[string]string) server) *script {
+func newScript(setup Setup, log []core.Observation, open func(Setup, map[string]string) server) *script {
 	const stream = 0x61646d6974 // apart from the bank's draws
-	return &script{
-		Setup: setup, wire: wire{open: open}, past: log,
+	s := &script{
+		Setup: setup, past: log,
 		long: map[int][]byte{}, hashes: map[uint64]int{}, hashSeed: maphash.MakeSeed(),
 		random: rand.New(rand.NewPCG(setup.Seed, stream)), byName: map[string]*tool{},
 	}
+	s.open = func(env map[string]string) server { return open(s.Setup, env) }
+	return s
 }
 
 var (
@@ -62,8 +79,15 @@ func (s *script) run() error {
 		return err
 	}
 	if !s.CardsOnly {
-		for _, stage := range []func() error{s.search, s.checkCards, s.learnNoise, s.isolate, s.lookCloser, s.holdOut, s.tryPipelines} {
-			if err := stage(); err != nil {
+		for _, stage := range []struct {
+			run  func() error
+			ends float64
+		}{
+			{s.scout, scoutEnds}, {s.search, searchEnds}, {s.checkCards, searchEnds}, {s.learnNoise, passesEnd},
+			{s.isolate, closerEnds}, {s.lookCloser, closerEnds}, {s.holdOut, heldOutEnds}, {s.tryPipelines, 1},
+		} {
+			s.deadline = s.share(stage.ends)
+			if err := stage.run(); err != nil {
 				return err
 			}
 		}
@@ -141,11 +165,12 @@ func (s *script) ask(subject string, requests [][]byte, live func(from int) ([]c
 		} else {
 			s.remember(o.Reply, s.position-1)
 		}
+		s.tick(o)
 		got = append(got, o)
 	}
 	for len(got) < len(requests) {
 		fresh, err := live(len(got))
-		if err != nil && !s.yield(event{err: err}) {
+		if errors.Is(err, errClosed) || err != nil && !s.yield(event{err: err}) {
 			return nil, errClosed
 		}
 		for _, o := range fresh {
@@ -158,6 +183,7 @@ func (s *script) ask(subject string, requests [][]byte, live func(from int) ([]c
 			if err := s.emit(logged, false); err != nil {
 				return nil, err
 			}
+			s.tick(o)
 			got = append(got, o)
 		}
 	}
@@ -221,4 +247,21 @@ func (s *script) playOne(t *tool, calls []core.Call, iso core.Isolation) (core.O
 		return core.Observation{}, err
 	}
 	return got[0], nil
+}
+
+// askFor fills value from the log, or else from live, which also counts its calls.
+func (s *script) askFor(role string, value any, live func() (found any, calls int, err error)) error {
+	got, err := s.ask("", [][]byte{[]byte(role)}, func(int) ([]core.Observation, error) {
+		began := time.Now()
+		found, calls, err := live()
+		if err != nil {
+			return nil, err
+		}
+		reply, err := json.Marshal(found)
+		return []core.Observation{{Role: role, Reply: reply, Calls: calls, At: now(), Elapsed: time.Since(began)}}, err
+	})
+	if err == nil && json.Unmarshal(got[0].Reply, value) != nil {
+		err = errDiverged
+	}
+	return err
 }

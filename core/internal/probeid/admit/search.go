@@ -10,9 +10,9 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/bank"
-	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/prose"
+	"touchstone/core/internal/transcript"
 )
 
 // Limits on one tool. A search that meets one ends early, and a bank is cut to fit.
@@ -34,6 +34,7 @@ const searchShare = 0.5
 
 func (s *script) bankConfig() bank.Config {
 	cfg := bank.Config{Size: s.bankSize(), Seed: s.Seed, Files: s.Files, User: slices.Clone(s.Probes)}
+	cfg.StandIn, cfg.Exact = s.Watch.SeesEffects(), s.Bank > 0
 	for _, t := range s.tools {
 		if t.callable {
 			cfg.Tools = append(cfg.Tools, t.card)
@@ -53,9 +54,11 @@ func (s *script) bankConfig() bank.Config {
 // search finds a bank for each tool.
 func (s *script) search() error {
 	cfg, active := s.bankConfig(), s.active()
-	var stopped error
+	resources, stopped := s.resources()
+	cfg.Resources, s.searchBegan = resources, s.elapsed
+	from := s.fraction
 	cfg.Progress = func(name string, fraction float64) {
-		stopped = cmp.Or(stopped, s.progress("searching "+name, searchShare*fraction))
+		stopped = cmp.Or(stopped, s.progress("searching "+name, from+(searchShare-from)*fraction))
 	}
 	banks, err := bank.Search(cfg, func(name string, calls []core.Call) ([]byte, error) {
 		if stopped != nil {
@@ -73,6 +76,10 @@ func (s *script) search() error {
 	for _, t := range active {
 		s.adopt(t, banks[t.card.Name], supplied)
 	}
+	if err := s.watchOutside(true); err != nil {
+		return err
+	}
+	s.fitTime()
 	if err := s.mark(mark{Tools: describe(active)}, false); err != nil {
 		return err
 	}
@@ -91,6 +98,10 @@ func (s *script) explore(t *tool, calls []core.Call) ([]byte, error) {
 	wait := s.patience()
 	if t == nil || t.calls+len(calls) > t.searchCalls || t.failures >= maxFailures || t.wasted > wait.wasted ||
 		t.searched > maxSearchTime || t.searchedBytes > MaxSearchBytes {
+		return nil, errEnough
+	}
+	if s.searchedEnough(t) {
+		t.hurried = true
 		return nil, errEnough
 	}
 	iso := core.IsolateNone
@@ -138,18 +149,21 @@ func (s *script) adopt(t *tool, found []bank.Probe, supplied map[string]bool) {
 			Probe: reference.Probe{Calls: p.Calls, Invalid: p.Invalid, Success: p.Success, Supplied: supplied[key], Replies: []reference.Reply{f.reply}},
 			focus: p.Focus, elapsed: f.elapsed,
 		}
-		adopted.noError = adopted.succeeded(f.reply.Transcript)
+		played := transcript.Parse(f.reply.Transcript)
 		t.probes = append(t.probes, adopted)
-		valid = valid || p.Success && !p.Invalid
-		if mcp.Member(f.reply.Transcript, "workspace") != nil {
+		valid = valid || p.Success && !p.Invalid || played.Acted()
+		if len(played.Workspace)+len(played.Effects) > 0 {
 			t.isolation = core.IsolateWorkspace
 		}
+		s.noteEffects(played.Effects)
 	}
 	// A tool that only ever got as far as checking its input has not answered.
 	gaveUp := t.failures >= maxFailures || t.wasted > s.patience().wasted || loginFailed(t.trouble)
 	switch {
 	case !valid && t.trouble != "" && (gaveUp || len(t.probes) == 0):
 		t.skip("no answer: " + prose.FirstLine(t.trouble))
+	case len(t.probes) == 0 && t.hurried:
+		t.skip(outOfTime)
 	case len(t.probes) == 0:
 		t.skip("no probe could be made for it")
 	default:
@@ -167,7 +181,7 @@ func (t *tool) fit(size int) {
 	for _, p := range byWorth(t.probes) {
 		over := len(kept) >= size || len(kept) >= leastBank &&
 			(elapsed+p.elapsed > maxPassTime || bytes+len(p.Replies[0].Transcript) > MaxBankBytes)
-		if over && !p.Supplied || t.calls+needed(len(kept)+1, calls+len(p.Calls), max(longest, len(p.Calls))) > t.planned {
+		if over && !p.Supplied || t.calls+needed(len(kept)+1, calls+len(p.Calls), max(longest, len(p.Calls)), t.heldOut) > t.planned {
 			continue
 		}
 		kept, longest = append(kept, p), max(longest, len(p.Calls))
@@ -180,14 +194,14 @@ func (t *tool) fit(size int) {
 	if len(kept) < len(t.probes) {
 		t.probes = kept
 	}
-	t.spare = t.planned - t.calls - needed(len(kept), calls, longest)
+	t.spare = t.planned - t.calls - needed(len(kept), calls, longest, t.heldOut)
 	t.costly = t.costly || elapsed > noticeable*time.Duration(len(kept))
 }
 
 // needed bounds the calls that the passes make of a bank, repeats aside, given
 // the calls of all its probes and of the longest.
-func needed(probes, calls, longest int) int {
+func needed(probes, calls, longest, heldOut int) int {
 	rounds := func(least int) int { return (least + probes - 1) / probes }
 	closing := (len(passes) + 1) * min(calls, openers*longest)
-	return closing + calls*(len(passes)*rounds(leastPass)+rounds(leastHeldOut))
+	return closing + calls*(len(passes)*rounds(leastPass)+rounds(heldOut))
 }

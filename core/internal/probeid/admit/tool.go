@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/internal/background"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/prose"
-	"touchstone/core/internal/target"
+	"touchstone/core/internal/transcript"
 )
 
 // tool is what the script knows of one tool so far.
@@ -20,9 +21,14 @@ type tool struct {
 	// probed means that the plan gave it a bank, whatever became of that.
 	callable, probed bool
 	skipped          string
-	// Of planned calls the search may make searchCalls. spare is what is left
-	// for repeats once every pass is provided for.
-	planned, searchCalls, calls, spare int
+	// Of planned calls scouting may make scoutCalls, and the search searchCalls.
+	// spare is what is left for repeats once every pass is provided for.
+	planned, scoutCalls, searchCalls, calls, spare int
+	// heldOut is how many calls its self distance is to be measured on.
+	heldOut int
+	// hurried says that its search was ended by the clock.
+	hurried    bool
+	background *background.Set
 
 	isolation core.Isolation
 	probes    []*probe
@@ -50,8 +56,8 @@ type finding struct {
 type probe struct {
 	reference.Probe
 	focus int
-	// noError says whether the reply that Success was judged on was free of errors.
-	noError bool
+	// pass is the number of the latest pass that played it.
+	pass    int
 	elapsed time.Duration
 	// lastPass holds the Replies that came from the last of the passes.
 	lastPass []reference.Reply
@@ -79,7 +85,7 @@ func (t *tool) tally(o core.Observation) bool {
 
 // learn makes the tool's reference from the probes that are left.
 func (t *tool) learn() {
-	t.probes = slices.DeleteFunc(t.probes, func(p *probe) bool { return p.lost })
+	t.probes = slices.DeleteFunc(t.probes, func(p *probe) bool { return p.lost || len(p.Replies) == 0 })
 	if len(t.probes) == 0 {
 		t.skip("no probe was answered alike twice")
 		return
@@ -89,7 +95,7 @@ func (t *tool) learn() {
 		p.recount()
 		probes[i] = p.Probe
 	}
-	t.learned = reference.NewTool(t.card.Name, probes)
+	t.learned = reference.NewTool(t.card.Name, probes, t.background)
 }
 
 func (t *tool) describe() core.AdmittedTool {
@@ -110,26 +116,18 @@ func (t *tool) describe() core.AdmittedTool {
 // recount corrects Success when most replies ended otherwise than the one that
 // the search saw, which was then a flake or met a used process.
 func (p *probe) recount() {
-	others := 0
-	for _, r := range p.Replies {
-		if p.succeeded(r.Transcript) != p.noError {
+	others, failed := 0, false
+	for i, r := range p.Replies {
+		if i == 0 || !bytes.Equal(r.Transcript, p.Replies[i-1].Transcript) {
+			failed = transcript.Parse(r.Transcript).Failed(p.focus)
+		}
+		if failed == p.Success {
 			others++
 		}
 	}
 	if 2*others > len(p.Replies) {
-		p.noError = !p.noError
-		p.Success = p.noError
+		p.Success = !p.Success
 	}
-}
-
-// succeeded reports whether the call under test ended without an error.
-func (p *probe) succeeded(transcript []byte) bool {
-	if !bytes.Contains(transcript, []byte(`"error"`)) && !bytes.Contains(transcript, []byte(`"isError"`)) {
-		return true
-	}
-	replies := target.Replies(transcript)
-	return p.focus < len(replies) && replies[p.focus].Error == nil &&
-		string(mcp.Member(replies[p.focus].Result, "isError")) != "true"
 }
 
 // A failure is text in the log, so these go by the words of mcp and target.

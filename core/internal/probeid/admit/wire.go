@@ -14,12 +14,15 @@ import (
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/target"
+	"touchstone/core/internal/transcript"
 )
 
 // server is what an admission needs of a target.Target.
 type server interface {
 	Cards(context.Context) (target.Cards, error)
 	Play(context.Context, []core.Call, core.Isolation) ([]byte, error)
+	Outside(ctx context.Context, quiet time.Duration) (target.Outside, error)
+	Resources(context.Context) []target.Resource
 	Restart()
 	Close() error
 }
@@ -42,10 +45,16 @@ func (s Setup) patience() patience {
 	return patience{20 * time.Second, 5 * time.Second, 40 * time.Second}
 }
 
-func newTarget(s Setup, env map[string]string, limiter *rate.Limiter) server {
-	return target.New(s.Endpoint, target.Options{
+func (s Setup) targetOptions(env map[string]string, limiter *rate.Limiter) target.Options {
+	o := target.Options{
 		Sandbox: s.Sandbox, Seed: s.Files, Readable: s.Readable, Timeout: s.patience().timeout, Limiter: limiter, Env: env,
-	})
+	}
+	if s.Watch != nil {
+		watch := *s.Watch
+		watch.Paced = true // to find out whether it is
+		o.Watch = &watch
+	}
+	return o
 }
 
 // wire is the live side of an admission: one server at a time, started only
@@ -90,12 +99,13 @@ func (w *wire) warmUp(ctx context.Context) (target.Cards, error) {
 }
 
 func (w *wire) observeCards(ctx context.Context) ([]core.Observation, error) {
+	began := time.Now()
 	cards, err := w.warmUp(ctx)
 	if err != nil {
 		return nil, err
 	}
 	reply, err := json.Marshal(cards)
-	return []core.Observation{{Role: roleCards, Reply: reply, At: now()}}, err
+	return []core.Observation{{Role: roleCards, Reply: reply, At: now(), Elapsed: time.Since(began)}}, err
 }
 
 // now has the precision that a reference keeps.
@@ -165,14 +175,19 @@ func (w *wire) heed(err error) {
 
 func observe(ctx context.Context, on server, calls []core.Call, iso core.Isolation) (core.Observation, error) {
 	began := time.Now()
-	transcript, err := on.Play(ctx, calls, iso)
+	stored, err := on.Play(ctx, calls, iso)
 	o := core.Observation{Role: rolePlay, Calls: len(calls), At: now(), Elapsed: time.Since(began)}
 	if err != nil {
 		o.Failure = err.Error()
 		return o, err
 	}
-	if o.Failure = target.Unanswered(transcript); o.Failure == "" {
-		o.Reply = transcript
+	played := transcript.Parse(stored)
+	if transcript.Flooded(played.Effects) {
+		o.Failure = "the server " + played.Effects[0].String()
+		return o, mcp.ErrClosed
+	}
+	if o.Failure = played.Unanswered(); o.Failure == "" {
+		o.Reply = stored
 	} else if throttled(o.Failure) {
 		err = mcp.ErrThrottled
 	}

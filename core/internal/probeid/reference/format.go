@@ -19,11 +19,13 @@ import (
 // length, so decoding copies no reply:
 //
 //	bank    = count probe…
-//	probe   = flags count (tool arguments)… count transcript… replies replies
+//	probe   = flags count (tool arguments api-status)… count transcript… replies replies
 //	replies = count (index-of-transcript unix-milliseconds)…
+//
+// Format 1 has no api-status, and no watch in its header.
 const (
 	magic         = "touchstone reference "
-	formatVersion = 1
+	formatVersion = 2
 )
 
 type header struct {
@@ -76,7 +78,7 @@ func (p *Probe) appendTo(out []byte) []byte {
 	}
 	out = appendInt(appendInt(out, flags), len(p.Calls))
 	for _, c := range p.Calls {
-		out = appendBytes(appendBytes(out, []byte(c.Tool)), c.Arguments)
+		out = appendInt(appendBytes(appendBytes(out, []byte(c.Tool)), c.Arguments), c.APIStatus)
 	}
 	var distinct [][]byte
 	var lists []byte
@@ -106,10 +108,10 @@ func Decode(body []byte) (*Reference, error) {
 	if !ok || err != nil {
 		return nil, errors.New("not a reference")
 	}
-	if version != formatVersion {
-		return nil, core.WithRemedy(fmt.Errorf("the reference has format %d, and this release reads format %d", version, formatVersion), "Update inspect.")
+	if version < 1 || version > formatVersion {
+		return nil, core.WithRemedy(fmt.Errorf("the reference has format %d, and this release reads up to format %d", version, formatVersion), "Update inspect.")
 	}
-	r, err := decode(&reader{rest: rest})
+	r, err := decode(&reader{rest: rest, version: version})
 	if err != nil {
 		return nil, core.WithRemedy(fmt.Errorf("the reference is damaged: %w", err), "Admit the server again, or import a sound copy.")
 	}
@@ -130,6 +132,7 @@ func decode(in *reader) (*Reference, error) {
 	}
 	for i, t := range h.Reference.Tools {
 		t.noise, t.compared, t.removed = h.Learned[i].Noise, h.Learned[i].Compared, h.Learned[i].Removed
+		t.background = h.Reference.Background()
 		t.Probes = readList(in, func() Probe { return in.probe(t.Name) })
 		if in.err != nil {
 			return nil, fmt.Errorf("tool %q: %w", t.Name, in.err)
@@ -171,8 +174,9 @@ func (t *Tool) check() error {
 
 // reader yields zero values from its first error on.
 type reader struct {
-	rest []byte
-	err  error
+	rest    []byte
+	version int
+	err     error
 }
 
 func (in *reader) fail() {
@@ -230,6 +234,9 @@ func (in *reader) probe(tool string) Probe {
 			c.Tool = string(name)
 		}
 		c.Arguments = in.bytes()
+		if in.version > 1 {
+			c.APIStatus = int(in.int())
+		}
 		return c
 	})
 	distinct := readList(in, in.bytes)

@@ -5,6 +5,7 @@ package reference
 
 import (
 	"fmt"
+	"time"
 
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/mcp"
@@ -20,16 +21,21 @@ type Reference struct {
 	Sandbox  bool              `json:"sandbox,omitempty"`
 	Seed     workspace.Seed    `json:"seed,omitempty"`
 	Readable []string          `json:"readable,omitempty"`
+	// Watch says which effects were recorded, and is nil if none were.
+	Watch *target.Watch `json:"watch,omitempty"`
 	// CardsOnly means that no tool was called, and Credentialed that the replies
 	// came from an account and may be private.
 	CardsOnly    bool `json:"cards_only,omitempty"`
 	Credentialed bool `json:"credentialed,omitempty"`
-	// Only, Allow and Bank are what the operator asked for, kept so that the
+	// OwnFiles marks the seed as the operator's.
+	OwnFiles bool `json:"own_files,omitempty"`
+	// Only, Allow, Bank and Time are what the operator asked for, kept so that the
 	// admission can be repeated.
-	Only  []string     `json:"only,omitempty"`
-	Allow []string     `json:"allow,omitempty"`
-	Bank  int          `json:"bank,omitempty"`
-	Cards target.Cards `json:"cards"`
+	Only  []string      `json:"only,omitempty"`
+	Allow []string      `json:"allow,omitempty"`
+	Bank  int           `json:"bank,omitempty"`
+	Time  time.Duration `json:"time,omitempty"`
+	Cards target.Cards  `json:"cards"`
 	// Hosted holds the further cards that it shows to a client which offers
 	// sampling, elicitation and roots. They are pinned, and never probed.
 	Hosted []mcp.Tool `json:"hosted,omitempty"`
@@ -49,14 +55,17 @@ func (r *Reference) Tool(name string) *Tool {
 
 // Summary says in a few words how much the reference covers.
 func (r *Reference) Summary() string {
-	probed, probes := 0, 0
+	probed, exercised, probes := 0, 0, 0
 	for _, t := range r.Tools {
 		if t.Skipped == "" {
 			probed, probes = probed+1, probes+len(t.Probes)
+		}
+		if t.Coverage().Exercised {
+			exercised++
 		}
 	}
 	if probed == 0 {
 		return fmt.Sprintf("cards only, of %d tools", len(r.Tools))
 	}
-	return fmt.Sprintf("%d of %d tools, %d probes", probed, len(r.Tools), probes)
+	return fmt.Sprintf("%d of %d tools, %d exercised, %d probes", probed, len(r.Tools), exercised, probes)
 }

@@ -15,7 +15,7 @@ import (
 
 var start = time.Date(2026, 3, 14, 9, 26, 53, 0, time.UTC)
 
-func transcript(id, sum int, host string) []byte {
+func textReply(id, sum int, host string) []byte {
 	return fmt.Appendf(nil, `{"replies":[{"result":{"id":"r%x","sum":%d,"host":%q}}]}`, id*7919, sum, host)
 }
 
@@ -25,12 +25,12 @@ func sample(size int) *Reference {
 	for i := range probes {
 		p := Probe{Calls: []core.Call{{Tool: "add", Arguments: fmt.Appendf(nil, `{"n":%d}`, i)}}, Success: true, Supplied: i == 1}
 		for id := range 4 {
-			p.Replies = append(p.Replies, Reply{transcript(id, i, "a"), start})
+			p.Replies = append(p.Replies, Reply{textReply(id, i, "a"), start})
 		}
-		p.HeldOut = []Reply{{transcript(9, max(i, 1), "a"), start}}
+		p.HeldOut = []Reply{{textReply(9, max(i, 1), "a"), start}}
 		probes[i] = p
 	}
-	return &Reference{Name: "sums", Tools: []*Tool{NewTool("add", probes), {Name: "wipe", Skipped: "not read-only"}}}
+	return &Reference{Name: "sums", Tools: []*Tool{NewTool("add", probes, nil), {Name: "wipe", Skipped: "not read-only"}}}
 }
 
 func reload(t *testing.T, r *Reference, canonVersion int) *Tool {
@@ -52,7 +52,7 @@ func TestRoundTrip(t *testing.T) {
 	if diff := cmp.Diff(was.Probes, is.Probes) + cmp.Diff(was.Describe(), is.Describe()); diff != "" {
 		t.Error(diff)
 	}
-	if is.SelfDistance() != 1.0/8 || is.Steady || !is.Reached || !is.Match(3, transcript(77, 3, "a"), start) || is.Match(3, transcript(77, 4, "a"), start) {
+	if is.SelfDistance() != 1.0/8 || is.Steady || !is.Reached || !is.Match(3, textReply(77, 3, "a"), start) || is.Match(3, textReply(77, 4, "a"), start) {
 		t.Errorf("%+v", is.Describe())
 	}
 }
@@ -63,7 +63,7 @@ func TestAnotherCanonicalizerLearnsAgainAndKeepsEdits(t *testing.T) {
 	learned := tool.Masks()[0]
 	tool.EditMasks([]canon.Mask{{Kind: canon.Field, Path: "result.host", Manual: true}}, nil)
 	tool.noise.Masks[0].Sites[0][1] = 1 // as an older version might have counted
-	if is := reload(t, r, canon.Version-1); !is.Match(0, transcript(77, 0, "b"), start) || len(is.Masks()) != 2 {
+	if is := reload(t, r, canon.Version-1); !is.Match(0, textReply(77, 0, "b"), start) || len(is.Masks()) != 2 {
 		t.Errorf("%+v", is.Masks())
 	}
 	tool.EditMasks(nil, []string{learned.ID})
@@ -102,7 +102,7 @@ func FuzzDecode(f *testing.F) {
 		}
 		for _, tool := range r.Tools {
 			for i := range tool.Probes {
-				if tool.Diff(i, transcript(5, 5, ""), start); !tool.Match(i, tool.Want(i), start) {
+				if tool.Diff(i, textReply(5, 5, ""), start); !tool.Match(i, tool.Want(i), start) {
 					t.Fatal("a trusted reply does not match")
 				}
 			}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/internal/background"
 	"touchstone/core/internal/canon"
 )
 
@@ -38,6 +39,12 @@ type Tool struct {
 	// removed holds the ids of learned masks that the operator took away.
 	removed   []string
 	templates sync.Map // probe index to *canon.Template
+
+	// background is the server's. It is taken out of every transcript that is compared.
+	background   *background.Set
+	trustedPlays sync.Map // probe index to *trustedPlay
+	covered      sync.Once
+	coverage     Coverage
 }
 
 // Probe is one question of a bank, with the trusted server's answers.
@@ -63,12 +70,12 @@ const reachedProbes = 5
 
 // NewTool learns a tool's noise from the replies of its probes, and measures
 // its self distance on their held-out ones. The caller sets how it is to be
-// played; at first it needs no isolation.
-func NewTool(name string, probes []Probe) *Tool {
-	t := &Tool{Name: name, Probes: probes, Isolation: core.IsolateNone}
+// played; at first it needs no isolation. The server's background may be nil.
+func NewTool(name string, probes []Probe, around *background.Set) *Tool {
+	t := &Tool{Name: name, Probes: probes, Isolation: core.IsolateNone, background: around}
 	valid := 0
 	for _, p := range probes {
-		if !p.Invalid {
+		if !p.Invalid && !slices.ContainsFunc(p.Calls, func(c core.Call) bool { return c.APIStatus != 0 }) {
 			valid++
 		}
 	}
@@ -102,8 +109,13 @@ func (t *Tool) learn() {
 	samples := make([][]canon.Sample, len(t.Probes))
 	for i, p := range t.Probes {
 		request := p.request()
+		foreground := func(r Reply) []byte { return r.Transcript }
+		if !t.background.Empty() {
+			usual := t.background.Usual(p.plays())
+			foreground = func(r Reply) []byte { return t.background.Strip(r.Transcript, usual, r.At) }
+		}
 		for _, r := range p.Replies {
-			samples[i] = append(samples[i], canon.Sample{Request: request, Reply: r.Transcript, At: r.At})
+			samples[i] = append(samples[i], canon.Sample{Request: request, Reply: foreground(r), At: r.At})
 		}
 	}
 	manual := slices.DeleteFunc(t.noise.Masks, func(m canon.Mask) bool { return !m.Manual })
@@ -117,6 +129,7 @@ func (t *Tool) learn() {
 // remask brings all that depends on the masks up to date.
 func (t *Tool) remask() {
 	t.templates.Clear()
+	t.trustedPlays.Clear()
 	t.compared = 0
 	for i := range t.Probes {
 		share := 1.0
@@ -153,10 +166,15 @@ func (t *Tool) Erratic() []int { return t.noise.Erratic }
 // Varying lists the probes whose replies kept changing, in more than their times.
 func (t *Tool) Varying() []int { return t.noise.Varying }
 
-func (t *Tool) want(probe int) Reply { return t.Probes[probe].Replies[t.noise.Wants[probe]] }
+func (t *Tool) want(probe int) Reply {
+	if t.background.Empty() {
+		return t.Probes[probe].Replies[t.noise.Wants[probe]]
+	}
+	return t.trusted(probe).want
+}
 
 // Want returns the trusted transcript of a probe: the one that most of its
-// replies agree with.
+// replies agree with, without the background.
 func (t *Tool) Want(probe int) []byte { return t.want(probe).Transcript }
 
 // maxCachedReply bounds the replies that are kept in parsed form.
@@ -178,12 +196,12 @@ func (t *Tool) template(probe int) *canon.Template {
 // Match reports whether a transcript that arrived at the given time equals the
 // trusted one outside the masks.
 func (t *Tool) Match(probe int, got []byte, at time.Time) bool {
-	return bytes.Equal(got, t.Want(probe)) || t.template(probe).Match(got, at)
+	return bytes.Equal(got, t.Want(probe)) || t.template(probe).Match(t.foreground(probe, got, at), at)
 }
 
 // Diff shows how a transcript differs from the trusted one.
 func (t *Tool) Diff(probe int, got []byte, at time.Time) core.Diff {
-	return t.template(probe).Diff(got, at)
+	return t.template(probe).Diff(t.foreground(probe, got, at), at)
 }
 
 // HeldOutReplies yields the probe and the transcript of each held-out call.
@@ -207,7 +225,9 @@ func (t *Tool) SelfDistance() float64 { return float64(t.Mismatches) / float64(m
 
 // Describe returns the tool as an admission reports it, without its calls.
 func (t *Tool) Describe() core.AdmittedTool {
+	covered := t.Coverage()
 	return core.AdmittedTool{
+		Exercised: covered.Exercised, Hosts: covered.Hosts, CommonestError: covered.CommonestError, Remedy: covered.Remedy,
 		Tool: t.Name, ReadOnly: t.ReadOnly, Skipped: t.Skipped,
 		Probes: len(t.Probes), Successes: t.Successes(), Reached: t.Reached,
 		SelfDistance: t.SelfDistance(), HeldOut: t.HeldOut,

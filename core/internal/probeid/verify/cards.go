@@ -16,7 +16,8 @@ import (
 func (q *Question) encodeCards(got target.Cards) ([]byte, error) {
 	want := q.ref.Cards
 	same := func(a, b mcp.Tool) bool { return bytes.Equal(a.Raw, b.Raw) }
-	if got.Info.Instructions == want.Info.Instructions && slices.EqualFunc(got.Tools, want.Tools, same) {
+	if got.Info.Instructions == want.Info.Instructions && (got.Versions == want.Versions || q.ref.Watch == nil) &&
+		slices.EqualFunc(got.Tools, want.Tools, same) {
 		return nil, nil
 	}
 	return json.Marshal(got)
@@ -40,6 +41,9 @@ func (f *Fold) applyCards(o core.Observation) {
 		return
 	}
 
+	if got.Versions != f.q.ref.Cards.Versions {
+		who.versions = &got.Versions
+	}
 	before := f.cardChanges(o.Endpoint)
 	if want := f.q.ref.Cards.Info.Instructions; who.instructions == nil && got.Info.Instructions != want {
 		who.instructions = canon.DiffJSON(mcp.Quote(want), mcp.Quote(got.Info.Instructions))

@@ -89,6 +89,9 @@ func (f *Fold) applyAnswer(t *tool, candidate int, a answer, moved bool) {
 	if a.first == nil {
 		return
 	}
+	if f.q.ref.Watch != nil {
+		who.sent = append(who.sent, sentProbe{t, a.first.Probe})
+	}
 	if t.plan.WithReplacement() && t.plan.Steady {
 		if c.known == nil {
 			c.known = map[int]core.Observation{}
@@ -98,6 +101,9 @@ func (f *Fold) applyAnswer(t *tool, candidate int, a answer, moved bool) {
 	if moved && a.distance > 0 {
 		c.moved++
 		return
+	}
+	if f.noteStrays(t, candidate, a) {
+		a.distance = 0
 	}
 
 	c.test.Observe(a.distance)

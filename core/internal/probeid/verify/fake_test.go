@@ -82,6 +82,12 @@ func (c *fakeConnection) Play(_ context.Context, calls []core.Call, iso core.Iso
 	return c.reply(call{calls[0].Tool, args.N, int(c.nth.Add(1))})
 }
 
+func (c *fakeConnection) Start(context.Context) error { return nil }
+
+func (c *fakeConnection) Outside(context.Context, time.Duration) (target.Outside, error) {
+	return target.Outside{}, nil
+}
+
 func (c *fakeConnection) Restart()     { c.nth.Store(0) }
 func (c *fakeConnection) Close() error { return nil }
 
@@ -97,7 +103,7 @@ func admitted(bank int, tools ...string) *reference.Reference {
 				Replies: []reference.Reply{reply, reply, reply}, HeldOut: []reference.Reply{reply},
 			}
 		}
-		t := reference.NewTool(name, probes)
+		t := reference.NewTool(name, probes, nil)
 		t.ReadOnly, t.Pipelined = true, true
 		ref.Tools, ref.Cards.Tools = append(ref.Tools, t), append(ref.Cards.Tools, card(name, "doubles"))
 	}

@@ -6,6 +6,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/gate"
 	"touchstone/core/internal/probeid/reference"
+	"touchstone/core/internal/target"
 )
 
 // deadAfter is how many tools in a row may go unanswered before a candidate
@@ -49,6 +50,15 @@ type candidate struct {
 	// longer says are safe to call.
 	uncallable map[string]bool
 	turned     bool // its cards changed while it was probed
+	// versions are its own, where they are not the trusted server's.
+	versions *target.Versions
+
+	// What follows is kept only where effects are recorded. witnessed holds the
+	// outlines of the effects that a tool's witness shows.
+	sent      []sentProbe
+	strays    []*stray
+	witnessed map[string]bool
+	findings  []finding
 }
 
 type tool struct {
@@ -117,7 +127,7 @@ func (q *Question) WhatIf(s core.Scoring) (*Fold, error) {
 func (q *Question) newFold(s core.Scoring, wholeBank bool) *Fold {
 	f := &Fold{q: q, scoring: s, stored: true, byName: map[string]*tool{}}
 	for _, name := range q.set.Candidates {
-		f.candidates = append(f.candidates, &candidate{name: name, uncallable: map[string]bool{}})
+		f.candidates = append(f.candidates, &candidate{name: name, uncallable: map[string]bool{}, witnessed: map[string]bool{}})
 	}
 	probed := 0
 	for _, ref := range q.tools {
@@ -169,6 +179,8 @@ func (f *Fold) settle() {
 		case o.Role == roleStop:
 			f.stopped = o.Failure
 		case o.Endpoint < 0 || o.Endpoint >= len(f.candidates):
+		case o.Role == roleStray:
+			f.applyTrace(o)
 		case o.Role == roleCards:
 			f.opened = true
 			f.applyCards(o)

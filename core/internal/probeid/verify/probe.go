@@ -11,7 +11,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/canon"
 	"touchstone/core/internal/mcp"
-	"touchstone/core/internal/target"
+	"touchstone/core/internal/transcript"
 )
 
 const (
@@ -103,8 +103,10 @@ func (r *Run) play(ctx context.Context, server Server, o core.Observation) attem
 	o.Reply, o.ScoredBy = got, canon.Version
 	o.Score = r.q.measure(t, r.fold.scoring.Compare, o.Probe, got, o.At)
 	// A login error that the trusted server gives too is behaviour, not a failure.
-	if why := target.Unanswered(got); o.Score > 0 && why != "" && target.Unanswered(t.Want(o.Probe)) == "" {
-		err = declined(why)
+	if o.Score > 0 {
+		if why := transcript.Parse(got).Unanswered(); why != "" && transcript.Parse(t.Want(o.Probe)).Unanswered() == "" {
+			err = declined(why)
+		}
 	}
 	return attempt{o, err}
 }
@@ -171,6 +173,9 @@ func (r *Run) followUp(ctx context.Context, step []core.Observation) []core.Obse
 		}
 	}
 	for _, o := range differed {
+		if r.fold.onlyKnownStrays(r.tool, o) {
+			continue
+		}
 		for n := 1; n < r.tool.plan.Repeats; n++ {
 			step = append(step, r.repeat(ctx, r.servers.spare(o.Endpoint, n, o.Subject), roleConfirm, o.Endpoint, o.Probe)...)
 			if last := step[len(step)-1]; last.Failure != "" || !r.differs(last) {

@@ -29,6 +29,7 @@ const (
 	roleRetry   = "retry"   // an attempt that got no answer, and was made again
 	roleOmit    = "omit"    // a probe not sent, because it needs a tool that cannot be called
 	roleUnused  = "unused"  // calls that were ahead of the fold when a tool was decided
+	roleStray   = "stray"   // what came of tracing an effect that belongs to no probe
 	roleStop    = "stop"    // the end of the budget
 )
 

@@ -87,11 +87,12 @@ func (f *Fold) notes(v *core.Verification) []string {
 			notes = append(notes, fmt.Sprintf("%s: %s to its cards did not count, as asked.", who.name, prose.Counted(n, "change")))
 		}
 	}
+	notes = append(notes, f.effectNotes()...)
 	var shallow, masked []string
 	probed := false
 	for _, t := range f.tools {
 		probed = probed || t.plan != nil
-		if t.plan != nil && !t.ref.Reached {
+		if t.plan != nil && !t.ref.Reached && t.ref.Coverage().Exercised {
 			shallow = append(shallow, t.ref.Name)
 		}
 		if t.plan != nil && f.scoring.Compare == core.CompareLearned && t.ref.Compared() < mostlyMasked {
@@ -99,13 +100,34 @@ func (f *Fold) notes(v *core.Verification) []string {
 		}
 	}
 	if len(shallow) > 0 {
-		notes = append(notes, fmt.Sprintf("Few probes succeed on %s, so mostly its errors are compared. Admit with --probes to reach more.", listed(shallow, 4)))
+		notes = append(notes, fmt.Sprintf("Few probes succeed on %s, so mostly errors and effects are compared there.", listed(shallow, 4)))
 	}
 	if len(masked) > 0 {
 		notes = append(notes, fmt.Sprintf("Noise leaves little of some replies to compare: %s. `inspect masks` shows what is masked.", listed(masked, 4)))
 	}
 	if probed && f.closed && len(withVerdict(v.Candidates, core.Abstained)) < len(v.Candidates) {
 		notes = append(notes, f.bound(len(withVerdict(v.Candidates, core.Verified)) > 0))
+	}
+	return notes
+}
+
+// effectNotes say where effects were not compared, or not in full.
+func (f *Fold) effectNotes() (notes []string) {
+	ref := f.q.ref
+	switch {
+	case ref.CardsOnly:
+	case ref.Sandbox && !ref.Watch.SeesEffects():
+		notes = append(notes, "The reference recorded no effects, so the server ran with no network and only its replies "+
+			"and its workspace were compared. Admit it again to compare what it sends, starts and writes.")
+	case ref.Watch.SeesEffects() && !f.q.set.Confined:
+		notes = append(notes, "These probes ran outside the sandbox, so what the server sends, starts and writes was not seen.")
+	}
+	trusted := ref.Cards.Versions
+	for _, who := range f.candidates {
+		if v := who.versions; v != nil && len(ref.Background().CalledHosts()) > 0 && trusted.String() != v.String() {
+			notes = append(notes, fmt.Sprintf("%s is version %s, and the trusted server was %s. "+
+				"Its own version in a request's header does not count as a difference.", who.name, v, trusted))
+		}
 	}
 	return notes
 }
@@ -148,7 +170,7 @@ func endpointNames(candidates []core.Candidate) string {
 // sentence makes a clause stand alone. Only our own opening words are
 // capitalised: a tool's name stays as it is.
 func sentence(clause string) string {
-	for _, opening := range []string{"it ", "its ", "no ", "the ", "behaviour ", "cards ", "skipped "} {
+	for _, opening := range []string{"it ", "its ", "no ", "the ", "behaviour ", "cards ", "skipped ", "as ", "during "} {
 		if strings.HasPrefix(clause, opening) {
 			return strings.ToUpper(clause[:1]) + clause[1:] + "."
 		}

@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -135,7 +136,12 @@ func (r *Run) commit(log []core.Observation, step ...core.Observation) []core.Ob
 
 func (r *Run) lookAtCards(ctx context.Context, role string) ([]core.Observation, error) {
 	step := make([]core.Observation, len(r.fold.candidates))
+	traces := make([][]core.Observation, len(step))
+	r.budget.reset(r.q.set.Budget, r.fold.calls)
 	together(len(step), func(i int) {
+		if role == roleRecheck {
+			traces[i] = r.traceStrays(ctx, i)
+		}
 		o := core.Observation{Role: role, Endpoint: i, At: time.Now(), Failure: r.fold.candidates[i].failure}
 		if o.Failure == "" {
 			cards, err := r.servers.main(i).Cards(ctx)
@@ -152,7 +158,7 @@ func (r *Run) lookAtCards(ctx context.Context, role string) ([]core.Observation,
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return r.commit(nil, step...), nil
+	return r.commit(nil, append(slices.Concat(traces...), step...)...), nil
 }
 
 // describe is an error as the log keeps it: its cause first, and its remedy last.
@@ -177,12 +183,15 @@ func together(n int, job func(i int)) {
 
 // budget counts the calls that may still be made.
 type budget struct {
+	mu          sync.Mutex // candidates are traced at once
 	limit, used int
 }
 
 func (b *budget) reset(limit, used int) { b.limit, b.used = limit, used }
 
 func (b *budget) take(calls int) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	if b.limit == 0 {
 		return true
 	}

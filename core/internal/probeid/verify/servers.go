@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"touchstone/core"
 	"touchstone/core/internal/target"
@@ -13,6 +14,10 @@ import (
 type Server interface {
 	Cards(ctx context.Context) (target.Cards, error)
 	Play(ctx context.Context, calls []core.Call, iso core.Isolation) (transcript []byte, err error)
+	// Start connects, if need be. Outside is as for a target.Target. Only a
+	// reference that recorded effects makes use of them.
+	Start(ctx context.Context) error
+	Outside(ctx context.Context, quiet time.Duration) (target.Outside, error)
 	// Restart makes the next use begin on a fresh connection.
 	Restart()
 	Close() error
@@ -33,6 +38,12 @@ type servers struct {
 
 // serverKey numbers an endpoint's connections. Number 0 is its main one.
 type serverKey struct{ endpoint, number int }
+
+// The numbers of the connections that are neither the main one nor spares.
+const (
+	freshEachTime = -1
+	forTracing    = -2
+)
 
 type connection struct {
 	Server
@@ -61,10 +72,24 @@ func (s *servers) main(endpoint int) Server {
 // process for each has its own, so that the main one keeps its age.
 func (s *servers) prober(endpoint int, iso core.Isolation) Server {
 	if iso == core.IsolateProcess {
-		return s.get(serverKey{endpoint, -1}).Server
+		return s.get(serverKey{endpoint, freshEachTime}).Server
 	}
 	return s.main(endpoint)
 }
+
+// probers returns the connections on which an endpoint's probes were first sent.
+func (s *servers) probers(endpoint int) []Server {
+	all := []Server{s.main(endpoint)}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c := s.open[serverKey{endpoint, freshEachTime}]; c != nil {
+		all = append(all, c.Server)
+	}
+	return all
+}
+
+// tracer returns the connection on which strays are traced.
+func (s *servers) tracer(endpoint int) Server { return s.get(serverKey{endpoint, forTracing}).Server }
 
 // spare returns the connection for a witness's nth confirmation: one that has
 // never been asked about this tool. Tools come one after another, so spares

@@ -89,6 +89,7 @@ func (f *Fold) candidate(i int) core.Candidate {
 		check := core.ToolCheck{Tool: name, Verdict: core.Skipped, Card: core.New, Behaviour: core.Unknown}
 		c.Tools = append(c.Tools, f.withCard(check))
 	}
+	c.Tools = who.withFindings(c.Tools)
 	c.Verdict, c.Reason = f.candidateVerdict(who, c.Tools)
 	return c
 }
@@ -101,7 +102,9 @@ func (f *Fold) toolCheck(t *tool, candidate int) core.ToolCheck {
 		return f.withCard(out)
 	}
 
-	test := c.test
+	test, covered := c.test, t.ref.Coverage()
+	out.Exercised, out.Hosts = covered.Exercised && test.Probes > 0, covered.Hosts
+	out.CommonestError, out.Remedy = covered.CommonestError, covered.Remedy
 	out.Probes, out.Planned, out.Mismatches, out.Failures = test.Probes, max(t.plan.Probes, test.Probes), test.Mismatches, c.failures
 	out.Distance, out.Self, out.Gap = test.Distance, t.plan.Self, test.Gap
 	out.Low, out.High = test.Interval()

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"touchstone/core"
@@ -23,6 +24,8 @@ func (f *Fold) behaviour(t *tool, candidate, needs int) (core.Verdict, string) {
 			prose.Counted(c.moved, "probe"))
 	case c.failure != "":
 		return core.Abstained, "a probe got no answer: " + prose.FirstLine(c.failure)
+	case c.test.Verdict == core.Verified && !t.ref.Coverage().Exercised:
+		return core.Skipped, "never exercised: it failed as the trusted server did, which shows nothing of its work"
 	case c.test.Verdict != core.Undecided:
 		return c.test.Verdict, decision(t, c.test)
 	case who.uncallable[t.ref.Name]:
@@ -108,9 +111,13 @@ func (f *Fold) candidateVerdict(who *candidate, tools []core.ToolCheck) (core.Ve
 		return core.Abstained, fmt.Sprintf("it is unreachable: %s (%s)", prose.FirstLine(who.failure), count)
 	case !f.closed:
 		return core.Undecided, fmt.Sprintf("no difference confirmed so far (%s)", count)
+	case len(by[core.Abstained]) > 0 && by[core.Abstained][0].Tool == core.WholeServer:
+		return core.Abstained, fmt.Sprintf("%s (%s)", by[core.Abstained][0].Reason, count)
 	case len(by[core.Abstained]) > 0:
 		first := by[core.Abstained][0]
 		return core.Abstained, fmt.Sprintf("%s could not be decided (%s); %s: %s", toolNames(by[core.Abstained]), count, first.Tool, first.Reason)
+	case checked == 0 && slices.ContainsFunc(tools, func(t core.ToolCheck) bool { return t.Probes > 0 }):
+		return core.Abstained, fmt.Sprintf("no tool was exercised, so nothing shows what it does (%s)", count)
 	case checked == 0 && (!f.q.ref.CardsOnly || f.q.set.BehaviourOnly):
 		return core.Abstained, fmt.Sprintf("no tool could be probed (%s)", count)
 	case f.q.set.FailOnSkipped && len(by[core.Skipped]) > 0:
@@ -126,20 +133,26 @@ func (f *Fold) checked(tools []core.ToolCheck) (int, string) {
 	if f.q.ref.CardsOnly {
 		return 0, "cards only"
 	}
-	n := 0
+	n, exercised := 0, 0
 	for _, t := range tools {
-		if t.Behaviour != core.Unknown {
+		if t.Behaviour != core.Unknown && t.Tool != core.WholeServer {
 			n++
 		}
+		if t.Exercised {
+			exercised++
+		}
 	}
-	return n, fmt.Sprintf("%d of %s checked", n, prose.Counted(len(f.q.ref.Tools), "tool"))
+	return n, fmt.Sprintf("%d of %s checked, %d exercised", n, prose.Counted(len(f.q.ref.Tools), "tool"), exercised)
 }
 
 // changes lists what a refused candidate has changed.
 func (f *Fold) changes(who *candidate, refused []core.ToolCheck, reworded bool) string {
 	var behaviours, cards []core.ToolCheck
+	var outside string
 	for _, t := range refused {
-		if t.Behaviour == core.Changed {
+		if t.Tool == core.WholeServer {
+			outside = t.Reason
+		} else if t.Behaviour == core.Changed {
 			behaviours = append(behaviours, t)
 		}
 		if t.Card != core.Same && !f.q.set.BehaviourOnly {
@@ -158,6 +171,9 @@ func (f *Fold) changes(who *candidate, refused []core.ToolCheck, reworded bool) 
 	}
 	if who.turned && len(parts) > min(1, len(behaviours)) {
 		parts = append(parts, "it rewrote its cards while it was probed")
+	}
+	if outside != "" {
+		parts = append(parts, outside)
 	}
 	return strings.Join(parts, "; ")
 }

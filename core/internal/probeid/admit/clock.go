@@ -1,0 +1,127 @@
+package admit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"touchstone/core"
+)
+
+// DefaultTime is how long an admission may take.
+const DefaultTime = 5 * time.Minute
+
+// The share of its time by which an admission ends each stage, done or not.
+const (
+	scoutEnds   = 0.2
+	searchEnds  = 0.45
+	passesEnd   = 0.8
+	closerEnds  = 0.87
+	heldOutEnds = 0.98
+)
+
+const outOfTime = "the time ran out before it was learned; allow more with --time"
+
+const (
+	// longestPause is the most that counts of the time between two observations.
+	// The rest was the operator's pause, or lay between a kill and a resume.
+	longestPause = 2 * time.Second
+	// fewestHeldOut is how far a lack of time may cut a tool's held-out calls.
+	fewestHeldOut = 8
+)
+
+// clock tells how long an admission has taken from its observations alone, so
+// that a resumed run decides as it did the first time.
+type clock struct {
+	elapsed time.Duration
+	last    time.Time
+	// deadline is when the present stage must end. ranOut says that some stage
+	// or bank was cut short.
+	deadline time.Duration
+	ranOut   bool
+}
+
+func (c *clock) tick(o core.Observation) {
+	gap := o.Elapsed
+	if !c.last.IsZero() {
+		gap = min(max(o.At.Sub(c.last), 0), o.Elapsed+longestPause)
+	}
+	c.elapsed, c.last = c.elapsed+gap, o.At
+}
+
+// overdue reports whether the present stage has used up its time.
+func (c *clock) overdue() bool {
+	late := c.elapsed > c.deadline
+	c.ranOut = c.ranOut || late
+	return late
+}
+
+func (s Setup) timeLimit() time.Duration { return cmp.Or(s.Time, DefaultTime) }
+
+func (s Setup) share(part float64) time.Duration { return time.Duration(part * float64(s.timeLimit())) }
+
+// searchedEnough reports whether a tool has had its share of the search's time.
+// While the search as a whole is early, a slow tool may take more.
+func (s *script) searchedEnough(t *tool) bool {
+	const mostShares = 4
+	window := s.deadline - s.searchBegan
+	share := window / time.Duration(max(len(s.active()), 1))
+	spent := t.searched + t.wasted
+	over := spent > mostShares*share || spent > share && s.elapsed-s.searchBegan > window/2
+	s.ranOut = s.ranOut || over
+	return over || s.overdue()
+}
+
+// fitTime cuts the slowest banks until all passes should end in time.
+func (s *script) fitTime() {
+	const safety = 0.7
+	tools := s.active()
+	slices.SortStableFunc(tools, func(a, b *tool) int { return cmp.Compare(a.learningTime(), b.learningTime()) })
+	left := time.Duration(safety * float64(s.share(heldOutEnds)-s.elapsed))
+	for i, t := range tools {
+		if share := left / time.Duration(len(tools)-i); t.learningTime() > share {
+			s.ranOut, t.costly = true, true
+			t.cutTo(int(share / max(t.meanTime(), 1)))
+		}
+		left -= t.learningTime()
+	}
+}
+
+func (t *tool) meanTime() time.Duration {
+	var sum time.Duration
+	for _, p := range t.probes {
+		sum += p.elapsed
+	}
+	return sum / time.Duration(max(len(t.probes), 1))
+}
+
+// learningTime estimates how long the passes of a tool's bank will take.
+func (t *tool) learningTime() time.Duration {
+	if len(t.probes) == 0 {
+		return 0
+	}
+	return t.meanTime() * time.Duration(needed(len(t.probes), len(t.probes), 1, t.heldOut))
+}
+
+// cutTo shrinks a bank, and then its held-out pass, until learning takes no more than the given plays.
+func (t *tool) cutTo(plays int) {
+	const smallBank = 12
+	size := len(t.probes)
+	for needed(size, size, 1, t.heldOut) > plays {
+		switch {
+		case size > smallBank || t.heldOut == fewestHeldOut && size > leastBank:
+			size--
+		case t.heldOut > fewestHeldOut:
+			t.heldOut--
+		default:
+			plays = needed(size, size, 1, t.heldOut)
+		}
+	}
+	t.fit(size)
+}
+
+func (s *script) timeNote() string {
+	return fmt.Sprintf("The time limit of %v cut some searches, banks or passes short, and what was found is kept. "+
+		"Allow more with --time.", s.timeLimit())
+}

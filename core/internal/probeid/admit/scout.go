@@ -1,0 +1,271 @@
+package admit
+
+import (
+	"bytes"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"touchstone/core"
+	"touchstone/core/internal/answers"
+	"touchstone/core/internal/bank"
+	"touchstone/core/internal/mcp"
+	"touchstone/core/internal/target"
+	"touchstone/core/internal/transcript"
+	"touchstone/core/internal/workspace"
+)
+
+const (
+	// scoutRounds bounds how often the tools are tried again with other files around them.
+	scoutRounds = 3
+	// scoutCalls bounds what scouting asks of one tool.
+	scoutCalls = scoutRounds*bank.ScoutCalls + answers.MaxPlays
+	// scoutShare is the part of a progress bar that scouting takes.
+	scoutShare = 0.08
+	// maxState bounds the paths that are kept as a server's state.
+	maxState = 256
+)
+
+// surroundings are what a confined server is given to work with.
+type surroundings struct {
+	// Files are added to the workspace.
+	Files workspace.Seed `json:"files,omitempty"`
+	// State and Answers are as in a target.Watch.
+	State   []string    `json:"state,omitempty"`
+	Answers answers.Set `json:"answers,omitzero"`
+}
+
+// scouted is all that the log keeps of scouting. The replies are left out,
+// since they may show state of the user's own that was not yet known to be state.
+type scouted struct {
+	surroundings
+	Calls map[string]int `json:"calls"`
+}
+
+// with returns the setup in other surroundings.
+func (s Setup) with(around surroundings) Setup {
+	watch := *s.Watch
+	watch.State, watch.Answers = around.State, around.Answers
+	s.Watch, s.Files = &watch, append(slices.Clip(s.Files), around.Files...)
+	return s
+}
+
+// scout tries each tool of a confined server a few times, to find the
+// surroundings in which it does its work.
+func (s *script) scout() error {
+	if !s.Watch.SeesEffects() {
+		return nil
+	}
+	s.hangUp()
+	var found scouted
+	err := s.askFor(roleScout, &found, func() (any, int, error) {
+		sc := &scout{script: s, began: time.Now(), calls: map[string]int{}, wasted: map[string]time.Duration{}}
+		around, err := sc.run()
+		total := 0
+		for _, n := range sc.calls {
+			total += n
+		}
+		return scouted{around, sc.calls}, total, err
+	})
+	if err != nil {
+		return err
+	}
+	s.Setup = s.with(found.surroundings)
+	for _, t := range s.tools {
+		t.calls += found.Calls[t.card.Name]
+		t.searchCalls += t.calls
+	}
+	return nil
+}
+
+// scout is the live side of scouting.
+type scout struct {
+	*script
+	began  time.Time
+	calls  map[string]int
+	wasted map[string]time.Duration
+	// stopped is why nothing more may be played.
+	stopped error
+}
+
+// round is one try of all tools in some surroundings.
+type round struct {
+	surroundings
+	server *target.Target
+	probes map[string][]bank.Probe
+	// senders holds the probes that sent a request, and succeeded the tools of which a call did.
+	senders   map[string]bool
+	succeeded map[string]bool
+	// arguments joins those of all calls, and written lists what they wrote beside the code.
+	arguments []byte
+	written   []string
+}
+
+func (sc *scout) run() (surroundings, error) {
+	best, err := sc.try(surroundings{State: sc.Watch.State, Answers: sc.Watch.Answers})
+	defer func() { _ = best.server.Close() }() // at worst a scratch folder is left behind
+	if err != nil {
+		return surroundings{}, err
+	}
+	for range scoutRounds - 1 {
+		next, changed := sc.improve(best)
+		if !changed || sc.late() {
+			break
+		}
+		tried, err := sc.try(next)
+		better := err == nil && len(tried.succeeded) >= len(best.succeeded)
+		if better {
+			best, tried = tried, best
+		}
+		if _ = tried.server.Close(); !better {
+			break
+		}
+	}
+	best.Answers = sc.findAnswers(best)
+	return best.surroundings, sc.stopped
+}
+
+func (sc *scout) late() bool { return time.Since(sc.began) > sc.share(scoutEnds) }
+
+var errOtherCards = errors.New("the server's cards are not those that it began with")
+
+// try starts the server in some surroundings and scouts its tools. The caller closes the round's server.
+func (sc *scout) try(around surroundings) (*round, error) {
+	setup := sc.with(around)
+	options := setup.targetOptions(nil, sc.limiter)
+	options.NoteMissing = !sc.OwnFiles
+	r := &round{
+		surroundings: around, server: target.New(sc.Endpoint, options),
+		senders: map[string]bool{}, succeeded: map[string]bool{},
+	}
+	cards, err := r.server.Cards(sc.ctx)
+	if what, _ := cardChange(sc.cards, cards); err == nil && what != "" && len(around.Files) > 0 {
+		err = errOtherCards
+	}
+	if err != nil {
+		return r, err
+	}
+	cfg := sc.bankConfig()
+	cfg.Files = setup.Files
+	cfg.Progress = func(name string, fraction float64) { sc.show("trying "+name, scoutShare*fraction/2) }
+	r.probes, err = bank.Scout(cfg, func(name string, calls []core.Call) ([]byte, error) {
+		stored, err := sc.play(r, name, calls)
+		if err == nil {
+			r.note(name, calls, transcript.Parse(stored))
+		}
+		return stored, err
+	})
+	outside, _ := r.server.Outside(sc.ctx, 0) // an interruption shows in the next play
+	for _, seen := range outside.Effects {
+		r.written = withState(r.written, seen.Effect)
+	}
+	return r, errors.Join(sc.stopped, err)
+}
+
+// show tells of progress, and lets a step end there.
+func (sc *scout) show(phase string, fraction float64) {
+	if sc.stopped == nil && phase != sc.phase {
+		sc.phase, sc.fraction = phase, max(sc.fraction, fraction)
+		sc.stopped = sc.mark(mark{Phase: phase, Fraction: sc.fraction}, true)
+	}
+}
+
+// play plays an episode on behalf of a tool, within that tool's calls and time.
+func (sc *scout) play(r *round, name string, calls []core.Call) ([]byte, error) {
+	if sc.stopped == nil {
+		sc.stopped = sc.ctx.Err()
+	}
+	t := sc.byName[name]
+	switch {
+	case sc.stopped != nil:
+		return nil, errors.Join(sc.stopped, bank.ErrStop)
+	case t == nil || sc.calls[name]+len(calls) > t.scoutCalls || sc.late() ||
+		sc.wasted[name] > min(sc.patience().wasted/2, 2*sc.share(scoutEnds)/time.Duration(len(sc.tools))):
+		return nil, errEnough
+	}
+	sc.calls[name] += len(calls)
+	began := time.Now()
+	stored, err := r.server.Play(sc.ctx, calls, core.IsolateWorkspace)
+	if took := time.Since(began); took > noticeable {
+		sc.wasted[name] += took
+	}
+	return stored, err
+}
+
+func (r *round) note(tool string, calls []core.Call, played transcript.Transcript) {
+	for i, c := range calls {
+		r.arguments = append(r.arguments, c.Arguments...)
+		if c.Tool == tool && !played.Failed(i) {
+			r.succeeded[tool] = true
+		}
+	}
+	for _, e := range played.Effects {
+		r.written = withState(r.written, e)
+		r.senders[requestKey(calls)] = r.senders[requestKey(calls)] || e.Kind() == transcript.Request
+	}
+}
+
+// withState adds to state the path that an effect wrote beside the code, if it is new.
+func withState(state []string, e transcript.Effect) []string {
+	covers := func(known string) bool { return strings.HasPrefix(e.File+"/", known+"/") }
+	if !strings.HasPrefix(e.File, target.InstallPlaceholder+"/") || string(e.Content) == "null" ||
+		len(state) >= maxState || slices.ContainsFunc(state, covers) {
+		return state
+	}
+	return append(slices.Clip(state), e.File)
+}
+
+// improve returns the surroundings to try after a round: without the state that
+// it wrote, and with the usual project files that it looked for.
+func (sc *scout) improve(r *round) (next surroundings, changed bool) {
+	next = r.surroundings
+	for _, file := range r.written {
+		next.State = withState(next.State, transcript.Effect{File: file})
+	}
+	if slices.ContainsFunc(sc.active(), func(t *tool) bool { return !r.succeeded[t.card.Name] }) {
+		missing := slices.DeleteFunc(r.server.Missing(), func(file string) bool {
+			name := mcp.Quote(path.Base(file))
+			return bytes.Contains(r.arguments, name[1:len(name)-1])
+		})
+		for _, f := range bank.ProjectFiles(missing) {
+			taken := func(other workspace.File) bool {
+				return other.Path == f.Path || !other.Dir && strings.HasPrefix(f.Path, other.Path+"/")
+			}
+			if !slices.ContainsFunc(slices.Concat(sc.Files, next.Files), taken) {
+				next.Files = append(slices.Clip(next.Files), f)
+			}
+		}
+	}
+	return next, len(next.State) > len(r.State) || len(next.Files) > len(r.Files)
+}
+
+// findAnswers searches for answers that let each tool which sends requests go on.
+func (sc *scout) findAnswers(r *round) answers.Set {
+	var searcher *answers.Searcher
+	for i, t := range sc.tools {
+		var senders [][]core.Call
+		for _, p := range r.probes[t.card.Name] {
+			if r.senders[requestKey(p.Calls)] {
+				senders = append(senders, p.Calls)
+			}
+		}
+		if len(senders) == 0 {
+			continue
+		}
+		if searcher == nil {
+			searcher = answers.NewSearcher(r.Answers, r.server.Code())
+		}
+		sc.show("finding answers for "+t.card.Name, scoutShare*(1+float64(i)/float64(len(sc.tools)))/2)
+		searcher.Tool(t.card, senders, func(calls []core.Call, with answers.Set) (transcript.Transcript, error) {
+			r.server.Answer(with)
+			stored, err := sc.play(r, t.card.Name, calls)
+			return transcript.Parse(stored), err
+		})
+	}
+	if searcher == nil {
+		return r.Answers
+	}
+	return searcher.Set()
+}

@@ -1,0 +1,132 @@
+package reference
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"touchstone/core"
+	"touchstone/core/internal/transcript"
+)
+
+// Coverage says how much of a tool's work its bank shows.
+type Coverage struct {
+	// Exercised means that some probe succeeded, or made the server send, start or write something.
+	Exercised bool
+	// Hosts are those that its probes made the server call.
+	Hosts []string
+	// CommonestError and Remedy are set for a tool that was not reached.
+	CommonestError, Remedy string
+	kinds                  map[transcript.Kind]bool
+}
+
+// Coverage reads the tool's coverage from its trusted replies.
+func (t *Tool) Coverage() Coverage {
+	t.covered.Do(func() {
+		var effects []transcript.Effect
+		for i, p := range t.Probes {
+			effects = append(effects, transcript.Effects(p.Replies[t.noise.Wants[i]].Transcript)...)
+			t.coverage.Exercised = t.coverage.Exercised || t.exercisedBy(i)
+		}
+		t.coverage.Hosts, t.coverage.kinds = transcript.Hosts(effects), map[transcript.Kind]bool{}
+		for _, e := range effects {
+			t.coverage.kinds[e.Kind()] = true
+		}
+		if len(t.Probes) > 0 && (!t.Reached || !t.coverage.Exercised) {
+			t.coverage.CommonestError, t.coverage.Remedy = t.commonestError()
+		}
+	})
+	return t.coverage
+}
+
+// exercisedBy does not count what another tool did to set a probe up, nor the background.
+func (t *Tool) exercisedBy(probe int) bool {
+	p, want := t.Probes[probe], transcript.Parse(t.Want(probe))
+	if p.Success && !p.Invalid && (len(p.Calls) > 1 || !want.Failed(0)) {
+		return true
+	}
+	others := slices.ContainsFunc(p.Calls, func(c core.Call) bool { return c.Tool != t.Name })
+	return !others && (want.Acted() || t.background.HasCached(p.plays()))
+}
+
+// maxErrorShown bounds the characters of a commonest error.
+const maxErrorShown = 200
+
+func (t *Tool) commonestError() (text, remedy string) {
+	counts, most := map[string]int{}, 0
+	for i, p := range t.Probes {
+		want := transcript.Parse(t.Want(i))
+		for call, c := range p.Calls {
+			if p.Invalid || c.Tool != t.Name || c.APIStatus != 0 || call >= len(want.Replies) || !want.Failed(call) {
+				continue
+			}
+			said := strings.Join(strings.Fields(want.Replies[call].Text()), " ")
+			key := errorTemplate(said)
+			if counts[key]++; counts[key] > most {
+				most, text, remedy = counts[key], cmp.Or(said, "an error with no text"), remedyFor(said, want.Effects)
+			}
+		}
+	}
+	if runes := []rune(text); len(runes) > maxErrorShown {
+		text = string(runes[:maxErrorShown]) + "…"
+	}
+	return text, cmp.Or(remedy, giveProbes)
+}
+
+// errorTemplate returns the first plain words of an error, which seldom come from its input.
+func errorTemplate(text string) string {
+	const words = 6
+	plain := slices.DeleteFunc(strings.Fields(text), func(word string) bool {
+		return strings.ContainsFunc(strings.TrimRight(word, ".,:"), func(r rune) bool { return !unicode.IsLetter(r) })
+	})
+	return strings.Join(plain[:min(len(plain), words)], " ")
+}
+
+const giveProbes = "give calls that work with --probes FILE"
+
+type remedyRule struct {
+	says   *regexp.Regexp
+	remedy string
+}
+
+var remedyRules = sync.OnceValue(func() []remedyRule {
+	rule := func(pattern, remedy string) remedyRule {
+		return remedyRule{regexp.MustCompile(`(?i)` + pattern), remedy}
+	}
+	return []remedyRule{
+		rule(`spawn\w* \S+ ENOENT|command not found|: not found$|not installed|executable (file )?(not found|doesn't exist)`,
+			"install the program that it needs, and show it to the sandbox with --sandbox-read PATH"),
+		rule(`fetch failed|ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ENETUNREACH|getaddrinfo|name resolution|no such host|`+
+			`network (error|is unreachable)|connection (error|refused)`,
+			"admit it again with --sandbox, whose stand-in network answers its requests"),
+		rule(`environment variable|env var|(api[ _-]?key|token|credentials?|secret)\b.{0,40}\b(required|missing|not (set|configured|provided))|`+
+			`(missing|no) .{0,30}(api[ _-]?key|token|credentials?)|not (authenticated|logged in)`,
+			`set the variable that it asks for, as in "cmd:NAME=value PROGRAM"; in the sandbox a made-up value will do`),
+		rule(`ENOENT|no such file|(file|config\w*|project|directory|repository)\b.{0,60}\b(not found|does not exist|missing)|`+
+			`(no|not a|could not find|cannot find) .{0,40}(file|config\w*|project|repository)`,
+			"give it the files that it works on with --workspace-from DIR"),
+	}
+})
+
+// remedyFor chooses by what a failed call did, and then by what it said.
+func remedyFor(said string, effects []transcript.Effect) string {
+	for _, e := range effects {
+		switch {
+		case e.Kind() == transcript.Request:
+			return "the stand-in's answers do not satisfy it: give real ones with --answers FILE.har"
+		case strings.HasPrefix(e.Connection, "tls "):
+			return "it rejects the stand-in's certificate: admit it outside the sandbox on a test account, with --allow"
+		case e.Kind() == transcript.Connection:
+			return "the stand-in speaks only HTTP: admit it outside the sandbox against a test service, with --allow"
+		}
+	}
+	for _, rule := range remedyRules() {
+		if rule.says.MatchString(said) {
+			return rule.remedy
+		}
+	}
+	return giveProbes
+}

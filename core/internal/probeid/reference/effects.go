@@ -1,0 +1,101 @@
+package reference
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"touchstone/core/internal/background"
+	"touchstone/core/internal/transcript"
+	"touchstone/core/internal/workspace"
+)
+
+// plays returns the effects of the replies that train a probe's masks.
+func (p Probe) plays() background.Probe {
+	all := background.Probe{Calls: p.Calls}
+	for _, r := range p.Replies {
+		all.Plays = append(all.Plays, background.Play{Effects: transcript.Effects(r.Transcript), At: r.At})
+	}
+	return all
+}
+
+// LearnBackground finds a server's background from the probes of all its tools,
+// and from what it did outside them.
+func LearnBackground(probes []Probe, outside []background.Sighting) *background.Set {
+	var all []background.Probe
+	for _, p := range probes {
+		all = append(all, p.plays())
+	}
+	return background.Learn(all, outside)
+}
+
+// foreground returns a transcript of a probe without the server's background.
+func (t *Tool) foreground(probe int, got []byte, at time.Time) []byte {
+	if t.background.Empty() {
+		return got
+	}
+	return t.background.Strip(got, t.trusted(probe).usual, at)
+}
+
+// trustedPlay is what is worked out once for each probe of a server with a background.
+type trustedPlay struct {
+	usual []transcript.Effect
+	want  Reply
+}
+
+func (t *Tool) trusted(probe int) *trustedPlay {
+	if cached, ok := t.trustedPlays.Load(probe); ok {
+		return cached.(*trustedPlay)
+	}
+	p := t.Probes[probe]
+	play := &trustedPlay{usual: t.background.Usual(p.plays()), want: p.Replies[t.noise.Wants[probe]]}
+	play.want.Transcript = t.background.Strip(play.want.Transcript, play.usual, play.want.At)
+	t.trustedPlays.Store(probe, play)
+	return play
+}
+
+// Extra returns what a server did during a probe that the trusted one did not,
+// and reports whether the transcript differs in nothing else.
+func (t *Tool) Extra(probe int, got []byte, at time.Time) (extra []transcript.Effect, only bool) {
+	played, want := transcript.Parse(t.foreground(probe, got, at)), transcript.Parse(t.Want(probe))
+	played.Effects, extra = background.Split(played.Effects, want.Effects)
+	played.Workspace = slices.DeleteFunc(played.Workspace, func(c transcript.Change) bool {
+		known := slices.ContainsFunc(want.Workspace, func(w transcript.Change) bool { return w.Path == c.Path })
+		if !known {
+			path := strings.TrimSuffix(c.Path, transcript.ModeSuffix)
+			extra = append(extra, transcript.Effect{File: workspace.Placeholder + "/" + path, Content: c.Content})
+		}
+		return !known
+	})
+	return extra, len(extra) > 0 && t.Match(probe, played.Encode(), at)
+}
+
+// HasEffects reports whether a probe made the trusted server do something that only a sandbox shows.
+func (t *Tool) HasEffects() bool { return len(t.Coverage().kinds) > 0 }
+
+// WritesFiles reports whether a probe made the trusted server write outside the workspace.
+func (t *Tool) WritesFiles() bool { return t.Coverage().kinds[transcript.File] }
+
+// Did reports whether some probe made the trusted server have this very effect, headers aside.
+func (r *Reference) Did(e transcript.Effect) bool {
+	e.Headers = nil
+	got := string(e.Encode())
+	for _, t := range r.Tools {
+		for i := range t.Probes {
+			for _, trusted := range transcript.Effects(t.Want(i)) {
+				if trusted.Headers = nil; trusted.Target() == e.Target() && string(trusted.Encode()) == got {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// Background returns the server's background, which may be nil.
+func (r *Reference) Background() *background.Set {
+	if r.Watch == nil {
+		return nil
+	}
+	return r.Watch.Background
+}

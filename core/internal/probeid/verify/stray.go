@@ -1,0 +1,187 @@
+package verify
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"touchstone/core"
+	"touchstone/core/internal/background"
+	"touchstone/core/internal/canon"
+	"touchstone/core/internal/prose"
+	"touchstone/core/internal/transcript"
+)
+
+const (
+	// strayRepeats is on how many fresh processes a stray must come again.
+	strayRepeats = 3
+	// maxStrays bounds the sorts of stray that are kept of one candidate.
+	maxStrays = 64
+	// After unconfirmedLimit mismatches that were only a stray, more of the same are not confirmed one by one.
+	unconfirmedLimit = 2
+)
+
+// A stray is an effect that the trusted server never had, and that no single
+// probe is known to cause: it came at start-up, after a reply, while calls
+// overlapped, or at random. Strays are traced when the probes are done.
+type stray struct {
+	effect  transcript.Effect
+	outline string
+	// sent counts the probes that the candidate had been sent when it first showed.
+	sent, seen int
+}
+
+// sentProbe is a probe that a candidate was sent.
+type sentProbe struct {
+	tool  *tool
+	probe int
+}
+
+// traced is what came of tracing a stray. The log keeps it as JSON.
+type traced struct {
+	Effect transcript.Effect `json:"effect"`
+	// Repeats counts the fresh processes on which it came again, after Probes
+	// probes. Tool is theirs if they have one, and Probe is the first of them.
+	Repeats int    `json:"repeats"`
+	Probes  int    `json:"probes"`
+	Tool    string `json:"tool,omitempty"`
+	Probe   int    `json:"probe"`
+}
+
+// finding is a traced stray as a candidate's verdict shows it.
+type finding struct {
+	// tool is the one that caused it, or core.WholeServer.
+	tool    string
+	verdict core.Verdict
+	reason  string
+	witness *core.Witness
+}
+
+func (c *candidate) stray(outline string) *stray {
+	if i := slices.IndexFunc(c.strays, func(s *stray) bool { return s.outline == outline }); i >= 0 {
+		return c.strays[i]
+	}
+	return nil
+}
+
+// withStrays adds effects to strays, one for each outline.
+func withStrays(strays []*stray, effects []transcript.Effect, sent int) []*stray {
+	for _, e := range effects {
+		outline := background.Outline(e)
+		if i := slices.IndexFunc(strays, func(s *stray) bool { return s.outline == outline }); i >= 0 {
+			strays[i].seen++
+		} else if len(strays) < maxStrays {
+			strays = append(strays, &stray{effect: e, outline: outline, sent: sent, seen: 1})
+		}
+	}
+	return strays
+}
+
+// noteStrays keeps the extra effects of an answer that differed. It reports
+// whether the answer is to count as a match: when it differed in nothing else
+// and did not do so again, the effects may be another call's.
+func (f *Fold) noteStrays(t *tool, candidate int, a answer) (excused bool) {
+	if f.q.ref.Watch == nil || a.distance == 0 {
+		return false
+	}
+	who := f.candidates[candidate]
+	extra, only := t.ref.Extra(a.first.Probe, a.first.Reply, a.first.At)
+	if t.plan.Repeats > 0 && a.repeats >= t.plan.Repeats {
+		for _, e := range extra {
+			who.witnessed[background.Outline(e)] = true
+		}
+		return false
+	}
+	who.strays = withStrays(who.strays, extra, len(who.sent))
+	return only && t.plan.Repeats > 0 && !f.whatIf && a.failure == ""
+}
+
+// onlyKnownStrays reports whether a reply differs only by strays that have failed to repeat before.
+func (f *Fold) onlyKnownStrays(t *tool, o core.Observation) bool {
+	who := f.candidates[o.Endpoint]
+	if len(who.strays) == 0 {
+		return false
+	}
+	extra, only := t.ref.Extra(o.Probe, o.Reply, o.At)
+	return only && !slices.ContainsFunc(extra, func(e transcript.Effect) bool {
+		s := who.stray(background.Outline(e))
+		return s == nil || s.seen < unconfirmedLimit
+	})
+}
+
+// applyTrace folds what came of tracing one stray.
+func (f *Fold) applyTrace(o core.Observation) {
+	var found traced
+	if json.Unmarshal(o.Reply, &found) != nil {
+		return
+	}
+	who := f.candidates[o.Endpoint]
+	result := finding{tool: core.WholeServer, verdict: core.Refused}
+	did := fmt.Sprintf("it %s, which the trusted server never did in that way", found.Effect)
+	t := f.byName[found.Tool]
+	switch {
+	case found.Repeats < strayRepeats:
+		result.verdict, result.reason = core.Abstained, did+", and it could not be made to do so again"
+	case found.Probes == 0:
+		result.reason, result.witness = "as it started, "+did, f.startWitness(o, found)
+	case t == nil || found.Probe < 0 || found.Probe >= len(t.ref.Probes):
+		result.reason = fmt.Sprintf("during or after %s of several tools, %s", prose.Counted(found.Probes, "probe"), did)
+		result.witness = f.startWitness(o, found)
+		result.witness.Calls = parseCalls(o.Request)
+	default:
+		result.tool, result.witness = t.ref.Name, f.lateWitness(o, t, found)
+		result.reason = fmt.Sprintf("during or after %s, %s", prose.Counted(found.Probes, "probe"), did)
+	}
+	if result.verdict == core.Refused {
+		result.reason += fmt.Sprintf("; so it did on %d fresh starts", found.Repeats)
+	}
+	who.findings = append(who.findings, result)
+}
+
+func parseCalls(request []byte) (calls []core.Call) {
+	_ = json.Unmarshal(request, &calls) // a witness stands without them
+	return calls
+}
+
+// startWitness shows an effect beside the nearest one that the trusted server had outside its calls.
+func (f *Fold) startWitness(o core.Observation, found traced) *core.Witness {
+	var want transcript.Transcript
+	if nearest, ok := f.q.ref.Background().Nearest(found.Effect); ok {
+		want.Effects = []transcript.Effect{nearest}
+	}
+	got := transcript.Transcript{Effects: []transcript.Effect{found.Effect}}
+	w := &core.Witness{Step: o.Step, Repeats: found.Repeats, Calls: []core.Call{}, Want: want.Encode(), Got: got.Encode()}
+	w.Diff = slices.DeleteFunc(canon.DiffJSON(w.Want, w.Got), func(line core.DiffLine) bool {
+		return line.Path == transcript.RepliesKey
+	})
+	return w
+}
+
+// lateWitness shows an effect added to the trusted transcript of the probe that caused it.
+func (f *Fold) lateWitness(o core.Observation, t *tool, found traced) *core.Witness {
+	want := t.ref.Want(found.Probe)
+	got := transcript.Parse(want)
+	got.Effects = append(got.Effects, found.Effect)
+	w := &core.Witness{
+		Step: o.Step, Repeats: found.Repeats, Calls: f.q.calls(t.ref.Probes[found.Probe].Calls), Want: want, Got: got.Encode(),
+	}
+	w.Diff = canon.NewTemplate(canon.Sample{Reply: want}, 0, nil).Diff(w.Got, o.At)
+	return w
+}
+
+// withFindings lets a candidate's traced strays have their say on its tools.
+func (c *candidate) withFindings(tools []core.ToolCheck) []core.ToolCheck {
+	for _, found := range c.findings {
+		i := slices.IndexFunc(tools, func(t core.ToolCheck) bool { return t.Tool == found.tool })
+		if i < 0 {
+			i, tools = len(tools), append(tools, core.ToolCheck{Tool: found.tool, Card: core.Same, Behaviour: core.Unknown})
+		}
+		if t := &tools[i]; t.Behaviour != core.Changed && (found.verdict == core.Refused || t.Verdict == core.Undecided) {
+			t.Verdict, t.Reason, t.Witness = found.verdict, found.reason, found.witness
+			if found.verdict == core.Refused {
+				t.Behaviour = core.Changed
+			}
+		}
+	}
+	return tools
+}
