@@ -105,7 +105,8 @@ func (p *Program) Cmd(w *workspace.Workspace) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
-// Watched returns one confined process, not yet started, and the monitor of what it does. The caller closes the monitor.
+// Watched returns one confined process, not yet started, and the monitor of what it does.
+// The caller closes the monitor.
 func (p *Program) Watched(w *workspace.Workspace, watch sandbox.Watch) (*exec.Cmd, *sandbox.Monitor, error) {
 	if !p.confine {
 		return nil, nil, errors.New("only a server in the sandbox can be watched")

@@ -30,7 +30,8 @@ func (c *call) read(address uint64, size int) []byte {
 	data := make([]byte, size)
 	local := unix.Iovec{Base: &data[0]}
 	local.SetLen(size)
-	n, _ := unix.ProcessVMReadv(int(c.thread), []unix.Iovec{local}, []unix.RemoteIovec{{Base: uintptr(address), Len: size}}, 0)
+	remote := unix.RemoteIovec{Base: uintptr(address), Len: size}
+	n, _ := unix.ProcessVMReadv(int(c.thread), []unix.Iovec{local}, []unix.RemoteIovec{remote}, 0)
 	return data[:max(n, 0)]
 }
 

@@ -54,7 +54,7 @@ func privateFlood(folders []int) string {
 		var stat unix.Statfs_t
 		if unix.Fstatfs(fd, &stat) == nil {
 			u.files += int64(stat.Files - stat.Ffree)
-			u.bytes += int64(stat.Blocks-stat.Bfree) * int64(stat.Bsize) //nolint:unconvert // its type depends on the architecture
+			u.bytes += int64(stat.Blocks-stat.Bfree) * int64(stat.Bsize) //nolint:unconvert // its type varies
 		}
 	}
 	return u.flood("outside the workspace")

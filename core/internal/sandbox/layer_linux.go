@@ -101,7 +101,9 @@ func (w *watchPlan) fillUpper(dir, upper string) error {
 
 // hiddenBy reports whether p lies in one of the absent paths that are below dir.
 func hiddenBy(p string, absent []string, dir string) bool {
-	return slices.ContainsFunc(absent, func(outer string) bool { return len(outer) > len(dir) && paths.Within(p, outer) })
+	return slices.ContainsFunc(absent, func(outer string) bool {
+		return len(outer) > len(dir) && paths.Within(p, outer)
+	})
 }
 
 // foreignFolders returns the folders of an installation that the user could not write in, the nearest first. It leaves

@@ -59,8 +59,9 @@ func (h linux) watched(s Spec, w Watch) (*exec.Cmd, observer, error) {
 		return nil, nil, fmt.Errorf("making a channel to the sandbox: %w", err)
 	}
 	m := &monitor{
-		plan: p, home: w.Home, board: &switchboard{network: w.Network}, launcherEnd: os.NewFile(uintptr(ends[1]), "channel"),
-		attached: make(chan struct{}), ended: make(chan struct{}),
+		plan: p, home: w.Home, board: &switchboard{network: w.Network},
+		launcherEnd: os.NewFile(uintptr(ends[1]), "channel"),
+		attached:    make(chan struct{}), ended: make(chan struct{}),
 	}
 	if m.board.launcher, err = openChannel(ends[0]); err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("making a channel to the sandbox: %w", err), m.launcherEnd.Close())

@@ -190,7 +190,10 @@ func (d *datagrams) serveOne(fd uintptr) bool {
 	to, replyFrom := destination(d.control[:controlSize])
 	if d.raw {
 		d.observe(to, d.data[:size])
-	} else if reply := d.board.network.ServeDatagram(netip.AddrPortFrom(to, dnsPort), slices.Clone(d.data[:size])); len(reply) > 0 {
+		return true
+	}
+	reply := d.board.network.ServeDatagram(netip.AddrPortFrom(to, dnsPort), slices.Clone(d.data[:size]))
+	if len(reply) > 0 {
 		_ = unix.Sendmsg(int(fd), reply, replyFrom, from, 0) // UDP may lose it
 	}
 	return true

@@ -86,6 +86,11 @@ type verdict struct {
 	flags uint32
 }
 
+func ioctl(fd, request uintptr, argument unsafe.Pointer) unix.Errno {
+	_, _, errno := unix.Syscall(unix.SYS_IOCTL, fd, request, uintptr(argument))
+	return errno
+}
+
 // serveCalls shows each waiting call to look, and then lets it through. It returns when the listener is closed, or the
 // last process has ended.
 func serveCalls(listener *os.File, look func(*call)) {
@@ -103,11 +108,11 @@ func serveCalls(listener *os.File, look func(*call)) {
 		}
 		// Either request fails if the caller has been killed meanwhile.
 		var c call
-		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, fd, unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&c))); errno == 0 {
+		if ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c)) == 0 {
 			look(&c)
 			v := verdict{id: c.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-			for errno = unix.EINTR; errno == unix.EINTR; {
-				_, _, errno = unix.Syscall(unix.SYS_IOCTL, fd, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&v)))
+			for ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&v)) == unix.EINTR {
+				continue
 			}
 		}
 		return true

@@ -31,12 +31,15 @@ func (l launcher) openNetwork() error {
 }
 
 func (l launcher) openFamily(family uint8, own netip.Addr) error {
-	address := unix.IfAddrmsg{Family: family, Prefixlen: uint8(own.BitLen()), Flags: unix.IFA_F_NODAD, Index: loopbackIndex}
+	address := unix.IfAddrmsg{
+		Family: family, Prefixlen: uint8(own.BitLen()), Flags: unix.IFA_F_NODAD, Index: loopbackIndex,
+	}
 	if err := configure(unix.RTM_NEWADDR, address, unix.IFA_LOCAL, own.AsSlice()); err != nil {
 		return fmt.Errorf("adding the address %s: %w", own, err)
 	}
 	route := unix.RtMsg{
-		Family: family, Table: unix.RT_TABLE_LOCAL, Protocol: unix.RTPROT_BOOT, Scope: unix.RT_SCOPE_HOST, Type: unix.RTN_LOCAL,
+		Family: family, Table: unix.RT_TABLE_LOCAL, Protocol: unix.RTPROT_BOOT,
+		Scope: unix.RT_SCOPE_HOST, Type: unix.RTN_LOCAL,
 	}
 	device := binary.NativeEndian.AppendUint32(nil, loopbackIndex)
 	if err := configure(unix.RTM_NEWROUTE, route, unix.RTA_OIF, device); err != nil {
@@ -54,8 +57,8 @@ func (l launcher) openFamily(family uint8, own netip.Addr) error {
 	return nil
 }
 
-// datagramSocket returns a socket that tells where each datagram was sent. A raw one gets a copy of all UDP, and a plain
-// one gets the queries to any name server.
+// datagramSocket returns a socket that tells where each datagram was sent. A raw one gets a copy of all UDP, and a
+// plain one gets the queries to any name server.
 func datagramSocket(family, kind int) (int, error) {
 	fd, err := unix.Socket(family, kind|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, unix.IPPROTO_UDP)
 	if err != nil {
@@ -97,7 +100,8 @@ func configure(request uint16, body any, attribute uint16, value []byte) error {
 		Type: request, Flags: unix.NLM_F_REQUEST | unix.NLM_F_ACK | unix.NLM_F_CREATE,
 	}
 	var data []byte
-	for _, part := range []any{header, body, unix.RtAttr{Len: uint16(unix.SizeofRtAttr + len(value)), Type: attribute}, value} {
+	label := unix.RtAttr{Len: uint16(unix.SizeofRtAttr + len(value)), Type: attribute}
+	for _, part := range []any{header, body, label, value} {
 		if data, err = binary.Append(data, binary.NativeEndian, part); err != nil {
 			return err
 		}

@@ -16,7 +16,9 @@ func (l launcher) trustAuthority() error {
 	if l.Watch == nil {
 		return nil
 	}
-	errs := []error{os.Mkdir(newRoot+trustFolder, dirMode), os.WriteFile(newRoot+trustFile, l.Watch.Authority, fileMode)}
+	errs := []error{
+		os.Mkdir(newRoot+trustFolder, dirMode), os.WriteFile(newRoot+trustFile, l.Watch.Authority, fileMode),
+	}
 	for _, file := range l.Watch.Bundles {
 		if paths.IsFile(newRoot + file) {
 			errs = append(errs, bind(newRoot+trustFile, newRoot+file, unix.MOUNT_ATTR_RDONLY))

@@ -18,7 +18,8 @@ func (s Spec) watchedPlan(w Watch) plan {
 	p := s.plan()
 	p.Env = watchedEnv(p.Env)
 	p.Watch = &watchPlan{
-		Authority: w.Authority, Bundles: bundles(s.Readable), Absent: slices.Clone(p.Concealed), NoteMissing: w.NoteMissing,
+		Authority: w.Authority, Bundles: bundles(s.Readable),
+		Absent: slices.Clone(p.Concealed), NoteMissing: w.NoteMissing,
 	}
 	for _, file := range w.Absent {
 		p.Watch.Absent = append(p.Watch.Absent, filepath.Join(paths.Real(filepath.Dir(file)), filepath.Base(file)))
@@ -88,7 +89,8 @@ func bundles(readable []string) []string {
 		}
 		sites, _ := filepath.Glob(filepath.Join(dir, "python3*"))
 		for _, site := range sites {
-			files = append(files, filepath.Join(site, "site-packages", certifi), filepath.Join(site, "dist-packages", certifi))
+			files = append(files,
+				filepath.Join(site, "site-packages", certifi), filepath.Join(site, "dist-packages", certifi))
 		}
 	}
 	var found []string

@@ -155,7 +155,8 @@ func (c *comparison) visit(folder *entry, name string, opaque bool) {
 		base = d.added
 	}
 	names, opaque, err := c.candidates(base, name, opaque)
-	if d.unread = err != nil && (d.added != nil || !base.lost); d.unread || d.added != nil || base.mode != d.info.Mode() {
+	d.unread = err != nil && !base.lost
+	if d.unread || d.added != nil || base.mode != d.info.Mode() {
 		c.found = append(c.found, d)
 	}
 	for _, child := range names {
