@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -169,7 +170,10 @@ func (m *monitor) look(c *call) {
 func (m *monitor) noteProgram(c *call) {
 	if !m.started {
 		m.started = true
-		_ = m.launcherEnd.Close() // from now on, the channel ends when the launcher does
+		// From now on the channel ends when the launcher does. The lock orders this after the start of the process.
+		syscall.ForkLock.RLock()
+		_ = m.launcherEnd.Close()
+		syscall.ForkLock.RUnlock()
 		// Nothing would be seen of a server whose memory cannot be read.
 		if _, ok := c.text(c.args[0], unix.PathMax); !ok {
 			m.cutOff("its system calls cannot be read, because this system forbids tracing")
@@ -239,9 +243,7 @@ func (m *monitor) take() Activity {
 	var changes []workspace.Change
 	var opened []string
 	m.withFiles(func(files *workspace.Layers) {
-		for _, d := range m.datagrams {
-			d.flush()
-		}
+		flush(m.datagrams)
 		if changes, opened = files.Changes(), files.Opened(); len(changes) == 0 {
 			return
 		}

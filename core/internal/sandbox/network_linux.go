@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -149,7 +148,7 @@ func (s *switchboard) close() {
 type datagrams struct {
 	board *switchboard
 	file  *os.File
-	conn  syscall.RawConn
+	fd    int
 	raw   bool
 
 	mu      sync.Mutex
@@ -159,24 +158,37 @@ type datagrams struct {
 
 // serveDatagrams takes over fd, and serves it until its file is closed.
 func (s *switchboard) serveDatagrams(fd int, raw bool) *datagrams {
-	d := &datagrams{board: s, file: os.NewFile(uintptr(fd), "datagrams"), raw: raw}
-	d.conn, _ = d.file.SyscallConn() // fails only for a nil file
+	d := &datagrams{board: s, file: os.NewFile(uintptr(fd), "datagrams"), fd: fd, raw: raw}
+	conn, _ := d.file.SyscallConn() // fails only for a nil file
 	go func() {
-		for d.conn.Read(d.serveOne) == nil {
+		for conn.Read(d.serveOne) == nil {
 			continue
 		}
 	}()
 	return d
 }
 
-// flush returns once the datagrams that have been sent so far have been served.
-func (d *datagrams) flush() {
+// flush returns once the datagrams that have been sent so far have been served. The sockets must be open.
+func flush(sockets []*datagrams) {
 	const maxWaiting = 1000 // more than a socket's buffer holds
-	_ = d.conn.Control(func(fd uintptr) {
-		for i := 0; i < maxWaiting && d.serveOne(fd); i++ {
-			continue
+	states := make([]unix.PollFd, 0, 4)
+	for _, d := range sockets {
+		states = append(states, unix.PollFd{Fd: int32(d.fd), Events: unix.POLLIN})
+	}
+	_, err := unix.Poll(states, 0)
+	for i, d := range sockets {
+		waiting := err != nil || states[i].Revents != 0
+		for n := 0; waiting && n < maxWaiting; n++ {
+			waiting = d.serveOne(uintptr(d.fd))
 		}
-	})
+		d.awaitServed()
+	}
+}
+
+// awaitServed waits for a datagram that has been received and is still being served.
+func (d *datagrams) awaitServed() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
 }
 
 // serveOne reports whether a datagram was waiting.
