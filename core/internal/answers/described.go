@@ -74,8 +74,11 @@ type queryReader struct {
 	room      int
 }
 
-// shapeOfQuery returns the answer that a GraphQL request selects, or nil if body is no such request.
-func (g guesser) shapeOfQuery(body json.RawMessage) *shape {
+// shapeOfRequest returns the answer that a chat or a GraphQL request calls for, or nil if body is neither.
+func shapeOfRequest(body json.RawMessage) *shape {
+	if mcp.Member(body, "messages") != nil && mcp.Member(body, "model") != nil {
+		return shapeOf([]byte(chatCompletion))
+	}
 	query := mcp.Text(mcp.Member(body, "query"))
 	if !queryStarts.MatchString(query) {
 		return nil

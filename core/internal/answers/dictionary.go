@@ -46,17 +46,7 @@ var (
 	objectMethods = setOf(`get items keys values`)
 )
 
-const step = `\??\.get\(\s*["'](\w+)["'](?:,\s*(\[\]|\{\})?[^()\n]*)?\)|\??\.([A-Za-z_]\w*)(\()?|` +
-	`(?:\?\.)?\[(?:["']([\w-]+)["']|(\d))\]`
-
-var (
-	stepPattern  = regexp.MustCompile(step)
-	chainPattern = regexp.MustCompile(`(?:` + step + `)+`)
-	afterChain   = regexp.MustCompile(`^\s*(?:[!=]==?\s*(["']\w+["']|\d+)|(?:\|\||\?\?|or)\s*(\[\]|\{\}))`)
-	loopStart    = regexp.MustCompile(`(?:\sof|for \w+ in|isArray\(|enumerate\()\s*$`)
-	unpacking    = regexp.MustCompile(`(?:const|let) \{([\w\s,:]+)\}\s*=`)
-	structTag    = regexp.MustCompile(`json:"(\w+)[",]`)
-)
+var structTag = regexp.MustCompile(`json:"(\w+)[",]`)
 
 // readDictionary scans the code in folders, shallow files first. What cannot be read is left out.
 func readDictionary(folders []string) *dictionary {
@@ -115,73 +105,6 @@ func readStart(path string, limit int) []byte {
 	return data
 }
 
-func (d *dictionary) scan() {
-	for _, at := range chainPattern.FindAllIndex(d.source, -1) {
-		start := at[0]
-		for start > 0 && isNameByte(d.source[start-1]) {
-			start--
-		}
-		owner := string(d.source[start:at[0]])
-		if skippedOwners[owner] {
-			continue
-		}
-		name := d.addChain(owner, string(d.source[at[0]:at[1]]), start)
-		if name == "" {
-			continue
-		}
-		if loopStart.Match(d.source[max(0, start-24):start]) {
-			d.vote(name, list)
-		}
-		if after := afterChain.FindSubmatch(d.source[at[1]:min(len(d.source), at[1]+48)]); after != nil {
-			d.vote(name, kindOfEmpty(string(after[2])))
-			if value := strings.ReplaceAll(string(after[1]), "'", `"`); value != "" {
-				d.constants[name] = append(d.constants[name], value)
-			}
-		}
-	}
-	for _, at := range unpacking.FindAllSubmatchIndex(d.source, -1) {
-		for field := range strings.SplitSeq(string(d.source[at[2]:at[3]]), ",") {
-			name, _, _ := strings.Cut(strings.TrimSpace(field), ":")
-			d.offsets[name] = append(d.offsets[name], at[0])
-		}
-	}
-}
-
-func isNameByte(b byte) bool {
-	return b == '_' || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z'
-}
-
-// addChain takes in a chain such as `.results[0]["title"].trim(`. It returns the field that ends it, if one does.
-func (d *dictionary) addChain(owner, chain string, offset int) string {
-	indexed := false
-	for _, m := range stepPattern.FindAllStringSubmatch(chain, -1) {
-		name := cmp.Or(m[1], m[3], m[5])
-		if m[6] != "" {
-			d.vote(owner, list)
-			indexed = true
-			continue
-		}
-		if d.children[owner] == nil {
-			d.children[owner] = wordSet{}
-		}
-		d.children[owner][name] = true
-		if m[4] != "" || skippedNames[name] {
-			if !indexed {
-				d.vote(owner, kindOfMethod(name))
-			}
-			owner = ""
-			continue
-		}
-		if !indexed {
-			d.vote(owner, object)
-		}
-		d.offsets[name] = append(d.offsets[name], offset)
-		d.vote(name, kindOfEmpty(m[2]))
-		owner, indexed = name, false
-	}
-	return owner
-}
-
 func (d *dictionary) vote(name string, k kind) {
 	if d.votes[name] == nil {
 		d.votes[name] = new([list + 1]int)
@@ -222,7 +145,7 @@ func (d *dictionary) kindOf(name string) kind {
 // near returns all names, those first that are read closest to one of the given words.
 func (d *dictionary) near(anchors ...string) []string {
 	const maxMentions = 20
-	spots := []int{0}
+	var spots []int
 	for _, anchor := range anchors {
 		for from, n := 0, 0; n < maxMentions; n++ {
 			at := bytes.Index(d.source[from:], []byte(anchor))
@@ -232,6 +155,9 @@ func (d *dictionary) near(anchors ...string) []string {
 			spots = append(spots, from+at)
 			from += at + len(anchor)
 		}
+	}
+	if len(spots) == 0 {
+		spots = []int{0}
 	}
 	distance := map[string]int{}
 	for name, offsets := range d.offsets {

@@ -167,6 +167,14 @@ func (s *toolSearch) richest(best trial) trial {
 			return false
 		}
 		t := s.repair(s.try(d), false)
+		if t.succeeded && t.gaps > best.gaps && !t.richerThan(best) { // it found objects, and nothing in them
+			t = s.try(t.draft.edited(s.deepen))
+		}
+		if strings.Contains(t.reply, "[object Object]") && t.succeeded {
+			if asText := s.try(t.draft.edited(t.unreadAsText)); asText.richerThan(t) {
+				t = asText
+			}
+		}
 		if !t.richerThan(best) {
 			return false
 		}
@@ -184,8 +192,11 @@ func (s *toolSearch) richest(best trial) trial {
 		}
 		s.widen(a, best.reply, func(p place) bool { return whole[p.shape] })
 	}
-	if selected := s.shapeOfQuery(best.draft[best.asked[0]].request); selected != nil {
+	if selected := shapeOfRequest(best.draft[best.asked[0]].request); selected != nil {
 		try(func(a *shape) { a.merge(selected) })
+	}
+	if strings.Contains(best.reply, `""`) {
+		try(func(a *shape) { fillEmpty(a, best.reply) })
 	}
 	progress := try(widen)
 	if best.shown == 0 || best.gaps > 0 && !progress {
@@ -194,12 +205,6 @@ func (s *toolSearch) richest(best trial) trial {
 	}
 	for progress {
 		progress = try(widen)
-	}
-	if strings.Contains(best.reply, "[object Object]") {
-		d := best.draft.edited(func(a *shape) { best.unreadAsText(a) })
-		if t := s.try(d); t.richerThan(best) {
-			best = t
-		}
 	}
 	return best
 }

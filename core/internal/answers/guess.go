@@ -1,6 +1,8 @@
 package answers
 
 import (
+	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,10 +10,14 @@ import (
 
 // The bounds of one round of guesses.
 const (
-	maxNames    = 400
-	maxChildren = 12
-	maxParents  = 40
-	maxValues   = 8000
+	maxNames      = 400
+	maxChildren   = 12
+	maxParents    = 40
+	maxValues     = 6000
+	maxGuessDepth = 6
+	likelyCommon  = 5
+	// The likeliest names get more room for their children than the others.
+	likelyNames, likelyRoom, otherRoom = 30, 80, 16
 )
 
 // unreadField is a name that no server reads. If its value shows, the object was passed on whole.
@@ -24,6 +30,8 @@ var (
 	// usualHolders are the names under which APIs put what was asked for.
 	usualHolders = strings.Fields(`data result results items value values records entries response user meta metadata`)
 
+	zeroField  = regexp.MustCompile(`"(\w+)": ?(""|0\b|"0001-)`)
+	plainName  = regexp.MustCompile(`[a-z]\w{2,39}`)
 	quotedName = regexp.MustCompile(`["']([A-Za-z_]\w{1,39})["']`)
 )
 
@@ -32,16 +40,41 @@ type guesser struct {
 	*dictionary
 	// ranked lists the names that the tool may read, the likeliest first.
 	ranked []string
+	// rank gives a name's place in ranked, from 1.
+	rank map[string]int
 	// learned holds the kinds that validators have asked for, for all tools.
 	learned map[string]kind
 }
 
+func newGuesser(code *dictionary, learned map[string]kind, tool string) guesser {
+	camelCase := words(tool)
+	for i := 1; i < len(camelCase); i++ {
+		camelCase[i] = strings.ToUpper(camelCase[i][:1]) + camelCase[i][1:]
+	}
+	g := guesser{code, code.near(tool, strings.Join(camelCase, "")), map[string]int{}, learned}
+	for i, name := range g.ranked {
+		g.rank[name] = i + 1
+	}
+	return g
+}
+
+// deepField makes up a field with as many generations of children as fit in room values.
+func (g guesser) deepField(name string, room int) *shape {
+	s := g.field(name, 0)
+	for depth, size := 1, s.size(); depth <= maxGuessDepth; depth++ {
+		deeper := g.field(name, depth)
+		if deeper.size() == size || deeper.size() > room {
+			break
+		}
+		s, size = deeper, deeper.size()
+	}
+	s.guess = true
+	return s
+}
+
 // field makes up a field with the children that the code reads from it, down to the given depth.
 func (g guesser) field(name string, depth int) *shape {
-	k := g.learned[name]
-	if k == unknown {
-		k = g.kindOf(name)
-	}
+	k := cmp.Or(g.learned[name], g.kindOf(name))
 	if k == unknown || k == object && (formatOfName(name) != "" || name == "id" || name == "name") {
 		k = kindOfName(name)
 	}
@@ -66,15 +99,21 @@ func (g guesser) field(name string, depth int) *shape {
 }
 
 func (g guesser) addChildren(to *shape, name string, depth int) {
-	to.fields["id"], to.fields["name"] = newShape(max(text, min(g.learned["id"], number))), newShape(text)
-	to.fields["id"].guess, to.fields["name"].guess = true, true
+	for _, basic := range []string{"id", "name", unreadField} {
+		to.fields[basic] = &shape{kind: text, guess: true}
+	}
+	if g.learned["id"] == number {
+		to.fields["id"].kind = number
+	}
 	own, ofItem := g.children[name], g.children[strings.TrimSuffix(name, "s")]
-	g.add(to, unreadField, 0)
-	if depth == 0 || len(own)+len(ofItem) == 0 {
+	if depth == 0 {
 		return
 	}
-	for _, child := range g.ranked {
-		if (own[child] || ofItem[child]) && len(to.fields) < maxChildren {
+	children := slices.Concat(slices.Collect(maps.Keys(own)), slices.Collect(maps.Keys(ofItem)))
+	children = slices.DeleteFunc(children, func(child string) bool { return g.rank[child] == 0 || child == name })
+	slices.SortFunc(children, func(a, b string) int { return g.rank[a] - g.rank[b] })
+	for _, child := range children {
+		if len(to.fields) < maxChildren {
 			g.add(to, child, depth-1)
 		}
 	}
@@ -82,7 +121,7 @@ func (g guesser) addChildren(to *shape, name string, depth int) {
 
 // add gives an object a guessed field, unless it has one of that name or the field would report trouble.
 func (g guesser) add(to *shape, name string, depth int) {
-	if to.fields[name] == nil && !troubleWords.inName(name) {
+	if to.kind == object && to.fields[name] == nil && !troubleWords.inName(name) {
 		to.fields[name] = g.field(name, depth)
 		to.fields[name].guess = true
 	}
@@ -97,9 +136,15 @@ func (g guesser) widen(s *shape, reply string, skip func(place) bool) (widened b
 	}
 	all := newShape(object)
 	for _, name := range names {
-		g.add(all, name, 1)
+		room := otherRoom
+		if g.rank[name] <= likelyNames {
+			room = likelyRoom
+		}
+		if all.fields[name] == nil && !troubleWords.inName(name) {
+			all.fields[name] = g.deepField(name, room)
+		}
 	}
-	size, room := len(all.places()), maxValues
+	size, room := all.size(), maxValues
 	for _, host := range s.objects() {
 		if host.widened || skip(host) || len(host.path) >= maxDepth || widened && room < size {
 			continue
@@ -130,23 +175,31 @@ func (g guesser) parentsOf(child string) []string {
 
 // hosts returns the objects that a missing field may belong to.
 func hosts(s *shape) []place {
-	const maxHosts = 40
-	all := slices.DeleteFunc(s.objects(), func(p place) bool { return len(p.path) >= maxDepth })
-	return all[:min(len(all), maxHosts)]
+	return slices.DeleteFunc(s.objects(), func(p place) bool { return len(p.path) >= maxDepth })
 }
 
 // addParents gives every object the fields from which child may have been read.
 func (g guesser) addParents(s *shape, child string) {
-	parents := g.parentsOf(child)
+	parents := map[string]*shape{}
+	for i, name := range g.parentsOf(child) {
+		parents[name] = g.deepField(name, max(otherRoom, likelyRoom/(i+1)))
+		g.letRead(parents[name], name, child)
+	}
+	addToAll(s, parents)
+}
+
+// addToAll gives the objects of s the fields that they lack, the shallowest first, while there is room.
+func addToAll(s *shape, fields map[string]*shape) {
+	room := maxValues
 	for _, host := range hosts(s) {
-		for _, name := range parents {
-			if host.fields[name] != nil {
-				continue
+		for name, field := range fields {
+			if host.fields[name] == nil {
+				host.fields[name] = field.clone()
+				room -= field.size()
 			}
-			parent := g.field(name, 0)
-			g.letRead(parent, name, child)
-			parent.guess = true
-			host.fields[name] = parent
+		}
+		if room < 0 {
+			return
 		}
 	}
 }
@@ -170,20 +223,62 @@ func (g guesser) letRead(s *shape, name, child string) {
 
 // addEverywhere gives every object a field that the server asked for by name.
 func (g guesser) addEverywhere(s *shape, name string, k kind) {
-	for _, host := range hosts(s) {
-		if host.fields[name] == nil {
-			host.fields[name] = g.field(name, 1)
-			host.fields[name].guess = len(host.path) > 0
+	addToAll(s, map[string]*shape{name: g.deepField(name, likelyRoom)})
+	changeNamed(s, name, k)
+}
+
+// fillEmpty adds the fields that a typed server printed with a zero value, which also gives their kind.
+func fillEmpty(s *shape, reply string) {
+	fields := map[string]*shape{}
+	for _, m := range zeroField.FindAllStringSubmatch(reply, maxNames) {
+		field := map[string]*shape{`""`: {kind: text}, "0": {kind: number}, `"0001-`: {kind: text, format: "datetime"}}[m[2]]
+		if !troubleWords.inName(m[1]) {
+			fields[m[1]], field.guess = field, true
 		}
-		host.fields[name].become(k)
+	}
+	addToAll(s, fields)
+}
+
+// deepen gives the likeliest names, without children, to as many objects as it can.
+func (g guesser) deepen(s *shape) {
+	fields := map[string]*shape{}
+	for _, name := range slices.Concat(commonFields[:likelyCommon], g.ranked[:min(len(g.ranked), likelyNames)]) {
+		if !troubleWords.inName(name) {
+			fields[name] = g.deepField(name, 0)
+		}
+	}
+	addToAll(s, fields)
+}
+
+// addNearest gives the outer objects the likeliest names, all as one kind, for a value that a failure does not name.
+func (g guesser) addNearest(s *shape, k kind) {
+	for _, host := range hosts(s) {
+		if len(host.path) > 1 || len(host.path) == 1 && host.name() != "data" {
+			continue
+		}
+		for _, name := range slices.Concat(usualHolders, g.ranked[:min(len(g.ranked), likelyNames)]) {
+			g.add(host.shape, name, 0)
+			if field := host.fields[name]; field != nil && field.guess {
+				field.become(k)
+			}
+		}
+	}
+}
+
+// addNamedIn takes the words of a short failure, such as "no widgets in the answer", for names of fields.
+func (g guesser) addNamedIn(s *shape, failure string) {
+	for _, name := range plainName.FindAllString(failure, likelyNames) {
+		g.add(s, name, 1)
 	}
 }
 
 // start returns the first answer to try: the default, with the status that the code waits for.
 func (g guesser) start() *shape {
 	s := shapeOf(defaultBody())
-	if status := g.field("status", 0); status.fixed != nil {
-		s.fields["status"] = status
+	for _, name := range []string{"status", "state"} {
+		if value, known := bestValue(g.constants[name]); known && value[0] == '"' {
+			s.fields[name] = fixedShape(value)
+		}
 	}
 	for _, host := range s.objects() {
 		g.add(host.shape, unreadField, 0)

@@ -17,6 +17,7 @@ import (
 // words splits a name in snake or camel case into lower-case words. There is always at least one.
 func words(name string) []string {
 	var spaced strings.Builder
+	spaced.Grow(len(name) + 4)
 	afterLower := false
 	for _, r := range name {
 		if afterLower && unicode.IsUpper(r) {
@@ -98,7 +99,7 @@ func formatOfName(name string) string {
 func (p place) value() (encoded, mark string) {
 	name := p.name()
 	last, trouble := lastOf(words(name)), troubleWords.inName(name)
-	mark = markPrefix + strings.Trim(notInMark.ReplaceAllString(strings.Join(p.path, "-"), ""), "-")
+	mark = markPrefix + strings.Trim(strings.Map(markRune, strings.Join(p.path, "-")), "-")
 	if mark == markPrefix {
 		mark += "text"
 	}
@@ -159,10 +160,14 @@ func pastTime(hash uint32) time.Time {
 	return time.Date(2010, 1, 1+int(hash%3650), 12, 0, 0, 0, time.UTC)
 }
 
-var (
-	notInMark   = regexp.MustCompile(`[^\w-]`)
-	markPattern = regexp.MustCompile(markPrefix + `[\w-]+|\b(201\d-\d\d-\d\d|[0-9a-f]{8}\b|\d{10}|\d\d,?\d{3})`)
-)
+func markRune(r rune) rune {
+	if r == '-' || r <= unicode.MaxASCII && isNameByte(byte(r)) {
+		return r
+	}
+	return -1
+}
+
+var markPattern = regexp.MustCompile(markPrefix + `[\w-]+|\b(201\d-\d\d-\d\d|[0-9a-f]{8}\b|\d{10}|\d\d,?\d{3})`)
 
 // marksIn returns whatever in a text may be a mark.
 func marksIn(text string) wordSet {

@@ -4,10 +4,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"touchstone/core/internal/mcp"
 )
 
 // edit changes the answer of one route.
 type edit func(*shape)
+
+const maxEchoes = 2
 
 var (
 	readOfMissing = regexp.MustCompile(`Cannot read propert(?:ies of \w+ \(reading '([^']+)'\)|y '([^']+)' of)|` +
@@ -15,35 +19,50 @@ var (
 	unpackOfMissing = regexp.MustCompile(`Cannot destructure property '(\w+)' of '(?:[^']*?(\w+)|[^']*)'`)
 	notAFunction    = regexp.MustCompile(`(\w+)?(?:\)|\])?\??\.(\w+) is not a function`)
 	notIterable     = regexp.MustCompile(`(\w+)?\)? is not (?:async )?iterable`)
-	missingKey      = regexp.MustCompile(`(?m)(?:KeyError\W+|(?:^|: )['"])([\w-]+)['"]\)?\s*$|` +
+	missingKey      = regexp.MustCompile(`(?m)(?:KeyError\W+|(?:^|: )['"])([\w@$. -]+)['"]\)?\s*$|` +
 		`'([\w-]+)' is a required property|object has no attribute '(\w+)'|missing (?:\w+ )*?field \W(\w+)`)
 	wrongPythonType = regexp.MustCompile(`'(str|list|int|bool|dict)' object (?:has no attribute '(\w+)'|is not)|` +
 		`(string|list) indices must be|(unhashable type: 'slice'|slice\(None|KeyError: 0|: 0$)`)
+	wantsNumber = regexp.MustCompile(`\bNaN\b|format code '\w' for|Cannot specify ',' with|concatenate str \(not "(int|fl)|` +
+		`unsupported operand|between instances of|interpreted as an integer|multiply sequence`)
 	wrongGoType = regexp.MustCompile(`cannot unmarshal (\w+)[^\n]*? into Go (?:value|struct field (\S+)) of type (\S+)`)
 )
 
 // repairs returns the edits that a failure's own words suggest, the likeliest first.
 func (g guesser) repairs(failure string) []edit {
 	if demands := demandsIn(failure); len(demands) > 0 {
-		return append(g.validatorRepairs(demands), markRepairs(failure)...)
+		g.learn(demands)
+		return g.validatorRepairs(demands, failure)
 	}
-	return slices.Concat(g.goRepairs(failure), g.scriptRepairs(failure), g.pythonRepairs(failure), markRepairs(failure))
+	return slices.Concat(g.goRepairs(failure), g.numberRepairs(failure), g.scriptRepairs(failure), g.pythonRepairs(failure), markRepairs(failure))
 }
 
 // validatorRepairs meets the demands in the whole answer, or else in its parts, since only a part may be validated.
-func (g guesser) validatorRepairs(demands []demand) []edit {
+func (g guesser) validatorRepairs(demands []demand, failure string) []edit {
 	meetAll := func(s *shape, guess bool) {
 		for _, d := range demands {
 			g.meet(s, d, guess)
 		}
 	}
+	if first := demands[0]; len(first.path) == 0 {
+		return []edit{
+			func(s *shape) { changeQuoted(s, failure, newShape(max(text, first.kind))) },
+			func(s *shape) { meetAll(s, false) },
+			func(s *shape) { s.become(list) },
+			func(s *shape) { g.addNearest(s, first.kind) },
+			func(s *shape) { dataAsObject(s); g.addNearest(s, first.kind) },
+		}
+	}
 	return []edit{
 		func(s *shape) { meetAll(s, false) },
 		func(s *shape) {
-			for _, host := range hosts(s) {
-				if len(host.path) <= 2 && host.shape != s && host.kind == object {
-					meetAll(host.shape, true)
-				}
+			wanted := object
+			if demands[0].path[0] == itemStep {
+				wanted = list
+			}
+			parts := slices.DeleteFunc(s.places()[1:], func(p place) bool { return len(p.path) > 2 || p.kind != wanted })
+			for _, part := range parts[:min(len(parts), maxValues/len(demands)/4+1)] {
+				meetAll(part.shape, true)
 			}
 		},
 	}
@@ -91,6 +110,7 @@ func (g guesser) scriptRepairs(failure string) []edit {
 		addParents := func(s *shape) { g.addParents(s, child) }
 		return []edit{
 			addParents,
+			func(s *shape) { addParents(s); addParents(s) }, // the same failure may follow one level down
 			func(s *shape) { dataAsObject(s); addParents(s) },
 			func(s *shape) { s.become(list); addParents(s) },
 		}
@@ -120,6 +140,23 @@ func (g guesser) scriptRepairs(failure string) []edit {
 	}
 }
 
+// echoRepairs serves a tool that looks in an answer for an argument, and says that it found none.
+func echoRepairs(failure string, arguments []string) (edits []edit) {
+	for _, value := range arguments {
+		if len(value) < 2 || len(edits) == maxEchoes || !strings.Contains(failure, value) {
+			continue
+		}
+		edits = append(edits, func(s *shape) {
+			for _, p := range s.objects() {
+				for _, name := range []string{"id", "name", "title", "key"} {
+					p.fields[name] = fixedShape(string(mcp.Quote(value)))
+				}
+			}
+		})
+	}
+	return edits
+}
+
 func changeNamed(s *shape, name string, k kind) {
 	for _, host := range s.objects() {
 		if field := host.fields[name]; field != nil {
@@ -137,19 +174,29 @@ func (g guesser) pythonRepairs(failure string) []edit {
 		} else if kindOfMethod(m[2]) != unknown {
 			to = kindOfMethod(m[2])
 		}
-		return []edit{
-			func(s *shape) { changeGuesses(s, from, to) },
-			func(s *shape) { s.become(list) },
-			dataAsObject,
-			func(s *shape) { changeGuesses(s, object, list) },
-			func(s *shape) { s.become(object) },
+		change := func(s *shape) { changeGuesses(s, from, to) }
+		switch from {
+		case list:
+			return []edit{dataAsObject, change, func(s *shape) { s.become(object) }}
+		case text:
+			return []edit{change, func(s *shape) { s.become(list) }, func(s *shape) { changeGuesses(s, object, list) }}
 		}
+		return []edit{change, func(s *shape) { s.become(to) }}
+	}
+	if strings.Contains(failure, "expected str instance") {
+		return []edit{func(s *shape) {
+			for _, p := range s.places() {
+				if p.guess && p.kind == list {
+					p.item = newShape(text)
+				}
+			}
+		}}
 	}
 	if m := missingKey.FindStringSubmatch(failure); m != nil {
 		name := m[1] + m[2] + m[3] + m[4]
 		return []edit{
 			func(s *shape) { g.addEverywhere(s, name, unknown) },
-			func(s *shape) { g.addEverywhere(s, name, object) },
+			func(s *shape) { g.addEverywhere(s, name, object); g.addEverywhere(s, name, object) },
 			func(s *shape) { g.addEverywhere(s, name, list) },
 		}
 	}
@@ -165,25 +212,52 @@ func changeGuesses(s *shape, from, to kind) {
 	}
 }
 
-// markRepairs changes the values that a failure quotes.
-func markRepairs(failure string) []edit {
-	marks := marksIn(failure)
-	if !strings.Contains(failure, markPrefix) || len(marks) > 3 {
+// numberRepairs serves code that computes with a value that was guessed to be a text.
+func (g guesser) numberRepairs(failure string) []edit {
+	if !wantsNumber.MatchString(failure) {
 		return nil
 	}
-	var edits []edit
-	for _, to := range []*shape{
-		{kind: text, format: "datetime"}, {kind: text, format: "digits"}, newShape(object), {kind: text, format: "uuid"},
-	} {
-		edits = append(edits, func(s *shape) {
-			for _, p := range s.places() {
-				if p.shownIn(marks) {
-					*p.shape = *to.clone()
-				}
+	return []edit{func(s *shape) {
+		for _, p := range s.places() {
+			if p.guess && p.kind == text && formatOfName(p.name()) == "" && g.kindOf(p.name()) != text &&
+				!isBasic(p.name()) {
+				p.become(number)
 			}
-		})
+		}
+	}}
+}
+
+// wantedForms tells from a failure's words which form a quoted value should have had.
+var wantedForms = []struct {
+	words  wordSet
+	format string
+}{
+	{setOf(`url uri protocol scheme`), "url"},
+	{setOf(`date time isoformat datetime timestamp`), "datetime"},
+	{setOf(`uuid`), "uuid"},
+	{setOf(`float int number atoi decimal bigint`), "digits"},
+}
+
+// markRepairs changes the values that a failure quotes.
+func markRepairs(failure string) (edits []edit) {
+	said := markPattern.ReplaceAllString(failure, "")
+	for _, form := range wantedForms {
+		if len(said) < len(failure) && form.words.inName(said) {
+			edits = append(edits, func(s *shape) { changeQuoted(s, failure, &shape{kind: text, format: form.format}) })
+		}
 	}
 	return edits
+}
+
+// changeQuoted replaces the values that a failure quotes, unless it quotes many.
+func changeQuoted(s *shape, failure string, to *shape) {
+	const most = 3
+	marks := marksIn(failure)
+	for _, p := range s.places() {
+		if len(marks) <= most && p.shownIn(marks) {
+			*p.shape = *to.clone()
+		}
+	}
 }
 
 func dataAsObject(s *shape) {
@@ -210,8 +284,17 @@ func (g guesser) envelopes(failure string, earlier []*shape) []edit {
 		func(s *shape) { s.become(list) },
 		func(s *shape) { dataAsObject(s); widen(s) },
 		func(s *shape) { s.become(list); widen(s) },
+		func(s *shape) { widen(s); g.deepen(s) },
 		func(s *shape) { *s = *g.start() },
 	}
+	for _, name := range []string{"status", "code"} {
+		values := slices.Compact(slices.Sorted(slices.Values(g.constants[name])))
+		values = slices.DeleteFunc(values, func(v string) bool { _, good := bestValue([]string{v}); return !good })
+		for _, value := range values[:min(len(values), 3)] {
+			edits = append(edits, func(s *shape) { s.inner().merge(shapeOf([]byte(`{"` + name + `":` + value + `}`))) })
+		}
+	}
+	edits = append(edits, func(s *shape) { g.addNamedIn(s, failure) })
 	for _, answer := range earlier {
 		edits = append(edits, func(s *shape) { *s = *answer.clone() })
 	}
@@ -220,6 +303,7 @@ func (g guesser) envelopes(failure string, earlier []*shape) []edit {
 	}
 	return append(edits,
 		func(s *shape) { widen(s); changeGuesses(s, text, object) },
+		func(s *shape) { *s = *listOf(newShape(number)) },
 		func(s *shape) { *s = *newShape(object) },
 		func(s *shape) { *s = *listOf(nil) },
 	)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"touchstone/core"
 	"touchstone/core/internal/mcp"
@@ -72,9 +71,8 @@ func (s *Searcher) Tool(card mcp.Tool, probes [][]core.Call, play Play) {
 	if s.code == nil {
 		s.code = readDictionary(s.codeFolders)
 	}
-	ranked := s.code.near(card.Name, camelCase(card.Name))
 	search := &toolSearch{
-		guesser: guesser{s.code, ranked, s.learned}, set: s.set, solved: s.solved, card: card, play: play,
+		guesser: newGuesser(s.code, s.learned, card.Name), set: s.set, solved: s.solved, card: card, play: play,
 		offered: map[Route]bool{},
 	}
 	best, repaired := search.run(probes[:min(len(probes), maxProbes)])
@@ -84,14 +82,6 @@ func (s *Searcher) Tool(card mcp.Tool, probes [][]core.Call, play Play) {
 	if repaired {
 		s.solved = slices.Concat(best, s.solved)
 	}
-}
-
-func camelCase(name string) string {
-	all := words(name)
-	for i := 1; i < len(all); i++ {
-		all[i] = strings.ToUpper(all[i][:1]) + all[i][1:]
-	}
-	return strings.Join(all, "")
 }
 
 // run returns the best answers, and whether they turned a failure into a success.
@@ -210,7 +200,11 @@ func (s *toolSearch) attempts(t *trial, blindSoFar int, blind bool) (all []attem
 	}
 	add(s.repairs(t.reply), scopes, blindSoFar)
 	if blind {
+		add(echoRepairs(t.reply, argumentValues(s.probe)), scopes, blindSoFar)
 		var earlier []*shape
+		if output := shapeOfSchema(mcp.Member(s.card.Raw, "outputSchema")); output != nil {
+			add([]edit{func(s *shape) { s.merge(output) }}, scopes[:1], blindSoFar+1)
+		}
 		for _, answer := range s.solved[:min(len(s.solved), maxEarlier)] {
 			earlier = append(earlier, answer.shape)
 		}
@@ -219,22 +213,18 @@ func (s *toolSearch) attempts(t *trial, blindSoFar int, blind bool) (all []attem
 	return all
 }
 
-// described returns edits that give a route what is known to suit it: the fields that a GraphQL request selects,
-// a chat completion for a chat, an earlier tool's answer on the same route, and the tool's output schema.
-// Each is offered once for a route.
+// described returns edits that give a route what is known to suit it: the answer that its request describes,
+// and an earlier tool's answer on the same route. Each is offered once for a route.
 func (s *toolSearch) described(answer routeAnswer) (edits []edit) {
 	if s.offered[answer.Route] {
 		return nil
 	}
 	s.offered[answer.Route] = true
-	known := []*shape{s.shapeOfQuery(answer.request)}
+	known := []*shape{shapeOfRequest(answer.request)}
 	if at := slices.IndexFunc(s.solved, func(a routeAnswer) bool { return a.Route == answer.Route }); at >= 0 {
 		known = append(known, s.solved[at].shape)
 	}
-	if mcp.Member(answer.request, "messages") != nil && mcp.Member(answer.request, "model") != nil {
-		known = append(known, shapeOf([]byte(chatCompletion)))
-	}
-	for _, other := range append(known, shapeOfSchema(mcp.Member(s.card.Raw, "outputSchema"))) {
+	for _, other := range known {
 		if other != nil {
 			edits = append(edits, func(s *shape) { s.merge(other) })
 		}
@@ -242,11 +232,13 @@ func (s *toolSearch) described(answer routeAnswer) (edits []edit) {
 	return edits
 }
 
-var varying = regexp.MustCompile(`[0-9a-f-]*\d[0-9a-f-]*`)
+const maxSignature = 16 << 10
+
+var varying = regexp.MustCompile(markPrefix + `[\w-]+|input_value=.*|[0-9a-f-]*\d[0-9a-f-]*`)
 
 // signature is the same for trials that failed in the same way.
 func (t trial) signature() string {
-	return fmt.Sprint(len(t.asked), varying.ReplaceAllString(t.reply, ""))
+	return fmt.Sprint(len(t.asked), varying.ReplaceAllString(t.reply[:min(len(t.reply), maxSignature)], ""))
 }
 
 func (d draft) digest() string {

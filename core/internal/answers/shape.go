@@ -1,6 +1,7 @@
 package answers
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -25,8 +26,10 @@ const (
 type shape struct {
 	kind   kind
 	fields map[string]*shape
-	// item is the only element of a list, or nil for an empty one.
+	// item is the element of a list, or nil for an empty one.
 	item *shape
+	// repeats counts the further copies of item.
+	repeats int
 	// format is the form of a text, such as "uuid", if its name does not decide.
 	format string
 	// fixed, if set, is the value itself.
@@ -99,7 +102,7 @@ func (s *shape) become(k kind) {
 	s.guess = old.guess
 }
 
-// merge adds the fields of other, whose kinds win.
+// merge adds the fields of other, whose kinds win, unless a plain text would replace more.
 func (s *shape) merge(other *shape) {
 	switch {
 	case s.kind == object && other.kind == object:
@@ -114,6 +117,7 @@ func (s *shape) merge(other *shape) {
 	case s.item != nil && other.item != nil:
 		s.guess = s.guess && other.guess
 		s.item.merge(other.item)
+	case other.kind == text && other.fixed == nil && (s.kind == object || s.kind == list):
 	default:
 		*s = *other.clone()
 	}
@@ -163,6 +167,15 @@ func (s *shape) places() []place {
 	return all
 }
 
+// size counts the values in s.
+func (s *shape) size() int {
+	size := 1
+	for _, field := range s.inner().fields {
+		size += field.size()
+	}
+	return size
+}
+
 func (s *shape) objects() []place {
 	return slices.DeleteFunc(s.places(), func(p place) bool { return p.kind != object })
 }
@@ -174,7 +187,8 @@ func (p place) appendJSON(out []byte) []byte {
 	case list:
 		out = append(out, '[')
 		if p.item != nil {
-			out = place{p.item, p.path}.appendJSON(out)
+			item := place{p.item, p.path}.appendJSON(nil)
+			out = append(out, bytes.Join(slices.Repeat([][]byte{item}, p.repeats+1), []byte(","))...)
 		}
 		return append(out, ']')
 	case object:

@@ -18,12 +18,15 @@ type demand struct {
 	kind   kind
 	format string
 	fixed  string
+	// items is the least length of a list.
+	items  int
 	remove bool
 }
 
 const (
 	itemStep   = "0"
 	maxDemands = 500
+	maxItems   = 4
 )
 
 // demandsIn reads the complaints of zod, pydantic and JSON Schema validators.
@@ -99,6 +102,9 @@ func (z zodIssue) demands(from []string) (all []demand) {
 		return all
 	case z.Code == "invalid_string" || z.Code == "invalid_format":
 		d.kind, d.format = text, cmp.Or(z.Format, mcp.Text(z.Validation))
+	case cmp.Or(z.Type, z.Origin) == "array":
+		d.kind = list
+		d.items, _ = strconv.Atoi(string(z.Minimum))
 	case cmp.Or(z.Type, z.Origin) == "number":
 		d.fixed = cmp.Or(string(z.Minimum), string(z.Maximum))
 		if d.fixed == "0" && z.Minimum != nil {
@@ -245,14 +251,25 @@ func (g guesser) meet(s *shape, d demand, guess bool) {
 		s.guess = s.guess && guess
 	}
 	s.become(d.kind)
-	s.format = cmp.Or(d.format, s.format)
+	s.format, s.repeats = cmp.Or(d.format, s.format), max(s.repeats, min(d.items, maxItems)-1)
 	if json.Valid([]byte(d.fixed)) {
 		*s = shape{kind: text, fixed: json.RawMessage(d.fixed), guess: s.guess}
 	}
-	if name := lastOf(d.path); d.kind == list && troubleWords.inName(name) {
+	if d.kind == list && troubleWords.inName(lastOf(d.path)) {
 		s.item = nil
-	} else if d.kind != unknown {
-		g.learned[name] = d.kind
+	}
+}
+
+// learn keeps the kinds that were asked for, for later guesses. A map asks the same kind of all its members,
+// which says nothing of their names; unreadField gives it away.
+func (g guesser) learn(demands []demand) {
+	if slices.ContainsFunc(demands, func(d demand) bool { return lastOf(d.path) == unreadField && !d.remove }) {
+		return
+	}
+	for _, d := range demands {
+		if name := lastOf(d.path); d.kind != unknown && name != "name" {
+			g.learned[name] = d.kind
+		}
 	}
 }
 

@@ -1,0 +1,178 @@
+package answers
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// step matches one link of a chain in JavaScript or Python: .get("name"), .name, .method(, ["name"] or [0].
+const step = `\??\.get\(\s*["']([\w@$. -]+)["'](?:,\s*(\[\]|\{\})?[^()\n]*)?\)|\??\.([A-Za-z_]\w*)(\()?|` +
+	`(?:\?\.)?\[(?:["']([\w@$. -]+)["']|(\d|:\w+))\]`
+
+var (
+	stepPattern  = regexp.MustCompile(step)
+	chainPattern = regexp.MustCompile(`(?:` + step + `)+`)
+	comparison   = regexp.MustCompile(`^\s*(?:[!=]==?\s*(["']\w+["']|\d+)|(?:\|\||\?\?|or)\s*(\[\]|\{\}))`)
+	loopStart    = regexp.MustCompile(`(?:(\w+) of|for (?:\w+, )?(\w+) in|isArray\()\s*(?:enumerate)?\(?$`)
+	assignment   = regexp.MustCompile(`(\w+)\]?\s*=\s*\(?$`)
+	callback     = regexp.MustCompile(`^(?:[^()]*\)\s*\.\w+\()?\s*(?:async\s*)?\(?(\w+)[\w, ]*\)?\s*=>`)
+	unpacking    = regexp.MustCompile(`(?:const|let) \{([\w\s,:]+)\}\s*=`)
+)
+
+// How far from its binding a variable is taken to hold the same field. A Python comprehension binds after its use.
+const (
+	reachAfter  = 2000
+	reachBefore = 250
+)
+
+// binding says that from an offset on, a variable holds a field, or an item of it.
+type binding struct {
+	offset int
+	field  string
+}
+
+// firstRead is the first link of a chain: a field that is read from a variable.
+type firstRead struct {
+	offset          int
+	variable, field string
+}
+
+// chainScanner fills a dictionary from chains such as `data.results[0].title.trim(`.
+type chainScanner struct {
+	*dictionary
+	bindings map[string][]binding
+	reads    []firstRead
+}
+
+func (d *dictionary) scan() {
+	s := chainScanner{dictionary: d, bindings: map[string][]binding{}}
+	for _, at := range chainPattern.FindAllIndex(d.source, -1) {
+		s.addChain(at[0], at[1])
+	}
+	for _, read := range s.reads {
+		if parent := s.heldBy(read); parent != "" {
+			d.addChild(parent, read.field)
+			if d.kindOf(parent) == unknown {
+				d.vote(parent, object)
+			}
+		}
+	}
+	for _, at := range unpacking.FindAllSubmatchIndex(d.source, -1) {
+		for field := range strings.SplitSeq(string(d.source[at[2]:at[3]]), ",") {
+			name, _, _ := strings.Cut(strings.TrimSpace(field), ":")
+			d.offsets[name] = append(d.offsets[name], at[0])
+		}
+	}
+}
+
+// heldBy returns the field that a variable holds where it is read, or "".
+func (s *chainScanner) heldBy(read firstRead) string {
+	bindings := s.bindings[read.variable]
+	next, _ := slices.BinarySearchFunc(bindings, read.offset, func(b binding, at int) int { return b.offset - at })
+	if next < len(bindings) && bindings[next].offset-read.offset < reachBefore {
+		if bytes.Contains(s.source[read.offset:bindings[next].offset], []byte("for "+read.variable+" in ")) {
+			return bindings[next].field
+		}
+	}
+	if next == 0 || read.offset-bindings[next-1].offset > reachAfter {
+		return ""
+	}
+	between := s.source[bindings[next-1].offset:read.offset]
+	if bytes.Contains(between, []byte(" "+read.variable+" = ")) || bytes.Contains(between, []byte(" "+read.variable+"=")) {
+		return ""
+	}
+	return bindings[next-1].field
+}
+
+func isNameByte(b byte) bool {
+	return b == '_' || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z'
+}
+
+// addChain takes in the chain between two offsets, and what the code around it says of its last field.
+func (s *chainScanner) addChain(from, to int) {
+	start := from
+	for start > 0 && isNameByte(s.source[start-1]) {
+		start--
+	}
+	variable := string(s.source[start:from])
+	if skippedOwners[variable] {
+		return
+	}
+	field, method := s.addSteps(variable, string(s.source[from:to]), start)
+	before, after := s.source[max(0, start-32):start], s.source[to:min(len(s.source), to+48)]
+	if method != "" {
+		if !listMethods[method] && method != "slice" {
+			return
+		}
+		if m := callback.FindSubmatch(after); m != nil {
+			s.vote(field, list)
+			s.bind(string(m[1]), field, start)
+		}
+		return
+	}
+	if m := loopStart.FindSubmatch(before); m != nil {
+		s.vote(field, list)
+		s.bind(string(m[1])+string(m[2]), field, start)
+	} else if m := assignment.FindSubmatch(before); m != nil {
+		s.bind(string(m[1]), field, start)
+	}
+	if m := comparison.FindSubmatch(after); m != nil {
+		if item := callback.FindSubmatch(after); item != nil && string(m[2]) == "[]" {
+			s.bind(string(item[1]), field, start)
+		}
+		s.vote(field, kindOfEmpty(string(m[2])))
+		if value := strings.ReplaceAll(string(m[1]), "'", `"`); json.Valid([]byte(value)) {
+			s.constants[field] = append(s.constants[field], value)
+		}
+	}
+}
+
+func (s *chainScanner) bind(variable, field string, offset int) {
+	if variable != "" {
+		s.bindings[variable] = append(s.bindings[variable], binding{offset, field})
+	}
+}
+
+// addSteps returns the chain's last field, and the method that is called on it.
+func (s *chainScanner) addSteps(variable, chain string, offset int) (field, method string) {
+	field = variable
+	indexed := false
+	for i, m := range stepPattern.FindAllStringSubmatch(chain, -1) {
+		if m[6] != "" {
+			s.addChild(field, itemStep)
+			if indexed = true; m[6][0] != ':' { // texts are sliced too
+				s.vote(field, list)
+			}
+			continue
+		}
+		name := cmp.Or(m[1], m[3], m[5])
+		s.addChild(field, name)
+		if m[4] != "" || skippedNames[name] {
+			if !indexed {
+				s.vote(field, kindOfMethod(name))
+			}
+			return field, name
+		}
+		if i == 0 {
+			s.reads = append(s.reads, firstRead{offset, variable, name})
+		}
+		if !indexed {
+			s.vote(field, object)
+		}
+		s.offsets[name] = append(s.offsets[name], offset)
+		s.vote(name, kindOfEmpty(m[2]))
+		field, indexed = name, false
+	}
+	return field, ""
+}
+
+func (d *dictionary) addChild(parent, child string) {
+	if d.children[parent] == nil {
+		d.children[parent] = wordSet{}
+	}
+	d.children[parent][child] = true
+}
