@@ -81,7 +81,7 @@ func TestADamagedBodyIsAnError(t *testing.T) {
 	}
 	for want, damaged := range map[string][]byte{
 		"follow its end":   append(bytes.Clone(body), 0),
-		"has format 7":     bytes.Replace(body, []byte(" 1\n"), []byte(" 7\n"), 1),
+		"has format 7":     bytes.Replace(body, []byte(" 2\n"), []byte(" 7\n"), 1),
 		"no trusted reply": bytes.Replace(body, []byte(`"wants":[3`), []byte(`"wants":[9`), 1),
 		"unknown kind":     bytes.Replace(body, []byte(`"span"`), []byte(`"spun"`), 1),
 		"not a reference":  []byte("{}"),
