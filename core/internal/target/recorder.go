@@ -182,8 +182,8 @@ func (r *recorder) collect() (effects []transcript.Effect, changes []workspace.C
 	if r.monitor == nil {
 		return nil, changes
 	}
+	did := r.monitor.Take() // first, since it hands the last datagrams to the network
 	effects = r.network.Take()
-	did := r.monitor.Take()
 	r.missing = append(r.missing, did.Missing[:min(len(did.Missing), maxMissing-len(r.missing))]...)
 	if did.Flood != "" {
 		effects = append(effects, transcript.Effect{Flood: did.Flood})

@@ -67,10 +67,10 @@ func (s *script) searchedEnough(t *tool) bool {
 	const mostShares = 4
 	window := s.deadline - s.searchBegan
 	share := window / time.Duration(max(len(s.active()), 1))
-	spent := t.searched + t.wasted
-	over := spent > mostShares*share || spent > share && s.elapsed-s.searchBegan > window/2
+	used := s.elapsed - s.searchBegan
+	over := t.time > mostShares*share || t.time > share && used > window/2 || used > window+window/4
 	s.ranOut = s.ranOut || over
-	return over || s.overdue()
+	return over
 }
 
 // fitTime cuts the slowest banks until all passes should end in time.
@@ -91,7 +91,7 @@ func (s *script) fitTime() {
 func (t *tool) meanTime() time.Duration {
 	var sum time.Duration
 	for _, p := range t.probes {
-		sum += p.elapsed
+		sum += p.took
 	}
 	return sum / time.Duration(max(len(t.probes), 1))
 }

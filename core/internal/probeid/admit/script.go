@@ -236,6 +236,8 @@ func (s *script) playAll(t *tool, episodes [][]core.Call, iso core.Isolation) ([
 		return nil, errSpent
 	}
 	t.calls += calls
+	began := s.elapsed
+	defer func() { t.time += s.elapsed - began }()
 	return s.ask(t.card.Name, requests, func(from int) ([]core.Observation, error) {
 		return s.play(s.ctx, episodes[from:], iso)
 	})

@@ -130,7 +130,7 @@ func (s *script) explore(t *tool, calls []core.Call) ([]byte, error) {
 	if t.found == nil {
 		t.found = map[string]finding{}
 	}
-	t.found[string(o.Request)] = finding{reference.Reply{Transcript: o.Reply, At: o.At}, elapsed}
+	t.found[string(o.Request)] = finding{reference.Reply{Transcript: o.Reply, At: o.At}, o.Elapsed, elapsed}
 	t.searched, t.searchedBytes = t.searched+elapsed, t.searchedBytes+len(o.Reply)
 	return o.Reply, nil
 }
@@ -147,7 +147,7 @@ func (s *script) adopt(t *tool, found []bank.Probe, supplied map[string]bool) {
 		}
 		adopted := &probe{
 			Probe: reference.Probe{Calls: p.Calls, Invalid: p.Invalid, Success: p.Success, Supplied: supplied[key], Replies: []reference.Reply{f.reply}},
-			focus: p.Focus, elapsed: f.elapsed,
+			focus: p.Focus, took: f.took, elapsed: f.elapsed,
 		}
 		played := transcript.Parse(f.reply.Transcript)
 		t.probes = append(t.probes, adopted)

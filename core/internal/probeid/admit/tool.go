@@ -26,6 +26,8 @@ type tool struct {
 	planned, scoutCalls, searchCalls, calls, spare int
 	// heldOut is how many calls its self distance is to be measured on.
 	heldOut int
+	// time is how much of the admission's has gone to its plays.
+	time time.Duration
 	// hurried says that its search was ended by the clock.
 	hurried    bool
 	background *background.Set
@@ -48,8 +50,9 @@ type tool struct {
 }
 
 type finding struct {
-	reply   reference.Reply
-	elapsed time.Duration
+	reply reference.Reply
+	// took is the play's time, and elapsed the same if that is noticeable.
+	took, elapsed time.Duration
 }
 
 // probe is a probe of the bank while it is being learned.
@@ -57,8 +60,8 @@ type probe struct {
 	reference.Probe
 	focus int
 	// pass is the number of the latest pass that played it.
-	pass    int
-	elapsed time.Duration
+	pass          int
+	took, elapsed time.Duration
 	// lastPass holds the Replies that came from the last of the passes.
 	lastPass []reference.Reply
 	// rechecks are the replies that followed a held-out mismatch.
