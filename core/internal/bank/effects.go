@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"touchstone/core"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/transcript"
 )
@@ -218,25 +219,20 @@ func (t *tool) tryErrorStatuses() {
 		if t.spent() || status >= http.StatusInternalServerError && t.search.retries {
 			return
 		}
-		p := Probe{Calls: slices.Clone(t.requester.Calls), Source: fromStatus}
-		p.Calls[0].APIStatus = status
+		// The first call gets a fresh process past its logins and lookups, so that
+		// the status meets the same request in a fresh process as in a used one.
+		call := t.requester.Calls[0]
+		p := Probe{Calls: []core.Call{call, call}, Focus: 1, Source: fromStatus}
+		p.Calls[1].APIStatus = status
 		unanswered, inARow := t.unanswered, t.unansweredInARow
 		answer := t.play(p.Calls)
 		// The status is to blame, and not the arguments.
 		t.unanswered, t.unansweredInARow = unanswered, inARow
-		retried := answer == nil || answer.repeatedRequests() > t.requester.repeatedRequests
+		retried := answer == nil || answer.requests() > 2*t.requester.requests
 		if retried && status >= http.StatusInternalServerError {
 			t.search.retries = true
 		} else if answer != nil {
 			t.add(&candidate{Probe: p, traits: []string{fmt.Sprint("status ", status)}})
 		}
 	}
-}
-
-// repeatedRequests counts the requests that went where the one before went.
-func (p *played) repeatedRequests() (n int) {
-	for i := 1; i < len(p.Effects); i++ {
-		n += count(p.Effects[i].Request != "" && p.Effects[i].Request == p.Effects[i-1].Request)
-	}
-	return n
 }

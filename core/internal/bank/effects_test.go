@@ -79,11 +79,11 @@ func TestAWrapperGetsASmallBankThatGivesEverythingATurn(t *testing.T) {
 		banks := a.search(t, Config{Size: 256, Seed: seed, StandIn: true, Files: workspace.DefaultSeed()})
 		for name, probes := range banks {
 			valid := tally(probes, func(p Probe) bool { return !p.Invalid && p.Source != fromStatus })
-			if valid < leastValid || len(probes) > 64 || a.calls[name] > 100 || a.episodes > 0 {
+			if valid < leastValid || len(probes) > 64 || a.calls[name] > 100 || a.episodes > 3*len(banks) {
 				t.Errorf("seed %d: %s has %d probes, %d of them valid, from %d calls; %d episodes",
 					seed, name, len(probes), valid, a.calls[name], a.episodes)
 			}
-			statuses := tally(probes, func(p Probe) bool { return p.Calls[0].APIStatus != 0 && !p.Success })
+			statuses := tally(probes, func(p Probe) bool { return p.Calls[p.Focus].APIStatus != 0 && !p.Success })
 			if statuses != 3 {
 				t.Errorf("seed %d: %s has %d probes with an error status", seed, name, statuses)
 			}
@@ -131,8 +131,8 @@ func TestAStatusThatIsRetriedIsTriedOnce(t *testing.T) {
 	for name, probes := range a.search(t, Config{Size: 64, StandIn: true}) {
 		var statuses []int
 		for _, p := range probes {
-			if p.Calls[0].APIStatus != 0 {
-				statuses = append(statuses, p.Calls[0].APIStatus)
+			if p.Calls[p.Focus].APIStatus != 0 {
+				statuses = append(statuses, p.Calls[p.Focus].APIStatus)
 			}
 		}
 		if !slices.Equal(statuses, []int{404, 400}) || retried != 1 {

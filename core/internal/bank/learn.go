@@ -27,7 +27,7 @@ func (t *tool) affords(size int) bool {
 
 func (t *tool) record(p Probe, answer *played, awkward bool) {
 	o, lone := answer.outcomes[p.Focus], len(p.Calls) == 1
-	c := &candidate{Probe: p, acted: o.acted, sent: lone && answer.sent(), repeatedRequests: answer.repeatedRequests()}
+	c := &candidate{Probe: p, acted: o.acted, sent: lone && answer.sent(), requests: answer.requests()}
 	arguments := leavesOf(c.arguments())
 	if c.sent && t.observeTraffic(answer, arguments) && p.Source != fromUser {
 		return

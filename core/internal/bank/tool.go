@@ -35,8 +35,8 @@ type candidate struct {
 	rank   int
 	// acted says that it made the server send, start or write something, and sent the first of these.
 	acted, sent bool
-	// repeatedRequests counts its requests that went where another had gone.
-	repeatedRequests int
+	// requests counts the HTTP requests that it caused.
+	requests int
 	// clutter counts what makes it a poor set-up: earlier calls, and odd strings.
 	clutter int
 	// suspects are the parameters that its error points at.
