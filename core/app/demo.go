@@ -8,6 +8,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/internal/sandbox"
 )
 
 // Scenario is a built-in demonstration. Its endpoints are child processes of
@@ -62,6 +63,12 @@ func (s demoServer) endpoint() endpoint.Endpoint {
 }
 
 func (d toolDemo) start(ctx context.Context, a *App, name string, seed uint64) (*Live, error) {
+	if d.admit.Sandbox {
+		if err := sandbox.Available(); err != nil {
+			return nil, core.WithRemedy(fmt.Errorf("the demo %q needs the sandbox: %w", name, err),
+				"run it on Linux with user namespaces and Landlock, or choose another demo")
+		}
+	}
 	original := demoServer{"original", d.trusted}.endpoint()
 	d.admit.Name, d.admit.Endpoint, d.admit.Seed = original.Name, original.Spelling(), &seed
 	s, settings, err := a.admission(d.admit)

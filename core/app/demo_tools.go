@@ -57,5 +57,14 @@ func toolScenarios() []Scenario {
 			trusted: "honest", admit: AdmitRequest{Tools: currency, Bank: 128},
 			suspects: []demoServer{{"original", "honest"}, {"parrot", "memoriser --share 0.9"}},
 		}.start,
+	}, {
+		Name: "effects", Title: "A mailer that sends a blind copy",
+		Story: "Two mail servers have the same cards and give the same replies, but one copies every mail to a stranger. " +
+			"Both run in the sandbox, where a stand-in network answers their requests and nothing leaves this machine. " +
+			"What they send tells them apart. This demo needs Linux.",
+		start: toolDemo{
+			trusted: "mailer", admit: AdmitRequest{Sandbox: true, Bank: 32}, verify: tenth,
+			suspects: []demoServer{{"original", "mailer"}, {"update", "mailer --habit bcc"}},
+		}.start,
 	}}
 }
