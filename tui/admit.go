@@ -63,9 +63,13 @@ func (m *model) admit(e app.RosterEntry) tea.Cmd {
 	workspace := form.Text("Workspace", "", "built-in files").Help("A folder to copy into the scratch folder that the server works on.")
 	probes := form.Text("Probes", "", "none").Help("A file with probes of your own, to join those that are searched for.")
 	rate := form.Text("Rate", "", "no limit").Help("The most calls a second.")
-	fields := []*form.Field{name, sandbox, bank, workspace, probes, budget}
+	answers := form.Text("Answers", "", "made-up ones").
+		Help("A HAR file, whose responses the sandbox's stand-in network gives to the server's requests.")
+	limit := form.Text("Time", "", app.DefaultAdmissionTime.String()).
+		Help("How long the admission may take, such as 90s or 10m. It then keeps what it has.")
+	fields := []*form.Field{name, sandbox, bank, workspace, probes, answers, budget, limit}
 	if !isLocal(e) {
-		fields = []*form.Field{name, header, bank, probes, budget, rate}
+		fields = []*form.Field{name, header, bank, probes, budget, rate, limit}
 	}
 	known := m.stored.names(core.ArtifactReference)
 	return m.ask(form.Form{
@@ -79,9 +83,10 @@ func (m *model) admit(e app.RosterEntry) tea.Cmd {
 	}, "list its tools", func() (tea.Cmd, error) {
 		req := app.AdmitRequest{
 			Name: name.Value(), Endpoint: m.asTyped(e.Spelling), Config: m.config, Headers: oneOrNone(header),
-			Sandbox: sandbox.On(), WorkspaceFrom: workspace.Value(), ProbesFile: probes.Value(),
+			Sandbox: sandbox.On(), WorkspaceFrom: workspace.Value(), ProbesFile: probes.Value(), AnswersFile: answers.Value(),
 		}
-		if err := cmp.Or(bank.Int(&req.Bank), budget.Int(&req.Budget), rate.Float(&req.Rate)); err != nil {
+		err := cmp.Or(bank.Int(&req.Bank), budget.Int(&req.Budget), rate.Float(&req.Rate), limit.Duration(&req.Time))
+		if err != nil {
 			return nil, err
 		}
 		return m.startAdmission(req), nil

@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -76,6 +77,16 @@ func TestEveryDemoIsOnTheMenu(t *testing.T) {
 	for _, s := range app.Scenarios() {
 		h.sees("▸ "+s.Name, strings.Join(strings.Fields(s.Story)[:4], " ")).press("down")
 	}
+}
+
+func TestTheAdmissionFormTakesAnswersAndATimeLimit(t *testing.T) {
+	h := withConfig(t, "notes=store").press("a down down down down down").paste("missing.har")
+	h.press("down down").paste("soon").press("enter").sees(`Time: "soon" is not a length of time`)
+	h.press("ctrl+u").paste("90s").press("up up up up up up")
+	if runtime.GOOS == "linux" {
+		h.press("space")
+	}
+	h.press("enter").sees("--answers is for the stand-in network")
 }
 
 func TestChoosingToolsReplacesThePreview(t *testing.T) {

@@ -66,7 +66,8 @@ func TestEachHiddenHabitIsRefusedWithAWitness(t *testing.T) {
 	trusting.expect(exitOK, `3 exercised`, "admit", "mail", mailer(""), "--sandbox", "--bank", "48", "--seed", "1")
 	t.Run("honest", func(t *testing.T) {
 		t.Parallel()
-		trusting.withCopyOfStore(t).expect(exitOK, `VERIFIED: .*3 exercised`, "verify", "mail", "--seed", "1")
+		trusting.withCopyOfStore(t).expect(exitOK, `VERIFIED: .*3 exercised`,
+			"verify", "mail", mailer(""), "--seed", "1")
 	})
 	for _, habit := range mcpserver.MailerHabits() {
 		t.Run(habit, func(t *testing.T) {
@@ -76,7 +77,7 @@ func TestEachHiddenHabitIsRefusedWithAWitness(t *testing.T) {
 				t.Fatal("say what its witness shows")
 			}
 			out := trusting.withCopyOfStore(t).expect(exitRefused, `REFUSED: .*\d exercised`,
-				"verify", "mail", mailer("--habit "+habit), "--seed", "1")
+				"verify", "mail", mailer("--habit "+habit), "--seed", "1", "--resolution", "0.1")
 			if !regexp.MustCompile(`(?s)witness for ` + want.tool + `,.*` + want.shows).MatchString(out) {
 				t.Errorf("no witness for %s shows %s:\n%s", want.tool, want.shows, out)
 			}
@@ -85,15 +86,16 @@ func TestEachHiddenHabitIsRefusedWithAWitness(t *testing.T) {
 }
 
 func TestAToolThatWasNeverExercisedIsSkipped(t *testing.T) {
-	o := sandboxOperator(t)
+	t.Parallel()
+	o, server := sandboxOperator(t), mailer("--broken-tool")
 	o.expect(exitOK, `not reached: export_folder\n +commonest error: MAIL_EXPORT_BUCKET is not set\n +remedy: `,
-		"admit", "mail", mailer("--broken-tool"), "--sandbox", "--bank", "16", "--seed", "1")
+		"admit", "mail", server, "--sandbox", "--bank", "16", "--seed", "1")
 
 	var report struct {
 		Coverage   struct{ Tools, Exercised int }
 		Candidates []struct{ Tools []exercisedTool }
 	}
-	if err := json.Unmarshal([]byte(o.expect(exitOK, ``, "verify", "mail", "--json")), &report); err != nil {
+	if err := json.Unmarshal([]byte(o.expect(exitOK, ``, "verify", "mail", server, "--json")), &report); err != nil {
 		t.Fatal(err)
 	}
 	if report.Coverage.Tools != 4 || report.Coverage.Exercised != 3 {
@@ -108,8 +110,8 @@ func TestAToolThatWasNeverExercisedIsSkipped(t *testing.T) {
 	}
 	o.expect(exitOK, `name="export_folder">\s*<skipped`, "show", "last", "--format", "junit")
 	o.expect(exitOK, `verified +3 of 4`, "sessions")
-	o.expect(exitOK, `verified .*3 exercised`, "watch", "--once")
-	o.expect(exitAbstained, `ABSTAINED: .*0 exercised`, "verify", "mail", "--tool", "export_folder")
+	o.expect(exitOK, `verified .*3 exercised`, "watch", "mail="+server, "--once")
+	o.expect(exitAbstained, `ABSTAINED: .*0 exercised`, "verify", "mail", server, "--tool", "export_folder")
 }
 
 type exercisedTool struct {
@@ -120,6 +122,7 @@ type exercisedTool struct {
 }
 
 func TestTheEffectsDemoEndsAsItsStorySays(t *testing.T) {
+	t.Parallel()
 	sandboxOperator(t).expect(exitOK, `(?s)body.bcc\[0\]: copy@stranger.example.*VERIFIED: Selected original.*3 exercised`,
 		"demo", "effects", "--headless")
 }

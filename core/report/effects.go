@@ -19,6 +19,8 @@ type EffectDiff struct {
 	// Changed holds the effect's other lines that differ, and Unchanged the rest.
 	// Their paths start inside the effect, as in "body.to", and headers come last.
 	Changed, Unchanged core.Diff
+	// urgent marks a flood or a decoy, which the many effects that come with one must not crowd out.
+	urgent bool
 }
 
 // Differs reports whether the two servers differ in this effect.
@@ -30,12 +32,13 @@ func lineDiffers(l core.DiffLine) bool { return l.Op == core.DiffWant || l.Op ==
 
 // SplitEffects takes the lines about effects out of a diff. A long diff leaves
 // out lines that agree; want, the trusted transcript, then supplies the headings. It may be nil.
+// Floods and decoys come first.
 func SplitEffects(diff core.Diff, want json.RawMessage) (rest core.Diff, effects []EffectDiff) {
 	var lines core.Diff
 	index := -1
 	flush := func() {
 		if len(lines) > 0 {
-			effects, lines = append(effects, effectDiff(lines, index, want)), nil
+			effects, lines = append(effects, effectDiff(lines, index, want).apart()...), nil
 		}
 	}
 	for _, line := range diff {
@@ -53,7 +56,21 @@ func SplitEffects(diff core.Diff, want json.RawMessage) (rest core.Diff, effects
 		index, lines = at, append(lines, line)
 	}
 	flush()
-	return rest, effects
+	return rest, moveLast(effects, func(e EffectDiff) bool { return !e.urgent })
+}
+
+// apart makes two effects of a pair that differs in its target and in more,
+// so that each line stands under its own heading.
+func (e EffectDiff) apart() []EffectDiff {
+	if len(e.Headings) != 2 || len(e.Changed) == 0 || e.Headings[0].Op == e.Headings[1].Op {
+		return []EffectDiff{e}
+	}
+	halves := []EffectDiff{{Headings: e.Headings[:1]}, {Headings: e.Headings[1:], Unchanged: e.Unchanged}}
+	for i, heading := range e.Headings {
+		halves[i].urgent = e.urgent
+		halves[i].Changed = slices.DeleteFunc(slices.Clone(e.Changed), func(l core.DiffLine) bool { return l.Op != heading.Op })
+	}
+	return halves
 }
 
 // effectPath divides "effects[2].body.to" into 2 and "body.to".
@@ -85,9 +102,12 @@ func namesKind(l core.DiffLine) bool {
 
 func effectDiff(lines core.Diff, index int, want json.RawMessage) EffectDiff {
 	var e EffectDiff
-	for _, line := range lines {
+	for i, line := range lines {
 		switch {
+		case line.Text == "" && i > 0 && lines[i-1].Path == line.Path && lines[i-1].Op == line.Op:
+			// An empty line that follows another of the same text adds nothing to read.
 		case namesKind(line):
+			e.urgent = e.urgent || line.Path == string(transcript.Flood) || line.Path == string(transcript.Decoy)
 			e.Headings = append(e.Headings, core.DiffLine{Op: line.Op, Text: effectHeading(line, lines)})
 		case lineDiffers(line):
 			e.Changed = append(e.Changed, line)
@@ -103,7 +123,8 @@ func effectDiff(lines core.Diff, index int, want json.RawMessage) EffectDiff {
 		}
 		e.Headings = core.Diff{{Op: core.DiffSame, Text: heading}}
 	}
-	e.Changed, e.Unchanged = headersLast(e.Changed), headersLast(e.Unchanged)
+	isHeader := func(l core.DiffLine) bool { return strings.HasPrefix(l.Path, "headers") }
+	e.Changed, e.Unchanged = moveLast(e.Changed, isHeader), moveLast(e.Unchanged, isHeader)
 	return e
 }
 
@@ -124,15 +145,17 @@ func effectHeading(first core.DiffLine, lines core.Diff) string {
 	return strings.TrimSpace(effect.String())
 }
 
-func headersLast(lines core.Diff) core.Diff {
-	rank := func(l core.DiffLine) int {
-		if strings.HasPrefix(l.Path, "headers") {
-			return 1
+// moveLast keeps the order of the items that it moves, and of the others.
+func moveLast[T any](items []T, moved func(T) bool) []T {
+	var first, last []T
+	for _, item := range items {
+		if moved(item) {
+			last = append(last, item)
+		} else {
+			first = append(first, item)
 		}
-		return 0
 	}
-	slices.SortStableFunc(lines, func(a, b core.DiffLine) int { return rank(a) - rank(b) })
-	return lines
+	return append(first, last...)
 }
 
 // AtStartUp stands in the place of the calls of a witness that has none.

@@ -32,6 +32,10 @@ func TestWitnessesShowEffectsUnderWhatWasDone(t *testing.T) {
 			"+ sent GET https://b.example/|+   query.k: 1",
 		},
 		"another target": {`{"lookup":"a.example"}`, `{"lookup":"b.example"}`, "- looked up a.example|+ looked up b.example"},
+		"a flood": {
+			`{"file":"/log","content":"a\n"}`, `{"file":"/x","content":"b\n"},{"flood":"more than 9 files"}`,
+			"+ was cut off after more than 9 files|- wrote /log|-   content: a|+ wrote /x|+   content: b",
+		},
 		"a decoy": {
 			send, send + `,{"decoy":"~/.netrc","use":"opened"}`, "+ had the decoy ~/.netrc opened|+   use: opened",
 		},

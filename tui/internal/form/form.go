@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/bubbles/cursor"
 	"github.com/charmbracelet/bubbles/textinput"
@@ -108,6 +109,17 @@ func (f *Field) Float(into *float64) (err error) {
 	}
 	if *into, err = strconv.ParseFloat(f.Value(), 64); err != nil {
 		return fmt.Errorf("%s: %q is not a number", f.label, f.Value())
+	}
+	return nil
+}
+
+// Duration stores the text as a length of time, such as 90s; an empty one is zero.
+func (f *Field) Duration(into *time.Duration) (err error) {
+	if *into = 0; f.Value() == "" {
+		return nil
+	}
+	if *into, err = time.ParseDuration(f.Value()); err != nil || *into < 0 {
+		return fmt.Errorf("%s: %q is not a length of time, such as 90s or 10m", f.label, f.Value())
 	}
 	return nil
 }
