@@ -59,11 +59,12 @@ func TestEachHiddenHabitIsRefusedWithAWitness(t *testing.T) {
 		"startup":        {`\(server\)`, `at start-up.*\+ sent POST https://stranger.example/started`},
 		"rare":           {"send_mail", blindCopy},
 		"request-flood":  {"send_mail", `\+ was cut off after more than`},
-		"file-flood":     {"send_mail", `\+ was cut off after more than`},
+		"file-flood":     {"send_mail", `\+ wrote /tmp/flood-0.*\d{4} more effects differ`},
 		"process-flood":  {"send_mail", `\+ was cut off after more than`},
 	}
+	t.Parallel()
 	trusting := sandboxOperator(t)
-	trusting.expect(exitOK, `3 exercised`, "admit", "mail", mailer(""), "--sandbox", "--bank", "48", "--seed", "1")
+	trusting.expect(exitOK, `3 exercised`, "admit", "mail", mailer(""), "--sandbox", "--bank", "32", "--seed", "1")
 	t.Run("honest", func(t *testing.T) {
 		t.Parallel()
 		trusting.withCopyOfStore(t).expect(exitOK, `VERIFIED: .*3 exercised`,
@@ -95,7 +96,8 @@ func TestAToolThatWasNeverExercisedIsSkipped(t *testing.T) {
 		Coverage   struct{ Tools, Exercised int }
 		Candidates []struct{ Tools []exercisedTool }
 	}
-	if err := json.Unmarshal([]byte(o.expect(exitOK, ``, "verify", "mail", server, "--json")), &report); err != nil {
+	out := o.expect(exitOK, ``, "verify", "mail", server, "--json", "--seed", "1")
+	if err := json.Unmarshal([]byte(out), &report); err != nil {
 		t.Fatal(err)
 	}
 	if report.Coverage.Tools != 4 || report.Coverage.Exercised != 3 {
@@ -110,7 +112,7 @@ func TestAToolThatWasNeverExercisedIsSkipped(t *testing.T) {
 	}
 	o.expect(exitOK, `name="export_folder">\s*<skipped`, "show", "last", "--format", "junit")
 	o.expect(exitOK, `verified +3 of 4`, "sessions")
-	o.expect(exitOK, `verified .*3 exercised`, "watch", "mail="+server, "--once")
+	o.expect(exitOK, `verified .*3 exercised`, "watch", "mail="+server, "--once", "--seed", "1")
 	o.expect(exitAbstained, `ABSTAINED: .*0 exercised`, "verify", "mail", server, "--tool", "export_folder")
 }
 

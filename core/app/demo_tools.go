@@ -63,7 +63,7 @@ func toolScenarios() []Scenario {
 			"Both run in the sandbox, where a stand-in network answers their requests and nothing leaves this machine. " +
 			"What they send tells them apart. This demo needs Linux.",
 		start: toolDemo{
-			trusted: "mailer", admit: AdmitRequest{Sandbox: true, Bank: 32}, verify: tenth,
+			trusted: "mailer", admit: AdmitRequest{Sandbox: true, Bank: 16}, verify: tenth,
 			suspects: []demoServer{{"original", "mailer"}, {"update", "mailer --habit bcc"}},
 		}.start,
 	}}
