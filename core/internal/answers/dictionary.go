@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"touchstone/core/internal/paths"
 )
 
 // The bounds of the scan of a server's code.
@@ -48,17 +50,17 @@ var (
 
 var structTag = regexp.MustCompile(`json:"(\w+)[",]`)
 
-// readDictionary scans the code in folders, shallow files first. What cannot be read is left out.
-func readDictionary(folders []string) *dictionary {
+// readDictionary scans files and folders, shallow files first. What cannot be read is left out.
+func readDictionary(code []string) *dictionary {
 	d := &dictionary{
 		offsets: map[string][]int{}, votes: map[string]*[list + 1]int{},
 		children: map[string]wordSet{}, constants: map[string][]string{},
 	}
-	queue, programBytes := slices.Clone(folders), 0
+	queue := slices.Clone(code)
 	for i := 0; i < min(len(queue), maxFolders); i++ {
-		entries, _ := os.ReadDir(queue[i])
-		if entries == nil {
-			programBytes += d.addFile(queue[i], maxProgramBytes-programBytes)
+		entries, err := os.ReadDir(queue[i])
+		if err != nil && !d.addSource(queue[i]) {
+			d.addProgram(queue[i])
 		}
 		for _, entry := range entries {
 			switch name := entry.Name(); {
@@ -66,7 +68,7 @@ func readDictionary(folders []string) *dictionary {
 			case entry.IsDir():
 				queue = append(queue, filepath.Join(queue[i], name))
 			case entry.Type().IsRegular():
-				programBytes += d.addFile(filepath.Join(queue[i], name), maxProgramBytes-programBytes)
+				d.addSource(filepath.Join(queue[i], name))
 			}
 		}
 	}
@@ -74,26 +76,27 @@ func readDictionary(folders []string) *dictionary {
 	return d
 }
 
-// addFile takes in a source file, or the struct tags of a Go program. It returns how much it read of a program.
-func (d *dictionary) addFile(path string, programLimit int) int {
-	switch extension := filepath.Ext(path); {
-	case sourceTypes[extension]:
+// addSource reports whether path names a source file, and then takes it in.
+func (d *dictionary) addSource(path string) bool {
+	isSource := sourceTypes[filepath.Ext(path)]
+	if isSource && len(d.source) < maxSourceBytes {
 		d.source = append(d.source, readStart(path, maxSourceBytes-len(d.source))...)
-	case extension == "" || extension == ".go":
-		program := readStart(path, programLimit)
-		for _, tag := range structTag.FindAllSubmatch(program, -1) {
-			d.offsets[string(tag[1])] = append(d.offsets[string(tag[1])], nowhere)
-		}
-		return len(program)
 	}
-	return 0
+	return isSource
+}
+
+// addProgram takes in the struct tags of a compiled Go program.
+func (d *dictionary) addProgram(path string) {
+	for _, tag := range structTag.FindAllSubmatch(readStart(path, maxProgramBytes), -1) {
+		d.offsets[string(tag[1])] = append(d.offsets[string(tag[1])], nowhere)
+	}
 }
 
 // nowhere is the offset of a name that is not in the source.
 const nowhere = 4 * maxSourceBytes
 
 func readStart(path string, limit int) []byte {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	if !paths.IsFile(path) {
 		return nil
 	}
 	file, err := os.Open(path)

@@ -8,6 +8,8 @@ import (
 const (
 	// smallAnswer is the size in bytes below which an answer is not worth a play to shrink.
 	smallAnswer = 4 << 10
+	// largeAnswer is the size above which an answer is not kept, even if it works.
+	largeAnswer = 64 << 10
 	// commonObjects is how many objects of an answer get the common fields.
 	commonObjects = 3
 )
@@ -77,6 +79,8 @@ func (s *toolSearch) shrink(t trial) trial {
 		for len(guesses) > 1 && t.draft.size() > smallAnswer {
 			half := guesses[:len(guesses)/2]
 			switch smaller := s.try(t.draft.without(half)); {
+			case !smaller.played && t.draft.size() > largeAnswer:
+				return trial{draft: t.trimmed(true), asked: t.asked}
 			case !smaller.played:
 				return t
 			case smaller.asFarAs(t):

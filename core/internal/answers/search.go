@@ -39,7 +39,7 @@ type Searcher struct {
 	solved draft
 }
 
-// NewSearcher starts from the given answers. codeFolders hold the server's own code.
+// NewSearcher starts from the given answers. codeFolders hold the server's own code, and may name files.
 func NewSearcher(start Set, codeFolders []string) *Searcher {
 	return &Searcher{set: start, codeFolders: codeFolders, learned: map[string]kind{}}
 }

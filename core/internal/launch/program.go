@@ -85,6 +85,9 @@ func Prepare(ctx context.Context, c Command) (*Program, error) {
 	return p, nil
 }
 
+// Args returns the command line as it is run.
+func (p *Program) Args() []string { return p.args }
+
 // WorkspacePath returns where the program finds w.
 func (p *Program) WorkspacePath(w *workspace.Workspace) string {
 	if p.confine {

@@ -9,6 +9,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/answers"
 	"touchstone/core/internal/background"
+	"touchstone/core/internal/launch"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/recall"
 	"touchstone/core/internal/transcript"
@@ -129,8 +130,8 @@ func (t *Target) Outside(ctx context.Context, quiet time.Duration) (Outside, err
 // Answer changes the stand-in's answers. The server must have been started.
 func (t *Target) Answer(set answers.Set) { t.started().recorder.answers.Store(&set) }
 
-// Code returns the folders that hold the code of a server that has been started.
-func (t *Target) Code() []string { return t.started().program.Installs }
+// Program returns the program of a server that has been started.
+func (t *Target) Program() *launch.Program { return t.started().program }
 
 // Missing returns the workspace paths that a started server has looked for in vain.
 func (t *Target) Missing() []string {

@@ -255,12 +255,18 @@ func (sc *scout) findAnswers(r *round) answers.Set {
 			continue
 		}
 		if searcher == nil {
-			searcher = answers.NewSearcher(r.Answers, r.server.Code())
+			program := r.server.Program()
+			searcher = answers.NewSearcher(r.Answers, answers.OwnCode(program.Args(), program.Installs))
 		}
 		sc.show("finding answers for "+t.card.Name, scoutShare*(1+float64(i)/float64(len(sc.tools)))/2)
 		searcher.Tool(t.card, senders, func(calls []core.Call, with answers.Set) (transcript.Transcript, error) {
 			r.server.Answer(with)
+			began := time.Now()
 			stored, err := sc.play(r, t.card.Name, calls)
+			// Answers that make a tool wait would leave it without probes, so the quick ones before them are kept.
+			if err == nil && sc.Rate == 0 && time.Since(began) > sc.patience().slow*time.Duration(len(calls)) {
+				err = bank.ErrTooSlow
+			}
 			return transcript.Parse(stored), err
 		})
 	}
