@@ -49,6 +49,8 @@ type Cards struct {
 	Packages []launch.Package `json:"packages,omitempty"`
 	// Versions are known only in the sandbox.
 	Versions Versions `json:"versions,omitzero"`
+	// StartTime is how long the present process took to start, once its package was fetched.
+	StartTime time.Duration `json:"-"`
 }
 
 // Target is one MCP endpoint. It is safe for concurrent use.
@@ -127,7 +129,9 @@ func (t *Target) Cards(ctx context.Context) (Cards, error) {
 		*text = string(s.names.hide([]byte(*text)))
 	}
 	info.Capabilities = s.names.hide(info.Capabilities)
-	return Cards{Info: info, Tools: tools, Packages: s.packages, Versions: s.versions(info)}, nil
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return Cards{Info: info, Tools: tools, Packages: s.packages, Versions: s.versions(info), StartTime: t.pace.startTime}, nil
 }
 
 // connect returns the connection, making one if need be. calling marks it as used.

@@ -36,6 +36,8 @@ const (
 type clock struct {
 	elapsed time.Duration
 	last    time.Time
+	// startTime is how long the server took to start.
+	startTime time.Duration
 	// deadline is when the present stage must end. ranOut says that some stage
 	// or bank was cut short.
 	deadline time.Duration
@@ -86,6 +88,20 @@ func (s *script) fitTime() {
 		}
 		left -= t.learningTime()
 	}
+}
+
+// freshPlays is how many plays in a fresh process each of so many tools has time for.
+func (s *script) freshPlays(tools int) int {
+	const safety = 0.6
+	left := safety * float64(s.share(closerEnds)-s.elapsed)
+	return int(left / float64(max(s.startTime, time.Millisecond)) / float64(max(tools, 1)))
+}
+
+// timeForFreshProcesses reports whether the smallest banks of some tools can be learned with a process for each play.
+func (s *script) timeForFreshProcesses(tools []*tool) bool {
+	enough := len(tools) == 0 || s.freshPlays(len(tools)) >= needed(leastBank, leastBank, 1, fewestHeldOut)
+	s.ranOut = s.ranOut || !enough
+	return enough
 }
 
 func (t *tool) meanTime() time.Duration {

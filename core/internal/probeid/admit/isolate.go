@@ -47,6 +47,9 @@ func (s *script) isolate() error {
 			random = append(random, t)
 		}
 	}
+	if !s.timeForFreshProcesses(stateful) {
+		random, stateful = append(random, stateful...), nil // what they remember is masked instead
+	}
 	if err := s.ruleOutChance(random); err != nil {
 		return err
 	}
@@ -165,6 +168,10 @@ func (s *script) learnAlone(tools []*tool) error {
 			t.fit(s.Bank)
 		} else {
 			t.fit(ProcessBank)
+		}
+		if plays := s.freshPlays(len(tools)); needed(len(t.probes), len(t.probes), 1, t.heldOut) > plays {
+			s.ranOut = true
+			t.cutTo(plays)
 		}
 		for _, p := range t.probes {
 			p.Replies = nil

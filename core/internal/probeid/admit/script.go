@@ -212,6 +212,9 @@ func (s *script) askCards() (target.Cards, error) {
 	if err != nil {
 		return cards, err
 	}
+	if s.startTime == 0 {
+		s.startTime = got[0].Elapsed
+	}
 	if json.Unmarshal(got[0].Reply, &cards) != nil {
 		return cards, errDiverged
 	}

@@ -99,13 +99,12 @@ func (w *wire) warmUp(ctx context.Context) (target.Cards, error) {
 }
 
 func (w *wire) observeCards(ctx context.Context) ([]core.Observation, error) {
-	began := time.Now()
 	cards, err := w.warmUp(ctx)
 	if err != nil {
 		return nil, err
 	}
 	reply, err := json.Marshal(cards)
-	return []core.Observation{{Role: roleCards, Reply: reply, At: now(), Elapsed: time.Since(began)}}, err
+	return []core.Observation{{Role: roleCards, Reply: reply, At: now(), Elapsed: cards.StartTime}}, err
 }
 
 // now has the precision that a reference keeps.
