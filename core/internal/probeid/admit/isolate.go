@@ -26,6 +26,9 @@ const (
 func (s *script) isolate() error {
 	suspects := map[*tool][]*probe{}
 	for _, t := range s.active() {
+		if t.setter {
+			continue
+		}
 		suspects[t] = t.unsteady()
 		// Once more in the process of the last pass, now that all has happened there.
 		for _, p := range trials(suspects[t]) {

@@ -21,7 +21,7 @@ const (
 	// scoutRounds bounds how often the tools are tried again with other files around them.
 	scoutRounds = 3
 	// scoutCalls bounds what scouting asks of one tool.
-	scoutCalls = scoutRounds*bank.ScoutCalls + answers.MaxPlays
+	scoutCalls = scoutRounds*bank.ScoutCalls + answers.MaxPlays + setterCalls
 	// scoutShare is the part of a progress bar that scouting takes.
 	scoutShare = 0.08
 	// maxState bounds the paths that are kept as a server's state.
@@ -35,6 +35,8 @@ type surroundings struct {
 	// State and Answers are as in a target.Watch.
 	State   []string    `json:"state,omitempty"`
 	Answers answers.Set `json:"answers,omitzero"`
+	// Setters are the tools that must not share a process with others.
+	Setters []string `json:"setters,omitempty"`
 }
 
 // scouted is all that the log keeps of scouting. The replies are left out,
@@ -73,6 +75,7 @@ func (s *script) scout() error {
 		return err
 	}
 	s.Setup = s.with(found.surroundings)
+	s.markSetters(found.Setters)
 	for _, t := range s.tools {
 		t.calls += found.Calls[t.card.Name]
 		t.searchCalls += t.calls
@@ -124,6 +127,8 @@ func (sc *scout) run() (surroundings, error) {
 		}
 	}
 	best.Answers = sc.findAnswers(best)
+	sc.began = sc.began.Add(sc.share(scoutEnds) / 2) // the last stage is short, and worth the time
+	best.Setters = sc.findSetters(best)
 	return best.surroundings, sc.stopped
 }
 

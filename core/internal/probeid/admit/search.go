@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -60,14 +61,18 @@ func (s *script) search() error {
 	cfg.Progress = func(name string, fraction float64) {
 		stopped = cmp.Or(stopped, s.progress("searching "+name, from+(searchShare-from)*fraction))
 	}
-	banks, err := bank.Search(cfg, func(name string, calls []core.Call) ([]byte, error) {
-		if stopped != nil {
-			return nil, stopped
+	banks := map[string][]bank.Probe{}
+	for _, part := range s.searches(cfg) {
+		found, err := bank.Search(part, func(name string, calls []core.Call) ([]byte, error) {
+			if stopped != nil {
+				return nil, stopped
+			}
+			return s.explore(s.byName[name], calls)
+		})
+		if err = cmp.Or(stopped, err); err != nil {
+			return err
 		}
-		return s.explore(s.byName[name], calls)
-	})
-	if err = cmp.Or(stopped, err); err != nil {
-		return err
+		maps.Copy(banks, found)
 	}
 	supplied := map[string]bool{}
 	for _, p := range cfg.User {
@@ -108,6 +113,9 @@ func (s *script) explore(t *tool, calls []core.Call) ([]byte, error) {
 	if s.Files != nil {
 		iso = core.IsolateWorkspace
 	}
+	if t.setter {
+		iso = core.IsolateProcess
+	}
 	o, err := s.playOne(t, calls, iso)
 	if err != nil {
 		return nil, err
@@ -119,7 +127,7 @@ func (s *script) explore(t *tool, calls []core.Call) ([]byte, error) {
 	if s.Rate > 0 {
 		elapsed -= time.Duration(float64(len(calls)) / s.Rate * float64(time.Second))
 	}
-	if elapsed > wait.slow*time.Duration(len(calls)) {
+	if elapsed > wait.slow*time.Duration(len(calls)) && !t.setter { // whose time includes a start
 		t.wasted += elapsed
 		t.trouble = fmt.Sprintf("a call took %s, and a probe may take %s (see --timeout)", elapsed.Round(100*time.Millisecond), wait.slow)
 		return nil, bank.ErrTooSlow
@@ -156,6 +164,9 @@ func (s *script) adopt(t *tool, found []bank.Probe, supplied map[string]bool) {
 			t.isolation = core.IsolateWorkspace
 		}
 		s.noteEffects(played.Effects)
+	}
+	if t.setter {
+		t.isolation = core.IsolateProcess
 	}
 	// A tool that only ever got as far as checking its input has not answered.
 	gaveUp := t.failures >= maxFailures || t.wasted > s.patience().wasted || loginFailed(t.trouble)

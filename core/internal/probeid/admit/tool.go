@@ -28,6 +28,8 @@ type tool struct {
 	heldOut int
 	// time is how much of the admission's has gone to its plays.
 	time time.Duration
+	// setter marks one that changes what other tools send.
+	setter bool
 	// hurried says that its search was ended by the clock.
 	hurried    bool
 	background *background.Set
