@@ -53,7 +53,8 @@ var dictionary = []kind{
 	{" uuid guid ", " uuid guid id ", []string{"~" + someUUID}},
 	{"", " objectid ", []string{"~[0-9a-f]{24}"}},
 	{"", " owner slug repo repository ", []string{"~" + someWord, "~" + someWord + "/" + someWord}},
-	{"", " id number numeric num value amount integer decimal digit index count ", []string{"~[1-3]", "~[1-9][0-9]{0,5}", `~-?[1-9][0-9]?\.[0-9]{1,3}`, "~[01]{2,8}"}},
+	{"", " id number numeric num value amount integer decimal digit index count ", []string{
+		"~[1-3]", "~[1-9][0-9]{0,5}", `~-?[1-9][0-9]?\.[0-9]{1,3}`, "~[01]{2,8}"}},
 	{"", " hex hexadecimal hash digest checksum sha commit byte ", []string{"~([0-9a-f]{2}){1,8}", "~0x[0-9a-f]{2,8}", "~[0-9a-f]{40}", "~[0-9a-f]{64}", "48656c6c6f"}},
 	{" byte base64 ", " base64 encoded decode b64 ", []string{"aGVsbG8gd29ybGQ=", "Y2Fmw6k=", "~(YWJj|eHl6|MTIz|IGEg){1,5}"}},
 	{"", " jwt token bearer ", []string{"~eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9\\.(eyJzdWIiOiIxIn0|eyJzdWIiOiJhIiwiZXhwIjoxfQ|eyJpYXQiOjE1MDAwMDAwMDB9)\\.[A-Za-z]{8}"}},

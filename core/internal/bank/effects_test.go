@@ -64,10 +64,12 @@ func argumentsOf(p Probe) object {
 	return value.(object)
 }
 
-const messageSchema = `{"required":["channel","text"],"properties":{"channel":{"type":"string"},"text":{"type":"string"},
+const messageSchema = `{"required":["channel","text"],"properties":{
+	"channel":{"type":"string"},"text":{"type":"string"},
 	"silent":{"type":"boolean"},"limit":{"type":"integer"},"thread":{"type":"string"},
 	"labels":{"type":"object","additionalProperties":{"type":"string"}},
-	"style":{"anyOf":[{"type":"null"},{"properties":{"tone":{"enum":["a","b","c","d","e","f"]},"footer":{"type":"string"}}}]}}}`
+	"style":{"anyOf":[{"type":"null"},
+		{"properties":{"tone":{"enum":["a","b","c","d","e","f"]},"footer":{"type":"string"}}}]}}}`
 
 func TestAWrapperGetsASmallBankThatGivesEverythingATurn(t *testing.T) {
 	for seed := range uint64(4) {

@@ -27,7 +27,9 @@ func listing(head, line string) string {
 
 func TestValuesAreHarvestedFromListings(t *testing.T) {
 	const name = `quux-[a-z]\d+`
-	inText := func(text string) json.RawMessage { return encode(object{"type": "text", "text": text}) }
+	inText := func(text string) []json.RawMessage {
+		return []json.RawMessage{encode(object{"type": "text", "text": text})}
+	}
 	var links []json.RawMessage
 	var resources []Resource
 	for i := range 8 {
@@ -40,15 +42,15 @@ func TestValuesAreHarvestedFromListings(t *testing.T) {
 		blocks           []json.RawMessage
 		resources        []Resource
 	}{
-		"link text":    {"component", name, []json.RawMessage{inText(listing("", "- [NAME](https://a.example/x): a part"))}, nil},
-		"last segment": {"slug", name, []json.RawMessage{inText(listing("", "See [A part](https://a.example/ui/NAME.md)."))}, nil},
-		"link path":    {"path", "/ui/" + name, []json.RawMessage{inText(listing("", "- [A part](/ui/NAME)"))}, nil},
-		"address path": {"page", "ui/" + name, []json.RawMessage{inText(listing("", "[A part](https://a.example/ui/NAME)"))}, nil},
-		"list":         {"name", name, []json.RawMessage{inText(listing("", "1. **NAME** - a part of the library"))}, nil},
-		"table":        {"widget", name, []json.RawMessage{inText(listing("| Use | Widget |\n|---|:-:|\n", "| x | `NAME` |"))}, nil},
-		"heading":      {"topic", name, []json.RawMessage{inText(listing("", "## NAME (a part of the library)"))}, nil},
-		"inline code":  {"what", name, []json.RawMessage{inText(listing("", "Use `NAME` for this and that."))}, nil},
-		"inside JSON":  {"name", name, []json.RawMessage{inText(string(encode(object{"text": listing("", "- NAME: a part")})))}, nil},
+		"link text":    {"component", name, inText(listing("", "- [NAME](https://a.example/x): a part")), nil},
+		"last segment": {"slug", name, inText(listing("", "See [A part](https://a.example/ui/NAME.md).")), nil},
+		"link path":    {"path", "/ui/" + name, inText(listing("", "- [A part](/ui/NAME)")), nil},
+		"address path": {"page", "ui/" + name, inText(listing("", "[A part](https://a.example/ui/NAME)")), nil},
+		"list":         {"name", name, inText(listing("", "1. **NAME** - a part of the library")), nil},
+		"table":        {"widget", name, inText(listing("| Use | Widget |\n|---|:-:|\n", "| x | `NAME` |")), nil},
+		"heading":      {"topic", name, inText(listing("", "## NAME (a part of the library)")), nil},
+		"inline code":  {"what", name, inText(listing("", "Use `NAME` for this and that.")), nil},
+		"inside JSON":  {"name", name, inText(string(encode(object{"text": listing("", "- NAME: a part")}))), nil},
 		"embedded": {"name", name, []json.RawMessage{encode(object{
 			"type": "resource", "resource": object{"uri": "docs://index", "text": listing("", "- NAME: a part")},
 		})}, nil},
@@ -57,7 +59,7 @@ func TestValuesAreHarvestedFromListings(t *testing.T) {
 		"resource text":  {"name", name, nil, []Resource{{URI: "docs://index", Text: listing("", "- NAME: a part")}}},
 	} {
 		s := server{{name: "get_page", schema: takes(c.parameter), answer: only("^"+c.valid+"$", "Not found")}}
-		cards := append(s.cards(), mcp.Tool{Name: "overview", ReadOnly: true, InputSchema: json.RawMessage(`{"type":"object"}`)})
+		cards := append(s.cards(), mcp.Tool{Name: "overview", ReadOnly: true, InputSchema: []byte(`{"type":"object"}`)})
 		index := transcript.Transcript{Replies: []transcript.Reply{{Result: encode(object{"content": c.blocks})}}}
 		for seed := range uint64(3) {
 			cfg := Config{Tools: cards, Size: 64, Seed: seed, Resources: c.resources, Files: workspace.DefaultSeed()}

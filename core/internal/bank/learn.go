@@ -98,7 +98,9 @@ func (t *tool) traitsOf(c *candidate, answer *played, arguments []leaf, bare str
 // adopt makes a candidate the parent of others, if it is worth that.
 func (t *tool) adopt(c *candidate, answer *played, arguments []leaf, awkward bool) {
 	o := answer.outcomes[c.Focus]
-	if !o.success && !(c.sent && t.wraps()) && (c.rank < 4 || len(t.wins) == 0) {
+	// A wrapper that fails after its request does so over the stand-in's answer, not its arguments.
+	answered := c.sent && t.wraps()
+	if !o.success && !answered && (c.rank < 4 || len(t.wins) == 0) {
 		c.suspects = t.suspectsOf(o, c.arguments())
 		t.blamed = t.blamed || len(c.suspects) > 0
 	}
