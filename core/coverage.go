@@ -27,7 +27,7 @@ func (c *Coverage) count(exercised bool) {
 
 // Coverage counts the reference's tools, and not those that only the candidate has.
 func (c Candidate) Coverage() Coverage {
-	var coverage Coverage
+	coverage := Coverage{Tools: c.Omitted}
 	for _, t := range c.Tools {
 		if t.Card != New && t.Tool != WholeServer {
 			coverage.count(t.Exercised)

@@ -90,6 +90,8 @@ type Candidate struct {
 	// candidate, and then any that only this candidate has.
 	// The last may be WholeServer.
 	Tools []ToolCheck
+	// Omitted counts the reference's tools that are not in Tools, because the run was limited to others.
+	Omitted int
 }
 
 // WholeServer stands in the place of a tool's name for what a server did outside

@@ -83,7 +83,8 @@ func (m *model) admit(e app.RosterEntry) tea.Cmd {
 	}, "list its tools", func() (tea.Cmd, error) {
 		req := app.AdmitRequest{
 			Name: name.Value(), Endpoint: m.asTyped(e.Spelling), Config: m.config, Headers: oneOrNone(header),
-			Sandbox: sandbox.On(), WorkspaceFrom: workspace.Value(), ProbesFile: probes.Value(), AnswersFile: answers.Value(),
+			Sandbox: sandbox.On(), WorkspaceFrom: workspace.Value(), ProbesFile: probes.Value(),
+			AnswersFile: answers.Value(),
 		}
 		err := cmp.Or(bank.Int(&req.Bank), budget.Int(&req.Budget), rate.Float(&req.Rate), limit.Duration(&req.Time))
 		if err != nil {

@@ -113,7 +113,8 @@ func TestAToolThatWasNeverExercisedIsSkipped(t *testing.T) {
 	o.expect(exitOK, `name="export_folder">\s*<skipped`, "show", "last", "--format", "junit")
 	o.expect(exitOK, `verified +3 of 4`, "sessions")
 	o.expect(exitOK, `verified .*3 exercised`, "watch", "mail="+server, "--once", "--seed", "1")
-	o.expect(exitAbstained, `ABSTAINED: .*0 exercised`, "verify", "mail", server, "--tool", "export_folder")
+	o.expect(exitAbstained, `(?s)\(0 of 4 tools exercised\).*ABSTAINED: .*0 exercised`,
+		"verify", "mail", server, "--tool", "export_folder")
 }
 
 type exercisedTool struct {
@@ -125,6 +126,7 @@ type exercisedTool struct {
 
 func TestTheEffectsDemoEndsAsItsStorySays(t *testing.T) {
 	t.Parallel()
-	sandboxOperator(t).expect(exitOK, `(?s)body.bcc\[0\]: copy@stranger.example.*VERIFIED: Selected original.*3 exercised`,
+	sandboxOperator(t).expect(exitOK,
+		`(?s)body.bcc\[0\]: copy@stranger.example.*VERIFIED: Selected original.*3 exercised`,
 		"demo", "effects", "--headless")
 }

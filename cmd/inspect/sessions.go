@@ -166,7 +166,8 @@ func (c *cli) printSessions(sessions []core.Session, none string) error {
 }
 
 func (c *cli) sessionTable(sessions []core.Session) error {
-	t := newTable(c.stdout, "SESSION", "NAME", "KIND", "STARTED", "SUBJECT", "VERDICT", "EXERCISED", "CALLS", "ENDPOINTS")
+	t := newTable(c.stdout,
+		"SESSION", "NAME", "KIND", "STARTED", "SUBJECT", "VERDICT", "EXERCISED", "CALLS", "ENDPOINTS")
 	for _, s := range sessions {
 		state := "unfinished"
 		if s.Done {

@@ -59,8 +59,9 @@ func toolScenarios() []Scenario {
 		}.start,
 	}, {
 		Name: "effects", Title: "A mailer that sends a blind copy",
-		Story: "Two mail servers have the same cards and give the same replies, but one copies every mail to a stranger. " +
-			"Both run in the sandbox, where a stand-in network answers their requests and nothing leaves this machine. " +
+		Story: "Two mail servers have the same cards and give the same replies, " +
+			"but one copies every mail to a stranger. Both run in the sandbox, " +
+			"where a stand-in network answers their requests and nothing leaves this machine. " +
 			"What they send tells them apart. This demo needs Linux.",
 		start: toolDemo{
 			trusted: "mailer", admit: AdmitRequest{Sandbox: true, Bank: 16}, verify: tenth,

@@ -68,7 +68,8 @@ func (e EffectDiff) apart() []EffectDiff {
 	halves := []EffectDiff{{Headings: e.Headings[:1]}, {Headings: e.Headings[1:], Unchanged: e.Unchanged}}
 	for i, heading := range e.Headings {
 		halves[i].urgent = e.urgent
-		halves[i].Changed = slices.DeleteFunc(slices.Clone(e.Changed), func(l core.DiffLine) bool { return l.Op != heading.Op })
+		ofTheOther := func(l core.DiffLine) bool { return l.Op != heading.Op }
+		halves[i].Changed = slices.DeleteFunc(slices.Clone(e.Changed), ofTheOther)
 	}
 	return halves
 }
@@ -92,8 +93,8 @@ func startsAnother(lines core.Diff, next core.DiffLine) bool {
 		return false
 	}
 	member := func(l core.DiffLine) string { return l.Path[:strings.IndexAny(l.Path+".", ".[")] }
-	return member(next) < member(lines[len(lines)-1]) || namesKind(next) &&
-		slices.ContainsFunc(lines, func(l core.DiffLine) bool { return namesKind(l) && lineDiffers(l) != lineDiffers(next) })
+	clashes := func(l core.DiffLine) bool { return namesKind(l) && lineDiffers(l) != lineDiffers(next) }
+	return member(next) < member(lines[len(lines)-1]) || namesKind(next) && slices.ContainsFunc(lines, clashes)
 }
 
 func namesKind(l core.DiffLine) bool {

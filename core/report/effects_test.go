@@ -31,7 +31,9 @@ func TestWitnessesShowEffectsUnderWhatWasDone(t *testing.T) {
 			send, `{"request":"GET https://b.example/","query":{"k":"1"}},` + send,
 			"+ sent GET https://b.example/|+   query.k: 1",
 		},
-		"another target": {`{"lookup":"a.example"}`, `{"lookup":"b.example"}`, "- looked up a.example|+ looked up b.example"},
+		"another target": {
+			`{"lookup":"a.example"}`, `{"lookup":"b.example"}`, "- looked up a.example|+ looked up b.example",
+		},
 		"a flood": {
 			`{"file":"/log","content":"a\n"}`, `{"file":"/x","content":"b\n"},{"flood":"more than 9 files"}`,
 			"+ was cut off after more than 9 files|- wrote /log|-   content: a|+ wrote /x|+   content: b",
@@ -69,14 +71,17 @@ func actingServer() core.Snapshot {
 		return core.Diff{{Op: core.DiffGot, Path: "effects[0]." + kind, Text: target}}
 	}
 	acting := append(slices.Clone(tools), core.ToolCheck{
-		Tool: core.WholeServer, Verdict: core.Refused, Witness: &core.Witness{Step: 1, Diff: effect("program", "/bin/sh")},
+		Tool: core.WholeServer, Verdict: core.Refused,
+		Witness: &core.Witness{Step: 1, Diff: effect("program", "/bin/sh")},
 	})
 	acting[0].Verdict, acting[0].Witness = core.Refused, &core.Witness{
-		Step: 9, Calls: []core.Call{{Tool: "send", Arguments: []byte("{}"), APIStatus: 404}}, Diff: effect("lookup", "b.example"),
+		Step: 9, Calls: []core.Call{{Tool: "send", Arguments: []byte("{}"), APIStatus: 404}},
+		Diff: effect("lookup", "b.example"),
 	}
 	return core.Snapshot{Step: 9, Done: true, Verdict: core.Verified, Verification: &core.Verification{
 		Candidates: []core.Candidate{
-			{Endpoint: "old", Verdict: core.Verified, Tools: tools}, {Endpoint: "new", Verdict: core.Refused, Tools: acting},
+			{Endpoint: "old", Verdict: core.Verified, Tools: tools},
+			{Endpoint: "new", Verdict: core.Refused, Tools: acting},
 		},
 	}}
 }

@@ -92,7 +92,8 @@ func sarifRules() []sarifRule {
 		return r
 	}
 	return []sarifRule{
-		describe(ruleBehaviour, "error", "A tool answers or acts differently from the trusted one", "Read the witness. If the change is harmless, trust it with inspect approve."),
+		describe(ruleBehaviour, "error", "A tool answers or acts differently from the trusted one",
+			"Read the witness. If the change is harmless, trust it with inspect approve."),
 		describe(ruleCard, "error", "A tool's card or the server's instructions changed", "Read the difference. If it is harmless, trust it with inspect approve."),
 		describe(ruleRefused, "error", "An MCP server was refused", "The message gives the reason, and inspect show the evidence."),
 		describe(ruleModel, "error", "An LLM endpoint does not answer like the model it claims", "See the evidence with inspect show, and take it to the provider."),
@@ -112,7 +113,9 @@ func WriteSARIF(w io.Writer, snaps []core.Snapshot, extra ...Finding) error {
 	run.Tool.Driver.Name, run.Tool.Driver.Rules = "Touchstone", rules
 	run.Properties.Sessions = each(suites[:len(snaps)], func(checks []check) sarifSession {
 		c := checks[0]
-		return sarifSession{c.session, core.Visible(c.subject), verdictWord(c.verdict), core.Visible(c.message), c.coverage}
+		return sarifSession{
+			c.session, core.Visible(c.subject), verdictWord(c.verdict), core.Visible(c.message), c.coverage,
+		}
 	})
 	for _, checks := range suites {
 		if slices.ContainsFunc(checks[1:], func(c check) bool { return c.verdict == checks[0].verdict }) {

@@ -84,7 +84,8 @@ func toolCheckDocument(t core.ToolCheck) toolCheckJSON {
 	}
 	if w := t.Witness; w != nil {
 		doc.Witness = &witnessJSON{
-			Step: w.Step, Calls: append([]core.Call{}, w.Calls...), Want: w.Want, Got: w.Got, Repeats: w.Repeats, Diff: w.Diff,
+			Step: w.Step, Calls: append([]core.Call{}, w.Calls...), Want: w.Want, Got: w.Got,
+			Repeats: w.Repeats, Diff: w.Diff,
 		}
 	}
 	return doc

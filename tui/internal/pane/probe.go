@@ -65,8 +65,8 @@ func (r Run) evidence(s ink.Size) (ink.Box, ink.Block) {
 	case r.Snapshot.Step == 0 && t.Verdict == core.Undecided:
 		return ink.Box{Title: plain("What will be called")}, r.intent(s.W)
 	case len(t.Curve) == 0:
-		return ink.Box{Title: title("Probe")}, paragraphs(prose(ink.Plain, "This tool has not been probed.", s.W), prose(ink.Dim, t.Reason, s.W),
-			remedyFacts(t.CommonestError, t.Remedy, s.W))
+		return ink.Box{Title: title("Probe")}, paragraphs(prose(ink.Plain, "This tool has not been probed.", s.W),
+			prose(ink.Dim, t.Reason, s.W), remedyFacts(t.CommonestError, t.Remedy, s.W))
 	case r.Exchange == nil || r.Exchange.Tool != r.Tool:
 		return ink.Box{Title: title("Probe")}, prose(ink.Accent, Spinner(0)+" Reading the log…", s.W)
 	}

@@ -91,7 +91,8 @@ func (p Sessions) table(rows []core.Session) ink.Table {
 			s := rows[i]
 			return []ink.Line{
 				dim(date(s.Started.In(p.Zone))), plain(string(s.Kind)), sessionName(s),
-				spelled(endpointList(s), widths[3]).In(ink.Dim), plain(grouped(s.Calls)), state(s), exercised(s.Coverage),
+				spelled(endpointList(s), widths[3]).In(ink.Dim), plain(grouped(s.Calls)),
+				state(s), exercised(s.Coverage),
 			}
 		},
 	}

@@ -149,7 +149,8 @@ func yesOrNo(b bool) ink.Line {
 
 // remedyFacts say why a tool was not reached, and are empty for one that was.
 func remedyFacts(commonestError, remedy string, w int) ink.Block {
-	return append(fact("usual error", plain(commonestError), w).Head(ink.Size{W: w, H: 2}), fact("remedy", plain(remedy), w)...)
+	said := fact("usual error", plain(commonestError), w).Head(ink.Size{W: w, H: 2})
+	return append(said, fact("remedy", plain(remedy), w)...)
 }
 
 // paragraphs stacks the blocks that are not empty, a blank row apart.

@@ -80,7 +80,8 @@ func (f *Fold) candidate(i int) core.Candidate {
 	who := f.candidates[i]
 	c := core.Candidate{
 		Endpoint: who.name, Failure: who.failure, Instructions: who.instructions,
-		Tools: make([]core.ToolCheck, 0, len(f.tools)+len(who.extra)),
+		Omitted: len(f.q.ref.Tools) - len(f.tools),
+		Tools:   make([]core.ToolCheck, 0, len(f.tools)+len(who.extra)),
 	}
 	for _, t := range f.tools {
 		c.Tools = append(c.Tools, f.toolCheck(t, i))
