@@ -82,7 +82,8 @@ func (s *chainScanner) heldBy(read firstRead) string {
 		return ""
 	}
 	between := s.source[bindings[next-1].offset:read.offset]
-	if bytes.Contains(between, []byte(" "+read.variable+" = ")) || bytes.Contains(between, []byte(" "+read.variable+"=")) {
+	name := " " + read.variable
+	if bytes.Contains(between, []byte(name+" = ")) || bytes.Contains(between, []byte(name+"=")) {
 		return ""
 	}
 	return bindings[next-1].field

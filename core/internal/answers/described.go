@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"regexp"
-	"slices"
 	"strings"
 
 	"touchstone/core/internal/mcp"
@@ -37,7 +36,8 @@ func (r *schemaReader) read(schema json.RawMessage, depth int) *shape {
 			return r.read(branches[0], depth+1)
 		}
 	}
-	if value := cmp.Or(string(mcp.Member(schema, "const")), bestOf(mcp.Elements(mcp.Member(schema, "enum")))); value != "" {
+	value := cmp.Or(string(mcp.Member(schema, "const")), bestOf(mcp.Elements(mcp.Member(schema, "enum"))))
+	if value != "" {
 		return fixedShape(value)
 	}
 	name := mcp.Member(schema, "type")
@@ -142,7 +142,7 @@ func (r *queryReader) selection(to *shape, at int) int {
 
 // selected makes a list of a selection with a plural name, unless it is a page that holds the list.
 func selected(name string, s *shape) *shape {
-	isPage := slices.ContainsFunc([]string{"nodes", "edges", "items"}, func(n string) bool { return s.fields[n] != nil })
+	isPage := cmp.Or(s.fields["nodes"], s.fields["edges"], s.fields["items"]) != nil
 	switch {
 	case troubleWords.inName(name) && isPlural(name):
 		return listOf(nil)

@@ -185,17 +185,7 @@ func (s *toolSearch) richest(best trial) trial {
 		best = t
 		return true
 	}
-	widen := func(a *shape) {
-		whole := map[*shape]bool{}
-		for _, p := range a.objects() {
-			if whole[p.shape] = whole[p.shape] || best.passedOn(p); whole[p.shape] {
-				for _, field := range p.fields {
-					whole[field.inner()] = true
-				}
-			}
-		}
-		s.widen(a, best.reply, func(p place) bool { return whole[p.shape] })
-	}
+	widen := func(a *shape) { s.widen(a, best.reply, best.showsWhole(a)) }
 	if selected := shapeOfRequest(best.draft[best.asked[0]].request); selected != nil {
 		try(func(a *shape) { a.merge(selected) })
 	}
@@ -211,6 +201,19 @@ func (s *toolSearch) richest(best trial) trial {
 		progress = try(widen)
 	}
 	return best
+}
+
+// showsWhole returns a test for the objects of s that the tool passed on whole, alone or inside another.
+func (t trial) showsWhole(s *shape) func(place) bool {
+	whole := map[*shape]bool{}
+	for _, p := range s.objects() {
+		if whole[p.shape] = whole[p.shape] || t.passedOn(p); whole[p.shape] {
+			for _, field := range p.fields {
+				whole[field.inner()] = true
+			}
+		}
+	}
+	return func(p place) bool { return whole[p.shape] }
 }
 
 // unreadAsText turns the objects from which nothing was picked into texts.

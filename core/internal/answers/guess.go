@@ -127,9 +127,9 @@ func (g guesser) add(to *shape, name string, depth int) {
 	}
 }
 
-// widen gives every known field to the objects that have not had them. It reports whether there were any.
+// widen gives every known field to the objects that have not had them.
 // The names that the reply quotes are known too, since a typed server prints the fields that it missed.
-func (g guesser) widen(s *shape, reply string, skip func(place) bool) (widened bool) {
+func (g guesser) widen(s *shape, reply string, skip func(place) bool) {
 	names := slices.Concat([]string{unreadField}, commonFields, usualHolders, g.ranked[:min(len(g.ranked), maxNames)])
 	for _, m := range quotedName.FindAllStringSubmatch(reply, maxNames) {
 		names = append(names, m[1])
@@ -146,7 +146,7 @@ func (g guesser) widen(s *shape, reply string, skip func(place) bool) (widened b
 	}
 	size, room := all.size(), maxValues
 	for _, host := range s.objects() {
-		if host.widened || skip(host) || len(host.path) >= maxDepth || widened && room < size {
+		if host.widened || skip(host) || len(host.path) >= maxDepth || room < min(size, maxValues) {
 			continue
 		}
 		for name, field := range all.fields {
@@ -154,9 +154,8 @@ func (g guesser) widen(s *shape, reply string, skip func(place) bool) (widened b
 				host.fields[name] = field.clone()
 			}
 		}
-		host.widened, widened, room = true, true, room-size
+		host.widened, room = true, room-size
 	}
-	return widened
 }
 
 // parentsOf returns the fields from which the code reads child. If it shows none, it returns the usual ones.
@@ -231,7 +230,9 @@ func (g guesser) addEverywhere(s *shape, name string, k kind) {
 func fillEmpty(s *shape, reply string) {
 	fields := map[string]*shape{}
 	for _, m := range zeroField.FindAllStringSubmatch(reply, maxNames) {
-		field := map[string]*shape{`""`: {kind: text}, "0": {kind: number}, `"0001-`: {kind: text, format: "datetime"}}[m[2]]
+		field := map[string]*shape{
+			`""`: {kind: text}, "0": {kind: number}, `"0001-`: {kind: text, format: "datetime"},
+		}[m[2]]
 		if !troubleWords.inName(m[1]) {
 			fields[m[1]], field.guess = field, true
 		}

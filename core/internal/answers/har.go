@@ -112,8 +112,8 @@ func readEntries(r io.Reader) ([]harEntry, error) {
 
 // recorded returns what is kept of an entry, or nil if it is of no use.
 func (e harEntry) recorded() (*Recorded, error) {
-	if e.Request.Method == "" || e.Request.URL == "" {
-		return nil, errors.New("its request has no method or no URL")
+	if !methodName.MatchString(e.Request.Method) || e.Request.URL == "" {
+		return nil, errors.New("its request has no valid method or no URL")
 	}
 	status, content := e.Response.Status, e.Response.Content
 	if scheme, _, _ := strings.Cut(strings.ToLower(e.Request.URL), ":"); scheme != "http" && scheme != "https" ||
@@ -158,6 +158,8 @@ func (e harEntry) contentType() string {
 	kind, _, _ = strings.Cut(strings.ReplaceAll(kind, "\r", "\n"), "\n")
 	return kind
 }
+
+var methodName = regexp.MustCompile(`^[A-Za-z_-]+$`)
 
 var credentialName = regexp.MustCompile(
 	`(?i)key$|token|secret|passw|pwd|auth($|[^o]|ori)|signature|credential|session|jwt|^(sig|code|pass|appid|sid)$`)
