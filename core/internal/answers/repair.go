@@ -23,9 +23,11 @@ var (
 		`'([\w-]+)' is a required property|object has no attribute '(\w+)'|missing (?:\w+ )*?field \W(\w+)`)
 	wrongPythonType = regexp.MustCompile(`'(str|list|int|bool|dict)' object (?:has no attribute '(\w+)'|is not)|` +
 		`(string|list) indices must be|(unhashable type: 'slice'|slice\(None|KeyError: 0|: 0$)`)
-	wantsNumber = regexp.MustCompile(`\bNaN\b|format code '\w' for|Cannot specify ',' with|concatenate str \(not "(int|fl)|` +
-		`unsupported operand|between instances of|interpreted as an integer|multiply sequence`)
-	wrongGoType = regexp.MustCompile(`cannot unmarshal (\w+)[^\n]*? into Go (?:value|struct field (\S+)) of type (\S+)`)
+	wantsNumber = regexp.MustCompile(`\bNaN\b|format code '\w' for|Cannot specify ',' with|` +
+		`concatenate str \(not "(int|fl)|unsupported operand|between instances of|` +
+		`interpreted as an integer|multiply sequence`)
+	wrongGoType = regexp.MustCompile(`cannot unmarshal (\w+)[^\n]*? into Go ` +
+		`(?:value|struct field (\S+)) of type (\S+)`)
 )
 
 // repairs returns the edits that a failure's own words suggest, the likeliest first.

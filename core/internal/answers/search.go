@@ -89,6 +89,7 @@ func (s *Searcher) Tool(card mcp.Tool, probes [][]core.Call, play Play) {
 func (s *toolSearch) run(probes [][]core.Call) (best draft, repaired bool) {
 	var succeeded []core.Call
 	for i, probe := range probes {
+		probe = onFirstPage(probe)
 		s.probe = probe
 		s.allow(1)
 		first := s.try(best)
@@ -161,30 +162,35 @@ func (s *toolSearch) repair(first trial, blind bool) trial {
 			return t
 		case !t.played:
 			return best
-		case failures[t.signature()] || !t.asFarAs(*a.from):
+		case failures[t.signature()] || len(t.asked) == 0:
 			continue
 		case len(t.asked) > len(best.asked):
 			best, a.blind = t, 0
 		}
+		if len(t.asked) < len(a.from.asked) && len(t.draft) == len(a.from.draft) { // most likely a step back
+			a.blind++
+		}
 		failures[t.signature()] = true
 		queue = append(s.attempts(&t, a.blind, blind), queue...)
 		slices.SortStableFunc(queue, func(a, b attempt) int {
-			return cmp.Or(len(b.from.asked)-len(a.from.asked), a.blind-b.blind)
+			return cmp.Or(len(b.from.draft)-len(a.from.draft), a.blind-b.blind)
 		})
 	}
 	return best
 }
 
-// attempts lists what to try after a failure. The route that was found last is the likeliest cause.
+// attempts lists what to try after a failure. The routes that were found last are the likeliest cause.
 func (s *toolSearch) attempts(t *trial, blindSoFar int, blind bool) (all []attempt) {
 	if len(t.asked) == 0 {
 		return nil
 	}
 	last := len(t.asked) - 1
-	scopes := [][]int{t.asked[last:]}
+	latest := t.draft[t.asked[last]].found
+	newest := slices.IndexFunc(t.asked, func(at int) bool { return t.draft[at].found == latest })
+	scopes := [][]int{t.asked[newest:]}
 	if last > 0 {
 		scopes = append(scopes, t.asked)
-		for i := last - 1; i >= max(0, last-3); i-- {
+		for i := last; i >= max(0, last-3); i-- {
 			scopes = append(scopes, t.asked[i:i+1])
 		}
 	}

@@ -200,6 +200,27 @@ func TestSearchPreparesForAReleaseThatShowsMore(t *testing.T) {
 	}
 }
 
+func TestSearchAsksForTheFirstPage(t *testing.T) {
+	later := []core.Call{{Tool: "t", Arguments: json.RawMessage(`{"page":9}`)}}
+	if got := string(onFirstPage(later)[0].Arguments); got != `{"page":1}` {
+		t.Errorf("the search plays %s", got)
+	}
+}
+
+func TestSearchRepairsARequestBeforeItsFallback(t *testing.T) {
+	tool := fakeTool(func(send api) string {
+		for _, path := range []string{"/first", "/fallback"} {
+			if at(send(path), "ref") != nil {
+				return "Got " + path
+			}
+		}
+		return `Error: [{"code":"invalid_type","expected":"string","path":["ref"]}]`
+	})
+	if found, _ := search(t, "", "", tool); tool.reply(found) != "Got /first" {
+		t.Errorf("the reply is %q", tool.reply(found))
+	}
+}
+
 func TestSearchSpendsOnePlayOnAnAnswerThatIsPassedOn(t *testing.T) {
 	if _, plays := search(t, "", "", needing("")); plays != 1 {
 		t.Errorf("%d plays", plays)

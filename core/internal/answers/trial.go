@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"touchstone/core"
@@ -28,6 +29,8 @@ type routeAnswer struct {
 	*shape
 	// request is the body of the first request on the route.
 	request json.RawMessage
+	// found is the number of the play that found the route.
+	found int
 }
 
 func (d draft) clone() draft {
@@ -77,14 +80,18 @@ type trial struct {
 	shown, gaps int
 }
 
-// asFarAs reports whether the tool got as far as in another trial.
+// asFarAs reports whether the tool got as far as in another trial. A route that it had left, and asks for
+// again, is a fallback and so a sign of trouble.
 func (t trial) asFarAs(other trial) bool {
-	return t.played && (t.succeeded || !other.succeeded) && len(t.asked) >= len(other.asked)
+	fellBack := slices.ContainsFunc(t.asked, func(at int) bool {
+		return at < len(other.draft) && !slices.Contains(other.asked, at)
+	})
+	return t.played && (t.succeeded || !other.succeeded) && len(t.asked) >= len(other.asked) && !fellBack
 }
 
 // richerThan compares two successes.
 func (t trial) richerThan(other trial) bool {
-	return t.succeeded && cmp.Or(len(t.asked)-len(other.asked), t.shown-other.shown, other.gaps-t.gaps) > 0
+	return t.asFarAs(other) && cmp.Or(len(t.asked)-len(other.asked), t.shown-other.shown, other.gaps-t.gaps) > 0
 }
 
 // passedOn reports whether the tool showed an object whole.
@@ -140,7 +147,7 @@ func (s *toolSearch) try(d draft) trial {
 			if served := nearest(rules, route); served < len(d) {
 				answer = d[served].shape
 			}
-			at, t.draft = len(t.draft), append(t.draft, routeAnswer{open, answer.clone(), effect.Body})
+			at, t.draft = len(t.draft), append(t.draft, routeAnswer{open, answer.clone(), effect.Body, s.plays})
 		}
 		if at >= 0 && !slices.Contains(t.asked, at) {
 			t.asked = append(t.asked, at)
@@ -206,6 +213,22 @@ func textsIn(value []byte, depth int) (texts []string) {
 	}
 	return texts
 }
+
+// onFirstPage returns the probe with a page or an offset of 1, since later pages are empty whatever the answer.
+func onFirstPage(probe []core.Call) []core.Call {
+	probe = slices.Clone(probe)
+	for i, call := range probe {
+		_ = mcp.Members(call.Arguments, func(name string, value json.RawMessage) {
+			n, err := strconv.ParseFloat(string(value), 64)
+			if err == nil && n > lastFullPage && pagingWords.inName(name) {
+				probe[i].Arguments = mcp.With(probe[i].Arguments, name, []byte("1"))
+			}
+		})
+	}
+	return probe
+}
+
+var pagingWords = setOf(`page offset skip`)
 
 // argumentValues returns what a probe's arguments may put in a path.
 func argumentValues(probe []core.Call) (values []string) {
