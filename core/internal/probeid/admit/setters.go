@@ -16,7 +16,8 @@ import (
 // default project does. Its probes get a process each, so that all other probes
 // meet the server as it started.
 const (
-	// A setter's bank and held-out pass are small, since each play takes a start.
+	// A setter's search, bank and held-out pass are small, since each play takes a start.
+	setterSearch  = 14
 	setterBank    = 8
 	setterHeldOut = 16
 	// maxCanaries bounds the calls that are repeated after each tool, and setterCalls all that one tool is asked.
@@ -163,6 +164,7 @@ func (s *script) markSetters(names []string) {
 	for _, t := range s.tools {
 		if t.setter = slices.Contains(names, t.card.Name); t.setter {
 			t.heldOut, t.costly = setterHeldOut, true
+			t.searchCalls = min(t.searchCalls, setterSearch+len(s.Probes)+len(s.Carried))
 		}
 	}
 }
