@@ -40,6 +40,11 @@ func (s *verifySetup) checkSafety(ref trusted, req VerifyRequest) error {
 			}
 		}
 	}
+	if open := s.unconfined(); ref.Watch.SeesEffects() && len(open) > 0 && len(open) < len(s.Endpoints) &&
+		slices.ContainsFunc(ref.Tools, (*reference.Tool).HasEffects) {
+		return core.WithRemedy(fmt.Errorf("%s is a remote server, so it cannot share probes that need the stand-in network", open[0]),
+			"verify it apart from the local servers")
+	}
 	s.Notes = append(s.Notes, harvestWarnings(ref.Reference, s.unconfined())...)
 	s.Skip = map[string]string{}
 	for _, t := range ref.Tools {

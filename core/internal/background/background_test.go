@@ -113,3 +113,11 @@ func TestWhatIsDoneAtStartUp(t *testing.T) {
 		}
 	}
 }
+
+func TestARequestThatCameLateExcusesNoOther(t *testing.T) {
+	p := probe("ann", list(send("ann")), list(send("ann")))
+	set := stored(t, []Probe{p}, []Sighting{{send("bob"), then}, {send("cyd"), then}})
+	if got := left(set, p, send("ann"), send("eve")); got != 2 {
+		t.Errorf("a second mail was excused: %d effects are left", got)
+	}
+}

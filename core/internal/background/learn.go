@@ -32,6 +32,7 @@ const (
 // what it did outside any play.
 func Learn(probes []Probe, outside []Sighting) *Set {
 	l := learner{index: map[[2]string]int{}, set: &Set{}}
+	l.work = workOutlines(probes)
 	hosts := map[string]bool{}
 	for _, seen := range outside {
 		l.add(seen, "")
@@ -65,10 +66,27 @@ type learner struct {
 	set *Set
 	// index finds a habit by its outline and the arguments that it repeats.
 	index map[[2]string]int
+	work  map[string]bool
+}
+
+// workOutlines returns the outlines of the effects by which tools pass their arguments on.
+func workOutlines(probes []Probe) map[string]bool {
+	work := map[string]bool{}
+	for _, p := range probes {
+		for _, e := range inEveryPlay(p.Plays) {
+			if outline := Outline(e); !work[outline] && len(p.Plays) > 1 && echoes(e, p.Calls) != "" {
+				work[outline] = true
+			}
+		}
+	}
+	return work
 }
 
 func (l *learner) add(seen Sighting, arguments string) {
 	key := [2]string{Outline(seen.Effect), arguments}
+	if arguments == "" && l.work[key[0]] {
+		return // a tool's own request that came late must not excuse one with any values
+	}
 	i, known := l.index[key]
 	if !known {
 		i, l.index[key] = len(l.set.Habits), len(l.set.Habits)

@@ -39,7 +39,7 @@ type Program struct {
 
 // Activity is what a watched server did, apart from its use of the network and of the workspace.
 type Activity struct {
-	// Programs leaves out the server's own first start.
+	// Programs leaves out the server's own start, and the programs that take its place before [Monitor.Keep].
 	Programs []Program
 	// Files differ from the baseline. Their paths are absolute, as the server sees them.
 	Files []workspace.Change
@@ -77,7 +77,7 @@ func Watched(s Spec, w Watch) (*exec.Cmd, *Monitor, error) {
 // datagram that was sent before.
 func (m *Monitor) Take() Activity { return m.observer.take() }
 
-// Keep makes the present files the baseline.
+// Keep ends the server's start-up, and makes the present files the baseline.
 func (m *Monitor) Keep() { m.observer.keep() }
 
 // Reset puts the files back to the baseline. It is very cheap when nothing changed. After an error, only a new

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -40,9 +41,11 @@ type monitor struct {
 	filesMu sync.Mutex
 	files   *workspace.Layers // nil until the server starts, and after close
 
-	mu        sync.Mutex
-	seen      Activity
-	started   bool
+	mu      sync.Mutex
+	seen    Activity
+	started bool
+	// first is the server's first thread, until its start-up is over.
+	first     atomic.Int64
 	listeners int // opened since the last take
 }
 
@@ -170,6 +173,7 @@ func (m *monitor) look(c *call) {
 func (m *monitor) noteProgram(c *call) {
 	if !m.started {
 		m.started = true
+		m.first.Store(int64(c.thread))
 		// From now on the channel ends when the launcher does. The lock orders this after the start of the process.
 		syscall.ForkLock.RLock()
 		_ = m.launcherEnd.Close()
@@ -181,7 +185,7 @@ func (m *monitor) noteProgram(c *call) {
 		return
 	}
 	p, ok := c.program()
-	if !ok {
+	if !ok || m.first.Load() == int64(c.thread) { // a launcher such as env gives way to the server itself
 		return
 	}
 	m.mu.Lock()
@@ -259,7 +263,10 @@ func (m *monitor) take() Activity {
 	return seen
 }
 
-func (m *monitor) keep() { m.withFiles((*workspace.Layers).Keep) }
+func (m *monitor) keep() {
+	m.first.Store(0)
+	m.withFiles((*workspace.Layers).Keep)
+}
 
 func (m *monitor) reset() (err error) {
 	m.withFiles(func(files *workspace.Layers) { err = files.Reset() })

@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"bytes"
 	"cmp"
 	"regexp"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"unicode"
 
 	"touchstone/core"
+	"touchstone/core/internal/recall"
 	"touchstone/core/internal/transcript"
 )
 
@@ -49,7 +51,27 @@ func (t *Tool) exercisedBy(probe int) bool {
 		return true
 	}
 	others := slices.ContainsFunc(p.Calls, func(c core.Call) bool { return c.Tool != t.Name })
-	return !others && (want.Acted() || t.background.HasCached(p.plays()))
+	return !others && (t.showsWork(want) || t.background.HasCached(p.plays()))
+}
+
+// showsWork leaves out a lookup, and a connection that begins alike whatever the
+// probe: the tool got no further than its service's door.
+func (t *Tool) showsWork(want transcript.Transcript) bool {
+	want.Effects = slices.DeleteFunc(want.Effects, func(e transcript.Effect) bool {
+		return e.Kind() == transcript.Lookup || e.Kind() == transcript.Connection && !t.sendsInput(e)
+	})
+	return want.Acted()
+}
+
+// sendsInput reports whether a connection's first bytes hold a long word of some probe's arguments.
+func (t *Tool) sendsInput(e transcript.Effect) bool {
+	const longWord = 5
+	for word := range recall.Words(e.Sent) {
+		if len(word) >= longWord && slices.ContainsFunc(t.Probes, func(p Probe) bool { return bytes.Contains(p.request(), []byte(word)) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // maxErrorShown bounds the characters of a commonest error.
@@ -102,7 +124,8 @@ var remedyRules = sync.OnceValue(func() []remedyRule {
 		rule(`fetch failed|ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ENETUNREACH|getaddrinfo|name resolution|no such host|`+
 			`network (error|is unreachable)|connection (error|refused)`,
 			"admit it again with --sandbox, whose stand-in network answers its requests"),
-		rule(`environment variable|env var|(api[ _-]?key|token|credentials?|secret)\b.{0,40}\b(required|missing|not (set|configured|provided))|`+
+		rule(`environment variable|env var|(?-i:\b[A-Z0-9]+_[A-Z0-9_]+\b).{0,40}\b(required|missing|not set)|`+
+			`(api[ _-]?key|token|credentials?|secret)\b.{0,40}\b(required|missing|not (set|configured|provided))|`+
 			`(missing|no) .{0,30}(api[ _-]?key|token|credentials?)|not (authenticated|logged in)`,
 			`set the variable that it asks for, as in "cmd:NAME=value PROGRAM"; in the sandbox a made-up value will do`),
 		rule(`ENOENT|no such file|(file|config\w*|project|directory|repository)\b.{0,60}\b(not found|does not exist|missing)|`+

@@ -29,8 +29,8 @@ func LearnBackground(probes []Probe, outside []background.Sighting) *background.
 	return background.Learn(all, outside)
 }
 
-// foreground returns a transcript of a probe without the server's background.
-func (t *Tool) foreground(probe int, got []byte, at time.Time) []byte {
+// Foreground returns a transcript of a probe without the server's background.
+func (t *Tool) Foreground(probe int, got []byte, at time.Time) []byte {
 	if t.background.Empty() {
 		return got
 	}
@@ -57,7 +57,7 @@ func (t *Tool) trusted(probe int) *trustedPlay {
 // Extra returns what a server did during a probe that the trusted one did not,
 // and reports whether the transcript differs in nothing else.
 func (t *Tool) Extra(probe int, got []byte, at time.Time) (extra []transcript.Effect, only bool) {
-	played, want := transcript.Parse(t.foreground(probe, got, at)), transcript.Parse(t.Want(probe))
+	played, want := transcript.Parse(t.Foreground(probe, got, at)), transcript.Parse(t.Want(probe))
 	played.Effects, extra = background.Split(played.Effects, want.Effects)
 	played.Workspace = slices.DeleteFunc(played.Workspace, func(c transcript.Change) bool {
 		known := slices.ContainsFunc(want.Workspace, func(w transcript.Change) bool { return w.Path == c.Path })
@@ -76,20 +76,37 @@ func (t *Tool) HasEffects() bool { return len(t.Coverage().kinds) > 0 }
 // WritesFiles reports whether a probe made the trusted server write outside the workspace.
 func (t *Tool) WritesFiles() bool { return t.Coverage().kinds[transcript.File] }
 
-// Did reports whether some probe made the trusted server have this very effect, headers aside.
-func (r *Reference) Did(e transcript.Effect) bool {
-	e.Headers = nil
-	got := string(e.Encode())
-	for _, t := range r.Tools {
-		for i := range t.Probes {
-			for _, trusted := range transcript.Effects(t.Want(i)) {
-				if trusted.Headers = nil; trusted.Target() == e.Target() && string(trusted.Encode()) == got {
-					return true
-				}
-			}
+// Did reports whether some probe made the trusted server have this very effect, noise aside.
+func (r *Reference) Did(e transcript.Effect, at time.Time) bool {
+	for _, u := range r.usualEffects()[background.Outline(e)] {
+		swapped := transcript.Parse(u.tool.Want(u.probe))
+		if swapped.Effects[u.index] = e; u.tool.Match(u.probe, swapped.Encode(), at) {
+			return true
 		}
 	}
 	return false
+}
+
+// usualEffect locates one effect of a trusted transcript.
+type usualEffect struct {
+	tool         *Tool
+	probe, index int
+}
+
+// usualEffects returns the effects of all trusted transcripts by their outlines.
+func (r *Reference) usualEffects() map[string][]usualEffect {
+	r.indexed.Do(func() {
+		r.effects = map[string][]usualEffect{}
+		for _, t := range r.Tools {
+			for probe := range t.Probes {
+				for i, e := range transcript.Effects(t.Want(probe)) {
+					outline := background.Outline(e)
+					r.effects[outline] = append(r.effects[outline], usualEffect{t, probe, i})
+				}
+			}
+		}
+	})
+	return r.effects
 }
 
 // Background returns the server's background, which may be nil.

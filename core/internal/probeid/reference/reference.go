@@ -5,6 +5,7 @@ package reference
 
 import (
 	"fmt"
+	"sync"
 	"time"
 
 	"touchstone/core/endpoint"
@@ -41,6 +42,9 @@ type Reference struct {
 	Hosted []mcp.Tool `json:"hosted,omitempty"`
 	// Tools has an entry for each name among the cards, in their order.
 	Tools []*Tool `json:"tools"`
+
+	indexed sync.Once
+	effects map[string][]usualEffect
 }
 
 // Tool returns the tool with the given name, or nil.

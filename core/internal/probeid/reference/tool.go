@@ -196,12 +196,12 @@ func (t *Tool) template(probe int) *canon.Template {
 // Match reports whether a transcript that arrived at the given time equals the
 // trusted one outside the masks.
 func (t *Tool) Match(probe int, got []byte, at time.Time) bool {
-	return bytes.Equal(got, t.Want(probe)) || t.template(probe).Match(t.foreground(probe, got, at), at)
+	return bytes.Equal(got, t.Want(probe)) || t.template(probe).Match(t.Foreground(probe, got, at), at)
 }
 
 // Diff shows how a transcript differs from the trusted one.
 func (t *Tool) Diff(probe int, got []byte, at time.Time) core.Diff {
-	return t.template(probe).Diff(t.foreground(probe, got, at), at)
+	return t.template(probe).Diff(t.Foreground(probe, got, at), at)
 }
 
 // HeldOutReplies yields the probe and the transcript of each held-out call.
@@ -209,7 +209,7 @@ func (t *Tool) HeldOutReplies() iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
 		for i, p := range t.Probes {
 			for _, r := range p.HeldOut {
-				if !yield(i, r.Transcript) {
+				if !yield(i, t.Foreground(i, r.Transcript, r.At)) {
 					return
 				}
 			}

@@ -43,9 +43,9 @@ func measure(t *reference.Tool, by core.Comparison, probe int, got []byte, at ti
 	case core.CompareLearned:
 		same = t.Match(probe, got, at)
 	case core.CompareEquality:
-		same = canon.Equal(t.Want(probe), got)
+		same = canon.Equal(t.Want(probe), t.Foreground(probe, got, at))
 	default:
-		return canon.Structural(t.Want(probe), got)
+		return canon.Structural(t.Want(probe), t.Foreground(probe, got, at))
 	}
 	if same {
 		return 0
@@ -66,7 +66,7 @@ func diff(t *reference.Tool, by core.Comparison, probe int, got []byte, at time.
 	if by == core.CompareLearned {
 		return t.Diff(probe, got, at)
 	}
-	return canon.DiffJSON(t.Want(probe), got)
+	return canon.DiffJSON(t.Want(probe), t.Foreground(probe, got, at))
 }
 
 // vote turns distances into ballots: 0 for the nearest candidates, and 1 for

@@ -108,7 +108,8 @@ func (f *Fold) applyAnswer(t *tool, candidate int, a answer, moved bool) {
 
 	c.test.Observe(a.distance)
 	if f.scoring.Compare == core.CompareMMD {
-		c.test.Pool(c.kernel.add(t.ref.Want(a.first.Probe), a.first.Reply))
+		got := t.ref.Foreground(a.first.Probe, a.first.Reply, a.first.At)
+		c.test.Pool(c.kernel.add(t.ref.Want(a.first.Probe), got))
 	}
 	if a.distance > 0 {
 		c.lastDiffered = true

@@ -56,7 +56,7 @@ type candidate struct {
 	// What follows is kept only where effects are recorded. witnessed holds the
 	// outlines of the effects that a tool's witness shows.
 	sent      []sentProbe
-	strays    []*stray
+	strays    strays
 	witnessed map[string]bool
 	findings  []finding
 }

@@ -24,6 +24,12 @@ type Run struct {
 	fold    *Fold
 	servers servers
 	budget  budget
+	// For each candidate, outside holds the strays that the log lacks, and
+	// resumedAt counts the probes that were sent before this run took over.
+	outside   []strays
+	resumedAt []int
+	// controlTurn lets one candidate's strays at a time be put to the control.
+	controlTurn sync.Mutex
 
 	// What follows belongs to the tool being probed.
 	tool *tool
@@ -38,6 +44,10 @@ func (q *Question) Resume(log []core.Observation, connect Connect) *Run {
 		r.fold.Apply(o)
 	}
 	r.fold.settle()
+	r.outside = make([]strays, len(r.fold.candidates))
+	for _, who := range r.fold.candidates {
+		r.resumedAt = append(r.resumedAt, len(who.sent))
+	}
 	return r
 }
 
@@ -72,6 +82,11 @@ func (r *Run) advance(ctx context.Context, pace core.Pace) ([]core.Observation, 
 		return r.lookAtCards(ctx, roleCards)
 	}
 	t := r.fold.current()
+	if t != r.tool || r.fold.stopped != "" {
+		if r.leaveTool(ctx); ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+	}
 	if t == nil || r.fold.stopped != "" {
 		return r.lookAtCards(ctx, roleRecheck)
 	}

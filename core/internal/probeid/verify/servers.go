@@ -77,17 +77,6 @@ func (s *servers) prober(endpoint int, iso core.Isolation) Server {
 	return s.main(endpoint)
 }
 
-// probers returns the connections on which an endpoint's probes were first sent.
-func (s *servers) probers(endpoint int) []Server {
-	all := []Server{s.main(endpoint)}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if c := s.open[serverKey{endpoint, freshEachTime}]; c != nil {
-		all = append(all, c.Server)
-	}
-	return all
-}
-
 // tracer returns the connection on which strays are traced.
 func (s *servers) tracer(endpoint int) Server { return s.get(serverKey{endpoint, forTracing}).Server }
 

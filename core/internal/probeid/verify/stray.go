@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	"touchstone/core"
 	"touchstone/core/internal/background"
@@ -25,10 +26,21 @@ const (
 // probe is known to cause: it came at start-up, after a reply, while calls
 // overlapped, or at random. Strays are traced when the probes are done.
 type stray struct {
-	effect  transcript.Effect
-	outline string
-	// sent counts the probes that the candidate had been sent when it first showed.
+	effect transcript.Effect
+	sort   straySort
+	// sent counts the probes that the candidate had been sent when it last showed.
 	sent, seen int
+}
+
+// straySort is equal for strays that are traced as one.
+type straySort struct {
+	outline string
+	// trusted marks an effect that the trusted server had too, during some probe.
+	trusted bool
+}
+
+func (q *Question) sortOf(e transcript.Effect, at time.Time) straySort {
+	return straySort{background.Outline(e), q.ref.Did(e, at)}
 }
 
 // sentProbe is a probe that a candidate was sent.
@@ -46,6 +58,8 @@ type traced struct {
 	Probes  int    `json:"probes"`
 	Tool    string `json:"tool,omitempty"`
 	Probe   int    `json:"probe"`
+	// Control says that the trusted endpoint had it too.
+	Control bool `json:"control,omitempty"`
 }
 
 // finding is a traced stray as a candidate's verdict shows it.
@@ -57,24 +71,19 @@ type finding struct {
 	witness *core.Witness
 }
 
-func (c *candidate) stray(outline string) *stray {
-	if i := slices.IndexFunc(c.strays, func(s *stray) bool { return s.outline == outline }); i >= 0 {
-		return c.strays[i]
-	}
-	return nil
+// strays holds one stray of each sort.
+type strays []stray
+
+func (all strays) find(sort straySort) int {
+	return slices.IndexFunc(all, func(s stray) bool { return s.sort == sort })
 }
 
-// withStrays adds effects to strays, one for each outline.
-func withStrays(strays []*stray, effects []transcript.Effect, sent int) []*stray {
-	for _, e := range effects {
-		outline := background.Outline(e)
-		if i := slices.IndexFunc(strays, func(s *stray) bool { return s.outline == outline }); i >= 0 {
-			strays[i].seen++
-		} else if len(strays) < maxStrays {
-			strays = append(strays, &stray{effect: e, outline: outline, sent: sent, seen: 1})
-		}
+func (all *strays) add(e transcript.Effect, sort straySort, sent int) {
+	if i := all.find(sort); i >= 0 {
+		(*all)[i].seen, (*all)[i].sent = (*all)[i].seen+1, max((*all)[i].sent, sent)
+	} else if len(*all) < maxStrays || !sort.trusted && len(*all) < 2*maxStrays {
+		*all = append(*all, stray{effect: e, sort: sort, sent: sent, seen: 1})
 	}
-	return strays
 }
 
 // noteStrays keeps the extra effects of an answer that differed. It reports
@@ -92,7 +101,9 @@ func (f *Fold) noteStrays(t *tool, candidate int, a answer) (excused bool) {
 		}
 		return false
 	}
-	who.strays = withStrays(who.strays, extra, len(who.sent))
+	for _, e := range extra {
+		who.strays.add(e, f.q.sortOf(e, a.first.At), len(who.sent))
+	}
 	return only && t.plan.Repeats > 0 && !f.whatIf && a.failure == ""
 }
 
@@ -104,24 +115,29 @@ func (f *Fold) onlyKnownStrays(t *tool, o core.Observation) bool {
 	}
 	extra, only := t.ref.Extra(o.Probe, o.Reply, o.At)
 	return only && !slices.ContainsFunc(extra, func(e transcript.Effect) bool {
-		s := who.stray(background.Outline(e))
-		return s == nil || s.seen < unconfirmedLimit
+		i := who.strays.find(f.q.sortOf(e, o.At))
+		return i < 0 || who.strays[i].seen < unconfirmedLimit
 	})
 }
 
 // applyTrace folds what came of tracing one stray.
 func (f *Fold) applyTrace(o core.Observation) {
+	who := f.candidates[o.Endpoint]
+	if o.Failure != "" {
+		who.findings = append(who.findings, finding{tool: core.WholeServer, verdict: core.Abstained, reason: o.Failure})
+	}
 	var found traced
 	if json.Unmarshal(o.Reply, &found) != nil {
 		return
 	}
-	who := f.candidates[o.Endpoint]
 	result := finding{tool: core.WholeServer, verdict: core.Refused}
 	did := fmt.Sprintf("it %s, which the trusted server never did in that way", found.Effect)
 	t := f.byName[found.Tool]
 	switch {
 	case found.Repeats < strayRepeats:
 		result.verdict, result.reason = core.Abstained, did+", and it could not be made to do so again"
+	case found.Control:
+		result.verdict, result.reason = core.Abstained, did+", but now the control does so too"
 	case found.Probes == 0:
 		result.reason, result.witness = "as it started, "+did, f.startWitness(o, found)
 	case t == nil || found.Probe < 0 || found.Probe >= len(t.ref.Probes):

@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -82,6 +83,11 @@ func TestEffectsThatBelongToNoProbeAreTraced(t *testing.T) {
 			snap, log := tr.finish(t, core.Running, nil)
 			if snap.Verdict != c.verdict || tr.Resume(log, nil).Snapshot().Reason != snap.Reason {
 				t.Fatalf("%s: %s", snap.Verdict, snap.Reason)
+			}
+			// A run that is resumed at its last step has not seen what the server did before.
+			last := slices.IndexFunc(log, func(o core.Observation) bool { return o.Step == snap.Step })
+			if resumed, _ := tr.finish(t, core.Running, log[:last:last]); resumed.Verdict != c.verdict {
+				t.Errorf("resumed, it is %s: %s", resumed.Verdict, resumed.Reason)
 			}
 			for _, check := range snap.Verification.Candidates[0].Tools {
 				if (check.Verdict != core.Verified) != (check.Tool == c.tool) {
