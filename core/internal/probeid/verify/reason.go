@@ -126,7 +126,7 @@ func (f *Fold) effectNotes() (notes []string) {
 	for _, who := range f.candidates {
 		if v := who.versions; v != nil && len(ref.Background().CalledHosts()) > 0 && trusted.String() != v.String() {
 			notes = append(notes, fmt.Sprintf("%s is version %s, and the trusted server was %s. "+
-				"Its own version in a request's header does not count as a difference.", who.name, v, trusted))
+				"Where a request's header holds its own version, that is read and shown as the trusted one.", who.name, v, trusted))
 		}
 	}
 	return notes
