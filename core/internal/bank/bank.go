@@ -203,6 +203,7 @@ func (s *search) survey(tools []*tool) {
 		for i := 0; i < tries/2 && len(t.plain) == 0 && !t.wraps() && !t.hopeless(); i++ {
 			t.explore()
 		}
+		t.tryListedValues()
 		t.selfSufficient = len(t.loneReplies) >= variedReplies
 	}
 }

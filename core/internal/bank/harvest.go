@@ -136,11 +136,9 @@ func valuesInText(text string) (found []leaf) {
 	return found
 }
 
-// takeHints remembers the lists and examples that an error offers, less what it
-// merely repeats of the call.
-func (t *tool) takeHints(o outcome, arguments []leaf) {
+// listsInError returns the lists of values in an error, be it JSON or prose, and its prose.
+func listsInError(o outcome) (lists [][]string, prose string) {
 	texts := []string{o.text}
-	var lists [][]string
 	if o.data != nil {
 		texts = nil
 		byField := map[string][]string{}
@@ -155,8 +153,15 @@ func (t *tool) takeHints(o outcome, arguments []leaf) {
 			}
 		}
 	}
-	prose := strings.Join(texts, "\n")
-	for _, list := range append(append(lists, listsIn(prose)...), mentions(prose)) {
+	prose = strings.Join(texts, "\n")
+	return append(lists, listsIn(prose)...), prose
+}
+
+// takeHints remembers the lists and examples that an error offers, less what it
+// merely repeats of the call.
+func (t *tool) takeHints(o outcome, arguments []leaf) {
+	lists, prose := listsInError(o)
+	for _, list := range append(lists, mentions(prose)) {
 		list = slices.DeleteFunc(list, func(s string) bool {
 			return slices.ContainsFunc(arguments, func(l leaf) bool { return l.value == s })
 		})

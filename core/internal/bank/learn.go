@@ -105,6 +105,9 @@ func (t *tool) adopt(c *candidate, answer *played, arguments []leaf, awkward boo
 		t.blamed = t.blamed || len(c.suspects) > 0
 	}
 	if !c.works() {
+		if t.working == 0 && !awkward && len(c.Calls) == 1 {
+			t.noteListedValues(c, o, arguments)
+		}
 		if c.rank < 2 || len(t.wins) == 0 && c.rank < 4 {
 			t.losses = keep(t.rng, t.losses, maxParents, c)
 		}

@@ -75,6 +75,7 @@ type tool struct {
 	// that a tidy call that worked has given.
 	options                []string
 	isOption, optionWorked map[string]bool
+	listed                 listedValues
 	// complaints holds the words of the last error about each parameter, and
 	// under "" those of the last that pointed at none.
 	complaints map[string]stems
