@@ -1,6 +1,6 @@
 package canon
 
-import "math"
+import "touchstone/core/internal/stats"
 
 const (
 	// flakeRate is the share of calls on which a tool may simply be wrong. What
@@ -9,25 +9,6 @@ const (
 	// significance is the chance below which flakes do not explain a count.
 	significance = 1e-3
 )
-
-// binomialTail returns the chance of k or more hits in n trials.
-func binomialTail(n, k int, p float64) float64 {
-	if k <= 0 || p >= 1 {
-		return 1
-	}
-	logFactorial := func(n int) float64 {
-		v, _ := math.Lgamma(float64(n + 1))
-		return v
-	}
-	sum := 0.0
-	for i := k; i <= n; i++ {
-		term := math.Exp(logFactorial(n) - logFactorial(i) - logFactorial(n-i) + float64(i)*math.Log(p) + float64(n-i)*math.Log1p(-p))
-		if sum += term; float64(i) > float64(n)*p && term <= sum*1e-9 {
-			break
-		}
-	}
-	return sum
-}
 
 // persistent reports whether flakes cannot explain that the listed samples, of
 // n in all, departed from the trusted reply: half of them did, or three in a
@@ -39,5 +20,5 @@ func persistent(departed []int, n int) bool {
 			return true
 		}
 	}
-	return k > 0 && (2*k >= n || k > 2 && binomialTail(n, k, flakeRate) < significance)
+	return k > 0 && (2*k >= n || k > 2 && stats.BinomialAtLeast(k, n, flakeRate) < significance)
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"touchstone/core/internal/stats"
 )
 
 // groupKey names the places, in any probe, that are taken to be the same.
@@ -231,7 +233,7 @@ func (l *learner) scatter(key groupKey, strays []stray) (Mask, map[[2]int]bool, 
 		}
 		g.moves, g.class, g.departed = append(g.moves, known.moves...), g.class.join(known.class), g.departed+known.departed
 	}
-	if float64(len(hit)) < scatteredShare*float64(asked) || binomialTail(asked, len(hit), flakeRate) >= significance {
+	if float64(len(hit)) < scatteredShare*float64(asked) || stats.BinomialAtLeast(len(hit), asked, flakeRate) >= significance {
 		return Mask{}, nil, false
 	}
 	if key.kind == Span && key.label == "" && !key.numbers {

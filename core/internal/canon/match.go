@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"touchstone/core/internal/stats"
 )
 
 // Match reports whether a transcript that arrived at now equals the trusted
@@ -43,7 +45,7 @@ func (m *matcher) tooMany() bool {
 		}
 	}
 	// The trusted reply was open to the same noise.
-	return binomialTail(leaves, m.struck, 1-(1-rate)*(1-rate)) < significance
+	return stats.BinomialAtLeast(m.struck, leaves, 1-(1-rate)*(1-rate)) < significance
 }
 
 func (m *matcher) match(want, got *node) bool {

@@ -1,6 +1,10 @@
 package gate
 
-import "math"
+import (
+	"math"
+
+	"touchstone/core/internal/stats"
+)
 
 // The anytime rule runs two sequential tests on a candidate's mismatches. Each
 // is a gambler with several stakes, whose total wealth cannot be expected to
@@ -32,7 +36,7 @@ func (p *Plan) planAnytime() {
 		p.Tolerance = min(p.Ceiling+p.Resolution, 1)
 	}
 	p.prior = p.acceptPrior()
-	p.Limit = max(2*p.Bank, patience*cleanRun(p.Resolution, p.Delta))
+	p.Limit = max(2*p.Bank, patience*stats.DrawsToRuleOut(p.Resolution, p.Delta))
 	if p.onceThrough() {
 		p.Limit = costlyLaps * p.Bank
 	}
@@ -48,7 +52,7 @@ func (p *Plan) planAnytime() {
 // onceThrough reports whether one clean pass of the bank is enough, although
 // it is shorter than the tolerance asks for.
 func (p *Plan) onceThrough() bool {
-	return p.Costly && p.Bank < cleanRun(p.Tolerance, p.Delta)
+	return p.Costly && p.Bank < stats.DrawsToRuleOut(p.Tolerance, p.Delta)
 }
 
 // acceptPrior spreads the accepting gambler's wealth. For a steady tool, just
@@ -57,7 +61,7 @@ func (p *Plan) acceptPrior() []float64 {
 	others := float64(len(acceptBets) - 1)
 	first := 1 / (others + 1)
 	if p.Steady {
-		n := float64(cleanRun(p.Tolerance, p.Delta))
+		n := float64(stats.DrawsToRuleOut(p.Tolerance, p.Delta))
 		growth := func(bet float64) float64 { return math.Pow((1-bet*p.Tolerance)/(1-p.Tolerance), n) }
 		rest := 0.0
 		for _, bet := range acceptBets[1:] {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"touchstone/core"
+	"touchstone/core/internal/stats"
 )
 
 // acceptance is the exact chance that a fixed-sample plan verifies a sole
@@ -22,7 +23,7 @@ func acceptance(p *Plan, rate float64) float64 {
 			passing = k
 		}
 	}
-	return binomialCDF(passing, p.Probes, rate)
+	return stats.BinomialAtMost(passing, p.Probes, rate)
 }
 
 func TestHoeffdingAcceptsReplacementsAtThePapersRates(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"math"
 
 	"touchstone/core"
+	"touchstone/core/internal/stats"
 )
 
 // The thresholds of the fixed rule (ProbeID, Table T.1).
@@ -66,7 +67,7 @@ type Plan struct {
 
 // NewPlan works out the thresholds of a design.
 func NewPlan(d Design) *Plan {
-	p := &Plan{Design: d, Ceiling: upperBound(d.Mismatches, d.HeldOut, d.ceilingLevel())}
+	p := &Plan{Design: d, Ceiling: stats.BinomialUpperBound(d.Mismatches, d.HeldOut, d.ceilingLevel())}
 	switch d.Rule {
 	case core.RuleAnytime:
 		p.planAnytime()
@@ -79,7 +80,7 @@ func NewPlan(d Design) *Plan {
 	case core.RuleExact:
 		p.planExact()
 	default:
-		p.Probes = min(p.orDraws(cleanRun(d.Resolution, d.Delta)), d.Bank)
+		p.Probes = min(p.orDraws(stats.DrawsToRuleOut(d.Resolution, d.Delta)), d.Bank)
 	}
 	p.Limit = p.Probes
 	return p
@@ -167,16 +168,16 @@ func (p *Plan) planExact() {
 	}
 	level := p.Alpha / float64(p.Tools)
 	target := min(1, rate+p.Resolution)
-	n := cleanRun(target, p.Delta)
-	for n < maxExactProbes && binomialCDF(criticalCount(n, rate, level), n, target) > p.Delta {
+	n := stats.DrawsToRuleOut(target, p.Delta)
+	for n < maxExactProbes && stats.BinomialAtMost(stats.BinomialCriticalCount(n, rate, level), n, target) > p.Delta {
 		n += 1 + n/32
 	}
 	p.Probes = p.orDraws(n)
 	if p.Steady && p.Costly {
 		p.Probes = min(p.Probes, p.Bank)
 	}
-	p.allowed = criticalCount(p.Probes, rate, level)
-	p.Tolerance = upperBound(p.allowed, p.Probes, p.Delta)
+	p.allowed = stats.BinomialCriticalCount(p.Probes, rate, level)
+	p.Tolerance = stats.BinomialUpperBound(p.allowed, p.Probes, p.Delta)
 }
 
 // maxExactProbes ends the search for a sample size on a tool that is nearly all noise.

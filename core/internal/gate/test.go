@@ -1,9 +1,8 @@
 package gate
 
 import (
-	"math"
-
 	"touchstone/core"
+	"touchstone/core/internal/stats"
 )
 
 // Ground says why a test was decided as it was.
@@ -136,7 +135,7 @@ func (t *Test) Interval() (low, high float64) {
 	case core.RuleDoubling:
 		radius = p.lookRadius(t.Probes)
 	default:
-		return wilson(t.Distance, t.Probes, math.Sqrt2*math.Erfinv(1-p.Delta))
+		return stats.WilsonInterval(t.Distance, t.Probes, stats.NormalAbove(p.Delta/2))
 	}
 	return max(0, t.Distance-radius), min(1, t.Distance+radius)
 }

@@ -69,12 +69,6 @@ func ShareInterval(shift, gap float64, variance Quadratic, z float64) (estimate,
 	return estimate, edge(0), edge(1)
 }
 
-// UnseenShare is the largest share of draws that n draws can all miss, with
-// probability delta or more. No n answers can rule out a smaller dilution.
-func UnseenShare(n int, delta float64) float64 {
-	return 1 - math.Pow(delta, 1/float64(n))
-}
-
 // VariationBound bounds from above, except with probability delta, the total
 // variation between two distributions, given that between samples of sizes n
 // and m. The sample's is biased upward, and McDiarmid's inequality does the rest.

@@ -6,6 +6,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/forest"
+	"touchstone/core/internal/stats"
 )
 
 const folds = 5
@@ -46,6 +47,6 @@ func Compare(a Answers, seed uint64) core.PaperComparison {
 	c.AUROC = auroc(scores[0], scores[1])
 	n, m := float64(len(scores[0])), float64(len(scores[1]))
 	// Ties only shrink the variance, so leaving them out errs toward "no difference".
-	c.PValue = normalTail((c.AUROC - 0.5) / math.Sqrt((n+m+1)/(12*n*m)))
+	c.PValue = stats.NormalCDF(-(c.AUROC - 0.5) / math.Sqrt((n+m+1)/(12*n*m)))
 	return c
 }

@@ -13,6 +13,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/feature"
+	"touchstone/core/internal/stats"
 	"touchstone/fixtures/gateway"
 )
 
@@ -92,7 +93,7 @@ func TestRates(t *testing.T) {
 		"no tells in 100, as in S3": {rate{0, 100}.high(0.1), 0.02276},
 		"upper bound of 5 in 50":    {rate{5, 50}.high(0.025), 0.21814},
 		"lower bound of 5 in 50":    {rate{5, 50}.low(0.025), 0.03328},
-		"8 heads or more in 10":     {upperTail(8, 10, 0.5), 56.0 / 1024},
+		"8 heads or more in 10":     {stats.BinomialAtLeast(8, 10, 0.5), 56.0 / 1024},
 		"AUROC with a tie":          {auroc([]float64{1, 2}, []float64{2, 3}), 3.5 / 4},
 	} {
 		if !near(c[0], c[1], 1e-4) {

@@ -1,11 +1,11 @@
 package paper
 
 import (
-	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat"
+
+	"touchstone/core/internal/stats"
 )
 
 // rate is a share that was counted.
@@ -32,25 +32,9 @@ func (r rate) variance() float64 {
 }
 
 // high is the Clopper–Pearson bound that the true share exceeds with chance risk.
-func (r rate) high(risk float64) float64 {
-	if r.hits == r.of {
-		return 1
-	}
-	return mathext.InvRegIncBeta(float64(r.hits+1), float64(r.of-r.hits), 1-risk)
-}
+func (r rate) high(risk float64) float64 { return stats.BinomialUpperBound(r.hits, r.of, risk) }
 
 func (r rate) low(risk float64) float64 { return 1 - rate{r.of - r.hits, r.of}.high(risk) }
-
-// upperTail is the chance of at least k successes in n trials.
-func upperTail(k, n int, p float64) float64 {
-	switch {
-	case k <= 0:
-		return 1
-	case k > n:
-		return 0
-	}
-	return mathext.RegIncBeta(float64(k), float64(n-k+1), clip(p))
-}
 
 func clip(share float64) float64 { return min(max(share, 0), 1) }
 
@@ -75,5 +59,3 @@ func auroc(low, high []float64) float64 {
 	}
 	return wins / float64(len(low)) / float64(len(high))
 }
-
-func normalTail(z float64) float64 { return math.Erfc(z/math.Sqrt2) / 2 }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"touchstone/core"
+	"touchstone/core/internal/stats"
 )
 
 // Result is how an audit ended. Models are given by index, and zero, the
@@ -118,14 +119,14 @@ func (a *Audit) testTells(r *Result) {
 // paper's two-proportion test (S3).
 func (a *Audit) pValue(t pairTest) float64 {
 	if a.window == 0 || !a.options.PointRates {
-		return upperTail(t.suspect.hits, t.suspect.of, t.null)
+		return stats.BinomialAtLeast(t.suspect.hits, t.suspect.of, t.null)
 	}
 	pooled := rate{t.suspect.hits + t.honest.hits, t.suspect.of + t.honest.of}.value()
 	spread := math.Sqrt(pooled * (1 - pooled) * (1/float64(t.suspect.of) + 1/float64(t.honest.of)))
 	if spread == 0 {
 		return 1
 	}
-	return normalTail((t.suspect.value() - t.honest.value()) / spread)
+	return stats.NormalCDF(-(t.suspect.value() - t.honest.value()) / spread)
 }
 
 // suspectVariances gives the variance of each test's tell rate.

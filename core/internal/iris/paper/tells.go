@@ -2,11 +2,11 @@ package paper
 
 import (
 	"math"
-	"sort"
 
 	"gonum.org/v1/gonum/stat"
 
 	"touchstone/core"
+	"touchstone/core/internal/stats"
 )
 
 // tailLevels is the grid of honest tell rates that thresholds are set at (Eq. 9, S5).
@@ -40,7 +40,7 @@ func newTellTest(honest []float64, level float64, o Options) *tellTest {
 // cutoff is the fewest tells in m answers that refuse at level alpha.
 func (t *tellTest) cutoff(m int) int {
 	if _, known := t.cutoffs[m]; !known {
-		t.cutoffs[m] = sort.Search(m+1, func(k int) bool { return upperTail(k, m, t.null) <= t.alpha })
+		t.cutoffs[m] = stats.BinomialCriticalCount(m, t.null, t.alpha) + 1
 	}
 	return t.cutoffs[m]
 }
@@ -64,7 +64,7 @@ func (t *tellTest) against(candidate []float64, o Options) tellDesign {
 	return d
 }
 
-func (d tellDesign) power(m int) float64 { return upperTail(d.cutoff(m), m, d.diluted) }
+func (d tellDesign) power(m int) float64 { return stats.BinomialAtLeast(d.cutoff(m), m, d.diluted) }
 
 // budget is the least m from which power stays at 1 − delta or more (Eq. 12),
 // or zero when that is not within limit. Power rises in a sawtooth, whose teeth

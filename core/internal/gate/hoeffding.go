@@ -1,0 +1,26 @@
+package gate
+
+import (
+	"math"
+)
+
+// hoeffdingRadius is √(ln(2/δ) / 2m), ProbeID's ε₁.
+func hoeffdingRadius(n int, delta float64) float64 {
+	return math.Sqrt(math.Log(2/delta) / (2 * float64(n)))
+}
+
+// hoeffdingProbes inverts hoeffdingRadius.
+func hoeffdingProbes(radius, delta float64) int {
+	return int(math.Ceil(math.Log(2/delta) / (2 * radius * radius)))
+}
+
+// finiteCorrection scales a squared Hoeffding radius for n draws without
+// replacement from a population (Serfling's bound, as sharpened by Bardenet
+// and Maillard). It is zero once all were drawn.
+func finiteCorrection(n, population int) float64 {
+	m, size := float64(n), float64(population)
+	if 2*n <= population {
+		return 1 - (m-1)/size
+	}
+	return max(0, (1-m/size)*(1+1/m))
+}
