@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 func artifactName(kind core.ArtifactKind, name string) string { return string(kind) + "/" + name }
@@ -32,7 +33,7 @@ func (t *txn) versions(kind core.ArtifactKind, name string) ([]core.Artifact, er
 }
 
 func artifactNotFound(kind core.ArtifactKind, name string) error {
-	return core.WithRemedy(fmt.Errorf("%s %q: %w", kind, name, core.ErrNotFound), "see what is stored with `inspect list`")
+	return core.WithRemedy(fmt.Errorf("%s %q: %w", kind, name, core.ErrNotFound), fmt.Sprintf("see what is stored with `%s`", remedy.List))
 }
 
 // PutArtifact implements [core.ArtifactStore]. A zero Created means now.

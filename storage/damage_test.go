@@ -97,7 +97,7 @@ func TestAFlippedBitIsHarmlessOrReported(t *testing.T) {
 			t.Fatalf("bit %d of byte %d changed the contents unseen", bit, at)
 		case err == nil:
 			continue
-		case !errors.Is(err, core.ErrDamaged) || !strings.Contains(core.Remedy(err), "inspect salvage"):
+		case !errors.Is(err, core.ErrDamaged) || !strings.Contains(core.Remedy(err), "‹salvage "):
 			t.Fatalf("bit %d of byte %d: %v (%s)", bit, at, err, core.Remedy(err))
 		}
 		reported++

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 // Salvaged says what [Salvage] could copy.
@@ -29,7 +30,7 @@ type Salvaged struct {
 func Salvage(from, to string) (Salvaged, error) {
 	file, err := os.Open(from)
 	if err != nil {
-		return Salvaged{}, core.WithRemedy(err, "name the damaged store with --store FILE")
+		return Salvaged{}, core.WithRemedy(err, "name the damaged store with "+remedy.Store.With("FILE"))
 	}
 	defer file.Close()
 	r := &remains{file: file}

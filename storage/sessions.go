@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 // sessionRecord is a value of the sessions table.
@@ -27,7 +28,7 @@ func (t *txn) session(id string) (sessionRecord, error) {
 		return r, err
 	}
 	if text == nil {
-		return r, core.WithRemedy(fmt.Errorf("session %q: %w", id, core.ErrNotFound), "list them with `inspect sessions`")
+		return r, core.WithRemedy(fmt.Errorf("session %q: %w", id, core.ErrNotFound), fmt.Sprintf("list them with `%s`", remedy.Sessions))
 	}
 	return r, json.Unmarshal(text, &r)
 }

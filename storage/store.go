@@ -15,6 +15,7 @@ import (
 	"github.com/adrg/xdg"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 // formatVersion is the newest layout that this release reads, and the one that
@@ -44,7 +45,7 @@ func DefaultPath() (string, error) {
 		return path, nil
 	}
 	if _, err := os.UserHomeDir(); err != nil && os.Getenv("XDG_DATA_HOME") == "" {
-		return "", core.WithRemedy(fmt.Errorf("finding the data folder: %w", err), "name a store with --store FILE")
+		return "", core.WithRemedy(fmt.Errorf("finding the data folder: %w", err), "name a store with "+remedy.Store.With("FILE"))
 	}
 	return filepath.Join(xdg.DataHome, "touchstone", "store.db"), nil
 }
@@ -58,7 +59,7 @@ func Open(path string) (*Store, error) {
 	}
 	s := newHandle(path)
 	if err := s.touch(); err != nil {
-		return nil, core.WithRemedy(fmt.Errorf("opening the store: %w", err), "name a file that you can write with --store FILE")
+		return nil, core.WithRemedy(fmt.Errorf("opening the store: %w", err), "name a file that you can write with "+remedy.Store.With("FILE"))
 	}
 	err = s.view((*txn).checkPages)
 	if errors.Is(err, errBlank) {
@@ -93,7 +94,7 @@ func (s *Store) touch() error {
 
 var (
 	errBlank   = errors.New("the file is empty")
-	errForeign = core.WithRemedy(errors.New("the file is not a Touchstone store"), "name another file with --store FILE")
+	errForeign = core.WithRemedy(errors.New("the file is not a Touchstone store"), "name another file with "+remedy.Store.With("FILE"))
 )
 
 // checkFormat makes sure that this release can read the file, and lays out a
@@ -129,7 +130,7 @@ func (t *txn) hasRecords() bool {
 func checkVersion(text []byte) error {
 	if version, err := strconv.Atoi(string(text)); err != nil || version > formatVersion {
 		return core.WithRemedy(fmt.Errorf("it has format %s, and this release reads up to format %d", core.Visible(string(text)), formatVersion),
-			"upgrade inspect, or name another file with --store FILE")
+			"upgrade inspect, or name another file with "+remedy.Store.With("FILE"))
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 type access int
@@ -51,7 +52,7 @@ func (s *Store) transact(mode access, work func(*txn) error) error {
 	switch {
 	case errors.Is(err, core.ErrDamaged):
 		s.damage = core.WithRemedy(fmt.Errorf("%s: %w", s.path, err),
-			fmt.Sprintf("copy out what is whole with `inspect salvage --store %s -o NEW`", s.path))
+			fmt.Sprintf("copy out what is whole with `%s`", remedy.Salvage.With(remedy.Store.With(s.path), remedy.Output.With("NEW"))))
 		return s.damage
 	case err == nil || refusal != nil:
 		return err
@@ -60,7 +61,7 @@ func (s *Store) transact(mode access, work func(*txn) error) error {
 	case errors.Is(err, errBusy), errors.Is(err, bolterrors.ErrTimeout):
 		err = core.WithRemedy(fmt.Errorf("another process has held it for %v", s.patience), "end the process that is stopped or stuck, and try again")
 	case core.Remedy(err) == "":
-		err = core.WithRemedy(err, "check the file and its disk, or name another with --store FILE")
+		err = core.WithRemedy(err, "check the file and its disk, or name another with "+remedy.Store.With("FILE"))
 	}
 	return fmt.Errorf("the store %s: %w", s.path, err)
 }

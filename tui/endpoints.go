@@ -128,10 +128,10 @@ func (m *model) scan() tea.Cmd {
 		return m.edit("Scanning", func(ctx context.Context) (reply, error) {
 			scan, err := a.Scan(ctx, app.ScanRequest{Config: config})
 			findings := each(scan.Servers, func(s app.Scanned) pane.Finding {
-				return pane.Finding{Name: s.Endpoint.String(), Verdict: s.Verdict, Reason: s.Reason}
+				return pane.Finding{Name: s.Endpoint.String(), Verdict: s.Verdict, Reason: wording.Reword(s.Reason)}
 			})
 			return func(m *model) tea.Cmd {
-				return m.read("Scan", func(w int) ink.Block { return pane.Scan(scan.Verdict, scan.Reason, findings, w) })
+				return m.read("Scan", func(w int) ink.Block { return pane.Scan(scan.Verdict, wording.Reword(scan.Reason), findings, w) })
 			}, err
 		})
 	})

@@ -86,7 +86,7 @@ func TestTheAdmissionFormTakesAnswersAndATimeLimit(t *testing.T) {
 	if runtime.GOOS == "linux" {
 		h.press("space")
 	}
-	h.press("enter").sees("--answers is for the stand-in network")
+	h.press("enter").sees("“Answers” is for the stand-in network")
 }
 
 func TestChoosingToolsReplacesThePreview(t *testing.T) {

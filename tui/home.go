@@ -43,6 +43,15 @@ func (s *stored) read(a *app.App, config string) error {
 	errs := make([]error, 2)
 	s.sessions, errs[0] = a.Sessions()
 	s.roster, errs[1] = a.Roster(config)
+	for i, session := range s.sessions {
+		s.sessions[i] = session.Reworded(wording)
+	}
+	for i, e := range s.roster.Entries {
+		if e.Last != nil {
+			last := e.Last.Reworded(wording)
+			s.roster.Entries[i].Last = &last
+		}
+	}
 	s.versions = map[core.ArtifactKind][]core.Artifact{}
 	for _, kind := range []core.ArtifactKind{core.ArtifactReference, core.ArtifactLibrary, core.ArtifactPlan} {
 		versions, err := a.Artifacts(kind)
@@ -62,7 +71,7 @@ func (m *model) keep(s stored, err error) {
 	m.sessions.Versions = slices.Concat(s.versions[core.ArtifactReference], s.versions[core.ArtifactLibrary])
 
 	e := &m.endpoints
-	e.Endpoints, e.Problems, e.Loaded = each(s.roster.Entries, s.row), each(s.roster.Problems, error.Error), true
+	e.Endpoints, e.Problems, e.Loaded = each(s.roster.Entries, s.row), each(each(s.roster.Problems, error.Error), wording.Reword), true
 	e.Newcomer = len(s.sessions)+len(m.sessions.Versions) == 0
 	e.Marked = slices.DeleteFunc(e.Marked, func(id string) bool {
 		_, listed := s.entry(id)

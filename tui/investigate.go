@@ -19,7 +19,7 @@ import (
 func (m *model) details() tea.Cmd {
 	switch w := m.watch; m.screen() {
 	case onPlan:
-		return m.read("Plan", pane.Plan{Plan: *m.plan}.Details)
+		return m.read("Plan", pane.Plan{Plan: m.plan.Reworded(wording)}.Details)
 	case onAdmission:
 		return m.read("Admission", w.admission().Details)
 	case onEnrolment:

@@ -122,7 +122,7 @@ func (m *model) screen() screens {
 }
 
 // say shows a notice until the next key.
-func (m *model) say(style ink.Style, text string) { m.notice = ink.Text(style, text) }
+func (m *model) say(style ink.Style, text string) { m.notice = ink.Text(style, wording.Reword(text)) }
 
 // keys takes apart fast typing, which arrives as one message of several runes.
 func (m *model) keys(msg tea.KeyMsg) tea.Cmd {

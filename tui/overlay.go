@@ -57,7 +57,7 @@ func (d *dialog) draw(over ink.Block, s ink.Size) ink.Block {
 	room, hints := pane.DialogRoom(s), d.hints()
 	ends := slices.Compact([]pane.Hint{hints[0], hints[len(hints)-1]})
 	if d.failure != nil {
-		return pane.Dialog(over, d.form.Title, pane.Failure(d.failure.Error(), core.Remedy(d.failure), room), ends, s)
+		return pane.Dialog(over, d.form.Title, pane.Failure(wording.Reword(d.failure.Error()), wording.Reword(core.Remedy(d.failure)), room), ends, s)
 	}
 	return pane.Dialog(over, d.form.Title, d.form.Draw(room), ends, s)
 }

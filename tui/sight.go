@@ -51,7 +51,7 @@ func (w *watch) scrubTo(step int) {
 }
 
 func (w *watch) show(snap core.Snapshot, from viewpoint) {
-	w.shown, w.shownFor = snap, from
+	w.shown, w.shownFor = snap.Reworded(wording), from
 	w.follow()
 }
 
@@ -148,7 +148,7 @@ func (w *watch) fetchRulings(from viewpoint) func() (func(), error) {
 			s := from.scoring
 			s.Rule = rule
 			snap, err := w.live.WhatIf(from.step, s)
-			rulings = append(rulings, pane.Ruling{Rule: rule, Snapshot: snap, Err: err})
+			rulings = append(rulings, pane.Ruling{Rule: rule, Snapshot: snap.Reworded(wording), Err: err})
 		}
 		return func() { w.rulings, w.rulingsFor = rulings, from }, nil
 	}

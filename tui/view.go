@@ -49,7 +49,7 @@ func (m *model) pane() interface{ Draw(ink.Size) ink.Block } {
 	case onDemos:
 		return m.demos
 	case onPlan:
-		return pane.Plan{Plan: *m.plan}
+		return pane.Plan{Plan: m.plan.Reworded(wording)}
 	case onGates:
 		return pane.Gates{Own: w.head.Verification.Scoring, Scoring: w.scoring(), Rulings: w.rulings, Candidate: w.candidate, Tool: w.tool}
 	case onAdmission:
@@ -132,7 +132,7 @@ func (m *model) sentence() (core.Verdict, string) {
 		return core.Undecided, when(m.dialog == nil, m.advice())
 	}
 	if err := m.watch.failure; err != nil {
-		cause, _, _ := strings.Cut(err.Error(), "\n")
+		cause, _, _ := strings.Cut(wording.Reword(err.Error()), "\n")
 		return core.Undecided, "The run stopped, and what it had found is saved: " + cause
 	}
 	return m.watch.shown.Verdict, pane.Reason(m.watch.shown)

@@ -145,9 +145,9 @@ func (m *model) fail(title string, err error) {
 		m.dialog.form.Title = title
 		return
 	}
-	m.dialog.form.Problem = strings.ReplaceAll(err.Error(), "\n", " ")
+	m.dialog.form.Problem = strings.ReplaceAll(wording.Reword(err.Error()), "\n", " ")
 	if remedy := core.Remedy(err); remedy != "" {
-		m.dialog.form.Problem += " → " + remedy
+		m.dialog.form.Problem += " → " + wording.Reword(remedy)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/app"
+	"touchstone/core/remedy"
 	"touchstone/core/report"
 )
 
@@ -63,7 +64,7 @@ func (c *cli) print(snap core.Snapshot) error {
 // told nothing: what matters afterwards is in the report.
 func (c *cli) notice(format string, args ...any) {
 	if isTerminal(c.stderr) {
-		fmt.Fprintln(c.stderr, core.Visible(fmt.Sprintf(format, args...)))
+		fmt.Fprintln(c.stderr, core.Visible(remedy.Reword(fmt.Sprintf(format, args...))))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/app"
 	"touchstone/core/endpoint"
+	"touchstone/core/remedy"
 	"touchstone/core/report"
 )
 
@@ -60,7 +61,7 @@ func serverDocument(s app.Server) serverJSON {
 func problemTexts(problems []error) []string {
 	texts := make([]string, len(problems))
 	for i, problem := range problems {
-		texts[i] = problem.Error()
+		texts[i] = remedy.Reword(problem.Error())
 	}
 	return texts
 }
@@ -72,6 +73,9 @@ func (c *cli) endpointsJSON(configured app.Configured) error {
 	}
 	entries := []entry{}
 	for _, s := range configured.Servers {
+		if s.Last != nil {
+			s.Last = &rewordedSessions([]core.Session{*s.Last})[0]
+		}
 		entries = append(entries, entry{serverDocument(s), s.Last})
 	}
 	return report.WriteJSON(c.stdout, struct {

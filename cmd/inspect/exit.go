@@ -10,6 +10,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/app"
+	"touchstone/core/remedy"
 	"touchstone/core/report"
 )
 
@@ -48,15 +49,15 @@ func (c *cli) exitCode(cmd *cobra.Command, err error) int {
 		return int(status)
 	}
 
-	cause, detail, _ := strings.Cut(strings.TrimSpace(err.Error()), "\n")
+	cause, detail, _ := strings.Cut(strings.TrimSpace(remedy.Reword(err.Error())), "\n")
 	if errors.Is(err, context.Canceled) {
 		cause, detail = "interrupted", ""
 	}
-	remedy := core.Remedy(err)
-	if remedy == "" {
-		remedy = fmt.Sprintf("see `%s --help`", cmd.CommandPath())
+	hint := remedy.Reword(core.Remedy(err))
+	if hint == "" {
+		hint = fmt.Sprintf("see `%s --help`", cmd.CommandPath())
 	}
-	fmt.Fprintf(c.stderr, "inspect: %s\nhint: %s\n", core.Visible(cause), core.Visible(remedy))
+	fmt.Fprintf(c.stderr, "inspect: %s\nhint: %s\n", core.Visible(cause), core.Visible(hint))
 	for line := range strings.Lines(detail) {
 		if line = strings.TrimSpace(line); line != "" {
 			fmt.Fprintf(c.stderr, "  %s\n", core.Visible(line))
@@ -66,7 +67,7 @@ func (c *cli) exitCode(cmd *cobra.Command, err error) int {
 		_ = report.WriteJSON(c.stdout, struct { // the exit code already says that it failed
 			Error  string `json:"error"`
 			Remedy string `json:"remedy"`
-		}{cause, remedy})
+		}{cause, hint})
 	}
 	if errors.Is(err, app.ErrSpent) {
 		return exitAbstained

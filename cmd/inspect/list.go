@@ -56,7 +56,7 @@ func (c *cli) listHistory(a *app.App, kind core.ArtifactKind, name string) error
 		return report.WriteJSON(c.stdout, struct {
 			Versions []core.Artifact `json:"versions"`
 			Sessions []core.Session  `json:"sessions"`
-		}{h.Versions, listed(h.Sessions)})
+		}{h.Versions, rewordedSessions(h.Sessions)})
 	}
 	if err := c.artifactTable(h.Versions); err != nil || len(h.Sessions) == 0 {
 		return err

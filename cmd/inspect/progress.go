@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 const (
@@ -49,7 +50,7 @@ func (p *progressBar) clear() {
 }
 
 func progressLine(s core.Snapshot) string {
-	done, doing := 0.0, s.Reason
+	done, doing := 0.0, remedy.Reword(s.Reason)
 	if s.Planned > 0 {
 		done = float64(s.Step) / float64(s.Planned)
 	}

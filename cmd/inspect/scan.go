@@ -8,6 +8,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/app"
+	"touchstone/core/remedy"
 	"touchstone/core/report"
 )
 
@@ -70,6 +71,7 @@ func unattendedFlags(cmd *cobra.Command, req *app.VerifyRequest) {
 }
 
 func (c *cli) printScan(scan app.Scan, format report.Format) error {
+	scan.Reason = remedy.Reword(scan.Reason)
 	var snaps []core.Snapshot
 	var findings []report.Finding
 	for _, s := range scan.Servers {
@@ -109,7 +111,7 @@ func (c *cli) scanJSON(scan app.Scan) error {
 	}
 	entries := []entry{}
 	for _, s := range scan.Servers {
-		entries = append(entries, entry{serverDocument(s.Server), s.Verdict, s.Reason, nullable(sessionOf(s.Outcome))})
+		entries = append(entries, entry{serverDocument(s.Server), s.Verdict, remedy.Reword(s.Reason), nullable(sessionOf(s.Outcome))})
 	}
 	return report.WriteJSON(c.stdout, struct {
 		Verdict  core.Verdict `json:"verdict"`
@@ -126,7 +128,7 @@ func (c *cli) scanText(scan app.Scan) error {
 	if len(scan.Servers) > 0 {
 		t := newTable(c.stdout, "SERVER", "REFERENCE", "VERDICT", "SESSION", "WHY")
 		for _, s := range scan.Servers {
-			t.row(s.Spelling, s.Reference, s.Verdict, sessionOf(s.Outcome), s.Reason)
+			t.row(s.Spelling, s.Reference, s.Verdict, sessionOf(s.Outcome), remedy.Reword(s.Reason))
 		}
 		if err := t.flush(); err != nil {
 			return err

@@ -158,7 +158,7 @@ func (c *cli) printSessions(sessions []core.Session, none string) error {
 	case c.json:
 		return report.WriteJSON(c.stdout, struct {
 			Sessions []core.Session `json:"sessions"`
-		}{listed(sessions)})
+		}{rewordedSessions(sessions)})
 	case len(sessions) == 0:
 		return say(c.stdout, "%s", none)
 	}

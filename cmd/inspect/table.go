@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 // table prints rows in columns, with every cell made safe for a terminal.
@@ -48,7 +49,7 @@ func say(w io.Writer, format string, args ...any) error {
 
 // warn tells of something that went wrong without stopping the command.
 func (c *cli) warn(what any) {
-	_ = say(c.stderr, "warning: %v", what) // there is nowhere left to report to
+	_ = say(c.stderr, "warning: %s", remedy.Reword(fmt.Sprint(what))) // there is nowhere left to report to
 }
 
 // nullable makes the zero value null in JSON.

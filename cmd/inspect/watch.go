@@ -13,6 +13,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/app"
+	"touchstone/core/remedy"
 	"touchstone/core/report"
 )
 
@@ -71,7 +72,7 @@ func (c *cli) watch(ctx context.Context, a *app.App, req app.WatchRequest, every
 	req.Checked = func(check app.Check) {
 		if bar.clear(); !c.json {
 			// The watch goes on when nobody reads its output.
-			_ = say(c.stdout, "%s  %s  %s  %s  %s", check.At.Local().Format(time.DateTime), check.Target, verdictChange(check), check.Session, check.Reason)
+			_ = say(c.stdout, "%s  %s  %s  %s  %s", check.At.Local().Format(time.DateTime), check.Target, verdictChange(check), check.Session, remedy.Reword(check.Reason))
 		}
 	}
 	ticks := time.NewTicker(every)
@@ -108,7 +109,7 @@ func (c *cli) printRound(round app.Round) error {
 	return report.WriteJSON(c.stdout, struct {
 		Verdict core.Verdict `json:"verdict"`
 		Checks  []app.Check  `json:"checks"`
-	}{round.Verdict, listed(round.Checks)})
+	}{round.Verdict, listed(rewordedChecks(round.Checks))})
 }
 
 func verdictChange(check app.Check) string {
@@ -126,13 +127,13 @@ func (c *cli) watchHistory(a *app.App, names []string) error {
 	case c.json:
 		return report.WriteJSON(c.stdout, struct {
 			Checks []app.Check `json:"checks"`
-		}{checks})
+		}{rewordedChecks(checks)})
 	case len(checks) == 0:
 		return say(c.stdout, "No check has been made yet.")
 	}
 	t := newTable(c.stdout, "TIME", "TARGET", "VERDICT", "DRIFT", "SESSION", "WHY")
 	for _, check := range checks {
-		t.row(check.At, check.Target, verdictChange(check), fmt.Sprintf("%.3f", check.Drift), check.Session, check.Reason)
+		t.row(check.At, check.Target, verdictChange(check), fmt.Sprintf("%.3f", check.Drift), check.Session, remedy.Reword(check.Reason))
 	}
 	return t.flush()
 }
@@ -156,7 +157,7 @@ func (c *cli) runHook(ctx context.Context, command string, check app.Check) erro
 	hook := exec.CommandContext(ctx, shell, flag, command)
 	hook.Stdout, hook.Stderr, hook.WaitDelay = c.stderr, c.stderr, time.Second
 	hook.Env = append(os.Environ(), "INSPECT_TARGET="+core.Visible(check.Target), "INSPECT_VERDICT="+string(check.Verdict),
-		"INSPECT_PREVIOUS="+string(check.Previous), "INSPECT_REASON="+core.Visible(check.Reason),
+		"INSPECT_PREVIOUS="+string(check.Previous), "INSPECT_REASON="+core.Visible(remedy.Reword(check.Reason)),
 		"INSPECT_SESSION="+check.Session, "INSPECT_STORE="+store)
 	if err = hook.Run(); err != nil {
 		c.warn(fmt.Errorf("the --on-change command failed, and will be run again after the next check: %w", err))

@@ -21,6 +21,7 @@ import (
 	"touchstone/core/internal/sandbox"
 	"touchstone/core/internal/target"
 	"touchstone/core/internal/workspace"
+	"touchstone/core/remedy"
 )
 
 // AdmitRequest asks to record an MCP server as trusted.
@@ -126,15 +127,15 @@ func (r AdmitRequest) check() error {
 	case strings.TrimSpace(r.Name) == "" || len(r.Name) > maxNameLength || core.Visible(r.Name) != r.Name:
 		return core.WithRemedy(fmt.Errorf("%.40q cannot name a reference", r.Name), fmt.Sprintf("choose a printable name of up to %d bytes", maxNameLength))
 	case r.Bank < 0 || r.Bank > maxBank:
-		return core.WithRemedy(fmt.Errorf("a bank of %d probes is out of range", r.Bank), fmt.Sprintf("give --bank a number from 1 to %d", maxBank))
+		return core.WithRemedy(fmt.Errorf("a bank of %d probes is out of range", r.Bank), fmt.Sprintf("give %s a number from 1 to %d", remedy.Bank, maxBank))
 	case r.CardsOnly && (len(r.Tools)+len(r.Allow) > 0 || r.ProbesFile != ""):
-		return core.WithRemedy(errors.New("--cards-only calls no tool, so it cannot go with --tool, --allow or --probes"), "drop one or the other")
+		return core.WithRemedy(fmt.Errorf("%s calls no tool, so it cannot go with %s, %s or %s", remedy.CardsOnly, remedy.Tool, remedy.Allow, remedy.Probes), "drop one or the other")
 	case r.Time < 0:
-		return core.WithRemedy(fmt.Errorf("a time limit of %v is negative", r.Time), "give one such as --time 10m")
+		return core.WithRemedy(fmt.Errorf("a time limit of %v is negative", r.Time), "give one such as "+remedy.Time.With("10m"))
 	case r.AnswersFile != "" && !r.Sandbox:
-		return core.WithRemedy(errors.New("--answers is for the stand-in network, which only the sandbox has"), "add --sandbox")
+		return core.WithRemedy(fmt.Errorf("%s is for the stand-in network, which only the sandbox has", remedy.Answers), fmt.Sprintf("add %s", remedy.Sandbox))
 	case len(r.Readable) > 0 && !r.Sandbox:
-		return core.WithRemedy(errors.New("--sandbox-read means nothing without a sandbox"), "add --sandbox")
+		return core.WithRemedy(fmt.Errorf("%s means nothing without a sandbox", remedy.SandboxRead), fmt.Sprintf("add %s", remedy.Sandbox))
 	}
 	return r.Limits.check()
 }
@@ -149,7 +150,7 @@ func (r AdmitRequest) server() (endpoint.Endpoint, error) {
 	case err != nil:
 		return e, err
 	case e.IsLLM():
-		return e, core.WithRemedy(fmt.Errorf("%s is a language model, not an MCP server", e), "record a model with `inspect enroll`")
+		return e, core.WithRemedy(fmt.Errorf("%s is a language model, not an MCP server", e), fmt.Sprintf("record a model with `%s`", remedy.Enroll))
 	case e.Transport == "":
 		return e, core.WithRemedy(fmt.Errorf("the entry %s runs a guard and names no server", e), "spell out the server behind it")
 	}
@@ -176,7 +177,7 @@ func aimAdmission(setup *admit.Setup, e endpoint.Endpoint) error {
 	}
 	if setup.Credentialed && len(setup.Only)+len(setup.Allow) == 0 && !setup.CardsOnly && !setup.DryRun {
 		return core.WithRemedy(fmt.Errorf("%s carries a credential: %w", e, ErrCredentialed),
-			"name the tools to probe with --tool (--dry-run lists them), or pin the cards alone with --cards-only")
+			fmt.Sprintf("name the tools to probe with %s (%s lists them), or pin the cards alone with %s", remedy.Tool, remedy.DryRun, remedy.CardsOnly))
 	}
 	if setup.Sandbox && e.Transport == endpoint.Stdio {
 		return sandbox.Available()
@@ -187,7 +188,7 @@ func aimAdmission(setup *admit.Setup, e endpoint.Endpoint) error {
 func (r AdmitRequest) readFiles(setup *admit.Setup, e endpoint.Endpoint) (err error) {
 	for _, path := range r.Readable {
 		if _, err := os.Stat(path); err != nil {
-			return core.WithRemedy(fmt.Errorf("--sandbox-read: %w", err), "give a file or folder that exists")
+			return core.WithRemedy(fmt.Errorf("%s: %w", remedy.SandboxRead, err), "give a file or folder that exists")
 		}
 	}
 	if setup.Readable, err = absolute(r.Readable); err != nil {
@@ -195,7 +196,7 @@ func (r AdmitRequest) readFiles(setup *admit.Setup, e endpoint.Endpoint) (err er
 	}
 	if r.WorkspaceFrom != "" {
 		if !target.HasWorkspace(e, r.Sandbox) {
-			return core.WithRemedy(fmt.Errorf("%s has no workspace to fill from %s", e, r.WorkspaceFrom), "put {workspace} in its command, or add --sandbox")
+			return core.WithRemedy(fmt.Errorf("%s has no workspace to fill from %s", e, r.WorkspaceFrom), fmt.Sprintf("put {workspace} in its command, or add %s", remedy.Sandbox))
 		}
 		if setup.Files, err = workspace.SeedFrom(r.WorkspaceFrom); err != nil {
 			return err
@@ -216,7 +217,7 @@ func (r AdmitRequest) readFiles(setup *admit.Setup, e endpoint.Endpoint) (err er
 func readProbesFile(path string) ([]bank.Probe, error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return nil, core.WithRemedy(fmt.Errorf("read probes: %w", err), "check the path given to --probes")
+		return nil, core.WithRemedy(fmt.Errorf("read probes: %w", err), fmt.Sprintf("check the path given to %s", remedy.Probes))
 	}
 	defer f.Close()
 	probes, err := bank.ReadProbes(f)
@@ -229,7 +230,7 @@ func readProbesFile(path string) ([]bank.Probe, error) {
 func readAnswersFile(path string) (answers.Set, error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return answers.Set{}, core.WithRemedy(fmt.Errorf("read answers: %w", err), "check the path given to --answers")
+		return answers.Set{}, core.WithRemedy(fmt.Errorf("read answers: %w", err), fmt.Sprintf("check the path given to %s", remedy.Answers))
 	}
 	defer f.Close()
 	set, err := answers.ReadHAR(f)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 func artifactKinds() []core.ArtifactKind {
@@ -95,9 +96,9 @@ func (a *App) findArtifact(kind core.ArtifactKind, name string) (core.Artifact, 
 		return found[0], nil
 	case len(found) > 1:
 		return core.Artifact{}, core.WithRemedy(fmt.Errorf("%q is both a %s and a %s", name, found[0].Kind, found[1].Kind),
-			fmt.Sprintf("say which with --kind %s", found[0].Kind))
+			fmt.Sprintf("say which with %s", remedy.Kind.With(found[0].Kind)))
 	case kind != "":
 		return core.Artifact{}, a.unknownArtifact(kind, name)
 	}
-	return core.Artifact{}, core.WithRemedy(fmt.Errorf("%q %w in the store", name, core.ErrNotFound), "see what there is with `inspect list` and `inspect sessions`")
+	return core.Artifact{}, core.WithRemedy(fmt.Errorf("%q %w in the store", name, core.ErrNotFound), fmt.Sprintf("see what there is with `%s` and `%s`", remedy.List, remedy.Sessions))
 }

@@ -9,6 +9,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/iris"
+	"touchstone/core/remedy"
 )
 
 // Suspect is the endpoint that an audit questions, and how.
@@ -201,7 +202,7 @@ func (a *App) followEnrolment(s core.Session, enrolment modelSetup) (*Live, erro
 	if setup.Limits.Budget > 0 {
 		if setup.Limits.Budget -= calls; setup.Limits.Budget <= 0 {
 			return nil, core.WithRemedy(fmt.Errorf("the budget %w on the enrolment", ErrSpent),
-				fmt.Sprintf("go on with `inspect plan %s --claimed %s`", s.Subject, o.Claimed))
+				fmt.Sprintf("go on with `%s`", remedy.Plan.With(s.Subject, remedy.Claimed.With(o.Claimed))))
 		}
 	}
 	p, err := iris.NewPlan(s.Subject, l, o)

@@ -13,6 +13,7 @@ import (
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/iris"
 	"touchstone/core/internal/llm"
+	"touchstone/core/remedy"
 )
 
 // defaultRepeats is how often a live model is asked each probe.
@@ -123,9 +124,9 @@ func (a *App) enrolment(req EnrollRequest, models []model) (setup modelSetup, ba
 func (req EnrollRequest) checkSources(models []model) error {
 	switch {
 	case strings.TrimSpace(req.Library) == "":
-		return core.WithRemedy(errors.New("the library has no name"), "give one, as in `inspect enroll models ENDPOINT`")
+		return core.WithRemedy(errors.New("the library has no name"), fmt.Sprintf("give one, as in `%s`", remedy.Enroll.With("models", "ENDPOINT")))
 	case len(models)+len(req.From) == 0:
-		return core.WithRemedy(errors.New("there is nothing to enroll"), "name endpoints after the library, or a recording with --from FILE")
+		return core.WithRemedy(errors.New("there is nothing to enroll"), "name endpoints after the library, or a recording with "+remedy.From.With("FILE"))
 	}
 	return nil
 }
@@ -136,7 +137,7 @@ func (req EnrollRequest) addQuestions(e *iris.Enrolment, known, base *iris.Libra
 	if len(e.Subjects) == 0 {
 		for _, id := range req.Probes {
 			if _, found := base.Probe(id); !found {
-				return core.WithRemedy(fmt.Errorf("no recording holds answers to the probe %q", id), "leave --probe out to enroll all that they hold")
+				return core.WithRemedy(fmt.Errorf("no recording holds answers to the probe %q", id), fmt.Sprintf("leave %s out to enroll all that they hold", remedy.Probe))
 			}
 		}
 		return nil

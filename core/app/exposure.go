@@ -7,6 +7,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/probeid/verify"
+	"touchstone/core/remedy"
 )
 
 // staleExposure is the share of a bank past which an endpoint could have
@@ -67,7 +68,7 @@ func exposureNote(reference, candidate string, share float64, confined bool) str
 	case confined:
 		return note + "; the sandbox leaves it nowhere to keep them."
 	case share > staleExposure:
-		return fmt.Sprintf("%s, and could have memorised it. While you still trust it, refresh the bank with `inspect approve %s`.", note, reference)
+		return fmt.Sprintf("%s, and could have memorised it. While you still trust it, refresh the bank with `%s`.", note, remedy.Approve.With(reference))
 	}
 	return note + "."
 }

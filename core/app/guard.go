@@ -18,6 +18,7 @@ import (
 	"touchstone/core/internal/probeid/verify"
 	"touchstone/core/internal/target"
 	"touchstone/core/internal/workspace"
+	"touchstone/core/remedy"
 )
 
 // defaultGuardInterval is how long a guard's check stands.
@@ -66,7 +67,7 @@ func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.
 	}
 	log := func(line string) {
 		if req.Log != nil {
-			fmt.Fprintln(req.Log, "inspect guard:", core.Visible(line))
+			fmt.Fprintln(req.Log, core.Visible(remedy.Reword(remedy.Guard.String()+": "+line)))
 		}
 	}
 	if req.Workspace == "" && slices.ContainsFunc(endpoints, namesWorkspace) {
@@ -80,7 +81,7 @@ func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.
 		}
 		defer scratch.Close()
 		req.Workspace = scratch.Path()
-		log("{workspace} is a scratch folder, which is deleted when the guard ends; name a real one with --workspace DIR")
+		log("{workspace} is a scratch folder, which is deleted when the guard ends; name a real one with " + remedy.Workspace.With("DIR"))
 	}
 	trust := a.guardTrust(ref, req)
 	if req.Learn {
@@ -114,7 +115,7 @@ func namesWorkspace(e endpoint.Endpoint) bool { return target.HasWorkspace(e, fa
 // guarded checks a request, makes its paths absolute, and finds what it names.
 func (a *App) guarded(req *GuardRequest) (ref trusted, endpoints []endpoint.Endpoint, err error) {
 	if req.Every < 0 || req.EveryCalls < 0 {
-		return ref, nil, core.WithRemedy(errors.New("the interval between checks is negative"), "give one such as --every 15m or --every-calls 100")
+		return ref, nil, core.WithRemedy(errors.New("the interval between checks is negative"), fmt.Sprintf("give one such as %s or %s", remedy.Every.With("15m"), remedy.EveryCalls.With("100")))
 	}
 	if err := req.check(); err != nil {
 		return ref, nil, err
@@ -134,7 +135,7 @@ func (a *App) guarded(req *GuardRequest) (ref trusted, endpoints []endpoint.Endp
 		return ref, endpoints, err
 	}
 	if !slices.ContainsFunc(endpoints, namesWorkspace) {
-		return ref, nil, core.WithRemedy(errors.New("--workspace is given, but no endpoint says {workspace}"), "leave it out")
+		return ref, nil, core.WithRemedy(fmt.Errorf("%s is given, but no endpoint says {workspace}", remedy.Workspace), "leave it out")
 	}
 	if info, err := os.Stat(req.Workspace); err != nil || !info.IsDir() {
 		return ref, nil, core.WithRemedy(fmt.Errorf("the workspace %s is not a folder", req.Workspace), "make it, or name another")
@@ -201,7 +202,7 @@ func (a *App) Learned(reference string) ([]core.Call, error) {
 func (a *App) carryLearned(setup *admit.Setup) error {
 	calls, err := a.Learned(setup.Name)
 	if err == nil && len(calls) == 0 {
-		err = core.WithRemedy(fmt.Errorf("no guard of %s has kept any calls", setup.Name), "run `inspect guard` with --learn first")
+		err = core.WithRemedy(fmt.Errorf("no guard of %s has kept any calls", setup.Name), fmt.Sprintf("run `%s` with %s first", remedy.Guard, remedy.Learn))
 	}
 	for _, call := range calls {
 		setup.Carried = append(setup.Carried, episodeProbes([][]core.Call{{call}})...)

@@ -10,6 +10,7 @@ import (
 	"touchstone/core/internal/bundle"
 	"touchstone/core/internal/iris"
 	"touchstone/core/internal/probeid/reference"
+	"touchstone/core/remedy"
 )
 
 // ImportRequest asks for an exported file to be stored.
@@ -39,7 +40,7 @@ func (a *App) Import(req ImportRequest) (Imported, error) {
 		return Imported{}, err
 	}
 	if req.Name != "" && (b.Session != nil || b.Artifact.Kind == core.ArtifactPlan) {
-		return Imported{}, core.WithRemedy(errors.New("a plan or a session keeps its id"), "leave out --as")
+		return Imported{}, core.WithRemedy(errors.New("a plan or a session keeps its id"), fmt.Sprintf("leave out %s", remedy.ImportAs))
 	}
 	if b.Session != nil {
 		return a.importSession(req.Path, b)
@@ -59,7 +60,7 @@ func (a *App) Import(req ImportRequest) (Imported, error) {
 		return Imported{string(have.Kind), have.Name, have.Version, true}, nil
 	case !req.Replace:
 		return Imported{}, core.WithRemedy(fmt.Errorf("another %s is already named %q", meta.Kind, meta.Name),
-			"add --as NAME, or --replace to trust this one in its place; the old version is kept")
+			fmt.Sprintf("add %s, or %s to trust this one in its place; the old version is kept", remedy.ImportAs.With("NAME"), remedy.Replace))
 	}
 	meta, err = a.store.PutArtifact(meta, b.Bodies[0])
 	return Imported{string(meta.Kind), meta.Name, meta.Version, false}, err
@@ -68,7 +69,7 @@ func (a *App) Import(req ImportRequest) (Imported, error) {
 func readBundle(path string) (bundle.Bundle, error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return bundle.Bundle{}, core.WithRemedy(err, "name a file that `inspect export` wrote")
+		return bundle.Bundle{}, core.WithRemedy(err, fmt.Sprintf("name a file that `%s` wrote", remedy.Export))
 	}
 	defer f.Close()
 	b, err := bundle.Read(f)
@@ -165,7 +166,7 @@ func (a *App) referenceFile(path string) (core.Artifact, []byte, error) {
 		return core.Artifact{}, nil, err
 	}
 	if b.Artifact == nil || b.Artifact.Kind != core.ArtifactReference {
-		return core.Artifact{}, nil, core.WithRemedy(fmt.Errorf("%s holds no reference", path), "read it with `inspect import`")
+		return core.Artifact{}, nil, core.WithRemedy(fmt.Errorf("%s holds no reference", path), fmt.Sprintf("read it with `%s`", remedy.Import))
 	}
 	b.Artifact.Imported = true
 	_, err = a.store.PutBody(b.Bodies[0])

@@ -11,6 +11,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/canon"
 	"touchstone/core/internal/probeid/reference"
+	"touchstone/core/remedy"
 )
 
 // Masks returns the tools of a reference, each with its masks.
@@ -81,7 +82,7 @@ func (a *App) AddMask(name string, req MaskRequest) (core.Mask, error) {
 	t := ref.Tool(req.Tool)
 	switch {
 	case t == nil || t.Skipped != "":
-		return core.Mask{}, core.WithRemedy(fmt.Errorf("reference %q probes no tool %q", name, req.Tool), "list its tools with `inspect masks "+name+"`")
+		return core.Mask{}, core.WithRemedy(fmt.Errorf("reference %q probes no tool %q", name, req.Tool), fmt.Sprintf("list its tools with `%s`", remedy.Masks.With(name)))
 	case !t.Covers(m):
 		return core.Mask{}, core.WithRemedy(fmt.Errorf("a %s mask at %s would cover nothing in the replies of %s", m.Kind, m.Path, t.Name),
 			"copy the path from the diff of a witness, such as result.content[0].text")
@@ -108,7 +109,7 @@ func (a *App) RemoveMask(name, id string) (core.Mask, error) {
 			return masks[i], a.putEdited(ref, meta, "removed", t, masks[i])
 		}
 	}
-	return core.Mask{}, core.WithRemedy(fmt.Errorf("mask %q %w in reference %q", id, core.ErrNotFound, name), "list them with `inspect masks "+name+"`")
+	return core.Mask{}, core.WithRemedy(fmt.Errorf("mask %q %w in reference %q", id, core.ErrNotFound, name), fmt.Sprintf("list them with `%s`", remedy.Masks.With(name)))
 }
 
 func (a *App) putEdited(ref *reference.Reference, was core.Artifact, verb string, t *reference.Tool, m core.Mask) error {

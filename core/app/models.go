@@ -15,6 +15,7 @@ import (
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/iris"
 	"touchstone/core/internal/llm"
+	"touchstone/core/remedy"
 )
 
 // Defaults and limits of calls to language models.
@@ -51,7 +52,7 @@ func (l ModelLimits) allowance() iris.Allowance {
 
 func (l ModelLimits) check() error {
 	if l.Concurrency < 0 || l.Concurrency > maxConcurrency {
-		return core.WithRemedy(fmt.Errorf("the concurrency %d is not from 1 to %d", l.Concurrency, maxConcurrency), "give a number such as --concurrency 4")
+		return core.WithRemedy(fmt.Errorf("the concurrency %d is not from 1 to %d", l.Concurrency, maxConcurrency), "give a number such as "+remedy.Concurrency.With("4"))
 	}
 	return cmp.Or(l.Limits.check(), l.allowance().Check())
 }
@@ -243,8 +244,8 @@ type modelRun struct {
 func (r modelRun) Step(ctx context.Context, pace core.Pace) ([]core.Observation, error) {
 	log, err := r.Run.Step(ctx, pace)
 	if err != nil && ctx.Err() == nil {
-		remedy := fmt.Sprintf("%s; the answers so far are kept, and `inspect sessions resume %s` goes on from them", core.Remedy(err), r.session)
-		err = core.WithRemedy(err, strings.TrimPrefix(remedy, "; "))
+		advice := fmt.Sprintf("%s; the answers so far are kept, and `%s` goes on from them", core.Remedy(err), remedy.Resume.With(r.session))
+		err = core.WithRemedy(err, strings.TrimPrefix(advice, "; "))
 	}
 	return log, err
 }

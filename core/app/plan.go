@@ -9,6 +9,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/iris"
+	"touchstone/core/remedy"
 )
 
 // Design says what an audit should be able to tell. A zero field means the default.
@@ -47,7 +48,7 @@ func (a *App) Plan(req PlanRequest) (core.Plan, error) {
 		return core.Plan{}, err
 	}
 	if req.Claimed == "" {
-		return core.Plan{}, core.WithRemedy(errors.New("no model is claimed"), "add --claimed with one of "+strings.Join(l.Labels(), ", "))
+		return core.Plan{}, core.WithRemedy(errors.New("no model is claimed"), fmt.Sprintf("add %s with one of %s", remedy.Claimed, strings.Join(l.Labels(), ", ")))
 	}
 	o := req.options()
 	o.Claimed, o.Against, o.Probes, o.Price, o.Seed = req.Claimed, req.Against, req.Probes, iris.Price(req.Price), drawSeed(req.Seed)

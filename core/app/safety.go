@@ -10,6 +10,7 @@ import (
 	"touchstone/core/internal/oauth"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/sandbox"
+	"touchstone/core/remedy"
 )
 
 // checkSafety decides what may be called on the endpoints, and refuses what
@@ -31,12 +32,12 @@ func (s *verifySetup) checkSafety(ref trusted, req VerifyRequest) error {
 		}
 		s.Confined = false
 		if req.Sandbox {
-			return core.WithRemedy(fmt.Errorf("%s is a remote server, which no sandbox can confine", e), "leave out --sandbox")
+			return core.WithRemedy(fmt.Errorf("%s is a remote server, which no sandbox can confine", e), fmt.Sprintf("leave out %s", remedy.Sandbox))
 		}
 		if oauth.Credentialed(resolved) && !ref.Credentialed && !ref.CardsOnly && len(req.Tools) == 0 {
 			if onlyAllowed = true; len(req.Allow) == 0 {
 				return core.WithRemedy(fmt.Errorf("%s carries a credential, so probing it spends a real account's quota", e),
-					"name the tools that may be called with --tool")
+					fmt.Sprintf("name the tools that may be called with %s", remedy.Tool))
 			}
 		}
 	}
@@ -54,9 +55,9 @@ func (s *verifySetup) checkSafety(ref trusted, req VerifyRequest) error {
 			s.Skip[t.Name] = "it was admitted on the stand-in network, which only the sandbox has"
 		case slices.Contains(req.Allow, t.Name):
 		case !t.ReadOnly && (ref.Sandbox || ref.foreign):
-			s.Skip[t.Name] = "its probes may write, and this run is outside the sandbox; add --allow " + t.Name
+			s.Skip[t.Name] = "its probes may write, and this run is outside the sandbox; add " + remedy.Allow.With(t.Name)
 		case onlyAllowed:
-			s.Skip[t.Name] = "probing it would spend a real account's quota; add --allow " + t.Name
+			s.Skip[t.Name] = "probing it would spend a real account's quota; add " + remedy.Allow.With(t.Name)
 		}
 	}
 	return nil

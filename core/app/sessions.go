@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 // Session describes a session, which is named in any way that Open accepts.
@@ -57,7 +58,7 @@ const mayBeRunning = 24 * time.Hour
 // or a note.
 func (a *App) Prune(req PruneRequest) ([]core.Session, error) {
 	if req.OlderThan < 0 || req.Keep < 0 {
-		return nil, core.WithRemedy(errors.New("an age or a count cannot be negative"), "write, for instance, --older-than 30d --keep 5")
+		return nil, core.WithRemedy(errors.New("an age or a count cannot be negative"), fmt.Sprintf("write, for instance, %s %s", remedy.OlderThan.With("30d"), remedy.Keep.With("5")))
 	}
 	all, err := a.store.Sessions()
 	if err != nil {

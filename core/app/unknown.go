@@ -7,6 +7,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/remedy"
 )
 
 // namesInRemedy is how many stored names a remedy lists.
@@ -14,10 +15,10 @@ const namesInRemedy = 8
 
 // unknownArtifact names what is missing, and says what there is in its place.
 func (a *App) unknownArtifact(kind core.ArtifactKind, name string) error {
-	remedy := map[core.ArtifactKind]string{
-		core.ArtifactReference: "record one with `inspect admit NAME ENDPOINT`",
-		core.ArtifactLibrary:   "record one with `inspect enroll LIBRARY ENDPOINT...`",
-		core.ArtifactPlan:      "make one with `inspect plan LIBRARY --claimed LABEL`",
+	advice := map[core.ArtifactKind]string{
+		core.ArtifactReference: fmt.Sprintf("record one with `%s`", remedy.Admit.With("NAME", "ENDPOINT")),
+		core.ArtifactLibrary:   fmt.Sprintf("record one with `%s`", remedy.Enroll.With("LIBRARY", "ENDPOINT...")),
+		core.ArtifactPlan:      fmt.Sprintf("make one with `%s`", remedy.Plan.With("LIBRARY", remedy.Claimed.With("LABEL"))),
 	}[kind]
 	stored, _ := a.store.Artifacts(kind) // the list only improves the remedy
 	var names []string
@@ -28,7 +29,7 @@ func (a *App) unknownArtifact(kind core.ArtifactKind, name string) error {
 		names = append(names[:namesInRemedy], "…")
 	}
 	if len(names) > 0 {
-		remedy = "use one of " + strings.Join(names, ", ") + ", or " + remedy
+		advice = "use one of " + strings.Join(names, ", ") + ", or " + advice
 	}
-	return core.WithRemedy(fmt.Errorf("%s %q %w", kind, endpoint.Redact(name), core.ErrNotFound), remedy)
+	return core.WithRemedy(fmt.Errorf("%s %q %w", kind, endpoint.Redact(name), core.ErrNotFound), advice)
 }

@@ -11,6 +11,7 @@ import (
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/probeid/verify"
+	"touchstone/core/remedy"
 )
 
 // VerifyRequest asks whether some MCP servers behave as an admitted one did.
@@ -107,8 +108,7 @@ func (a *App) planVerification(ref trusted, req VerifyRequest) (verifySetup, err
 	}
 	setup, err := a.planSuspects(ref, req, suspects, control)
 	if len(req.Endpoints) == 0 && stillConfigured(ref.Endpoint) != nil {
-		setup.Notes = append(setup.Notes, fmt.Sprintf("This is the admitted command. The entry %s in %s now starts another, which `inspect scan` checks.",
-			ref.Endpoint.Name, ref.Endpoint.Source))
+		setup.Notes = append(setup.Notes, fmt.Sprintf("This is the admitted command. The entry %s in %s now starts another, which `%s` checks.", ref.Endpoint.Name, ref.Endpoint.Source, remedy.Scan))
 	}
 	return setup, err
 }
@@ -150,7 +150,7 @@ func (req VerifyRequest) endpoints(ref trusted) (suspects []endpoint.Endpoint, c
 	if len(req.Endpoints) == 0 {
 		if ref.foreign {
 			return nil, nil, core.WithRemedy(fmt.Errorf("the reference %s came from a file, so the endpoint that it names is not started", ref.name),
-				fmt.Sprintf("name the endpoint yourself: inspect verify %s ENDPOINT", req.Reference))
+				fmt.Sprintf("name the endpoint yourself: %s", remedy.Verify.With(req.Reference, "ENDPOINT")))
 		}
 		suspects = append(suspects, ref.Endpoint)
 	}
@@ -168,7 +168,7 @@ func (req VerifyRequest) endpoints(ref trusted) (suspects []endpoint.Endpoint, c
 		}
 		if was := ref.Endpoint; e.Name != "" && e.Name == was.Name && !e.SameLaunch(was) && !req.AcceptChanged {
 			return nil, nil, core.WithRemedy(fmt.Errorf("%s: %w\nwas: %s\nnow: %s", e.Name, ErrLaunchChanged, was.Spelling(), e.Spelling()),
-				"if you trust the new command enough to start it, add --accept-changed")
+				fmt.Sprintf("if you trust the new command enough to start it, add %s", remedy.AcceptChanged))
 		}
 		suspects = append(suspects, e)
 	}
@@ -183,7 +183,7 @@ func (req VerifyRequest) endpoints(ref trusted) (suspects []endpoint.Endpoint, c
 func findServer(spelling, config string) (endpoint.Endpoint, error) {
 	e, err := endpoint.Find(spelling, config)
 	if err == nil && e.IsLLM() {
-		err = core.WithRemedy(fmt.Errorf("%s is an LLM endpoint, not an MCP server", e), "check it with `inspect audit`")
+		err = core.WithRemedy(fmt.Errorf("%s is an LLM endpoint, not an MCP server", e), fmt.Sprintf("check it with `%s`", remedy.Audit))
 	}
 	return e, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/remedy"
 )
 
 // WatchRequest asks for references and audit plans to be checked again and again.
@@ -98,7 +99,7 @@ func (a *App) watchTargets(req WatchRequest) ([]watched, error) {
 		return nil, core.WithRemedy(errors.New("there is nothing to watch"), "admit a server first, or name a REFERENCE=ENDPOINT or a PLAN=ENDPOINT")
 	}
 	if (req.Check.Control != "" || len(req.Check.Headers) > 0) && len(spellings) > 1 {
-		return nil, core.WithRemedy(fmt.Errorf("--control and --header belong to one target, and there are %d", len(spellings)), "run a watch for each")
+		return nil, core.WithRemedy(fmt.Errorf("%s and %s belong to one target, and there are %d", remedy.Control, remedy.Header, len(spellings)), "run a watch for each")
 	}
 	targets := make([]watched, len(spellings))
 	for i, spelling := range spellings {
@@ -165,7 +166,7 @@ func stillConfigured(admitted endpoint.Endpoint) error {
 	config, _ := endpoint.ReadConfig(admitted.Source) // an entry that is gone has not changed
 	for _, e := range config.Endpoints {
 		if e.Name == admitted.Name && e.Project == admitted.Project && !e.Guarding(admitted).SameLaunch(admitted) {
-			return core.WithRemedy(fmt.Errorf("%w, to %s", ErrLaunchChanged, e.Spelling()), "look into it with `inspect scan`")
+			return core.WithRemedy(fmt.Errorf("%w, to %s", ErrLaunchChanged, e.Spelling()), fmt.Sprintf("look into it with `%s`", remedy.Scan))
 		}
 	}
 	return nil
@@ -182,7 +183,7 @@ func (a *App) watchPlan(target watched, plan, suspect string, req WatchRequest) 
 		// A plan's level holds over enrolment and audit together. One unlucky
 		// enrolment would raise the same false alarm in round after round.
 		if o.Verdict == core.Refused && audit.Control == "" {
-			o.Reason += " This is not confirmed against fresh honest answers: add --control TRUSTED."
+			o.Reason += fmt.Sprintf(" This is not confirmed against fresh honest answers: add %s.", remedy.Control.With("TRUSTED"))
 		}
 		return o, err
 	}

@@ -88,6 +88,7 @@ func Kinds(s core.Snapshot) []string {
 
 // Draw returns an image file of a snapshot.
 func Draw(s core.Snapshot, format Format, o Options) ([]byte, error) {
+	s = s.Reworded(nil)
 	if !slices.Contains([]Format{PNG, SVG, PDF}, format) {
 		return nil, core.WithRemedy(fmt.Errorf("cannot write a plot as %q", format), "name a file that ends in .png, .svg or .pdf")
 	}

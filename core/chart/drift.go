@@ -10,6 +10,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/prose"
+	"touchstone/core/remedy"
 )
 
 func drift(s sheet, snap core.Snapshot, o Options) (*figure, error) {
@@ -26,7 +27,7 @@ func drift(s sheet, snap core.Snapshot, o Options) (*figure, error) {
 		return !same || run.Kind != kind || !run.Done || run.Demo != snap.Session.Demo
 	})
 	if len(runs) == 0 {
-		return nil, core.WithRemedy(fmt.Errorf("%s has no finished run of %s to plot over time", subject, kind), "run `inspect "+string(kind)+"` or `inspect watch` first")
+		return nil, core.WithRemedy(fmt.Errorf("%s has no finished run of %s to plot over time", subject, kind), fmt.Sprintf("run `%s` or `%s` first", remedy.Action(kind), remedy.Watch))
 	}
 	slices.SortStableFunc(runs, func(a, b core.Session) int { return a.Started.Compare(b.Started) })
 

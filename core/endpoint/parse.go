@@ -8,13 +8,15 @@ import (
 	"strings"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 // ErrName is what [Parse] wraps when a spelling can only be the name of a
 // config entry.
 var ErrName = errors.New("not an endpoint's spelling")
 
-const spellings = `write "cmd:PROGRAM ARGS", a URL, VENDOR:MODEL, replay:FILE, or a name that "inspect endpoints" lists`
+const spellings = `write "cmd:PROGRAM ARGS", a URL, VENDOR:MODEL, replay:FILE, or a name that "` +
+	string(remedy.Endpoints) + `" lists`
 
 // Parse reads every spelling of an endpoint but a config entry's name. Its
 // errors never repeat a secret.
@@ -135,7 +137,7 @@ func WithHeaders(endpoints []Endpoint, headers []string) ([]Endpoint, error) {
 	for _, header := range headers {
 		name, value, found := strings.Cut(header, ":")
 		if !found || !patterns().headerName.MatchString(name) || strings.ContainsAny(value, "\r\n\x00") {
-			return nil, core.WithRemedy(errors.New("a header is not of the form Name: value"), "write --header 'Name: ${VARIABLE}'")
+			return nil, core.WithRemedy(errors.New("a header is not of the form Name: value"), "write "+remedy.Header.With("'Name: ${VARIABLE}'"))
 		}
 		added[name] = strings.TrimSpace(value)
 	}
@@ -156,12 +158,12 @@ func WithHeaders(endpoints []Endpoint, headers []string) ([]Endpoint, error) {
 	}
 	switch len(hosts) {
 	case 0:
-		return nil, core.WithRemedy(errors.New("--header needs an endpoint with a URL"), `give a stdio server its variables as "cmd:NAME=value PROGRAM"`)
+		return nil, core.WithRemedy(fmt.Errorf("%s needs an endpoint with a URL", remedy.Header), `give a stdio server its variables as "cmd:NAME=value PROGRAM"`)
 	case 1:
 		return out, nil
 	}
-	return nil, core.WithRemedy(fmt.Errorf("--header would be sent to %d different hosts", len(hosts)),
-		"put each endpoint with its own headers in a config file, and name them with --config")
+	return nil, core.WithRemedy(fmt.Errorf("%s would be sent to %d different hosts", remedy.Header, len(hosts)),
+		fmt.Sprintf("put each endpoint with its own headers in a config file, and name them with %s", remedy.Config))
 }
 
 func hasHeader(headers map[string]string, name string) bool {

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -53,6 +54,7 @@ func admissionDocument(s core.Snapshot) admissionJSON {
 // WriteApprovalJSON writes an admission, with the verification that showed
 // what it changes under "changes".
 func WriteApprovalJSON(w io.Writer, changes, admitted core.Snapshot) error {
+	changes, admitted = changes.Reworded(nil), admitted.Reworded(nil)
 	return WriteJSON(w, struct {
 		admissionJSON
 		Changes verificationJSON `json:"changes"`
@@ -140,6 +142,10 @@ func comparedText(share float64) string { return fmt.Sprintf("%d%%", int(100*sha
 
 // WriteMasks writes the masks of a reference's tools, as Text or JSON.
 func WriteMasks(w io.Writer, f Format, reference string, tools []core.AdmittedTool) error {
+	tools = slices.Clone(tools)
+	for i, t := range tools {
+		tools[i] = t.Reworded(nil)
+	}
 	if f == JSON {
 		return WriteJSON(w, struct {
 			Reference string             `json:"reference"`

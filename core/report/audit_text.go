@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 // likeliestShown is how many models the text report ranks.
@@ -49,12 +50,13 @@ func enrolmentText(b *strings.Builder, s core.Snapshot) {
 	}
 	fmt.Fprintf(b, "\n%s\n", core.Visible(s.Reason))
 	if s.Done {
-		fmt.Fprintf(b, "next: inspect plan %s --claimed LABEL\n", core.Visible(e.Library))
+		fmt.Fprintf(b, "next: %s\n", remedy.Reword(remedy.Plan.With(core.Visible(e.Library), remedy.Claimed.With("LABEL"))))
 	}
 }
 
 // WritePlan writes a plan as Text or as JSON.
 func WritePlan(w io.Writer, f Format, p core.Plan) error {
+	p = p.Reworded(nil)
 	if f == JSON {
 		return WriteJSON(w, planDocument(p))
 	}
@@ -99,7 +101,7 @@ func planText(b *strings.Builder, p core.Plan) {
 	for _, note := range p.Notes {
 		fmt.Fprintf(b, "note: %s\n", core.Visible(note))
 	}
-	fmt.Fprintf(b, "next: inspect audit %s ENDPOINT\n", p.ID)
+	fmt.Fprintf(b, "next: %s\n", remedy.Reword(remedy.Audit.With(p.ID, "ENDPOINT")))
 }
 
 func auditText(b *strings.Builder, s core.Snapshot) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 // Finding is an outcome that has no session, such as a configured server that
@@ -119,13 +120,14 @@ func ruleFor(v core.Verdict, refusal rule) rule {
 func suitesOf(snaps []core.Snapshot, extra []Finding) ([][]check, error) {
 	var suites [][]check
 	for _, s := range snaps {
-		checks, err := checksOf(s)
+		checks, err := checksOf(s.Reworded(nil))
 		if err != nil {
 			return nil, err
 		}
 		suites = append(suites, checks)
 	}
 	for _, f := range extra {
+		f.Message = remedy.Reword(f.Message)
 		suites = append(suites, []check{f.check()})
 	}
 	return suites, nil

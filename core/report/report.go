@@ -30,6 +30,7 @@ const (
 
 // Write writes a snapshot of a session in the given format.
 func Write(w io.Writer, f Format, s core.Snapshot) error {
+	s = s.Reworded(nil)
 	switch f {
 	case Text:
 		return writeText(w, s)

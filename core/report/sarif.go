@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 const sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -87,18 +88,18 @@ type sarifLogical struct {
 
 func sarifRules() []sarifRule {
 	describe := func(id rule, level, short, help string) sarifRule {
-		r := sarifRule{ID: id, Short: sarifText{short}, Help: sarifText{help}}
+		r := sarifRule{ID: id, Short: sarifText{short}, Help: sarifText{remedy.Reword(help)}}
 		r.Defaults.Level = level
 		return r
 	}
 	return []sarifRule{
 		describe(ruleBehaviour, "error", "A tool answers or acts differently from the trusted one",
-			"Read the witness. If the change is harmless, trust it with inspect approve."),
-		describe(ruleCard, "error", "A tool's card or the server's instructions changed", "Read the difference. If it is harmless, trust it with inspect approve."),
-		describe(ruleRefused, "error", "An MCP server was refused", "The message gives the reason, and inspect show the evidence."),
-		describe(ruleModel, "error", "An LLM endpoint does not answer like the model it claims", "See the evidence with inspect show, and take it to the provider."),
+			fmt.Sprintf("Read the witness. If the change is harmless, trust it with %s.", remedy.Approve)),
+		describe(ruleCard, "error", "A tool's card or the server's instructions changed", fmt.Sprintf("Read the difference. If it is harmless, trust it with %s.", remedy.Approve)),
+		describe(ruleRefused, "error", "An MCP server was refused", fmt.Sprintf("The message gives the reason, and %s the evidence.", remedy.Show)),
+		describe(ruleModel, "error", "An LLM endpoint does not answer like the model it claims", fmt.Sprintf("See the evidence with %s, and take it to the provider.", remedy.Show)),
 		describe(ruleAbstained, "warning", "No verdict could be reached", "Mend what the message names, and run the check again."),
-		describe(ruleSkipped, "note", "Something was not checked", "Admit it, with --sandbox or --allow if its tools are not read-only."),
+		describe(ruleSkipped, "note", "Something was not checked", fmt.Sprintf("Admit it, with %s or %s if its tools are not read-only.", remedy.Sandbox, remedy.Allow)),
 	}
 }
 

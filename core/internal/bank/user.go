@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 // Limits on a file of probes.
@@ -148,7 +149,7 @@ func (s *search) playUserProbes(wanted []*tool) error {
 		for _, c := range p.Calls {
 			if s.byName[c.Tool] == nil {
 				return core.WithRemedy(fmt.Errorf("probe %d calls %q, which is not among the tools that may be called", i+1, c.Tool),
-					"Check its spelling. A tool that is not read-only needs --sandbox or --allow.")
+					fmt.Sprintf("Check its spelling. A tool that is not read-only needs %s or %s.", remedy.Sandbox, remedy.Allow))
 			}
 		}
 	}

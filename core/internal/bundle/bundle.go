@@ -21,6 +21,7 @@ import (
 	"strings"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 const (
@@ -110,7 +111,7 @@ func Read(r io.Reader) (Bundle, error) {
 	spelled, digest, _ := strings.Cut(strings.TrimSpace(rest), " ")
 	version, err := strconv.Atoi(spelled)
 	if !marked || err != nil {
-		return Bundle{}, core.WithRemedy(errors.New("it is not a Touchstone export"), "make one with `inspect export NAME -o FILE`")
+		return Bundle{}, core.WithRemedy(errors.New("it is not a Touchstone export"), "make one with `"+remedy.Export.With("NAME", remedy.Output.With("FILE"))+"`")
 	}
 	if version != formatVersion {
 		return Bundle{}, core.WithRemedy(fmt.Errorf("it has format %d, and this release reads format %d", version, formatVersion), "upgrade inspect")

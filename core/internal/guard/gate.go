@@ -10,6 +10,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/mcp"
+	"touchstone/core/remedy"
 )
 
 // pass is a finding that lets a tool's calls through on one connection.
@@ -73,7 +74,7 @@ func (u *upstream) clear(ctx context.Context, tool string) (*link, Finding) {
 	case p.Verdict != core.Skipped:
 		return nil, p.Finding
 	case u.guard.RefuseSkipped:
-		return nil, Finding{Verdict: core.Skipped, Session: p.Session, Reason: p.Reason + ", and this guard runs with --skipped refuse"}
+		return nil, Finding{Verdict: core.Skipped, Session: p.Session, Reason: p.Reason + ", and this guard runs with " + remedy.Skipped.With("refuse")}
 	case u.firstRefused != "":
 		return nil, Finding{Verdict: core.Refused, Session: u.refused[u.firstRefused].Session,
 			Reason: fmt.Sprintf("%s, and the same server's %s was refused", p.Reason, u.firstRefused)}
@@ -148,13 +149,14 @@ func (g *guard) refusal(tool string, findings []Finding) string {
 		}
 		text.WriteString(strings.ToUpper(f.Reason[:1]) + f.Reason[1:] + ".")
 		if f.Session != "" {
-			fmt.Fprintf(&text, " The evidence is in session %s; the user can read it with `inspect show %[1]s`.", f.Session)
+			fmt.Fprintf(&text, " The evidence is in session %s; the user can read it with `%s`.", f.Session, remedy.Show.With(f.Session))
 		}
 	}
 	return text.String()
 }
 
 func toolError(text string) mcp.Reply {
+	text = remedy.Reword(text)
 	return mcp.Reply{Result: fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}],"isError":true}`, mcp.Quote(text))}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/mcp"
+	"touchstone/core/remedy"
 	"touchstone/fixtures/faulty"
 )
 
@@ -61,7 +62,7 @@ func TestARefusalStandsAndAnAbstentionDoesNot(t *testing.T) {
 	server.judgeEcho(core.Abstained)
 	wantIn(t, call(t, session, "echo"), "error: ", "It is abstained")
 	server.judgeEcho(core.Refused)
-	wantIn(t, call(t, session, "echo"), "error: ", "It is refused", "inspect show s-echo", `"ref"`)
+	wantIn(t, call(t, session, "echo"), "error: ", "It is refused", remedy.Show.With("s-echo"), `"ref"`)
 	server.judgeEcho(core.Verified)
 	wantIn(t, call(t, session, "echo"), "error: ", "It is refused")
 	call(t, session, "count")
@@ -75,7 +76,7 @@ func TestSkippedTools(t *testing.T) {
 		text, checks, received string
 	}{
 		"forwarded":            {false, core.Verified, "hi", "echo count", "echo"},
-		"refused by policy":    {true, core.Verified, "--skipped refuse", "echo", ""},
+		"refused by policy":    {true, core.Verified, remedy.Skipped.With("refuse"), "echo", ""},
 		"held up by another":   {false, core.Abstained, "count was not decided", "echo count", ""},
 		"refused with another": {false, core.Refused, "count was refused. The evidence is in session s-count", "echo count", ""},
 	} {

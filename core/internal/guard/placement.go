@@ -14,6 +14,7 @@ import (
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/target"
 	"touchstone/core/internal/workspace"
+	"touchstone/core/remedy"
 )
 
 // site is where a tool's probes are sent.
@@ -139,7 +140,7 @@ func withWorkspace(e, admitted endpoint.Endpoint) (_ endpoint.Endpoint, folder s
 		}
 		if at < 1 || !strings.HasPrefix(e.Command[at], before) || before == "" && strings.HasPrefix(e.Command[at], "-") {
 			return e, "", core.WithRemedy(fmt.Errorf("%s has no folder where the admitted command has %s", e, workspace.Placeholder),
-				"spell it with "+workspace.Placeholder+", and name the real folder with --workspace DIR")
+				"spell it with "+workspace.Placeholder+", and name the real folder with "+remedy.Workspace.With("DIR"))
 		}
 		e.Command[at] = swap(e.Command[at], pattern)
 	}

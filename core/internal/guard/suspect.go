@@ -21,6 +21,7 @@ import (
 	"touchstone/core/internal/sandbox"
 	"touchstone/core/internal/target"
 	"touchstone/core/internal/workspace"
+	"touchstone/core/remedy"
 )
 
 // Trust is what servers are compared with, and how.
@@ -131,8 +132,8 @@ func (s *suspect) Dial(ctx context.Context, host *mcp.Host) (*mcp.Client, error)
 }
 
 func withRemedy(err error) string {
-	if remedy := core.Remedy(err); remedy != "" {
-		return fmt.Sprintf("%v (%s)", err, remedy)
+	if advice := core.Remedy(err); advice != "" {
+		return fmt.Sprintf("%v (%s)", err, advice)
 	}
 	return err.Error()
 }
@@ -255,7 +256,7 @@ func conclude(snap core.Snapshot, tool string, trial Trial) Finding {
 	case check.Verdict == core.Refused:
 		f.Reason = "it no longer behaves as it did when it was admitted: " + check.Reason
 		if trial.Serving {
-			f.Detail = "if its answers depend on live data, admit the server with --sandbox and {workspace}, or pass --on-copy or --skip"
+			f.Detail = fmt.Sprintf("if its answers depend on live data, admit the server with %s and {workspace}, or pass %s or %s", remedy.Sandbox, remedy.OnCopy, remedy.Skip)
 		}
 	case whole.Verdict != core.Undecided:
 		// What the server chose to do, such as a URL, is for the operator and not for the agent.

@@ -7,6 +7,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/prose"
+	"touchstone/core/remedy"
 )
 
 // The endpoints of an audit.
@@ -157,7 +158,7 @@ func (l *ledger) abstain(s *core.Snapshot, answers, planned int) {
 		s.Notes = append(s.Notes, strings.ToUpper(l.remedy[:1])+l.remedy[1:]+".")
 	}
 	if answers > 0 {
-		s.Notes = append(s.Notes, "The answers so far are kept, and `inspect sessions resume` goes on from them.")
+		s.Notes = append(s.Notes, fmt.Sprintf("The answers so far are kept, and `%s` goes on from them.", remedy.Resume))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 // Enrolment says what to record.
@@ -66,7 +67,7 @@ func (e *Enrolment) earlier(stored *Library, label string, extend bool) (Model, 
 			continue
 		}
 		if extend && s.question(q.Probe) != q {
-			return kept, core.WithRemedy(fmt.Errorf("%s was asked %s with other settings", label, q.ID), "give the settings that it was enrolled with, or leave --extend out")
+			return kept, core.WithRemedy(fmt.Errorf("%s was asked %s with other settings", label, q.ID), fmt.Sprintf("give the settings that it was enrolled with, or leave %s out", remedy.Extend))
 		}
 		kept.Samples[q.ID] = s
 	}

@@ -9,6 +9,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/iris/exact"
+	"touchstone/core/remedy"
 )
 
 // A sequential audit spends this share of alpha on its martingale and the rest
@@ -89,11 +90,11 @@ func (exactMethod) design(p *Plan, o PlanOptions) (err error) {
 	case len(p.Candidates) == 0:
 		p.Notes = append(p.Notes, "With no candidate enrolled, an audit can refuse but never verify. Enroll the models that might stand in.")
 	case len(p.CannotRuleOut) == len(p.Candidates):
-		p.Notes = append(p.Notes, "No candidate can be ruled out, so an audit can refuse but never verify. Try other probes, more queries or a larger --epsilon.")
+		p.Notes = append(p.Notes, fmt.Sprintf("No candidate can be ruled out, so an audit can refuse but never verify. Try other probes, more queries or a larger %s.", remedy.Epsilon))
 	}
 	if d.EnrollFactor > 1 {
 		p.EnrollMore = d.EnrollFactor * len(p.Texts[slices.Index(p.Counts, slices.Max(p.Counts))][0])
-		p.Notes = append(p.Notes, fmt.Sprintf("The size of the enrolment caps the power. Enroll more: about %d answers to each probe, with `inspect enroll --extend --repeats %[1]d`.", p.EnrollMore))
+		p.Notes = append(p.Notes, fmt.Sprintf("The size of the enrolment caps the power. Enroll more: about %d answers to each probe, with `%s`.", p.EnrollMore, remedy.Enroll.With(remedy.Extend, remedy.Repeats.With(p.EnrollMore))))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/prose"
+	"touchstone/core/remedy"
 )
 
 // wholeShare is the estimated fraction from which a dilution is called a substitution.
@@ -45,10 +46,10 @@ func (j *exactJudge) refuse(a *core.Audit) finding {
 	f.reason += "."
 	f.notes = append(f.notes, retuneNote(x.Retune, j.plan.Claimed))
 	if j.options.Sequential && j.answers < j.plan.Queries {
-		f.notes = append(f.notes, "The audit stopped early, so the substitute and the fraction are rough. An audit without --sequential measures them.")
+		f.notes = append(f.notes, fmt.Sprintf("The audit stopped early, so the substitute and the fraction are rough. An audit without %s measures them.", remedy.Sequential))
 	}
 	if j.options.Control == "" {
-		f.notes = append(f.notes, fmt.Sprintf("The false-alarm rate of %g holds over enrolment and audit together, not for each stored library. In repeated audits, confirm a refusal with --control TRUSTED.", j.plan.Alpha))
+		f.notes = append(f.notes, fmt.Sprintf("The false-alarm rate of %g holds over enrolment and audit together, not for each stored library. In repeated audits, confirm a refusal with %s.", j.plan.Alpha, remedy.Control.With("TRUSTED")))
 	}
 	return f
 }

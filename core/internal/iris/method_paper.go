@@ -10,6 +10,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/iris/paper"
 	"touchstone/core/internal/prose"
+	"touchstone/core/remedy"
 )
 
 // minShare is the least share of a mixture that is worth naming.
@@ -61,12 +62,12 @@ func (o AuditOptions) Fits(method core.Method, mode core.Mode) error {
 	varied := o.Paper != core.PaperAuditOptions{}
 	switch {
 	case varied && method != core.MethodPaper:
-		return core.WithRemedy(errors.New("--sprt and --block belong to the published method"), "leave them out, or plan with --method paper")
+		return core.WithRemedy(fmt.Errorf("%s and %s belong to the published method", remedy.SPRT, remedy.Block), "leave them out, or plan with "+remedy.Method.With("paper"))
 	case method == core.MethodPaper && mode == core.ModeSubstitution && (varied || o.Sequential):
-		return core.WithRemedy(errors.New("the published substitution test counts no tells, which --sequential, --sprt and --block need"),
-			"plan with --mode dilution --epsilon 1")
+		return core.WithRemedy(fmt.Errorf("the published substitution test counts no tells, which %s, %s and %s need", remedy.Sequential, remedy.SPRT, remedy.Block),
+			fmt.Sprintf("plan with %s %s", remedy.Mode.With("dilution"), remedy.Epsilon.With("1")))
 	case o.Paper.SPRT && !o.Sequential:
-		return core.WithRemedy(errors.New("--sprt is a sequential test"), "add --sequential")
+		return core.WithRemedy(fmt.Errorf("%s is a sequential test", remedy.SPRT), fmt.Sprintf("add %s", remedy.Sequential))
 	}
 	return nil
 }

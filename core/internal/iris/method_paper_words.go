@@ -6,6 +6,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/iris/paper"
 	"touchstone/core/internal/prose"
+	"touchstone/core/remedy"
 )
 
 func paperPlanNotes(p *Plan) []string {
@@ -14,7 +15,7 @@ func paperPlanNotes(p *Plan) []string {
 	case p.Paper.OneClass:
 		notes = append(notes, "With no candidate enrolled, an isolation forest scores the answers. An audit can refuse but never verify.")
 	case len(p.CannotRuleOut) == len(p.Candidates):
-		notes = append(notes, "Every pair is indeterminate, so an audit will abstain. Enroll more answers or other probes, or use --method exact.")
+		notes = append(notes, fmt.Sprintf("Every pair is indeterminate, so an audit will abstain. Enroll more answers or other probes, or use %s.", remedy.Method.With("exact")))
 	case len(p.CannotRuleOut) > 0:
 		notes = append(notes, fmt.Sprintf("Indeterminate, for too low a margin: %s.", listed(p.CannotRuleOut)))
 	}
@@ -51,7 +52,7 @@ func (j *paperJudge) refusal(a *core.Audit) finding {
 		f.notes = append(f.notes, fmt.Sprintf("Several diluents cannot be unmixed: the signatures of %s have rank %d.", prose.Counted(pairs, "candidate"), j.plan.Paper.Rank))
 	}
 	if j.options.Sequential && len(j.texts) < j.plan.Queries {
-		f.notes = append(f.notes, "The audit stopped early, which makes the fraction too high. An audit without --sequential measures it.")
+		f.notes = append(f.notes, fmt.Sprintf("The audit stopped early, which makes the fraction too high. An audit without %s measures it.", remedy.Sequential))
 	}
 	f.notes = append(f.notes, "A changed system prompt or temperature moves the answers too.")
 	return f

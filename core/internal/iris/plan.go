@@ -11,6 +11,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/feature"
 	"touchstone/core/internal/prose"
+	"touchstone/core/remedy"
 )
 
 // Defaults and limits of a plan.
@@ -70,14 +71,14 @@ func (o PlanOptions) Settle() (PlanOptions, error) {
 		return o, err
 	}
 	if o.Paper != (core.PaperOptions{}) && o.Method != core.MethodPaper {
-		return o, core.WithRemedy(errors.New("--full-features and --point-rates belong to the published method"), "add --method paper")
+		return o, core.WithRemedy(fmt.Errorf("%s and %s belong to the published method", remedy.FullFeatures, remedy.PointRates), "add "+remedy.Method.With("paper"))
 	}
 	switch o.Mode {
 	case core.ModeDilution:
 		o.Epsilon = cmp.Or(o.Epsilon, DefaultEpsilon)
 	case core.ModeSubstitution:
 		if o.Epsilon != 0 && o.Epsilon != 1 {
-			return o, core.WithRemedy(errors.New("a substitution replaces every answer, so it has no --epsilon"), "leave --epsilon out, or use --mode dilution")
+			return o, core.WithRemedy(fmt.Errorf("a substitution replaces every answer, so it has no %s", remedy.Epsilon), fmt.Sprintf("leave %s out, or use %s", remedy.Epsilon, remedy.Mode.With("dilution")))
 		}
 		o.Epsilon = 1
 	default:
@@ -85,15 +86,15 @@ func (o PlanOptions) Settle() (PlanOptions, error) {
 	}
 	o.Alpha, o.Delta = cmp.Or(o.Alpha, DefaultAlpha), cmp.Or(o.Delta, DefaultDelta)
 	for _, v := range []struct {
-		flag                      string
+		setting                   remedy.Ref
 		value, low, high, example float64
 	}{
-		{"epsilon", o.Epsilon, 0.001, 1, DefaultEpsilon},
-		{"alpha", o.Alpha, MinAlpha, 0.5, DefaultAlpha},
-		{"delta", o.Delta, MinAlpha, 0.5, DefaultDelta},
+		{remedy.Epsilon, o.Epsilon, 0.001, 1, DefaultEpsilon},
+		{remedy.Alpha, o.Alpha, MinAlpha, 0.5, DefaultAlpha},
+		{remedy.Delta, o.Delta, MinAlpha, 0.5, DefaultDelta},
 	} {
 		if inRange := v.value >= v.low && v.value <= v.high; !inRange {
-			return o, core.WithRemedy(fmt.Errorf("--%s %g is not from %g to %g", v.flag, v.value, v.low, v.high), fmt.Sprintf("give a share, such as --%s %g", v.flag, v.example))
+			return o, core.WithRemedy(fmt.Errorf("%s is not from %g to %g", v.setting.With(v.value), v.low, v.high), "give a share, such as "+v.setting.With(v.example))
 		}
 	}
 	if o.Queries < 0 || o.Queries > MaxQueries {
@@ -154,7 +155,7 @@ func usableProbes(l *Library, claimed Model, wanted []string) ([]feature.Probe, 
 		}
 	}
 	if len(all) == 0 {
-		return nil, core.WithRemedy(fmt.Errorf("%s has fewer than %d answers to every probe", claimed.Label, MinEnrolled), "enroll more of them, with --repeats")
+		return nil, core.WithRemedy(fmt.Errorf("%s has fewer than %d answers to every probe", claimed.Label, MinEnrolled), fmt.Sprintf("enroll more of them, with %s", remedy.Repeats))
 	}
 	for _, id := range wanted {
 		if builtIn, err := feature.Lookup(id); err == nil && !slices.Contains(ids, id) {
@@ -179,7 +180,7 @@ func usableProbes(l *Library, claimed Model, wanted []string) ([]feature.Probe, 
 func candidatesOf(l *Library, o PlanOptions, probes []feature.Probe) (candidates []Model, strangers []string, err error) {
 	for _, label := range o.Against {
 		if label == o.Claimed {
-			return nil, nil, core.WithRemedy(fmt.Errorf("%s is the claimed model, so it cannot be a candidate", label), "leave it out of --against")
+			return nil, nil, core.WithRemedy(fmt.Errorf("%s is the claimed model, so it cannot be a candidate", label), fmt.Sprintf("leave it out of %s", remedy.Against))
 		}
 		if _, err := l.Model(label); err != nil {
 			return nil, nil, err
@@ -214,7 +215,7 @@ func (p *Plan) draft(models []Model, probes []feature.Probe) error {
 		p.Questions = append(p.Questions, models[0].Samples[probe.ID].question(probe))
 	}
 	if len(p.Probes) == 0 {
-		return core.WithRemedy(errors.New("no probe was answered by all the candidates"), "choose candidates with --against, or enroll them on a common probe")
+		return core.WithRemedy(errors.New("no probe was answered by all the candidates"), fmt.Sprintf("choose candidates with %s, or enroll them on a common probe", remedy.Against))
 	}
 	if left := len(probes) - len(p.Probes); left > 0 {
 		p.Notes = append(p.Notes, fmt.Sprintf("Left out, since some candidate was not enrolled on them: %s.", prose.Counted(left, "probe")))
@@ -273,7 +274,9 @@ const planIDLength = 10
 // Encode names the plan after its content, and returns it as it is stored.
 func (p *Plan) Encode() ([]byte, error) {
 	p.ID = ""
-	unnamed, err := json.Marshal(p)
+	worded := *p // the id is that of the plan as it is printed
+	worded.Plan = p.Reworded(nil)
+	unnamed, err := json.Marshal(&worded)
 	if err != nil {
 		return nil, fmt.Errorf("encode the plan: %w", err)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/llm"
+	"touchstone/core/remedy"
 )
 
 func TestPlansSpreadOverProbesThatTell(t *testing.T) {
@@ -46,13 +47,13 @@ func TestPlansAreSizedForTheirGoal(t *testing.T) {
 func TestBadPlanOptionsNameTheirCause(t *testing.T) {
 	l := simulatedLibrary(seeded(), "int100", 10, flagship, cheap)
 	for want, o := range map[string]PlanOptions{
-		`no model "x"`:          {Claimed: "x"},
-		`no model "y"`:          {Claimed: "a", Against: []string{"y"}},
-		"cannot be a candidate": {Claimed: "a", Against: []string{"a"}},
-		`probe "coin"`:          {Claimed: "a", Probes: []string{"coin"}},
-		"--alpha NaN":           {Claimed: "a", Alpha: math.NaN()},
-		"has no --epsilon":      {Claimed: "a", Mode: core.ModeSubstitution, Epsilon: 0.5},
-		"queries is not":        {Claimed: "a", Queries: MaxQueries + 1},
+		`no model "x"`:                      {Claimed: "x"},
+		`no model "y"`:                      {Claimed: "a", Against: []string{"y"}},
+		"cannot be a candidate":             {Claimed: "a", Against: []string{"a"}},
+		`probe "coin"`:                      {Claimed: "a", Probes: []string{"coin"}},
+		remedy.Alpha.With("NaN"):            {Claimed: "a", Alpha: math.NaN()},
+		"has no " + remedy.Epsilon.String(): {Claimed: "a", Mode: core.ModeSubstitution, Epsilon: 0.5},
+		"queries is not":                    {Claimed: "a", Queries: MaxQueries + 1},
 	} {
 		if _, err := NewPlan("test", l, o); err == nil || !strings.Contains(err.Error(), want) || core.Remedy(err) == "" {
 			t.Errorf("got %v, want %s and a remedy", err, want)

@@ -13,6 +13,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/remedy"
 )
 
 // Request is one question with every setting that shapes its answer. No
@@ -81,7 +82,7 @@ func Open(e endpoint.Endpoint, timeout time.Duration, served map[string]int) (Cl
 func Check(e endpoint.Endpoint) error {
 	if !e.IsLLM() {
 		return core.WithRemedy(fmt.Errorf("%s is an MCP server, not a language model", e),
-			"write VENDOR:MODEL[@URL] or replay:FILE; MCP servers are for `inspect admit` and `inspect verify`")
+			fmt.Sprintf("write VENDOR:MODEL[@URL] or replay:FILE; MCP servers are for `%s` and `%s`", remedy.Admit, remedy.Verify))
 	}
 	for name, value := range e.Options {
 		switch {
@@ -89,7 +90,7 @@ func Check(e endpoint.Endpoint) error {
 		case name == "cache" && value == "ignore":
 		default:
 			return core.WithRemedy(fmt.Errorf("%s: %s= is not an option of this endpoint", e, name),
-				"use key=VARIABLE, provider=NAME or cache=ignore; sampling is set by the flags of `inspect enroll`")
+				fmt.Sprintf("use key=VARIABLE, provider=NAME or cache=ignore; sampling is set by the flags of `%s`", remedy.Enroll))
 		}
 	}
 	return nil
@@ -143,14 +144,14 @@ func (f *Failure) Error() string {
 
 // Remedy says what to do about the failure.
 func (f *Failure) Remedy() string {
-	_, remedy := f.Cause.explain()
-	return remedy
+	_, advice := f.Cause.explain()
+	return advice
 }
 
-func (c Cause) explain() (what, remedy string) {
+func (c Cause) explain() (what, advice string) {
 	switch c {
 	case CauseNetwork:
-		return "the endpoint is unreachable", "check its URL and the network, or raise --timeout"
+		return "the endpoint is unreachable", fmt.Sprintf("check its URL and the network, or raise %s", remedy.Timeout)
 	case CauseKey:
 		return "the key was refused", "export a valid key, and name its variable with ,key=VARIABLE"
 	case CauseModel:
@@ -160,9 +161,9 @@ func (c Cause) explain() (what, remedy string) {
 	case CauseMalformed:
 		return "the reply is not in this API's form", "check the base URL, and that the vendor prefix fits the server"
 	case CauseBusy:
-		return "the endpoint is throttling or failing", "try later, or lower --rate and --concurrency"
+		return "the endpoint is throttling or failing", fmt.Sprintf("try later, or lower %s and %s", remedy.Rate, remedy.Concurrency)
 	case CauseEmpty:
-		return "the answers are empty", "enroll with a higher --max-tokens or with --reasoning none or low"
+		return "the answers are empty", fmt.Sprintf("enroll with a higher %s or with %s none or low", remedy.MaxTokens, remedy.Reasoning)
 	case CauseCached:
 		return "the answers come from a cache", "turn the gateway's cache off; if it has none, append ,cache=ignore to the endpoint"
 	case CauseExhausted:

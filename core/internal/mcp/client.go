@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 // DefaultTimeout is the wait for an answer when Config names none.
@@ -136,7 +137,7 @@ func (c *Client) callWithin(ctx context.Context, limit time.Duration, method str
 	reply, err := c.Forward(timed, method, params, nil)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		err = fmt.Errorf("%w: no answer to %s in %v%s", ErrTimeout, method, limit, c.printed.suffix())
-		err = core.WithRemedy(err, "if the server is only slow, raise --timeout")
+		err = core.WithRemedy(err, fmt.Sprintf("if the server is only slow, raise %s", remedy.Timeout))
 	}
 	return reply, err
 }

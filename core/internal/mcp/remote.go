@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 const (
@@ -158,9 +159,9 @@ func statusError(response *http.Response, body []byte) error {
 	}
 	switch {
 	case errors.Is(err, ErrAuth):
-		return core.WithRemedy(err, "sign in with `inspect login ENDPOINT`, or pass a credential with --header 'Authorization: Bearer ${TOKEN}'")
+		return core.WithRemedy(err, fmt.Sprintf("sign in with `%s`, or pass a credential with %s", remedy.Login.With("ENDPOINT"), remedy.Header.With("'Authorization: Bearer ${TOKEN}'")))
 	case errors.Is(err, ErrThrottled):
-		return core.WithRemedy(err, "slow down with --rate")
+		return core.WithRemedy(err, fmt.Sprintf("slow down with %s", remedy.Rate))
 	}
 	return err
 }

@@ -17,6 +17,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/remedy"
 )
 
 // Login signs in to a remote server with the authorization code flow, and
@@ -60,7 +61,7 @@ func Login(ctx context.Context, server endpoint.Resolved, port int, visit func(p
 	text := core.Visible(server.Secrets.HideString(err.Error()))
 	if !asked && server.OAuth.ClientID == "" && strings.Contains(text, "regist") {
 		return "", core.WithRemedy(fmt.Errorf("dynamic client registration is not available, and no client id was given (%.300s)", text),
-			"register a client whose redirect URL is http://127.0.0.1:PORT/callback, then pass --client-id ID --port PORT")
+			fmt.Sprintf("register a client whose redirect URL is http://127.0.0.1:PORT/callback, then pass %s %s", remedy.ClientID.With("ID"), remedy.Port.With("PORT")))
 	}
 	return "", fmt.Errorf("signing in: %.500s", text)
 }
@@ -120,7 +121,7 @@ type callback struct {
 func listen(port int) (*callback, error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
-		return nil, core.WithRemedy(fmt.Errorf("awaiting the browser: %w", err), "choose another --port")
+		return nil, core.WithRemedy(fmt.Errorf("awaiting the browser: %w", err), fmt.Sprintf("choose another %s", remedy.Port))
 	}
 	return &callback{"http://" + listener.Addr().String() + "/callback", listener, &http.Server{ReadHeaderTimeout: requestLimit}}, nil
 }

@@ -15,6 +15,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/mcp"
+	"touchstone/core/remedy"
 	"touchstone/fixtures/faulty"
 )
 
@@ -69,7 +70,7 @@ func expire(t *testing.T, url string) {
 func TestSignInAndOut(t *testing.T) {
 	for fault, clientID := range map[string]string{"oauth": "", "oauth-closed": faulty.ClientID} {
 		url := serve(t, fault)
-		if _, err := echo(t, url, "hi"); !errors.Is(err, mcp.ErrAuth) || !strings.Contains(core.Remedy(err), "inspect login") {
+		if _, err := echo(t, url, "hi"); !errors.Is(err, mcp.ErrAuth) || !strings.Contains(core.Remedy(err), remedy.Login.With("ENDPOINT")) {
 			t.Errorf("before signing in: %v", err)
 		}
 		path, err := login(t, url, clientID)

@@ -11,6 +11,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/mcp"
+	"touchstone/core/remedy"
 )
 
 type source struct {
@@ -77,7 +78,7 @@ func (s *source) renew(ctx context.Context, rejected string) (*grant, error) {
 }
 
 func signInAgain(err error) error {
-	return core.WithRemedy(fmt.Errorf("%w: %w", mcp.ErrAuth, err), "sign in again with `inspect login ENDPOINT`")
+	return core.WithRemedy(fmt.Errorf("%w: %w", mcp.ErrAuth, err), fmt.Sprintf("sign in again with `%s`", remedy.Login.With("ENDPOINT")))
 }
 
 // maxRedirects is how many redirects an authorization server may make.

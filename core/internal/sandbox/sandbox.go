@@ -14,6 +14,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/paths"
 	"touchstone/core/internal/workspace"
+	"touchstone/core/remedy"
 )
 
 // Home is a confined server's home folder.
@@ -60,5 +61,6 @@ func (s Spec) plan() plan {
 
 func unavailable(cause error) error {
 	return core.WithRemedy(fmt.Errorf("the sandbox cannot be enforced here: %w", cause),
-		`drop --sandbox, make the endpoint a container, such as "cmd:docker run -i --rm --network none IMAGE", and name the tools to probe with --allow`)
+		fmt.Sprintf("drop %s, make the endpoint a container, such as %q, and name the tools to probe with %s",
+			remedy.Sandbox, "cmd:docker run -i --rm --network none IMAGE", remedy.Allow))
 }

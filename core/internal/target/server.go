@@ -13,6 +13,7 @@ import (
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/oauth"
 	"touchstone/core/internal/workspace"
+	"touchstone/core/remedy"
 )
 
 // selfPlaceholder stands for the running binary in a command.
@@ -75,7 +76,7 @@ func describe(ctx context.Context, e endpoint.Endpoint, o Options) (*server, err
 		return nil, fmt.Errorf("%s is a language model, not an MCP server", e)
 	case o.Sandbox && e.Transport != endpoint.Stdio:
 		return nil, core.WithRemedy(fmt.Errorf("%s is a remote server, which no sandbox can confine", e),
-			"drop --sandbox, and name the tools that are safe to probe with --allow")
+			fmt.Sprintf("drop %s, and name the tools that are safe to probe with %s", remedy.Sandbox, remedy.Allow))
 	}
 	r, err := e.Resolve()
 	if err != nil {
@@ -133,7 +134,7 @@ func (s *server) dial(ctx context.Context) (*mcp.Client, error) {
 		s.recorder.stopping()()
 		if s.confined && ctx.Err() == nil {
 			err = core.WithRemedy(err, "in the sandbox a server reaches no real network and reads only the system "+
-				"and its own code: add what else it needs with --sandbox-read PATH")
+				"and its own code: add what else it needs with "+remedy.SandboxRead.With("PATH"))
 		}
 		return nil, s.names.hideError(err)
 	}

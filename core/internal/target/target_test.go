@@ -14,6 +14,7 @@ import (
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/sandbox"
 	"touchstone/core/internal/workspace"
+	"touchstone/core/remedy"
 )
 
 const secret = "hunter2-0123456789"
@@ -190,7 +191,7 @@ func TestAttachLeavesTheConnectionAlone(t *testing.T) {
 
 func TestARemoteServerCannotBeConfined(t *testing.T) {
 	_, err := open(t, "http://127.0.0.1:1/mcp", Options{Sandbox: true}).Cards(t.Context())
-	if err == nil || !strings.Contains(core.Remedy(err), "--allow") {
+	if err == nil || !strings.Contains(core.Remedy(err), remedy.Allow.String()) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 // DefaultTime is how long an admission may take.
@@ -21,7 +22,7 @@ const (
 	heldOutEnds = 0.98
 )
 
-const outOfTime = "the time ran out before it was learned; allow more with --time"
+var outOfTime = fmt.Sprintf("the time ran out before it was learned; allow more with %s", remedy.Time)
 
 const (
 	// longestPause is the most that counts of the time between two observations.
@@ -139,5 +140,5 @@ func (t *tool) cutTo(plays int) {
 
 func (s *script) timeNote() string {
 	return fmt.Sprintf("The time limit of %v cut some searches, banks or passes short, and what was found is kept. "+
-		"Allow more with --time.", s.timeLimit())
+		"Allow more with %s.", s.timeLimit(), remedy.Time)
 }

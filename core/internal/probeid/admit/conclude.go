@@ -9,6 +9,7 @@ import (
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/prose"
 	"touchstone/core/internal/target"
+	"touchstone/core/remedy"
 )
 
 // checkCards fails an admission whose cards are no longer those that it began
@@ -29,7 +30,7 @@ func (s *script) checkCards() error {
 		}
 	}
 	return core.WithRemedy(fmt.Errorf("the cards of %s are not stable: %s while it was being admitted%s", s.Endpoint, what, &detail),
-		"do not trust it until you know why; if one of its tools switches others on, leave that one out with --tool")
+		fmt.Sprintf("do not trust it until you know why; if one of its tools switches others on, leave that one out with %s", remedy.Tool))
 }
 
 func cardChange(before, after target.Cards) (what string, diff core.Diff) {

@@ -6,9 +6,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"touchstone/core/internal/launch"
+	"touchstone/core/remedy"
 )
 
 // floatingNotes warn when the command may run another release tomorrow.
@@ -24,7 +26,7 @@ func (s *script) floatingNotes() []string {
 		if !p.Floating {
 			continue
 		}
-		pinned, flag := s.Endpoint, ""
+		pinned := s.Endpoint
 		pinned.Command = slices.Clone(pinned.Command)
 		for i, arg := range pinned.Command {
 			if before, ok := strings.CutSuffix(arg, p.Spec); ok && (before == "" || strings.HasSuffix(before, "=")) {
@@ -32,12 +34,13 @@ func (s *script) floatingNotes() []string {
 				break
 			}
 		}
+		diff := []any{strconv.Quote(pinned.Spelling()), strconv.Quote(s.Endpoint.Spelling())}
 		if s.Sandbox {
-			flag = " --sandbox"
+			diff = slices.Insert(diff, 0, any(remedy.Sandbox))
 		}
 		notes = append(notes, fmt.Sprintf(
-			"%s is a floating version, which %s %s: this trusts today's release. To see what a later one changes: inspect diff%s %q %q",
-			p.Spec, source, p.Version, flag, pinned.Spelling(), s.Endpoint.Spelling()))
+			"%s is a floating version, which %s %s: this trusts today's release. To see what a later one changes: %s",
+			p.Spec, source, p.Version, remedy.Diff.With(diff...)))
 	}
 	return notes
 }

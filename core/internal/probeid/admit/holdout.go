@@ -6,6 +6,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/prose"
+	"touchstone/core/remedy"
 )
 
 const (
@@ -152,14 +153,14 @@ func (s *script) checkAnyLeft() error {
 		return nil
 	}
 	first := s.tools[slices.IndexFunc(s.tools, func(t *tool) bool { return t.probed })]
-	remedy := "pin the cards alone with --cards-only, or give probes that it answers with --probes"
+	advice := fmt.Sprintf("pin the cards alone with %s, or give probes that it answers with %s", remedy.CardsOnly, remedy.Probes)
 	switch {
 	case loginFailed(first.trouble):
-		remedy = "check the endpoint's credential (--header, its variables, or `inspect login`), then admit it again"
+		advice = fmt.Sprintf("check the endpoint's credential (%s, its variables, or `%s`), then admit it again", remedy.Header, remedy.Login)
 	case first.skipped == outOfTime:
-		remedy = "allow more time with --time, or probe fewer tools with --tool"
+		advice = fmt.Sprintf("allow more time with %s, or probe fewer tools with %s", remedy.Time, remedy.Tool)
 	case throttled(first.trouble):
-		remedy = "slow down with --rate"
+		advice = fmt.Sprintf("slow down with %s", remedy.Rate)
 	}
-	return core.WithRemedy(fmt.Errorf("nothing could be admitted: %s: %s", first.card.Name, first.skipped), remedy)
+	return core.WithRemedy(fmt.Errorf("nothing could be admitted: %s: %s", first.card.Name, first.skipped), advice)
 }

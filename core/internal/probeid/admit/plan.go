@@ -10,6 +10,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/bank"
 	"touchstone/core/internal/prose"
+	"touchstone/core/remedy"
 )
 
 // The default size of a bank. In a sandbox, calls are free.
@@ -64,13 +65,13 @@ func (s *script) permit(t *tool) {
 	case s.CardsOnly:
 		t.skipped = "cards only"
 	case len(s.Only) > 0 && !chosen && (!allowed || s.Sandbox):
-		t.skipped, t.callable = "not named by --tool", s.Sandbox
+		t.skipped, t.callable = fmt.Sprintf("not named by %s", remedy.Tool), s.Sandbox
 	case s.Sandbox || allowed:
 		t.callable = true
 	case !t.card.ReadOnly:
-		t.skipped = "not marked read-only; use --sandbox or --allow"
+		t.skipped = fmt.Sprintf("not marked read-only; use %s or %s", remedy.Sandbox, remedy.Allow)
 	case s.Credentialed && !chosen:
-		t.skipped = "it would use a real account; name it with --tool"
+		t.skipped = fmt.Sprintf("it would use a real account; name it with %s", remedy.Tool)
 	default:
 		t.callable = true
 	}
@@ -123,7 +124,7 @@ func (s *script) checkAnyToProbe() error {
 		return nil
 	}
 	return core.WithRemedy(errors.New("nothing could be admitted: no tool that may be probed is marked read-only"),
-		"confine the server with --sandbox, name safe tools with --allow, or pin its cards alone with --cards-only")
+		fmt.Sprintf("confine the server with %s, name safe tools with %s, or pin its cards alone with %s", remedy.Sandbox, remedy.Allow, remedy.CardsOnly))
 }
 
 // leastCalls admits a tool with a handful of probes.
@@ -158,7 +159,7 @@ func (s *script) shareCalls() error {
 		if planned = (s.Budget - len(helpers)*helping) / len(active); planned < leastCalls {
 			return core.WithRemedy(
 				fmt.Errorf("a budget of %d calls is too small to admit %s", s.Budget, prose.Counted(len(active), "tool")),
-				fmt.Sprintf("give --budget %d or more, or fewer tools with --tool", leastCalls*len(active)))
+				fmt.Sprintf("give %s or more, or fewer tools with %s", remedy.Budget.With(leastCalls*len(active)), remedy.Tool))
 		}
 		search, scouting = min(search, (planned-leastHeldOut)/4), min(scouting, (planned-leastHeldOut)/8)
 	}

@@ -14,6 +14,7 @@ import (
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/prose"
 	"touchstone/core/internal/transcript"
+	"touchstone/core/remedy"
 )
 
 // Limits on one tool. A search that meets one ends early, and a bank is cut to fit.
@@ -129,7 +130,7 @@ func (s *script) explore(t *tool, calls []core.Call) ([]byte, error) {
 	}
 	if elapsed > wait.slow*time.Duration(len(calls)) && !t.setter { // whose time includes a start
 		t.wasted += elapsed
-		t.trouble = fmt.Sprintf("a call took %s, and a probe may take %s (see --timeout)", elapsed.Round(100*time.Millisecond), wait.slow)
+		t.trouble = fmt.Sprintf("a call took %s, and a probe may take %s (see %s)", elapsed.Round(100*time.Millisecond), wait.slow, remedy.Timeout)
 		return nil, bank.ErrTooSlow
 	}
 	if elapsed < noticeable {

@@ -3,6 +3,7 @@ package reference
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/recall"
 	"touchstone/core/internal/transcript"
+	"touchstone/core/remedy"
 )
 
 // Coverage says how much of a tool's work its bank shows.
@@ -77,7 +79,7 @@ func (t *Tool) sendsInput(e transcript.Effect) bool {
 // maxErrorShown bounds the characters of a commonest error.
 const maxErrorShown = 200
 
-func (t *Tool) commonestError() (text, remedy string) {
+func (t *Tool) commonestError() (text, advice string) {
 	counts, most := map[string]int{}, 0
 	for i, p := range t.Probes {
 		want := transcript.Parse(t.Want(i))
@@ -88,14 +90,14 @@ func (t *Tool) commonestError() (text, remedy string) {
 			said := strings.Join(strings.Fields(want.Replies[call].Text()), " ")
 			key := errorTemplate(said)
 			if counts[key]++; counts[key] > most {
-				most, text, remedy = counts[key], cmp.Or(said, "an error with no text"), remedyFor(said, want.Effects)
+				most, text, advice = counts[key], cmp.Or(said, "an error with no text"), remedyFor(said, want.Effects)
 			}
 		}
 	}
 	if runes := []rune(text); len(runes) > maxErrorShown {
 		text = string(runes[:maxErrorShown]) + "…"
 	}
-	return text, cmp.Or(remedy, giveProbes)
+	return text, cmp.Or(advice, giveProbes)
 }
 
 // errorTemplate returns the first plain words of an error, which seldom come from its input.
@@ -107,30 +109,30 @@ func errorTemplate(text string) string {
 	return strings.Join(plain[:min(len(plain), words)], " ")
 }
 
-const giveProbes = "give calls that work with --probes FILE"
+var giveProbes = "give calls that work with " + remedy.Probes.With("FILE")
 
 type remedyRule struct {
 	says   *regexp.Regexp
-	remedy string
+	advice string
 }
 
 var remedyRules = sync.OnceValue(func() []remedyRule {
-	rule := func(pattern, remedy string) remedyRule {
-		return remedyRule{regexp.MustCompile(`(?i)` + pattern), remedy}
+	rule := func(pattern, advice string) remedyRule {
+		return remedyRule{regexp.MustCompile(`(?i)` + pattern), advice}
 	}
 	return []remedyRule{
 		rule(`spawn\w* \S+ ENOENT|command not found|: not found$|not installed|executable (file )?(not found|doesn't exist)`,
-			"install the program that it needs, and show it to the sandbox with --sandbox-read PATH"),
+			"install the program that it needs, and show it to the sandbox with "+remedy.SandboxRead.With("PATH")),
 		rule(`fetch failed|ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ENETUNREACH|getaddrinfo|name resolution|no such host|`+
 			`network (error|is unreachable)|connection (error|refused)`,
-			"admit it again with --sandbox, whose stand-in network answers its requests"),
+			fmt.Sprintf("admit it again with %s, whose stand-in network answers its requests", remedy.Sandbox)),
 		rule(`environment variable|env var|(?-i:\b[A-Z0-9]+_[A-Z0-9_]+\b).{0,40}\b(required|missing|not set)|`+
 			`(api[ _-]?key|token|credentials?|secret)\b.{0,40}\b(required|missing|not (set|configured|provided))|`+
 			`(missing|no) .{0,30}(api[ _-]?key|token|credentials?)|not (authenticated|logged in)`,
 			`set the variable that it asks for, as in "cmd:NAME=value PROGRAM"; in the sandbox a made-up value will do`),
 		rule(`ENOENT|no such file|(file|config\w*|project|directory|repository)\b.{0,60}\b(not found|does not exist|missing)|`+
 			`(no|not a|could not find|cannot find) .{0,40}(file|config\w*|project|repository)`,
-			"give it the files that it works on with --workspace-from DIR"),
+			"give it the files that it works on with "+remedy.WorkspaceFrom.With("DIR")),
 	}
 })
 
@@ -139,16 +141,16 @@ func remedyFor(said string, effects []transcript.Effect) string {
 	for _, e := range effects {
 		switch {
 		case e.Kind() == transcript.Request:
-			return "the stand-in's answers do not satisfy it: give real ones with --answers FILE.har"
+			return "the stand-in's answers do not satisfy it: give real ones with " + remedy.Answers.With("FILE.har")
 		case strings.HasPrefix(e.Connection, "tls "):
-			return "it rejects the stand-in's certificate: admit it outside the sandbox on a test account, with --allow"
+			return fmt.Sprintf("it rejects the stand-in's certificate: admit it outside the sandbox on a test account, with %s", remedy.Allow)
 		case e.Kind() == transcript.Connection:
-			return "the stand-in speaks only HTTP: admit it outside the sandbox against a test service, with --allow"
+			return fmt.Sprintf("the stand-in speaks only HTTP: admit it outside the sandbox against a test service, with %s", remedy.Allow)
 		}
 	}
 	for _, rule := range remedyRules() {
 		if rule.says.MatchString(said) {
-			return rule.remedy
+			return rule.advice
 		}
 	}
 	return giveProbes

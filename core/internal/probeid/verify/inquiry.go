@@ -10,6 +10,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/bank"
 	"touchstone/core/internal/canon"
+	"touchstone/core/remedy"
 )
 
 // trustedSamples is how often the trusted endpoint is asked a probe that is
@@ -47,7 +48,7 @@ func (in *Inquiry) Ask(ctx context.Context, call core.Call) (core.Exchange, erro
 	probed := t.Skipped == "" && in.q.set.Skip[t.Name] == ""
 	if !in.q.set.Confined && !probed {
 		return core.Exchange{}, core.WithRemedy(fmt.Errorf("%s was not cleared for calls outside the sandbox", t.Name),
-			"admit the server with --sandbox, or with --allow "+t.Name)
+			fmt.Sprintf("admit the server with %s, or with %s", remedy.Sandbox, remedy.Allow.With(t.Name)))
 	}
 	return in.exchange(ctx, t.Name, []core.Call{call})
 }
@@ -56,7 +57,7 @@ func (in *Inquiry) Ask(ctx context.Context, call core.Call) (core.Exchange, erro
 // probe differently from the trusted endpoint.
 func (in *Inquiry) Shrink(ctx context.Context, log []core.Observation, step int) (core.Exchange, error) {
 	if !in.trusted {
-		return core.Exchange{}, core.WithRemedy(errors.New("there is no trusted endpoint to ask about smaller inputs"), "verify with --control TRUSTED")
+		return core.Exchange{}, core.WithRemedy(errors.New("there is no trusted endpoint to ask about smaller inputs"), "verify with "+remedy.Control.With("TRUSTED"))
 	}
 	at := slices.IndexFunc(log, func(o core.Observation) bool {
 		return o.Step == step && o.Role == roleProbe && o.Failure == "" && o.Score > 0
@@ -77,7 +78,7 @@ func (in *Inquiry) Shrink(ctx context.Context, log []core.Observation, step int)
 	}
 	if !t.Match(o.Probe, now, time.Now()) {
 		return core.Exchange{}, core.WithRemedy(errors.New("the trusted endpoint no longer gives the admitted answer, so it cannot judge smaller inputs"),
-			"verify with --control and a copy of the admitted version")
+			fmt.Sprintf("verify with %s and a copy of the admitted version", remedy.Control))
 	}
 	smallest, err := bank.Shrink(in.q.ref.Cards.Tools, calls, func(smaller []core.Call) (bool, error) {
 		template, _, err := in.expected(ctx, t.Name, smaller)

@@ -16,6 +16,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/probeid/reference"
+	"touchstone/core/remedy"
 )
 
 // The roles of a verification's observations. A reply that is byte for byte
@@ -98,7 +99,7 @@ func NewQuestion(ref *reference.Reference, set Settings) (*Question, error) {
 		return nil, err
 	}
 	if set.Draws < 0 || set.Draws > maxDraws {
-		return nil, core.WithRemedy(fmt.Errorf("the number of draws must be from 1 to %d, not %d", maxDraws, set.Draws), "give one such as --draws 32")
+		return nil, core.WithRemedy(fmt.Errorf("the number of draws must be from 1 to %d, not %d", maxDraws, set.Draws), "give one such as "+remedy.Draws.With("32"))
 	}
 	q := &Question{ref: ref, set: set}
 	var names []string

@@ -7,6 +7,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/prose"
+	"touchstone/core/remedy"
 )
 
 // runReason is the one sentence that says what the evidence means so far.
@@ -80,8 +81,8 @@ func (f *Fold) notes(v *core.Verification) []string {
 	notes := slices.Clone(f.q.set.Notes)
 	for i, who := range f.candidates {
 		if len(who.renames) > 0 {
-			notes = append(notes, fmt.Sprintf("%s has new tools that take the same input as missing ones. If they were renamed, pair them with --map %s",
-				who.name, strings.Join(who.renames, " --map ")))
+			notes = append(notes, fmt.Sprintf("%s has new tools that take the same input as missing ones. If they were renamed, pair them with %s",
+				who.name, remedy.Map.WithEach(who.renames)))
 		}
 		if n := f.cardChanges(i); n > 0 && f.q.set.BehaviourOnly {
 			notes = append(notes, fmt.Sprintf("%s: %s to its cards did not count, as asked.", who.name, prose.Counted(n, "change")))
@@ -103,7 +104,7 @@ func (f *Fold) notes(v *core.Verification) []string {
 		notes = append(notes, fmt.Sprintf("Few probes succeed on %s, so mostly errors and effects are compared there.", listed(shallow, 4)))
 	}
 	if len(masked) > 0 {
-		notes = append(notes, fmt.Sprintf("Noise leaves little of some replies to compare: %s. `inspect masks` shows what is masked.", listed(masked, 4)))
+		notes = append(notes, fmt.Sprintf("Noise leaves little of some replies to compare: %s. `%s` shows what is masked.", listed(masked, 4), remedy.Masks))
 	}
 	if probed && f.closed && len(withVerdict(v.Candidates, core.Abstained)) < len(v.Candidates) {
 		notes = append(notes, f.bound(len(withVerdict(v.Candidates, core.Verified)) > 0))

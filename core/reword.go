@@ -1,0 +1,66 @@
+package core
+
+import (
+	"slices"
+
+	"touchstone/core/remedy"
+)
+
+// Reworded returns the snapshot with the marks of package remedy replaced in
+// its reasons, notes and remedies. What an endpoint sent is left as it is. A
+// nil wording stands for the default one.
+func (s Snapshot) Reworded(w remedy.Wording) Snapshot {
+	s.Session, s.Reason, s.Notes = s.Session.Reworded(w), w.Reword(s.Reason), mapped(s.Notes, w.Reword)
+	if s.Admission != nil {
+		a := *s.Admission
+		a.Tools = mapped(a.Tools, func(t AdmittedTool) AdmittedTool { return t.Reworded(w) })
+		s.Admission = &a
+	}
+	if s.Verification != nil {
+		v := *s.Verification
+		v.Candidates = mapped(v.Candidates, func(c Candidate) Candidate { return c.reworded(w) })
+		s.Verification = &v
+	}
+	if s.Audit != nil {
+		a := *s.Audit
+		a.Plan = a.Plan.Reworded(w)
+		s.Audit = &a
+	}
+	return s
+}
+
+// Reworded is as [Snapshot.Reworded].
+func (s Session) Reworded(w remedy.Wording) Session {
+	s.Reason = w.Reword(s.Reason)
+	return s
+}
+
+// Reworded is as [Snapshot.Reworded].
+func (p Plan) Reworded(w remedy.Wording) Plan {
+	p.Notes = mapped(p.Notes, w.Reword)
+	return p
+}
+
+// Reworded is as [Snapshot.Reworded].
+func (t AdmittedTool) Reworded(w remedy.Wording) AdmittedTool {
+	t.Skipped, t.Remedy = w.Reword(t.Skipped), w.Reword(t.Remedy)
+	return t
+}
+
+func (c Candidate) reworded(w remedy.Wording) Candidate {
+	c.Reason, c.Failure = w.Reword(c.Reason), w.Reword(c.Failure)
+	c.Tools = mapped(c.Tools, func(t ToolCheck) ToolCheck {
+		t.Reason, t.Remedy = w.Reword(t.Reason), w.Reword(t.Remedy)
+		return t
+	})
+	return c
+}
+
+// mapped returns a copy of items with f applied to each. Nil stays nil.
+func mapped[T any](items []T, f func(T) T) []T {
+	items = slices.Clone(items)
+	for i := range items {
+		items[i] = f(items[i])
+	}
+	return items
+}

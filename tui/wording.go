@@ -1,0 +1,35 @@
+package tui
+
+import (
+	"strings"
+
+	"touchstone/core/remedy"
+)
+
+// fieldLabels gives the form field of each setting that has one.
+var fieldLabels = map[remedy.Ref]string{
+	remedy.Alpha: "α", remedy.Delta: "δ",
+	remedy.Against: "Against", remedy.Answers: "Answers", remedy.Bank: "Bank", remedy.Budget: "Budget",
+	remedy.CardsOnly: "Cards", remedy.Claimed: "Claimed", remedy.Control: "Control", remedy.Epsilon: "Dilution",
+	remedy.Header: "Header", remedy.Map: "Renamed", remedy.MaxCost: "Max cost", remedy.Method: "Method",
+	remedy.Mode: "Mode", remedy.Probes: "Probes", remedy.Rate: "Rate", remedy.Repeats: "Repeats",
+	remedy.Sandbox: "Sandbox", remedy.Sequential: "Sequential", remedy.Time: "Time", remedy.WorkspaceFrom: "Workspace",
+}
+
+// actionKeys gives the key of each action that has one, and the screen that it works on.
+var actionKeys = map[remedy.Ref]string{
+	remedy.Admit: "a on the endpoints", remedy.Verify: "v on the endpoints", remedy.Audit: "v on the endpoints",
+	remedy.Plan: "N on the endpoints", remedy.Scan: "S on the endpoints", remedy.Import: "i on the sessions",
+	remedy.Approve: "A on the sessions", remedy.Export: "e on the sessions", remedy.Resume: "enter on the sessions",
+	remedy.Endpoints: "1", remedy.Sessions: "2",
+}
+
+// wording words a setting as its form field and an action as its key. What the
+// UI does not offer is left to the program's default wording.
+var wording remedy.Wording = func(ref remedy.Ref, args string) (string, bool) {
+	if label, ok := fieldLabels[ref]; ok {
+		return "“" + strings.TrimSuffix(label+": "+args, ": ") + "”", true
+	}
+	key, ok := actionKeys[ref]
+	return "key " + key, ok
+}
