@@ -17,6 +17,7 @@ import (
 	"touchstone/core/internal/paths"
 	"touchstone/core/internal/sandbox"
 	"touchstone/core/internal/workspace"
+	"touchstone/core/remedy"
 )
 
 func TestMain(m *testing.M) {
@@ -220,7 +221,7 @@ func TestItRefusesWithoutNamespaces(t *testing.T) {
 		return
 	}
 	_, err := Prepare(t.Context(), Command{Args: []string{"true"}, Confine: true})
-	if err == nil || !strings.Contains(err.Error(), "cannot be enforced") || !strings.Contains(core.Remedy(err), "--allow") {
+	if err == nil || !strings.Contains(err.Error(), "cannot be enforced") || !strings.Contains(core.Remedy(err), remedy.Allow.String()) {
 		t.Errorf("got %v", err)
 	}
 }
