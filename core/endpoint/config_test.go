@@ -93,8 +93,7 @@ func TestEveryClientsConfigHoweverItIsSaved(t *testing.T) {
 			"BOM and CRLF": "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
 			"CR":           strings.ReplaceAll(text, "\n", "\r"),
 			"UTF-16LE":     must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)),
-			"UTF-16BE":     must(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(text)),
-			"Windows-1252": must(charmap.Windows1252.NewEncoder().String(text)),
+			"UTF-16BE":     must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)),
 			"renamed":      text,
 		} {
 			t.Run(name+"/"+way, func(t *testing.T) {
@@ -112,6 +111,19 @@ func TestEveryClientsConfigHoweverItIsSaved(t *testing.T) {
 				same(t, want, got)
 				same(t, "[]", fmt.Sprint(config.Problems))
 			})
+		}
+	}
+}
+
+func TestAnEncodingIsNotGuessed(t *testing.T) {
+	for name, text := range clientConfigs {
+		for _, saved := range []string{
+			must(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(text)),
+			must(charmap.Windows1252.NewEncoder().String(text)),
+		} {
+			path := write(t, name, saved)
+			_, err := ReadConfig(path)
+			wantError(t, err, path+": not UTF-8 text; save the file as UTF-8")
 		}
 	}
 }
@@ -268,7 +280,7 @@ func FuzzConfig(f *testing.F) {
 		f.Add(filepath.Ext(name), []byte(text))
 	}
 	f.Fuzz(func(t *testing.T, extension string, data []byte) {
-		config, _ := parseConfig("/config"+extension, decodeText(data))
+		config, _ := parseConfig("/config"+extension, string(data))
 		for _, e := range config.Endpoints {
 			if e.Guard == "" && (e.Spelling() == "" || len(e.Command) == 0 && e.URL == "") {
 				t.Errorf("nothing to reach in %#v", e)

@@ -12,8 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"touchstone/core/internal/textfile"
 )
 
 // The limits of a HAR file. What is kept of it goes into the reference.
@@ -84,12 +83,12 @@ func ReadHAR(r io.Reader) (Set, error) {
 
 func readEntries(r io.Reader) ([]harEntry, error) {
 	limited := &io.LimitedReader{R: r, N: maxHARBytes + 1}
-	data, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	data, err := io.ReadAll(textfile.NewReader(limited))
 	switch {
-	case err != nil:
-		return nil, fmt.Errorf("reading the HAR file: %w", err)
 	case limited.N == 0:
 		return nil, fmt.Errorf("the HAR file is larger than %d MiB; save only the requests to the API", maxHARBytes>>20)
+	case err != nil:
+		return nil, fmt.Errorf("reading the HAR file: %w", err)
 	case len(data) == 0:
 		return nil, errors.New("the HAR file is empty")
 	}

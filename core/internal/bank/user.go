@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"touchstone/core"
+	"touchstone/core/internal/textfile"
 	"touchstone/core/remedy"
 )
 
@@ -50,14 +47,12 @@ func ReadProbes(r io.Reader) ([]Probe, error) {
 }
 
 func readProbes(r io.Reader) ([]Probe, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxProbeFile+1))
+	data, err := io.ReadAll(io.LimitReader(textfile.NewReader(r), maxProbeFile+1))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("reading probes: %w", err)
 	case len(data) > maxProbeFile:
 		return nil, fmt.Errorf("the probes take more than %d MB", maxProbeFile>>20)
-	case !utf8.Valid(data):
-		return nil, errors.New("the probes are not UTF-8 text")
 	}
 	d := json.NewDecoder(bytes.NewReader(data))
 	d.DisallowUnknownFields()

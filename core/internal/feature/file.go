@@ -9,10 +9,8 @@ import (
 	"io"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"touchstone/core"
+	"touchstone/core/internal/textfile"
 )
 
 // Limits on a file of probes.
@@ -35,8 +33,7 @@ type ownProbe struct {
 // ReadProbes reads a user's own probes: JSON objects, in an array or one
 // after another. An error names the line at fault.
 func ReadProbes(r io.Reader) ([]Probe, error) {
-	decoded := transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	data, err := io.ReadAll(io.LimitReader(decoded, MaxFileBytes+1))
+	data, err := io.ReadAll(io.LimitReader(textfile.NewReader(r), MaxFileBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("reading probes: %w", err)
 	}

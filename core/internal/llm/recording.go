@@ -11,13 +11,11 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 
 	"touchstone/core"
+	"touchstone/core/internal/textfile"
 )
 
 // Limits on a recording, after unzipping.
@@ -57,7 +55,7 @@ func read(r io.Reader) ([]Record, error) {
 		return nil, err
 	}
 	bounded := &io.LimitedReader{R: r, N: MaxRecordingBytes + 1}
-	lines := bufio.NewScanner(transform.NewReader(bounded, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(textfile.NewReader(bounded))
 	lines.Buffer(nil, MaxLineBytes)
 	lines.Split(splitLines)
 
@@ -85,6 +83,8 @@ func read(r io.Reader) ([]Record, error) {
 		return nil, fmt.Errorf("it holds more than %d answers or %d MB", MaxRecords, MaxRecordingBytes>>20)
 	case errors.Is(err, bufio.ErrTooLong):
 		return nil, fmt.Errorf("line %d: longer than %d bytes", number, MaxLineBytes)
+	case errors.Is(err, textfile.ErrEncoding):
+		return nil, fmt.Errorf("line %d: %w", number, err)
 	case err != nil:
 		return nil, fmt.Errorf("line %d: the file cannot be read on: %w", number, err)
 	case len(records) == 0:
@@ -152,9 +152,6 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 
 func parseRecord(line []byte, shared names) (Record, error) {
 	var f struct{ Model, Probe, Prompt, System, Text, Temperature scalar }
-	if !utf8.Valid(line) {
-		return Record{}, errors.New("not UTF-8")
-	}
 	if line[0] != '{' {
 		return Record{}, errors.New("not a JSON object")
 	}
