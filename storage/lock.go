@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 var errBusy = errors.New("the store is busy")
@@ -16,13 +18,11 @@ var errBusy = errors.New("the store is busy")
 // process that has just finished cannot go again ahead of one that waits.
 func openLocked(path string, write bool, patience time.Duration) (*os.File, error) {
 	deadline := time.Now().Add(patience)
+	turnstile := flock.New(path+".lock", flock.SetFlag(os.O_RDWR|os.O_CREATE))
+	defer turnstile.Close()
 	// The turnstile only adds fairness, so a read-only folder can do without.
-	if turnstile, err := os.OpenFile(path+".lock", os.O_RDWR|os.O_CREATE, 0o600); err == nil {
-		defer turnstile.Close()
-		defer unlock(turnstile)
-		if err := waitForLock(turnstile, true, deadline); err != nil {
-			return nil, err
-		}
+	if err := waitForLock(turnstile.TryLock, deadline); errors.Is(err, errBusy) {
+		return nil, err
 	}
 	flag := os.O_RDONLY
 	if write {
@@ -32,16 +32,17 @@ func openLocked(path string, write bool, patience time.Duration) (*os.File, erro
 	if err != nil {
 		return nil, err
 	}
-	if err := waitForLock(f, write, deadline); err != nil {
+	if err := waitForLock(func() (bool, error) { return tryLock(f, write) }, deadline); err != nil {
 		f.Close()
 		return nil, err
 	}
 	return f, nil
 }
 
-func waitForLock(f *os.File, exclusive bool, deadline time.Time) error {
+// waitForLock calls try until it gets the lock or fails. It returns errBusy after the deadline.
+func waitForLock(try func() (bool, error), deadline time.Time) error {
 	for {
-		if got, err := tryLock(f, exclusive); got || err != nil {
+		if got, err := try(); got || err != nil {
 			return err
 		}
 		if time.Now().After(deadline) {

@@ -8,6 +8,8 @@ import (
 	"syscall"
 )
 
+// tryLock takes bbolt's lock on f without waiting. It must be taken on the descriptor that bbolt is given: package
+// flock opens one of its own, and a lock on that would shut bbolt out.
 func tryLock(f *os.File, exclusive bool) (bool, error) {
 	how := syscall.LOCK_SH
 	if exclusive {

@@ -12,9 +12,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/adrg/xdg"
+	"github.com/gofrs/flock"
 	"golang.org/x/oauth2"
 
 	"touchstone/core"
@@ -24,9 +26,7 @@ import (
 const (
 	// requestLimit bounds one request to an authorization server.
 	requestLimit = 30 * time.Second
-	// A lock older than staleLock was left by a process that died.
-	staleLock = 3 * requestLimit
-	lockPoll  = 20 * time.Millisecond
+	lockPoll     = 20 * time.Millisecond
 )
 
 // grant is what a sign-in leaves: the tokens, and what it takes to renew them.
@@ -83,23 +83,11 @@ func (f grantFile) write(g *grant) error {
 }
 
 // lock keeps others from renewing the same grant, since a server may revoke
-// it when a refresh token is used twice.
+// it when a refresh token is used twice. The lock ends with its process.
 func (f grantFile) lock(ctx context.Context) (unlock func(), err error) {
-	path := string(f) + ".lock"
-	remove := func() { _ = os.Remove(path) } // one that stays goes stale
-	for {
-		if err := os.Mkdir(path, 0o700); !errors.Is(err, fs.ErrExist) {
-			return remove, err
-		}
-		if held, err := os.Stat(path); err == nil && time.Since(held.ModTime()) > staleLock {
-			remove()
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(lockPoll):
-		}
-	}
+	lock := flock.New(strings.TrimSuffix(string(f), ".json") + ".lock")
+	_, err = lock.TryLockContext(ctx, lockPoll)
+	return func() { _ = lock.Close() }, err
 }
 
 // SignedIn reports whether tokens are kept for the server.

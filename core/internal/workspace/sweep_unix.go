@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/gofrs/flock"
 )
 
 // A workspace's parent is locked for as long as its process lives, and gets
@@ -25,11 +27,9 @@ func claim(scratch *os.Root) (release func()) {
 
 // lockFolder does not wait. The lock ends with release, or with the process.
 func lockFolder(folder *os.Root) (release func(), locked bool) {
-	dir, err := folder.Open(".")
-	if err != nil {
-		return func() {}, false
-	}
-	return func() { dir.Close() }, syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil
+	lock := flock.New(folder.Name(), flock.SetFlag(os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW))
+	locked, _ = lock.TryLock() // a folder that cannot be locked counts as in use
+	return func() { _ = lock.Close() }, locked
 }
 
 // sweep removes this user's abandoned workspaces from temp, as far as it can.
