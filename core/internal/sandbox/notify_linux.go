@@ -1,9 +1,9 @@
 package sandbox
 
 import (
+	"errors"
 	"os"
 	"runtime"
-	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -31,40 +31,18 @@ func oldLookups() []uint32 {
 	return nil
 }
 
-// notifyCalls makes the watched system calls wait for whoever holds the descriptor that it returns. It relies on
-// [launcher.restrictCalls] to refuse the calls of other architectures.
+// notifyCalls installs [notifyFilter] on this thread, and returns the descriptor at which the watched calls wait.
 func notifyCalls(noteMissing bool) (int, error) {
-	notify := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_USER_NOTIF}
-	calls := []uint32{unix.SYS_CONNECT, unix.SYS_BIND, unix.SYS_EXECVE, unix.SYS_EXECVEAT}
-	if noteMissing {
-		calls = slices.Concat(calls, lookups(), oldLookups())
-	}
-	filter := []unix.SockFilter{load(seccompCall)}
-	for _, call := range calls {
-		filter = append(filter, when(unix.BPF_JEQ, call, 1), notify)
-	}
-	// With TCP fast open, sending is connecting.
-	for call, flags := range map[uint32]uint32{unix.SYS_SENDTO: 3, unix.SYS_SENDMSG: 2, unix.SYS_SENDMMSG: 3} {
-		filter = append(filter, when(unix.BPF_JEQ, call, 4),
-			load(seccompArg0+8*flags), when(unix.BPF_JSET, unix.MSG_FASTOPEN, 1), notify, allow())
-	}
-	filter = append(filter, allow())
-
-	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	install := func(flags uintptr) (uintptr, unix.Errno) {
-		fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
-			unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|flags, uintptr(unsafe.Pointer(&program)))
-		return fd, errno
+	filter, err := notifyFilter(noteMissing)
+	if err != nil {
+		return 0, err
 	}
 	// Since Linux 5.19, a signal need not make a call that is being looked at start again.
-	fd, errno := install(unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
-	if errno == unix.EINVAL {
-		fd, errno = install(0)
+	fd, err := installFilter(filter, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	if errors.Is(err, unix.EINVAL) {
+		return installFilter(filter, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
 	}
-	if errno != 0 {
-		return 0, errno
-	}
-	return int(fd), nil
+	return fd, err
 }
 
 // call is a system call that waits to be let through: the kernel's seccomp_notif.
