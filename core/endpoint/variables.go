@@ -104,8 +104,8 @@ func (x *expansion) value(variable string) (string, error) {
 		// The client would prompt for it; here the environment answers.
 		name = inputPrefix + variableName(name)
 	case kind == "dotenv":
-		if value, ok := x.endpoint.dotenv(name); ok {
-			return x.note(name, value, true), nil
+		if value, ok, err := x.endpoint.lookupDotenv(name); ok || err != nil {
+			return x.note(name, value, true), err
 		}
 	case kind != "env":
 		return "", core.WithRemedy(fmt.Errorf("only the client itself can expand ${%s}", variable), "put ${VARIABLE} in its place")
