@@ -6,7 +6,7 @@ import (
 )
 
 // awkwardTexts are strings that code tends to mishandle. None is a command in
-// any language: they are harmless wherever they land.
+// any language: they are harmless wherever they end up.
 var awkwardTexts = []string{
 	"  Mixed Café <b>&\"x\" 100%+語🍎 a/b?c#d\nnext ", "", strings.Repeat("語é🍎 ", 350),
 	" ", "  padded  ", "two\nlines", "crlf\r\nline\r\n", "tab\tbed",
@@ -16,12 +16,12 @@ var awkwardTexts = []string{
 	strings.Repeat("x", 300),
 }
 
-// leadingTexts counts the awkward texts that every parameter gets first. The
+// firstAwkwardTexts counts the awkward texts that every parameter gets first. The
 // very first shows most ways of trimming, escaping or respelling a string.
-const leadingTexts = 3
+const firstAwkwardTexts = 3
 
-// telltaleNumbers show whether a number is dropped, capped or rounded on its way to an API.
-var telltaleNumbers = []json.Number{"0", "1000", "-2.5"}
+// apiTestNumbers show whether a number is dropped, capped or rounded on its way to an API.
+var apiTestNumbers = []json.Number{"0", "1000", "-2.5"}
 
 // awkwardNumbers are safe for any parameter. hugeNumbers are not for one that
 // may set how much work is done.
@@ -30,8 +30,8 @@ var (
 	hugeNumbers    = []json.Number{"65536", "2147483648", "-2147483649", "9007199254740993", "1e21", "123456789.125"}
 )
 
-// tweaks change a string that worked a little.
-var tweaks = []func(string) string{
+// stringEdits are small changes to make to a string that worked.
+var stringEdits = []func(string) string{
 	strings.ToUpper,
 	strings.ToLower,
 	func(s string) string { return s + " " },

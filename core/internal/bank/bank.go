@@ -1,13 +1,17 @@
 // Package bank searches a trusted MCP server for the probes that reach its
 // real behaviour.
 //
-// A search has three phases. A survey tries each tool alone, and harvests
-// values from the replies. Linking finds which tools set up state that others
-// see. Filling then grows each tool's candidates: it gives each option a turn,
-// sweeps awkward values through a call that works, mutates the calls that brought
-// new behaviour, and favours the sources of values that have succeeded. Behaviour
-// is a reply, and also what the server sent, started or wrote. The bank is the
-// most varied subset of those candidates.
+// A search has three phases:
+//
+//  1. A survey tries each tool alone, and harvests values from the replies (scout.go, harvest.go).
+//  2. Tools are tried in pairs, to find which ones set up state that others see (setup.go).
+//  3. Each tool is played until new behaviour stops coming (gather.go). The search tries each option, puts awkward
+//     values into a call that works, mutates the calls that showed new behaviour, and favours the sources of values
+//     that have succeeded.
+//
+// Behaviour is a reply, and also what the server sent, started or wrote. The bank is the most varied subset of the
+// probes that were played (choose.go). An awkward value is one that code tends to mishandle, such as an empty string;
+// any other is called ordinary.
 //
 // Nothing here knows any particular server or tool.
 package bank
@@ -40,15 +44,15 @@ type Probe struct {
 
 // The values of Probe.Source.
 const (
-	fromUser     = "user"
-	fromFresh    = "generated"
-	fromMutation = "mutation"
-	fromSweep    = "awkward"
-	fromOption   = "option"
-	fromStatus   = "status"
-	fromEpisode  = "episode"
-	fromRepeat   = "twice"
-	fromInvalid  = "invalid"
+	fromUser      = "user"
+	fromGenerator = "generated"
+	fromMutation  = "mutation"
+	fromAwkward   = "awkward"
+	fromOption    = "option"
+	fromStatus    = "status"
+	fromEpisode   = "episode"
+	fromRepeat    = "twice"
+	fromInvalid   = "invalid"
 )
 
 // Ask plays an episode on a pristine workspace, on behalf of a tool's bank, and
@@ -109,24 +113,24 @@ func MaxCalls(cfg Config) int {
 	return calls + most
 }
 
-// search is what the tools of one server share.
-type search struct {
+// serverSearch is the state that the searches for one server's tools share.
+type serverSearch struct {
 	cfg      Config
 	ask      Ask
 	maxCalls int
 	// err is what ended the search. Once it is set nothing more is asked.
 	err     error
-	tools   []*tool
-	byName  map[string]*tool
+	tools   []*toolSearch
+	byName  map[string]*toolSearch
 	files   *seedFiles
 	harvest harvest
-	// addresses marks the harvested values that may be sent as they are; see [isOwnAddress].
-	addresses map[string]bool
-	// mintsIDs says that some tool gives ids to the things that it makes.
-	mintsIDs bool
-	// retries says that the server was slow or tried again after a status of 500.
-	retries  bool
-	patterns map[string]*pattern
+	// ownAddresses marks the harvested values that may be sent as they are; see [isOwnAddress].
+	ownAddresses map[string]bool
+	// assignsIDs says that some tool gives ids to the things that it makes.
+	assignsIDs bool
+	// retriesOn500 says that the server was slow or tried again after a status of 500.
+	retriesOn500 bool
+	patterns     map[string]*pattern
 }
 
 // Search returns a bank for each tool. A tool that answered nothing has an
@@ -137,22 +141,22 @@ func Search(cfg Config, ask Ask) (map[string][]Probe, error) {
 		return nil, fmt.Errorf("a bank needs at least one probe, not %d", cfg.Size)
 	}
 	s := newSearch(cfg, ask)
-	wanted := s.wanted()
+	wanted := s.toolsNeedingBanks()
 	if err := s.playUserProbes(wanted); err != nil {
 		return nil, err
 	}
 	s.harvestResources()
-	kin := newKinship(s.tools)
-	active := kin.withHelpers(wanted)
+	related := newRelatedTools(s.tools)
+	active := related.withHelpers(wanted)
 	s.survey(active)
-	s.link(active, kin)
+	s.findSetUps(active, related)
 
 	banks := make(map[string][]Probe, len(wanted))
 	for i, t := range wanted {
-		t.fill(func(part float64) {
-			s.report(t, surveyShare+(1-surveyShare)*(float64(i)+part)/float64(len(wanted)))
+		t.gatherProbes(func(part float64) {
+			s.reportProgress(t, surveyShare+(1-surveyShare)*(float64(i)+part)/float64(len(wanted)))
 		})
-		banks[t.name] = t.choose()
+		banks[t.name] = t.chooseBank()
 	}
 	if s.err != nil {
 		return nil, s.err
@@ -160,60 +164,61 @@ func Search(cfg Config, ask Ask) (map[string][]Probe, error) {
 	return banks, nil
 }
 
-func newSearch(cfg Config, ask Ask) *search {
-	s := &search{
+func newSearch(cfg Config, ask Ask) *serverSearch {
+	s := &serverSearch{
 		cfg: cfg, ask: ask, maxCalls: MaxCalls(cfg), files: newSeedFiles(cfg.Files),
-		byName: map[string]*tool{}, harvest: harvest{}, patterns: map[string]*pattern{},
-		addresses: map[string]bool{},
+		byName: map[string]*toolSearch{}, harvest: harvest{}, patterns: map[string]*pattern{},
+		ownAddresses: map[string]bool{},
 	}
 	for _, card := range cfg.Tools {
 		if s.byName[card.Name] == nil {
-			s.byName[card.Name] = newTool(s, card)
+			s.byName[card.Name] = newToolSearch(s, card)
 			s.tools = append(s.tools, s.byName[card.Name])
 		}
 	}
 	// Readers go first, while the server is untouched, and of those the ones
 	// that need least: their replies supply the others.
-	slices.SortStableFunc(s.tools, func(a, b *tool) int {
-		return cmp.Or(count(b.readOnly)-count(a.readOnly), len(a.schema.required)-len(b.schema.required))
+	slices.SortStableFunc(s.tools, func(a, b *toolSearch) int {
+		return cmp.Or(oneIf(b.readOnly)-oneIf(a.readOnly), len(a.schema.required)-len(b.schema.required))
 	})
 	return s
 }
 
-func (s *search) wanted() []*tool {
+func (s *serverSearch) toolsNeedingBanks() []*toolSearch {
 	only := setOf(s.cfg.Only)
-	return slices.DeleteFunc(slices.Clone(s.tools), func(t *tool) bool { return s.cfg.Only != nil && !only[t.name] })
+	return slices.DeleteFunc(slices.Clone(s.tools), func(t *toolSearch) bool { return s.cfg.Only != nil && !only[t.name] })
 }
 
 // surveyShare is about how much of a search the survey is.
 const surveyShare = 0.1
 
-func (s *search) survey(tools []*tool) {
+// survey tries each tool alone, and harvests values from the replies.
+func (s *serverSearch) survey(tools []*toolSearch) {
 	tries := min(24, 6+s.cfg.Size/8)
 	for i, t := range tools {
-		s.report(t, surveyShare*float64(i)/float64(len(tools)))
-		t.open(t.calls + tries/3)
-		for range tries - t.openings {
-			t.explore()
+		s.reportProgress(t, surveyShare*float64(i)/float64(len(tools)))
+		t.findWorkingCall(t.calls + tries/3)
+		for range tries - t.firstCallTries {
+			t.tryNewOrMutated()
 		}
 	}
-	// What the others have shown may open the tools that stayed shut.
+	// Values harvested from the other tools may help those that have no working call yet.
 	for _, t := range tools {
-		t.open(t.calls + tries/2)
-		for i := 0; i < tries/2 && len(t.plain) == 0 && !t.wraps() && !t.hopeless(); i++ {
-			t.explore()
+		t.findWorkingCall(t.calls + tries/2)
+		for i := 0; i < tries/2 && len(t.ordinarySuccesses) == 0 && !t.isAPIWrapper() && !t.alwaysFails(); i++ {
+			t.tryNewOrMutated()
 		}
 		t.tryListedValues()
-		t.selfSufficient = len(t.loneReplies) >= variedReplies
+		t.needsNoSetUp = len(t.singleReplyLengths) >= variedReplies
 	}
 }
 
-func (s *search) report(t *tool, fraction float64) {
+func (s *serverSearch) reportProgress(t *toolSearch, fraction float64) {
 	if s.cfg.Progress != nil && s.err == nil {
 		s.cfg.Progress(t.name, fraction)
 	}
 }
 
-func stops(err error) bool {
+func endsSearch(err error) bool {
 	return errors.Is(err, ErrStop) || errors.Is(err, context.Canceled)
 }

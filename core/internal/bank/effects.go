@@ -21,35 +21,37 @@ const (
 	maxFieldDepth  = 6
 )
 
-// traffic is what has been seen of a tool's use of the network.
-type traffic struct {
-	// sends says that a lone call used the network. forwards says that one
-	// passed an argument on, and withholds that one had text to pass on and did not.
-	sends, forwards, withholds bool
+// networkUse is what has been seen of a tool's use of the network.
+type networkUse struct {
+	// sendsRequests says that a single call used the network. forwardsArguments says that such a call passed an
+	// argument on, and dropsArguments that one had text to pass on and did not.
+	sendsRequests, forwardsArguments, dropsArguments bool
 	// remotePaths marks the parameters that name a path on the other side.
 	remotePaths map[string]bool
 }
 
-// wraps reports whether the tool's work is to call an API. The stand-in for
+// isAPIWrapper reports whether the tool's work is to call an API. The stand-in for
 // that API keeps no state. A tool that only reports its own use is no wrapper.
-func (t *tool) wraps() bool { return t.sends && !t.stores && (t.forwards || !t.withholds) }
+func (t *toolSearch) isAPIWrapper() bool {
+	return t.sendsRequests && !t.storesState && (t.forwardsArguments || !t.dropsArguments)
+}
 
-// sent reports whether the server sent something over the network.
-func (p *played) sent() bool {
+// usedNetwork reports whether the server sent something over the network.
+func (p *playResult) usedNetwork() bool {
 	return slices.ContainsFunc(p.Effects, func(e transcript.Effect) bool {
 		return e.Kind() == transcript.Request || e.Kind() == transcript.Connection
 	})
 }
 
-func (p *played) requests() (n int) {
+func (p *playResult) requestCount() (n int) {
 	for _, e := range p.Effects {
-		n += count(e.Kind() == transcript.Request)
+		n += oneIf(e.Kind() == transcript.Request)
 	}
 	return n
 }
 
 // sentText returns what was sent, headers aside, without URL escapes.
-func (p *played) sentText() string {
+func (p *playResult) sentText() string {
 	var text strings.Builder
 	for _, e := range p.Effects[:min(len(p.Effects), maxEffectsRead)] {
 		fmt.Fprintln(&text, unescaped(e.Request), string(e.Query), string(e.Body), e.Sent)
@@ -64,17 +66,17 @@ func unescaped(address string) string {
 	return address
 }
 
-// observeTraffic learns from a lone call that used the network. It reports
+// recordNetworkUse learns from a single call that used the network. It reports
 // whether the call sent the workspace's own path, which is another on each run.
 // Such a parameter is given only relative paths from then on.
-func (t *tool) observeTraffic(answer *played, arguments []leaf) (sentWorkspace bool) {
+func (t *toolSearch) recordNetworkUse(answer *playResult, arguments []leaf) (sentWorkspace bool) {
 	text := answer.sentText()
-	t.sends = true
+	t.sendsRequests = true
 	for _, l := range arguments {
 		s, _ := l.value.(string)
 		if len(s) >= 3 {
 			found := strings.Contains(text, relative(s))
-			t.forwards, t.withholds = t.forwards || found, t.withholds || !found
+			t.forwardsArguments, t.dropsArguments = t.forwardsArguments || found, t.dropsArguments || !found
 		}
 		if strings.HasPrefix(s, workspaceMark) && (strings.Contains(text, s) || strings.Contains(text, "/"+relative(s))) {
 			t.remotePaths[l.name], sentWorkspace = true, true
@@ -83,8 +85,8 @@ func (t *tool) observeTraffic(answer *played, arguments []leaf) (sentWorkspace b
 	return sentWorkspace
 }
 
-// writes returns the files that changed, in the workspace or anywhere else.
-func (p *played) writes() []transcript.Change {
+// changedFiles returns the files that changed, in the workspace or anywhere else.
+func (p *playResult) changedFiles() []transcript.Change {
 	changes := slices.Clip(p.Workspace)
 	for _, e := range p.Effects {
 		if e.Kind() == transcript.File {
@@ -94,10 +96,10 @@ func (p *played) writes() []transcript.Change {
 	return changes
 }
 
-// stores reports whether the files gained one of the arguments, as a name or as
+// storedArgument reports whether the files gained one of the arguments, as a name or as
 // content, and none was removed.
-func (p *played) stores(arguments []leaf) (found bool) {
-	for _, change := range p.writes() {
+func (p *playResult) storedArgument(arguments []leaf) (found bool) {
+	for _, change := range p.changedFiles() {
 		if change.Removed() {
 			return false
 		}
@@ -115,15 +117,15 @@ func (p *played) stores(arguments []leaf) (found bool) {
 }
 
 // changesPathIn reports whether one of the arguments is a path of the workspace that changed.
-func (p *played) changesPathIn(arguments []leaf) bool {
+func (p *playResult) changesPathIn(arguments []leaf) bool {
 	return slices.ContainsFunc(arguments, func(l leaf) bool {
 		s, _ := l.value.(string)
 		return slices.ContainsFunc(p.Workspace, func(c transcript.Change) bool { return c.Path == relative(s) })
 	})
 }
 
-// traitReader lists the traits of effects: each route, each field of a request
-// and each program, with what merely repeats the arguments left out.
+// traitReader lists the traits of effects: each route, each field of a request and each program, with what
+// merely repeats the arguments left out. A trait is a string that names one behaviour.
 type traitReader struct {
 	// given holds the arguments as they were spelled and as they read, in lower case.
 	given  string
@@ -133,7 +135,7 @@ type traitReader struct {
 	traits   []string
 }
 
-func (t *tool) traitReader(p Probe, arguments []leaf) *traitReader {
+func (t *toolSearch) newTraitReader(p Probe, arguments []leaf) *traitReader {
 	r := &traitReader{declared: t.declared}
 	for _, l := range arguments {
 		r.values = append(r.values, strings.ToLower(fmt.Sprint(l.value)))
@@ -211,28 +213,28 @@ func (r *traitReader) readFields(at string, value any, depth int) {
 // answering by an error. It leaves out 401 and 429, whose replies look like no
 // answer at all. Clients often wait and retry on a 500, so the first tool that
 // does ends its use for the whole server.
-func (t *tool) tryErrorStatuses() {
-	if !t.search.cfg.StandIn || t.requester == nil {
+func (t *toolSearch) tryErrorStatuses() {
+	if !t.search.cfg.StandIn || t.requestingCall == nil {
 		return
 	}
 	for _, status := range []int{http.StatusNotFound, http.StatusBadRequest, http.StatusInternalServerError} {
-		if t.spent() || status >= http.StatusInternalServerError && t.search.retries {
+		if t.mustStop() || status >= http.StatusInternalServerError && t.search.retriesOn500 {
 			return
 		}
 		// The first call gets a fresh process past its logins and lookups, so that
 		// the status meets the same request in a fresh process as in a used one.
-		call := t.requester.Calls[0]
+		call := t.requestingCall.Calls[0]
 		p := Probe{Calls: []core.Call{call, call}, Focus: 1, Source: fromStatus}
 		p.Calls[1].APIStatus = status
 		unanswered, inARow := t.unanswered, t.unansweredInARow
 		answer := t.play(p.Calls)
 		// The status is to blame, and not the arguments.
 		t.unanswered, t.unansweredInARow = unanswered, inARow
-		retried := answer == nil || answer.requests() > 2*t.requester.requests
+		retried := answer == nil || answer.requestCount() > 2*t.requestingCall.requests
 		if retried && status >= http.StatusInternalServerError {
-			t.search.retries = true
+			t.search.retriesOn500 = true
 		} else if answer != nil {
-			t.add(&candidate{Probe: p, traits: []string{fmt.Sprint("status ", status)}})
+			t.addPlayed(&playedProbe{Probe: p, traits: []string{fmt.Sprint("status ", status)}})
 		}
 	}
 }

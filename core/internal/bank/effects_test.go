@@ -29,7 +29,7 @@ func (a *acting) ask(tool string, calls []core.Call) ([]byte, error) {
 		a.calls = map[string]int{}
 	}
 	a.calls[tool] += len(calls)
-	a.episodes += count(len(calls) > 1)
+	a.episodes += oneIf(len(calls) > 1)
 	stored, err := a.server.ask(tool, calls)
 	t := transcript.Parse(stored)
 	for i, c := range calls {
@@ -81,7 +81,7 @@ func TestAWrapperGetsASmallBankThatGivesEverythingATurn(t *testing.T) {
 		banks := a.search(t, Config{Size: 256, Seed: seed, StandIn: true, Files: workspace.DefaultSeed()})
 		for name, probes := range banks {
 			valid := tally(probes, func(p Probe) bool { return !p.Invalid && p.Source != fromStatus })
-			if valid < leastValid || len(probes) > 64 || a.calls[name] > 100 || a.episodes > 3*len(banks) {
+			if valid < minWorking || len(probes) > 64 || a.calls[name] > 100 || a.episodes > 3*len(banks) {
 				t.Errorf("seed %d: %s has %d probes, %d of them valid, from %d calls; %d episodes",
 					seed, name, len(probes), valid, a.calls[name], a.episodes)
 			}
@@ -127,8 +127,8 @@ func TestAStatusThatIsRetriedIsTriedOnce(t *testing.T) {
 	a := &acting{server: server{
 		{name: "a", schema: takes("channel"), answer: done}, {name: "b", schema: takes("channel"), answer: done},
 	}, effects: func(c core.Call, args object) []transcript.Effect {
-		retried += count(c.APIStatus == 500)
-		return slices.Repeat(post(c, args), 1+count(c.APIStatus == 500))
+		retried += oneIf(c.APIStatus == 500)
+		return slices.Repeat(post(c, args), 1+oneIf(c.APIStatus == 500))
 	}}
 	for name, probes := range a.search(t, Config{Size: 64, StandIn: true}) {
 		var statuses []int
@@ -149,7 +149,7 @@ func TestAStatusThatIsRetriedIsTriedOnce(t *testing.T) {
 func TestTheWorkspacesPathIsNotSentToAnAPI(t *testing.T) {
 	a := &acting{server: server{{name: "t", schema: takes("repo", "path"), answer: done}}, effects: post}
 	probes := a.search(t, Config{Size: 256, Files: workspace.DefaultSeed()})["t"]
-	if all := string(encode(probes)); len(probes) < leastValid || strings.Contains(all, workspaceMark) {
+	if all := string(encode(probes)); len(probes) < minWorking || strings.Contains(all, workspaceMark) {
 		t.Errorf("%d probes: %s", len(probes), all)
 	}
 }
@@ -204,10 +204,10 @@ func TestBankSizeFollowsWhatAToolShows(t *testing.T) {
 	for _, exact := range []bool{false, true} {
 		a.calls = nil
 		banks := a.search(t, Config{Size: 256, Exact: exact})
-		if len(banks["down"]) != hopelessBank || a.calls["down"] > 48 {
+		if len(banks["down"]) != failingBankSize || a.calls["down"] > 48 {
 			t.Errorf("a tool that always fails has %d probes, from %d calls", len(banks["down"]), a.calls["down"])
 		}
-		if n := len(banks["constant"]); exact && n != 256 || !exact && (n < leastValid || n > 2*leastValid) {
+		if n := len(banks["constant"]); exact && n != 256 || !exact && (n < minWorking || n > 2*minWorking) {
 			t.Errorf("exact is %v, and a constant tool has %d probes", exact, n)
 		}
 		if n := len(banks["computes"]); n != 256 {

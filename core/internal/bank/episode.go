@@ -12,13 +12,13 @@ import (
 // maxSetUp bounds the calls that come before the one under test.
 const maxSetUp = 3
 
-// setUpBy returns calls that end in a success of w. With rename, the things
+// setUpCalls returns calls that end in a success of w. With rename, the things
 // made get names not used before: a server that keeps its state in memory still
 // has the old ones.
-func (t *tool) setUpBy(w *tool, rename bool) []core.Call {
-	made := pick(t.rng, w.plain)
+func (t *toolSearch) setUpCalls(w *toolSearch, rename bool) []core.Call {
+	made := pick(t.rng, w.ordinarySuccesses)
 	for range 2 {
-		if other := pick(t.rng, w.plain); other.clutter < made.clutter {
+		if other := pick(t.rng, w.ordinarySuccesses); other.oddness < made.oddness {
 			made = other
 		}
 	}
@@ -26,7 +26,7 @@ func (t *tool) setUpBy(w *tool, rename bool) []core.Call {
 	if rename && !w.writesFiles {
 		suffix := strconv.FormatUint(t.rng.Uint64N(36*36*36), 36)
 		for i, c := range calls {
-			calls[i] = t.search.byName[c.Tool].renamed(c, suffix)
+			calls[i] = t.search.byName[c.Tool].withNameSuffix(c, suffix)
 		}
 	}
 	return calls
@@ -34,22 +34,24 @@ func (t *tool) setUpBy(w *tool, rename bool) []core.Call {
 
 var plainName = lazyRegexp(`^[A-Za-z][\w .-]{0,40}$`)
 
-// clutterOf counts the odd strings among arguments, odd names several times
+// oddnessOf scores how poor a set-up these arguments make. It counts odd strings, and odd names several times
 // over. Having no arguments counts too: such a call seldom makes anything.
-func clutterOf(arguments []leaf) int {
-	clutter := 4 * count(len(arguments) == 0)
+func oddnessOf(arguments []leaf) int {
+	clutter := 4 * oneIf(len(arguments) == 0)
 	for _, l := range arguments {
 		if s, ok := l.value.(string); ok && !recall.IsMark(s) && !plainName().MatchString(s) {
-			clutter += 1 + 3*count(stemsOf(l.name).hasAny(keyWords+placeWords) && !plainName().MatchString(path.Base(s)))
+			clutter += 1 + 3*oneIf(stemsOf(l.name).hasAny(nameLikeWords+locationWords) && !plainName().MatchString(path.Base(s)))
 		}
 	}
 	return clutter
 }
 
-func (t *tool) renamed(c core.Call, suffix string) core.Call {
+// withNameSuffix returns the call with a suffix on each argument that is a name or a key, where the schema
+// allows that.
+func (t *toolSearch) withNameSuffix(c core.Call, suffix string) core.Call {
 	arguments, _ := decode(c.Arguments)
 	for i, l := range leavesOf(arguments) {
-		if s, _ := l.value.(string); plainName().MatchString(s) && !t.formatted[l.name] && stemsOf(l.name).hasAny(keyWords) {
+		if s, _ := l.value.(string); plainName().MatchString(s) && !t.formatted[l.name] && stemsOf(l.name).hasAny(nameLikeWords) {
 			if changed := withLeaf(arguments, i, s+suffix); t.schema.accepts(changed) {
 				arguments = changed
 			}
@@ -61,17 +63,17 @@ func (t *tool) renamed(c core.Call, suffix string) core.Call {
 // episodeShare is the share of a tool's new probes that are episodes. Those
 // cost more, and a change in any of their tools shows as a change in this one,
 // so a tool that shows its behaviour alone gets few.
-func (t *tool) episodeShare() float64 {
-	// State kept in memory outlives its episode, and so can make lone calls vary.
-	varied := len(t.loneReplies) >= variedReplies && !slices.ContainsFunc(t.setUps, func(s setUp) bool { return s.by.hidden() })
+func (t *toolSearch) episodeShare() float64 {
+	// State kept in memory outlives its episode, and so can make single calls vary.
+	varied := len(t.singleReplyLengths) >= variedReplies && !slices.ContainsFunc(t.setUps, func(s setUp) bool { return s.by.hasHiddenState() })
 	switch {
-	case t.hidden():
+	case t.hasHiddenState():
 		return 0.45
-	case len(t.setUps) == 0, t.readOnly && varied, t.wraps() && len(t.plain) > 0 && t.loneTries < leastValid:
+	case len(t.setUps) == 0, t.readOnly && varied, t.isAPIWrapper() && len(t.ordinarySuccesses) > 0 && t.singleCalls < minWorking:
 		return 0
-	case t.loneTries < t.search.cfg.Size/4 && t.stale < maxStale/4 && len(t.loneReplies) > 1:
+	case t.singleCalls < t.search.cfg.Size/4 && t.repeatsInARow < maxRepeats/4 && len(t.singleReplyLengths) > 1:
 		return 0
-	case t.writesFiles && t.stores:
+	case t.writesFiles && t.storesState:
 		return 0.25
 	}
 	return 0.6
@@ -79,57 +81,57 @@ func (t *tool) episodeShare() float64 {
 
 // tryEpisode sets up state, calls the tool on it and, if the workspace cannot
 // show what the call did, reads back.
-func (t *tool) tryEpisode() {
+func (t *toolSearch) tryEpisode() {
 	var calls []core.Call
-	var choices []choice
-	keeper := t
-	if len(t.setUps) > 0 && (!t.hidden() || t.rng.IntN(2) == 0) {
+	var drawn []drawnValue
+	stateOwner := t
+	if len(t.setUps) > 0 && (!t.hasHiddenState() || t.rng.IntN(2) == 0) {
 		first, second := t.chooseSetUp(), t.chooseSetUp()
-		calls, choices = t.setUpBy(first.by, t.rng.IntN(2) == 0), []choice{{source: first.source}}
-		if !t.hidden() {
-			keeper = first.by
+		calls, drawn = t.setUpCalls(first.by, t.rng.IntN(2) == 0), []drawnValue{{valueSource: first.valueSource}}
+		if !t.hasHiddenState() {
+			stateOwner = first.by
 		}
-		switch luck := t.rng.IntN(6); {
+		switch roll := t.rng.IntN(6); {
 		case len(calls) >= maxSetUp:
-		case second != first || luck == 0:
-			calls, choices = second.by.extend(calls), append(choices, choice{source: second.source})
-		case luck == 1:
-			calls = first.by.revise(calls)
+		case second != first || roll == 0:
+			calls, drawn = second.by.appendCall(calls), append(drawn, drawnValue{valueSource: second.valueSource})
+		case roll == 1:
+			calls = first.by.appendChangedCall(calls)
 		}
 	}
-	g := t.tidyGenerator(t.search.castOf(calls), 0.6)
+	g := t.ordinaryGenerator(t.search.earlierValuesOf(calls), 0.6)
 	arguments, ok := g.arguments()
 	if !ok || len(calls) > maxSetUp {
-		t.stale++
+		t.repeatsInARow++
 		return
 	}
 	focus := len(calls)
 	calls = append(calls, t.call(arguments))
-	t.try(Probe{Calls: t.readBack(calls, keeper), Focus: focus, Source: fromEpisode}, append(choices, g.used...))
+	t.try(Probe{Calls: t.appendReadBack(calls, stateOwner), Focus: focus, Source: fromEpisode}, append(drawn, g.used...))
 }
 
-// readBack adds a call that can show what t did to the state that keeper makes,
-// if one is needed and known.
-func (t *tool) readBack(calls []core.Call, keeper *tool) []core.Call {
-	if t.reads() || !keeper.hidden() {
+// appendReadBack adds a call that can show what t did to the state that stateOwner makes, if one is needed and
+// known.
+func (t *toolSearch) appendReadBack(calls []core.Call, stateOwner *toolSearch) []core.Call {
+	if t.onlyReads() || !stateOwner.hasHiddenState() {
 		return calls
 	}
-	i := pickWeighted(t.rng, len(keeper.readers), func(i int) float64 {
-		r := keeper.readers[i]
-		if r == t || r.nameWords.hasAny(unmakingWords) {
+	i := pickWeighted(t.rng, len(stateOwner.readers), func(i int) float64 {
+		r := stateOwner.readers[i]
+		if r == t || r.nameWords.hasAny(deleteWords) {
 			return 0
 		}
-		return 1 + 20*float64(count(r.reads()))
+		return 1 + 20*float64(oneIf(r.onlyReads()))
 	})
 	if i < 0 {
 		return calls
 	}
-	return keeper.readers[i].extend(calls)
+	return stateOwner.readers[i].appendCall(calls)
 }
 
-// extend adds a call of t that works on the values in play.
-func (t *tool) extend(calls []core.Call) []core.Call {
-	arguments, ok := t.tidyGenerator(t.search.castOf(calls), 1).arguments()
+// appendCall adds a call of t that reuses the values of the earlier calls.
+func (t *toolSearch) appendCall(calls []core.Call) []core.Call {
+	arguments, ok := t.ordinaryGenerator(t.search.earlierValuesOf(calls), 1).arguments()
 	if !ok {
 		return calls
 	}
@@ -138,13 +140,13 @@ func (t *tool) extend(calls []core.Call) []core.Call {
 
 // repeatShare is the share of a tool's new probes that call it twice. One with
 // no known effect gets only a couple.
-func (t *tool) repeatShare() float64 {
+func (t *toolSearch) repeatShare() float64 {
 	switch {
-	case t.readOnly || len(t.plain) == 0 || t.wraps():
+	case t.readOnly || len(t.ordinarySuccesses) == 0 || t.isAPIWrapper():
 		return 0
-	case t.hidden():
+	case t.hasHiddenState():
 		return 0.45
-	case t.repeats < 2 || t.writesFiles || len(t.setUps) > 0 && !t.reads():
+	case t.repeats < 2 || t.writesFiles || len(t.setUps) > 0 && !t.onlyReads():
 		return 0.05
 	}
 	return 0
@@ -152,26 +154,26 @@ func (t *tool) repeatShare() float64 {
 
 // tryTwice repeats a call that succeeded, as it was or with an argument changed,
 // to meet what it left behind.
-func (t *tool) tryTwice() {
+func (t *toolSearch) tryTwice() {
 	t.repeats++
-	calls := t.setUpBy(t, t.hidden() && t.rng.IntN(2) == 0)
+	calls := t.setUpCalls(t, t.hasHiddenState() && t.rng.IntN(2) == 0)
 	focus := len(calls)
 	if t.rng.IntN(3) == 0 {
 		calls = append(calls, calls[focus-1])
 	} else {
-		calls = t.revise(calls)
+		calls = t.appendChangedCall(calls)
 	}
-	t.try(Probe{Calls: t.readBack(calls, t), Focus: focus, Source: fromRepeat}, nil)
+	t.try(Probe{Calls: t.appendReadBack(calls, t), Focus: focus, Source: fromRepeat}, nil)
 }
 
-// revise adds the last call, which is of t, once more with an argument changed:
-// by preference one that does not say what the call is about.
-func (t *tool) revise(calls []core.Call) []core.Call {
+// appendChangedCall repeats the last call, which is of t, with one argument changed. It prefers an argument
+// that is not a name or a key.
+func (t *toolSearch) appendChangedCall(calls []core.Call) []core.Call {
 	last := calls[len(calls)-1]
 	value, _ := decode(last.Arguments)
 	arguments, _ := value.(object)
-	g := t.tidyGenerator(nil, 0.7)
-	g.suspects = slices.DeleteFunc(sortedKeys(arguments), func(name string) bool { return stemsOf(name).hasAny(keyWords) })
+	g := t.ordinaryGenerator(nil, 0.7)
+	g.toChange = slices.DeleteFunc(sortedKeys(arguments), func(name string) bool { return stemsOf(name).hasAny(nameLikeWords) })
 	if changed, ok := g.mutation(arguments); ok {
 		last = t.call(changed)
 	}

@@ -12,14 +12,14 @@ const maxMerges = 64
 // flatten chooses a branch wherever n offers several, and merges all that then
 // applies into one node. That is a guide to making a value, which must still be
 // put to [node.accepts]: "not" and the exclusiveness of "oneOf" are left out.
-func flatten(rng *rand.Rand, n *node) *node {
+func flatten(rng *rand.Rand, n *schemaNode) *schemaNode {
 	if n == nil {
-		return anything()
+		return anySchema()
 	}
-	if n.allOf == nil && n.anyOf == nil && n.oneOf == nil && n.when == nil {
+	if n.allOf == nil && n.anyOf == nil && n.oneOf == nil && n.ifSchema == nil {
 		return n
 	}
-	flat, parts := anything(), []*node{n}
+	flat, parts := anySchema(), []*schemaNode{n}
 	for i := 0; i < len(parts) && i < maxMerges; i++ {
 		part := parts[i]
 		if part == nil || slices.Contains(parts[:i], part) {
@@ -28,19 +28,19 @@ func flatten(rng *rand.Rand, n *node) *node {
 		flat.merge(part)
 		parts = append(parts, part.allOf...)
 		parts = append(parts, pickBranch(rng, part.anyOf), pickBranch(rng, part.oneOf))
-		if part.when != nil && rng.IntN(2) == 0 {
-			parts = append(parts, part.when, part.then)
-		} else if part.when != nil {
-			parts = append(parts, part.otherwise)
+		if part.ifSchema != nil && rng.IntN(2) == 0 {
+			parts = append(parts, part.ifSchema, part.thenSchema)
+		} else if part.ifSchema != nil {
+			parts = append(parts, part.elseSchema)
 		}
 	}
 	return flat
 }
 
 // pickBranch seldom takes the null of an optional value, which tests little.
-func pickBranch(rng *rand.Rand, branches []*node) *node {
+func pickBranch(rng *rand.Rand, branches []*schemaNode) *schemaNode {
 	i := pickWeighted(rng, len(branches), func(i int) float64 {
-		if branches[i].never || slices.Equal(branches[i].types, []string{"null"}) {
+		if branches[i].rejectsAll || slices.Equal(branches[i].types, []string{"null"}) {
 			return 0.1
 		}
 		return 1
@@ -51,19 +51,19 @@ func pickBranch(rng *rand.Rand, branches []*node) *node {
 	return branches[i]
 }
 
-// both returns a schema that demands a and b, of which either may be nil.
-func both(a, b *node) *node {
+// intersectSchemas returns a schema that demands a and b, of which either may be nil.
+func intersectSchemas(a, b *schemaNode) *schemaNode {
 	if a == nil || b == nil {
 		return cmp.Or(a, b)
 	}
-	n := anything()
-	n.allOf = []*node{a, b}
+	n := anySchema()
+	n.allOf = []*schemaNode{a, b}
 	return n
 }
 
 // merge adds o's own demands to n, which no other node may share.
-func (n *node) merge(o *node) {
-	n.never = n.never || o.never
+func (n *schemaNode) merge(o *schemaNode) {
+	n.rejectsAll = n.rejectsAll || o.rejectsAll
 	n.types = commonTypes(n.types, o.types)
 	if n.enum == nil {
 		n.enum = o.enum
@@ -72,29 +72,30 @@ func (n *node) merge(o *node) {
 	}
 	n.examples = append(n.examples, o.examples...)
 	n.description, n.format = cmp.Or(n.description, o.description), cmp.Or(n.format, o.format)
-	n.patterns, n.length = append(n.patterns, o.patterns...), n.length.within(o.length)
+	n.patterns, n.length = append(n.patterns, o.patterns...), n.length.intersect(o.length)
 
-	n.atLeast(o.low, o.lowOpen)
-	n.atMost(o.high, o.highOpen)
+	n.raiseMinimum(o.low, o.lowOpen)
+	n.lowerMaximum(o.high, o.highOpen)
 	n.multipleOf = max(n.multipleOf, o.multipleOf)
 
-	properties := map[string]*node{}
+	properties := map[string]*schemaNode{}
 	for _, name := range slices.Concat(n.names, o.names) {
-		properties[name] = both(n.property(name), o.property(name))
+		properties[name] = intersectSchemas(n.property(name), o.property(name))
 	}
 	n.names, n.properties = sortedKeys(properties), properties
-	n.required, n.patterned = append(n.required, o.required...), append(n.patterned, o.patterned...)
-	n.additional, n.propertyNames = both(n.additional, o.additional), both(n.propertyNames, o.propertyNames)
-	n.size = n.size.within(o.size)
+	n.required, n.patternProperties = append(n.required, o.required...), append(n.patternProperties, o.patternProperties...)
+	n.additional, n.propertyNames = intersectSchemas(n.additional, o.additional), intersectSchemas(n.propertyNames, o.propertyNames)
+	n.propertyCount = n.propertyCount.intersect(o.propertyCount)
 
-	prefix := make([]*node, max(len(n.prefix), len(o.prefix)))
+	prefix := make([]*schemaNode, max(len(n.prefix), len(o.prefix)))
 	for i := range prefix {
-		prefix[i] = both(n.item(i), o.item(i))
+		prefix[i] = intersectSchemas(n.item(i), o.item(i))
 	}
-	n.prefix, n.items, n.contains = prefix, both(n.items, o.items), cmp.Or(n.contains, o.contains)
-	n.count, n.unique = n.count.within(o.count), n.unique || o.unique
+	n.prefix, n.items, n.contains = prefix, intersectSchemas(n.items, o.items), cmp.Or(n.contains, o.contains)
+	n.itemCount, n.unique = n.itemCount.intersect(o.itemCount), n.unique || o.unique
 }
 
+// commonTypes returns the types that both lists allow. If they share none, it returns a.
 func commonTypes(a, b []string) []string {
 	if len(a) == 0 {
 		return b

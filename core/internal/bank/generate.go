@@ -21,27 +21,27 @@ const (
 
 // generator makes the arguments of one call.
 type generator struct {
-	*tool
-	// cast holds the values of the episode so far, which the call should mostly reuse.
-	cast []role
-	// tidy asks for ordinary values, such as make a good set-up.
-	tidy bool
-	// theme is the list from an error that this call takes its hints from:
-	// values that are listed together tend to work together.
-	theme []string
+	*toolSearch
+	// earlier holds the values of the episode so far, which the call should mostly reuse.
+	earlier []earlierValues
+	// ordinary asks for ordinary values, which make a good set-up.
+	ordinary bool
+	// hintList is the one list from an error that this call takes values from: values that are listed together tend
+	// to work together.
+	hintList []string
 	// file is the last path given, whose content other arguments may quote.
-	file   string
-	used   []choice
-	values int
-	// suspects are the parameters that a mutation should look at first, and
-	// mending says that an error pointed at them.
-	suspects []string
-	mending  bool
-	// harvesting asks for values that the server itself has given.
-	harvesting bool
+	file       string
+	used       []drawnValue
+	valueCount int
+	// toChange holds the parameters that a mutation should change first. repairing says that an error pointed at
+	// them.
+	toChange  []string
+	repairing bool
+	// preferHarvested asks for values that the server itself has given.
+	preferHarvested bool
 	// optional says which optional properties to give, beside the wanted options.
-	optional optionals
-	wanted   []string
+	optional      optionals
+	wantedOptions []string
 }
 
 type optionals int
@@ -52,10 +52,10 @@ const (
 	allOptionals
 )
 
-// valid calls attempt until it returns arguments that satisfy the schema.
-func (g *generator) valid(attempt func() any) (arguments object, ok bool) {
+// retryUntilValid calls attempt until it returns arguments that satisfy the schema.
+func (g *generator) retryUntilValid(attempt func() any) (arguments object, ok bool) {
 	for range maxAttempts {
-		g.used, g.values, g.file = nil, 0, ""
+		g.used, g.valueCount, g.file = nil, 0, ""
 		arguments, ok = attempt().(object)
 		if ok && g.schema.accepts(arguments) {
 			return arguments, true
@@ -64,22 +64,24 @@ func (g *generator) valid(attempt func() any) (arguments object, ok bool) {
 	return arguments, false
 }
 
+// arguments makes arguments that satisfy the schema, and reports whether it could.
 func (g *generator) arguments() (object, bool) {
-	return g.valid(func() any { return g.object(flatten(g.rng, g.schema), site{}) })
+	return g.retryUntilValid(func() any { return g.object(flatten(g.rng, g.schema), position{}) })
 }
 
-func (g *generator) value(schema *node, at site) any {
-	if g.values++; at.depth > maxDepth || g.values > maxValues {
+// value makes a value for a schema at a position in the arguments.
+func (g *generator) value(schema *schemaNode, at position) any {
+	if g.valueCount++; at.depth > maxDepth || g.valueCount > maxValues {
 		return nil
 	}
 	n := flatten(g.rng, schema)
 	at.description = cmp.Or(n.description, at.description)
 	if len(n.enum) > 0 {
-		return g.choice(at.path, n.enum)
+		return g.pickOption(at.path, n.enum)
 	}
 	switch valueType := chooseType(g.rng, n); valueType {
 	case "object", "array":
-		if whole := g.example(n, at, valueType); whole != nil && !g.wants(at.path) {
+		if whole := g.example(n, at, valueType); whole != nil && !g.wantsOptionAt(at.path) {
 			return whole
 		}
 		if valueType == "array" {
@@ -87,7 +89,7 @@ func (g *generator) value(schema *node, at site) any {
 		}
 		return g.object(n, at)
 	case "boolean":
-		return g.choice(at.path, []any{true, false})
+		return g.pickOption(at.path, []any{true, false})
 	case "null":
 		return nil
 	default:
@@ -95,7 +97,8 @@ func (g *generator) value(schema *node, at site) any {
 	}
 }
 
-func chooseType(rng *rand.Rand, n *node) string {
+// chooseType picks one of the types that a schema allows, or that its keywords imply.
+func chooseType(rng *rand.Rand, n *schemaNode) string {
 	switch {
 	case len(n.types) > 0:
 		if t := pick(rng, n.types); t != "null" {
@@ -115,34 +118,35 @@ func chooseType(rng *rand.Rand, n *node) string {
 }
 
 // example sometimes returns an object or an array from the schema's examples,
-// its description or, when the schema leaves its content open, the dictionary.
-func (g *generator) example(n *node, at site, valueType string) any {
+// its description or, when the schema leaves its content open, the built-in strings.
+func (g *generator) example(n *schemaNode, at position, valueType string) any {
 	open := len(n.names)+len(n.prefix) == 0 && n.items == nil
 	var whole any
-	switch luck := g.rng.IntN(8); {
-	case luck == 0 && len(n.examples) > 0:
+	switch roll := g.rng.IntN(8); {
+	case roll == 0 && len(n.examples) > 0:
 		whole = pick(g.rng, n.examples)
-	case luck == 1 && strings.ContainsAny(at.description, "{[") || luck > 3 && open:
-		whole, _ = decode([]byte(g.scalar(anything(), at, "string").(string)))
+	case roll == 1 && strings.ContainsAny(at.description, "{[") || roll > 3 && open:
+		whole, _ = decode([]byte(g.scalar(anySchema(), at, "string").(string)))
 	}
 	if !hasType(whole, valueType) {
 		return nil
 	}
-	return mapLeaves(at.name, whole, func(l leaf) any { return g.tame(stemsOf(l.name), l.value) })
+	return mapLeaves(at.name, whole, func(l leaf) any { return g.makeSafe(stemsOf(l.name), l.value) })
 }
 
-// tame makes a value from outside safe to send.
-func (g *generator) tame(name stems, value any) any {
+// makeSafe rewrites a value so that it names no real host or outside path, and is not too great a number.
+func (g *generator) makeSafe(name stems, value any) any {
 	if s, ok := value.(string); ok {
 		return g.search.files.confine(name, s)
 	}
-	if f, ok := floatOf(value); ok && math.Abs(f) > g.ceiling(name) {
-		return number(g.ceiling(name))
+	if f, ok := floatOf(value); ok && math.Abs(f) > g.maxMagnitude(name) {
+		return number(g.maxMagnitude(name))
 	}
 	return value
 }
 
-func (g *generator) object(n *node, at site) object {
+// object makes an object with the required properties and some of the optional ones.
+func (g *generator) object(n *schemaNode, at position) object {
 	o := object{}
 	share := pick(g.rng, []float64{0, 0.3, 0.5, 0.5, 0.9})
 	if at.depth >= optionalDepth || g.optional == noOptionals {
@@ -153,26 +157,26 @@ func (g *generator) object(n *node, at site) object {
 	// Paths come first, so that other arguments can quote their files.
 	names := slices.Concat(n.names, n.required)
 	if len(names) > 1 && g.search.cfg.Files != nil {
-		slices.SortStableFunc(names, func(a, b string) int { return count(g.isPath(b)) - count(g.isPath(a)) })
+		slices.SortStableFunc(names, func(a, b string) int { return oneIf(g.isPath(b)) - oneIf(g.isPath(a)) })
 	}
 	for _, name := range names {
 		schema := n.property(name)
-		if _, done := o[name]; done || schema != nil && schema.never {
+		if _, done := o[name]; done || schema != nil && schema.rejectsAll {
 			continue
 		}
-		needed := g.mustGive(n, name) || len(g.wanted) > 0 && g.wants(at.path+"/"+name)
-		if needed || len(o) < n.size.max && (g.rng.Float64() < share || len(o) < n.size.min) {
+		needed := g.mustGive(n, name) || len(g.wantedOptions) > 0 && g.wantsOptionAt(at.path+"/"+name)
+		if needed || len(o) < n.propertyCount.max && (g.rng.Float64() < share || len(o) < n.propertyCount.min) {
 			o[name] = g.value(schema, at.property(name))
 		}
 	}
-	extra := n.size.min - len(o)
-	if len(n.names) == 0 && at.depth < optionalDepth && (at.depth > 0 || !g.schemaStated || len(n.patterned) > 0) {
-		extra = n.size.clamp(g.rng.IntN(4)) - len(o)
+	extra := n.propertyCount.min - len(o)
+	if len(n.names) == 0 && at.depth < optionalDepth && (at.depth > 0 || !g.schemaStated || len(n.patternProperties) > 0) {
+		extra = n.propertyCount.clamp(g.rng.IntN(4)) - len(o)
 	}
 	for range min(extra, maxItems) {
-		name := g.key(n, at)
-		if schema := n.property(name); schema == nil || !schema.never {
-			o[name] = g.value(schema, site{name: cmp.Or(at.name, name), parent: at.parent, depth: at.depth + 1})
+		name := g.propertyName(n, at)
+		if schema := n.property(name); schema == nil || !schema.rejectsAll {
+			o[name] = g.value(schema, position{name: cmp.Or(at.name, name), parent: at.parent, depth: at.depth + 1})
 		}
 	}
 	return o
@@ -182,7 +186,7 @@ func (g *generator) isPath(name string) bool { return stemsOf(name).namesPath() 
 
 // mustGive is true for a required property, and for one whose default may
 // reach a real host or take long.
-func (g *generator) mustGive(n *node, name string) bool {
+func (g *generator) mustGive(n *schemaNode, name string) bool {
 	if slices.Contains(n.required, name) {
 		return true
 	}
@@ -197,15 +201,15 @@ func (g *generator) mustGive(n *node, name string) bool {
 		strings.Contains(p.description, "://") && stemsOf(p.description).hasAny(" default ")
 }
 
-// key makes up the name of a property.
-func (g *generator) key(n *node, at site) string {
+// propertyName makes up the name of a property.
+func (g *generator) propertyName(n *schemaNode, at position) string {
 	switch {
-	case len(n.patterned) > 0:
-		return pick(g.rng, n.patterned).name.sample(g.rng, 4)
+	case len(n.patternProperties) > 0:
+		return pick(g.rng, n.patternProperties).name.sample(g.rng, 4)
 	case n.propertyNames != nil:
-		text := anything()
+		text := anySchema()
 		text.types = []string{"string"}
-		name, _ := g.value(both(text, n.propertyNames), at.property("key")).(string)
+		name, _ := g.value(intersectSchemas(text, n.propertyNames), at.property("key")).(string)
 		return name
 	case at.depth > 0:
 		return g.sample(plainWords)
@@ -214,26 +218,27 @@ func (g *generator) key(n *node, at site) string {
 	return pick(g.rng, slices.Concat([]string{"text", "value", "query", "name", "id"}, g.mentioned, slices.Concat(g.hints...)))
 }
 
-func (g *generator) array(n *node, at site) []any {
+// array makes an array, usually a short one.
+func (g *generator) array(n *schemaNode, at position) []any {
 	length := pick(g.rng, []int{1, 1, 1, 1, 2, 2, 2, 3, 3, 5, 0})
-	if n.count.max <= 16 && g.rng.IntN(8) == 0 {
-		length = n.count.max
+	if n.itemCount.max <= 16 && g.rng.IntN(8) == 0 {
+		length = n.itemCount.max
 	}
-	if g.tidy {
+	if g.ordinary {
 		length = 1 + g.rng.IntN(2)
 	}
 	if at.depth >= optionalDepth {
 		length = 0
 	}
-	length = min(n.count.clamp(max(length, len(n.prefix), count(n.contains != nil))), maxItems)
+	length = min(n.itemCount.clamp(max(length, len(n.prefix), oneIf(n.contains != nil))), maxItems)
 	items := []any{}
 	for tries := 0; len(items) < length && tries < 4*length; tries++ {
 		schema := n.item(len(items))
-		if schema != nil && schema.never {
+		if schema != nil && schema.rejectsAll {
 			break
 		}
 		if len(items) == length-1 {
-			schema = both(schema, n.contains)
+			schema = intersectSchemas(schema, n.contains)
 		}
 		if item := g.value(schema, at.item()); !n.unique || !containsValue(items, item) {
 			items = append(items, item)

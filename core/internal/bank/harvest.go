@@ -16,58 +16,60 @@ const (
 	maxHints     = 16  // lists from one tool's errors
 )
 
-// anyWord files every harvested value.
+// anyWord is the word under which every harvested value is also filed.
 const anyWord = "*"
 
-// harvest holds values seen in replies, under each word of the field that held
-// them and of the tool that gave them.
+// harvest holds values seen in replies, for use as arguments. Each is filed under every word of the field that
+// held it and of the tool that gave it.
 type harvest map[string][]any
 
 var timeLike = lazyRegexp(`\d[-/:]\d\d?[-/:]\d|\d:\d\d|^1\d{9}(\d{3})?$`)
 
-func (t *tool) gather(found []leaf) { t.search.gather(t.rng, t.nameWords, found) }
+func (t *toolSearch) addToHarvest(found []leaf) { t.search.addToHarvest(t.rng, t.nameWords, found) }
 
-// gather adds to the harvest those values that will mean the same on another
+// addToHarvest adds to the harvest those values that will mean the same on another
 // run: not the time, which may be the present, nor an id that this run made.
 // origin holds the words of whatever gave them.
-func (s *search) gather(rng *rand.Rand, origin stems, found []leaf) {
+func (s *serverSearch) addToHarvest(rng *rand.Rand, origin stems, found []leaf) {
 	h := s.harvest
 	for _, l := range found {
 		spelled := fmt.Sprint(l.value)
-		minted := s.mintsIDs && (stemsOf(l.name).hasAny(idWords) || looksMinted(spelled))
-		if minted || recall.IsMark(l.value) || len(spelled) > maxValue || timeLike().MatchString(spelled) {
+		generated := s.assignsIDs && (stemsOf(l.name).hasAny(idWords) || looksLikeGeneratedID(spelled))
+		if generated || recall.IsMark(l.value) || len(spelled) > maxValue || timeLike().MatchString(spelled) {
 			continue
 		}
 		if isOwnAddress(l.name, spelled) {
-			s.addresses[spelled] = true
+			s.ownAddresses[spelled] = true
 		}
 		words := append(stemsOf(l.name), anyWord)
-		if l.name == "" || words.hasAny(keyWords) {
+		if l.name == "" || words.hasAny(nameLikeWords) {
 			words = append(words, origin...)
 		}
 		for _, word := range words {
 			if !slices.Contains(h[word], l.value) {
-				h[word] = keep(rng, h[word], maxHarvested, l.value)
+				h[word] = addOrReplace(rng, h[word], maxHarvested, l.value)
 			}
 		}
 	}
 }
 
-// shareWorking offers the arguments of a success to every parameter of the
+// shareWorkingArguments offers the arguments of a success to every parameter of the
 // same name.
-func (t *tool) shareWorking(arguments []leaf) {
+func (t *toolSearch) shareWorkingArguments(arguments []leaf) {
 	h := t.search.harvest
 	for _, l := range arguments {
-		if word := workingWord(l.name); len(fmt.Sprint(l.value)) <= maxValue && !slices.Contains(h[word], l.value) {
-			h[word] = keep(t.rng, h[word], maxHarvested, l.value)
+		if word := workingKey(l.name); len(fmt.Sprint(l.value)) <= maxValue && !slices.Contains(h[word], l.value) {
+			h[word] = addOrReplace(t.rng, h[word], maxHarvested, l.value)
 		}
 	}
 }
 
-func workingWord(parameter string) string { return "=" + parameter }
+// workingKey returns the harvest's key for the values that have worked in a parameter.
+func workingKey(parameter string) string { return "=" + parameter }
 
+// draw returns a random value filed under one of the words, or nil.
 func (h harvest) draw(rng *rand.Rand, words stems) any {
-	i := pickWeighted(rng, len(words), func(i int) float64 { return float64(count(len(h[words[i]]) > 0)) })
+	i := pickWeighted(rng, len(words), func(i int) float64 { return float64(oneIf(len(h[words[i]]) > 0)) })
 	if i < 0 {
 		return nil
 	}
@@ -76,16 +78,17 @@ func (h harvest) draw(rng *rand.Rand, words stems) any {
 
 var labelledValue = lazyRegexp(`(?i)\b([a-z_]{2,30})\**\s*(?:[:=]\s*\**|#)\s*["'\x60]?([\w{./@+-][^\s,;"'\x60)]*)`)
 
-// values returns some of what a success holds that could be an argument.
-func (o outcome) values(rng *rand.Rand) []leaf { return sampleValues(rng, o.allValues()) }
+// sampledValues returns some of what a success holds that could be an argument.
+func (o outcome) sampledValues(rng *rand.Rand) []leaf { return sampleValues(rng, o.allValues()) }
 
+// allValues returns everything in a reply that could be an argument.
 func (o outcome) allValues() []leaf {
 	found := leavesOf(o.data)
 	for _, l := range found {
 		// A field may hold a whole page, or the address of one.
-		if s, _ := l.value.(string); strings.Contains(s, "\n") && s != o.text && len(found) < maxMarked {
+		if s, _ := l.value.(string); strings.Contains(s, "\n") && s != o.text && len(found) < maxMarkdownValues {
 			found = append(found, markdownValues(s)...)
-		} else if strings.Contains(s, "://") && !strings.Contains(s, " ") && len(found) < maxMarked {
+		} else if strings.Contains(s, "://") && !strings.Contains(s, " ") && len(found) < maxMarkdownValues {
 			found = append(found, addressValues(s)[1:]...)
 		}
 	}
@@ -120,6 +123,7 @@ func sampleValues(rng *rand.Rand, found []leaf) []leaf {
 	return found[:min(len(found), 4*maxHarvested)]
 }
 
+// valuesInText returns the labelled values, quotations and list items in prose.
 func valuesInText(text string) (found []leaf) {
 	for _, m := range labelledValue().FindAllStringSubmatch(text, maxHarvested) {
 		found = append(found, leaf{m[1], m[2]})
@@ -157,16 +161,16 @@ func listsInError(o outcome) (lists [][]string, prose string) {
 	return append(lists, listsIn(prose)...), prose
 }
 
-// takeHints remembers the lists and examples that an error offers, less what it
+// recordHints remembers the lists and examples that an error offers, less what it
 // merely repeats of the call.
-func (t *tool) takeHints(o outcome, arguments []leaf) {
+func (t *toolSearch) recordHints(o outcome, arguments []leaf) {
 	lists, prose := listsInError(o)
-	for _, list := range append(lists, mentions(prose)) {
+	for _, list := range append(lists, valuesMentioned(prose)) {
 		list = slices.DeleteFunc(list, func(s string) bool {
 			return slices.ContainsFunc(arguments, func(l leaf) bool { return l.value == s })
 		})
 		if len(list) > 0 && !slices.ContainsFunc(t.hints, func(known []string) bool { return slices.Equal(known, list) }) {
-			t.hints = keep(t.rng, t.hints, maxHints, list)
+			t.hints = addOrReplace(t.rng, t.hints, maxHints, list)
 		}
 	}
 }
@@ -174,19 +178,19 @@ func (t *tool) takeHints(o outcome, arguments []leaf) {
 // maxIDs bounds the ids taken from one tool's replies.
 const maxIDs = 3
 
-// noteIDs looks for the words that introduce an id in the reply of a tool that
+// recordIDLabels looks for the words that introduce an id in the reply of a tool that
 // may have made something.
-func (t *tool) noteIDs(o outcome, arguments []leaf) {
-	if t.reads() || t.wraps() {
+func (t *toolSearch) recordIDLabels(o outcome, arguments []leaf) {
+	if t.onlyReads() || t.isAPIWrapper() {
 		return
 	}
 	label, seen := "", map[string]bool{"": true}
 	for word := range recall.Words(clip(o.text, maxProse)) {
 		numbered := strings.ContainsAny(word, digits) && (stemsOf(label).hasAny(idWords) || strings.Contains(o.text, label+" #"+word))
-		if !seen[label] && len(t.idLabels) < maxIDs && (numbered || looksMinted(word) && !looksMinted(label)) &&
+		if !seen[label] && len(t.idLabels) < maxIDs && (numbered || looksLikeGeneratedID(word) && !looksLikeGeneratedID(label)) &&
 			!slices.Contains(t.idLabels, label) && !slices.ContainsFunc(arguments, func(l leaf) bool { return overlaps(fmt.Sprint(l.value), word) }) {
 			t.idLabels = append(t.idLabels, label)
-			t.search.mintsIDs = t.search.mintsIDs || t.nameWords.hasAny(makingWords) || t.writesFiles
+			t.search.assignsIDs = t.search.assignsIDs || t.nameWords.hasAny(createWords) || t.writesFiles
 		}
 		seen[label], label = true, word
 	}
@@ -199,6 +203,6 @@ func overlaps(argument, word string) bool {
 
 const digits = "0123456789"
 
-func looksMinted(word string) bool {
+func looksLikeGeneratedID(word string) bool {
 	return len(word) >= 16 && !strings.ContainsAny(word, " /.") && strings.ContainsAny(word, digits) && !timeLike().MatchString(word)
 }

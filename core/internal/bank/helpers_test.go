@@ -85,7 +85,7 @@ func text(args object, name string) string { return fmt.Sprint(args[name]) }
 
 func tally(probes []Probe, holds func(Probe) bool) (n int) {
 	for _, p := range probes {
-		n += count(holds(p))
+		n += oneIf(holds(p))
 	}
 	return n
 }

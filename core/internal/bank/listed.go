@@ -16,14 +16,14 @@ const (
 // listedValues holds the valid values that a tool's errors have listed, as in "Known units: m, km or mi".
 type listedValues struct {
 	// rejected is the first call whose error had such a list.
-	rejected *candidate
+	rejected *playedProbe
 	// byParameter holds the list for each parameter that an error pointed at, and under "" the list
 	// from an error that pointed at none.
 	byParameter map[string][]string
 }
 
 // noteListedValues remembers the longest list in a failed call's error, for the parameters that the error points at.
-func (t *tool) noteListedValues(c *candidate, o outcome, arguments []leaf) {
+func (t *toolSearch) noteListedValues(c *playedProbe, o outcome, arguments []leaf) {
 	lists, _ := listsInError(o)
 	if len(lists) == 0 {
 		return
@@ -43,14 +43,14 @@ func (t *tool) noteListedValues(c *candidate, o outcome, arguments []leaf) {
 
 // tryListedValues repeats a rejected call with values that the errors listed, if no call of the tool works yet.
 // It draws all such parameters again each time, since values that are each valid may not be valid together.
-func (t *tool) tryListedValues() {
+func (t *toolSearch) tryListedValues() {
 	if t.working > 0 || t.listed.rejected == nil {
 		return
 	}
-	g, rejected := t.generator(nil), t.listed.rejected
-	for tries := 0; tries < maxListedTries && t.working < enoughListedWins && !t.spent(); tries++ {
-		if arguments, ok := g.valid(func() any { return mapLeaves("", rejected.arguments(), g.listedValue) }); ok {
-			t.try(t.derive(rejected, arguments, fromMutation), nil)
+	g, rejected := t.newGenerator(nil), t.listed.rejected
+	for tries := 0; tries < maxListedTries && t.working < enoughListedWins && !t.mustStop(); tries++ {
+		if arguments, ok := g.retryUntilValid(func() any { return mapLeaves("", rejected.arguments(), g.listedValue) }); ok {
+			t.try(t.withArguments(rejected, arguments, fromMutation), nil)
 		}
 	}
 }
@@ -66,7 +66,7 @@ func (g *generator) listedValue(l leaf) any {
 		return l.value
 	}
 	if value := asType(pick(g.rng, list), typeOf(l.value)); value != nil {
-		return g.tame(stemsOf(l.name), value)
+		return g.makeSafe(stemsOf(l.name), value)
 	}
 	return l.value
 }

@@ -29,14 +29,14 @@ func TestASmallSearchUsesTheValuesThatAnErrorLists(t *testing.T) {
 		"repeating the value": func(u string) error { return fmt.Errorf("unknown unit %q. Known: %s", u, known) },
 		"pointing at nothing": func(string) error { return errors.New("Try one of: " + known) },
 		"in JSON": func(u string) error {
-			return errors.New(string(encode(object{"bad": u, "allowed": items(known)})))
+			return errors.New(string(encode(object{"bad": u, "allowed": splitList(known)})))
 		},
 	} {
 		s := server{{name: "convert", schema: takes("from", "to", "note"), answer: converter(complain)}}
 		for _, size := range []int{8, 16} {
 			reached := 0
 			for seed := range uint64(seeds) {
-				reached += count(tally(s.search(t, Config{Size: size, Seed: seed})["convert"], succeeded) > 0)
+				reached += oneIf(tally(s.search(t, Config{Size: size, Seed: seed})["convert"], succeeded) > 0)
 			}
 			t.Logf("%s, bank of %d: %d of %d seeds", name, size, reached, seeds)
 			if reached < seeds*95/100 {

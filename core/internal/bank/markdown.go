@@ -9,9 +9,9 @@ import (
 
 // Limits on reading one text as Markdown.
 const (
-	maxMarkdown = 256 << 10 // bytes
-	maxMarked   = 4096      // values
-	maxName     = 80        // bytes in a value that is not an address
+	maxMarkdown       = 256 << 10 // bytes
+	maxMarkdownValues = 4096      // values
+	maxName           = 80        // bytes in a value that is not an address
 )
 
 // The fields under which values from Markdown are harvested. They hold the words
@@ -44,7 +44,7 @@ func markdownValues(text string) (found []leaf) {
 	for line := range strings.Lines(clip(text, maxMarkdown)) {
 		line = strings.TrimSpace(line)
 		switch {
-		case len(found) >= maxMarked:
+		case len(found) >= maxMarkdownValues:
 			return found
 		case strings.HasPrefix(line, "```"):
 			fenced = !fenced
@@ -77,6 +77,7 @@ func withoutMarkup(text string) string {
 	return strings.TrimSpace(inlineMarkup.Replace(markdownLinks().ReplaceAllString(text, "$1")))
 }
 
+// lineValues returns the names and addresses in one line of Markdown.
 func lineValues(line string) (found []leaf) {
 	if strings.Contains(line, "](") {
 		for _, m := range markdownLinks().FindAllStringSubmatch(line, maxMentions) {
@@ -130,11 +131,11 @@ func addressValues(address string) []leaf {
 	}
 	segments := strings.Split(whole, "/")
 	last, lastTwo := path.Base(whole), strings.Join(segments[max(len(segments)-2, 0):], "/")
-	bare := func(s string) string { return strings.TrimSuffix(s, path.Ext(s)) }
-	for _, s := range slices.Compact([]string{bare(last), last}) {
+	withoutEchoes := func(s string) string { return strings.TrimSuffix(s, path.Ext(s)) }
+	for _, s := range slices.Compact([]string{withoutEchoes(last), last}) {
 		found = appendName(found, segmentField, s)
 	}
-	for _, s := range distinct([]string{whole, bare(whole), lastTwo, bare(lastTwo)}) {
+	for _, s := range distinct([]string{whole, withoutEchoes(whole), lastTwo, withoutEchoes(lastTwo)}) {
 		found = appendName(found, subpathField, s)
 	}
 	return found

@@ -12,21 +12,22 @@ import (
 
 // mutation returns arguments that differ from parent in a place or two.
 func (g *generator) mutation(parent object) (object, bool) {
-	return g.valid(func() any {
+	return g.retryUntilValid(func() any {
 		for _, l := range leavesOf(parent) {
 			if name, ok := l.value.(string); ok && g.search.files.text[name] != "" {
 				g.file = name
 			}
 		}
-		changed := g.mutateObject(flatten(g.rng, g.schema), site{}, parent)
+		changed := g.mutateObject(flatten(g.rng, g.schema), position{}, parent)
 		if g.rng.IntN(3) == 0 {
-			changed = g.mutateObject(flatten(g.rng, g.schema), site{}, changed)
+			changed = g.mutateObject(flatten(g.rng, g.schema), position{}, changed)
 		}
 		return changed
 	})
 }
 
-func (g *generator) mutate(schema *node, at site, value any) any {
+// mutate changes a value a little, or replaces it with a new one.
+func (g *generator) mutate(schema *schemaNode, at position, value any) any {
 	n := flatten(g.rng, schema)
 	at.description = cmp.Or(n.description, at.description)
 	if len(n.enum) == 0 && g.rng.IntN(5) > 0 {
@@ -39,23 +40,23 @@ func (g *generator) mutate(schema *node, at site, value any) any {
 			return !v
 		case string:
 			if n.format == "" && len(v) < maxLength && !recall.IsMark(v) && g.rng.IntN(5) == 0 {
-				return g.tame(stemsOf(at.name), pick(g.rng, tweaks)(v))
+				return g.makeSafe(stemsOf(at.name), pick(g.rng, stringEdits)(v))
 			}
 		}
 	}
 	return g.value(schema, at)
 }
 
-func (g *generator) mutateObject(n *node, at site, o object) object {
+func (g *generator) mutateObject(n *schemaNode, at position, o object) object {
 	if len(n.names) == 0 {
 		return g.object(n, at)
 	}
 	o, name := maps.Clone(o), pick(g.rng, n.names)
-	if len(g.suspects) > 0 && g.rng.IntN(5) > 0 {
-		if g.mending && at.depth == 0 && g.rng.IntN(2) == 0 {
-			return g.mended(n, o)
+	if len(g.toChange) > 0 && g.rng.IntN(5) > 0 {
+		if g.repairing && at.depth == 0 && g.rng.IntN(2) == 0 {
+			return g.repairedArguments(n, o)
 		}
-		if suspect := pick(g.rng, g.suspects); n.properties[suspect] != nil {
+		if suspect := pick(g.rng, g.toChange); n.properties[suspect] != nil {
 			o[suspect] = g.value(n.property(suspect), at.property(suspect))
 			return o
 		}
@@ -71,7 +72,7 @@ func (g *generator) mutateObject(n *node, at site, o object) object {
 	return o
 }
 
-func (g *generator) mutateArray(n *node, at site, items []any) []any {
+func (g *generator) mutateArray(n *schemaNode, at position, items []any) []any {
 	if len(items) == 0 || len(items) >= maxItems {
 		return g.array(n, at)
 	}
@@ -88,16 +89,16 @@ func (g *generator) mutateArray(n *node, at site, items []any) []any {
 	return items
 }
 
-// replacement is an awkward value for one leaf of a candidate's arguments.
+// replacement is an awkward value for one leaf of a played probe's arguments.
 type replacement struct {
-	base        *candidate
+	base        *playedProbe
 	rank, index int
 	value       any
 }
 
-// sweep returns each awkward value for each parameter, in the first of bases
+// awkwardReplacements returns each awkward value for each parameter, in the first of bases
 // that has it, those likeliest to matter first. It also counts the parameters.
-func (g *generator) sweep(bases []*candidate) (changes []replacement, names int) {
+func (g *generator) awkwardReplacements(bases []*playedProbe) (changes []replacement, names int) {
 	seen := map[string]bool{}
 	for _, base := range bases {
 		for index, l := range leavesOf(base.arguments()) {
@@ -114,6 +115,7 @@ func (g *generator) sweep(bases []*candidate) (changes []replacement, names int)
 	return changes, len(seen)
 }
 
+// awkwardFor returns the awkward values to try in place of an argument, the likeliest to matter first.
 func (g *generator) awkwardFor(l leaf) (values []any) {
 	name := stemsOf(l.name)
 	s, isText := l.value.(string)
@@ -122,29 +124,29 @@ func (g *generator) awkwardFor(l leaf) (values []any) {
 		return nil
 	case !isText:
 		numbers := slices.Concat(awkwardNumbers, hugeNumbers)
-		if g.sends {
-			numbers = slices.Concat(telltaleNumbers, numbers)
+		if g.sendsRequests {
+			numbers = slices.Concat(apiTestNumbers, numbers)
 		}
 		for _, n := range numbers {
-			values = append(values, g.tame(name, n))
+			values = append(values, g.makeSafe(name, n))
 		}
 		return values
-	case strings.HasPrefix(s, workspaceMark) || g.isPath(l.name) && !g.remotePaths[l.name] && !g.wraps():
-		for _, p := range g.search.files.awkward(g.rng, s) {
-			values = append(values, g.tame(name, p))
+	case strings.HasPrefix(s, workspaceMark) || g.isPath(l.name) && !g.remotePaths[l.name] && !g.isAPIWrapper():
+		for _, p := range g.search.files.awkwardPaths(g.rng, s) {
+			values = append(values, g.makeSafe(name, p))
 		}
 		return values
 	}
 	for _, text := range awkwardTexts {
-		values = append(values, g.tame(name, text))
+		values = append(values, g.makeSafe(name, text))
 	}
-	shuffle(g.rng, values[leadingTexts:])
+	shuffle(g.rng, values[firstAwkwardTexts:])
 	return values
 }
 
-// breach returns base with one thing wrong, or nil if the change that it tried
+// invalidArguments returns base with one thing wrong, or nil if the change that it tried
 // left it valid.
-func (g *generator) breach(base object) object {
+func (g *generator) invalidArguments(base object) object {
 	n := flatten(g.rng, g.schema)
 	broken := object{}
 	maps.Copy(broken, base)
@@ -157,11 +159,11 @@ func (g *generator) breach(base object) object {
 	case way == 0 && slices.Contains(n.required, name):
 		delete(broken, name)
 	case way == 1 && !math.IsInf(p.low, 0):
-		broken[name] = g.tame(stemsOf(name), number(p.low-1))
+		broken[name] = g.makeSafe(stemsOf(name), number(p.low-1))
 	case way == 2 && len(p.enum) > 0:
-		broken[name] = g.tame(stemsOf(name), "other")
+		broken[name] = g.makeSafe(stemsOf(name), "other")
 	default:
-		broken[name] = g.tame(stemsOf(name), pick(g.rng, []any{"text", true, []any{}, object{}}))
+		broken[name] = g.makeSafe(stemsOf(name), pick(g.rng, []any{"text", true, []any{}, object{}}))
 	}
 	if g.schema.accepts(broken) {
 		return nil

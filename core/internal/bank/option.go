@@ -13,22 +13,22 @@ const (
 	soloOptions = 24
 )
 
-// An option is something that a call may choose to give: an optional parameter,
-// spelled as its path ("/filter/state"), or one value of an enum or a boolean
+// optionReader lists the options of a schema. An option is something that a call may choose to give: an
+// optional parameter, spelled as its path ("/filter/state"), or one value of an enum or a boolean
 // (`/filter/state="open"`). An item of an array has the path of the array.
 type optionReader struct {
 	options  []string
 	known    map[string]bool
 	declared map[string]bool
-	// inside marks the schemas that lead to the present one, and fuel bounds the walk.
-	inside map[*node]bool
-	fuel   int
+	// inside marks the schemas that lead to the present one, and stepsLeft bounds the walk.
+	inside    map[*schemaNode]bool
+	stepsLeft int
 }
 
 // readOptions lists a schema's options, the shallowest first, and marks the
 // names of all its parameters.
-func readOptions(schema *node) (options []string, declared map[string]bool) {
-	r := optionReader{known: map[string]bool{}, declared: map[string]bool{}, inside: map[*node]bool{}, fuel: maxChecks}
+func readOptions(schema *schemaNode) (options []string, declared map[string]bool) {
+	r := optionReader{known: map[string]bool{}, declared: map[string]bool{}, inside: map[*schemaNode]bool{}, stepsLeft: maxChecks}
 	r.read(schema, "", 0)
 	depth := func(option string) int {
 		at, _, _ := strings.Cut(option, "=")
@@ -45,8 +45,8 @@ func (r *optionReader) add(option string) {
 	}
 }
 
-func (r *optionReader) read(n *node, at string, depth int) {
-	if r.fuel--; n == nil || n.never || r.inside[n] || r.fuel < 0 || depth > optionalDepth {
+func (r *optionReader) read(n *schemaNode, at string, depth int) {
+	if r.stepsLeft--; n == nil || n.rejectsAll || r.inside[n] || r.stepsLeft < 0 || depth > optionalDepth {
 		return
 	}
 	r.inside[n] = true
@@ -66,7 +66,7 @@ func (r *optionReader) read(n *node, at string, depth int) {
 		r.read(n.properties[name], at+"/"+name, depth+1)
 	}
 	r.read(n.items, at, depth+1)
-	for _, branch := range slices.Concat(n.allOf, n.anyOf, n.oneOf, []*node{n.then, n.otherwise}) {
+	for _, branch := range slices.Concat(n.allOf, n.anyOf, n.oneOf, []*schemaNode{n.thenSchema, n.elseSchema}) {
 		r.read(branch, at, depth)
 	}
 }
@@ -74,7 +74,7 @@ func (r *optionReader) read(n *node, at string, depth int) {
 func valueOption(at string, value any) string { return at + "=" + string(encode(value)) }
 
 // optionsIn returns the tool's options that a value takes.
-func (t *tool) optionsIn(at string, value any) (taken []string) {
+func (t *toolSearch) optionsIn(at string, value any) (taken []string) {
 	switch v := value.(type) {
 	case object:
 		for _, key := range sortedKeys(v) {
@@ -96,54 +96,54 @@ func (t *tool) optionsIn(at string, value any) (taken []string) {
 	return nil
 }
 
-// wants reports whether a wanted option lies at a path or below it.
-func (g *generator) wants(at string) bool {
-	return slices.ContainsFunc(g.wanted, func(option string) bool {
+// wantsOptionAt reports whether a wanted option lies at a path or below it.
+func (g *generator) wantsOptionAt(at string) bool {
+	return slices.ContainsFunc(g.wantedOptions, func(option string) bool {
 		rest, found := strings.CutPrefix(option, at)
 		return found && (rest == "" || rest[0] == '/' || rest[0] == '=')
 	})
 }
 
-// choice returns the wanted one of the values that a path may have, or else any.
-func (g *generator) choice(at string, values []any) any {
+// pickOption returns the wanted one of the values that a path may have, or else any.
+func (g *generator) pickOption(at string, values []any) any {
 	for _, value := range values {
-		if len(g.wanted) > 0 && slices.Contains(g.wanted, valueOption(at, value)) {
+		if len(g.wantedOptions) > 0 && slices.Contains(g.wantedOptions, valueOption(at, value)) {
 			return value
 		}
 	}
 	return pick(g.rng, values)
 }
 
-// tryOptions gives each option a turn in a tidy call. It first adds options to a
-// call that works, as few at a time as there is room for, since one may override
-// another. Those that still have not worked are then tried in calls of their own.
-func (t *tool) tryOptions() {
-	base := slices.MinFunc(t.bases(), func(a, b *candidate) int {
+// tryOptions tries each option in an ordinary call. It first adds options to a call that works, as few at a
+// time as there is room for, since one may override another. Those that still have not worked are then tried in
+// calls of their own.
+func (t *toolSearch) tryOptions() {
+	base := slices.MinFunc(t.baseProbes(), func(a, b *playedProbe) int {
 		return 100*(len(a.Calls)-len(b.Calls)) + len(a.arguments()) - len(b.arguments())
 	})
 	untried := func() []string {
 		return slices.DeleteFunc(slices.Clone(t.options), func(option string) bool { return t.optionWorked[option] })
 	}
 	options, room := untried(), t.search.cfg.Size/3
-	if t.sends && len(t.options) <= soloOptions {
+	if t.sendsRequests && len(t.options) <= soloOptions {
 		options = t.options
 	}
-	for _, batch := range batches(options, max(min(soloOptions, room), 1)) {
+	for _, batch := range splitOptions(options, max(min(soloOptions, room), 1)) {
 		if room--; room >= 0 {
-			t.tryWanted(base, base.arguments(), batch)
+			t.tryWithOptions(base, base.arguments(), batch)
 		}
 	}
 	for _, option := range untried() {
 		if !t.optionWorked[option] && room > 0 {
 			room--
-			t.tryWanted(base, nil, []string{option})
+			t.tryWithOptions(base, nil, []string{option})
 		}
 	}
-	t.stale = 0
+	t.repeatsInARow = 0
 }
 
-// batches deals options into about n calls, or more where one path has more values than that.
-func batches(options []string, n int) (dealt [][]string) {
+// splitOptions splits options among about n calls, or more where one path has more values than that.
+func splitOptions(options []string, n int) (split [][]string) {
 	last := map[string]int{}
 	for i, option := range options {
 		at, _, _ := strings.Cut(option, "=")
@@ -151,23 +151,23 @@ func batches(options []string, n int) (dealt [][]string) {
 		if previous, ok := last[at]; ok && previous+1 >= n && len(options) > n {
 			place = previous + 1
 		}
-		for last[at] = place; len(dealt) <= place; {
-			dealt = append(dealt, nil)
+		for last[at] = place; len(split) <= place; {
+			split = append(split, nil)
 		}
-		dealt[place] = append(dealt[place], option)
+		split[place] = append(split[place], option)
 	}
-	return slices.DeleteFunc(dealt, func(batch []string) bool { return len(batch) == 0 })
+	return slices.DeleteFunc(split, func(batch []string) bool { return len(batch) == 0 })
 }
 
-// tryWanted plays parent's episode with a call that takes the wanted options,
+// tryWithOptions plays parent's episode with a call that takes the wanted options,
 // and for the rest the kept arguments.
-func (t *tool) tryWanted(parent *candidate, kept object, wanted []string) {
-	g := t.tidyGenerator(t.search.castOf(parent.Calls[:parent.Focus]), 1)
-	g.wanted, g.optional = wanted, noOptionals
-	arguments, ok := g.valid(func() any {
-		made := g.object(flatten(g.rng, g.schema), site{})
+func (t *toolSearch) tryWithOptions(parent *playedProbe, kept object, wanted []string) {
+	g := t.ordinaryGenerator(t.search.earlierValuesOf(parent.Calls[:parent.Focus]), 1)
+	g.wantedOptions, g.optional = wanted, noOptionals
+	arguments, ok := g.retryUntilValid(func() any {
+		made := g.object(flatten(g.rng, g.schema), position{})
 		others := maps.Clone(kept)
-		maps.DeleteFunc(others, func(name string, _ any) bool { return g.wants("/" + name) })
+		maps.DeleteFunc(others, func(name string, _ any) bool { return g.wantsOptionAt("/" + name) })
 		maps.Copy(made, others)
 		// The option may lie in a branch of the schema that was not chosen.
 		if !slices.Contains(t.optionsIn("", made), wanted[0]) {
@@ -176,6 +176,6 @@ func (t *tool) tryWanted(parent *candidate, kept object, wanted []string) {
 		return made
 	})
 	if ok {
-		t.try(t.derive(parent, arguments, fromOption), nil)
+		t.try(t.withArguments(parent, arguments, fromOption), nil)
 	}
 }

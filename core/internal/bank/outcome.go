@@ -16,13 +16,13 @@ import (
 // maxParsed bounds the reply text that is parsed as JSON.
 const maxParsed = 256 << 10
 
-// outcome is what one call brought.
+// outcome is the parsed reply to one call.
 type outcome struct {
 	success bool
-	// acted says that the call made the server send, start or write something.
-	// It is known only of a lone call.
-	acted bool
-	text  string
+	// hadEffect says that the call made the server send, start or write something.
+	// It is known only of a single call.
+	hadEffect bool
+	text      string
 	// data is the JSON inside the text or beside it, if there is any.
 	data any
 	// blocks names the content that is not text, and resources holds those among it.
@@ -77,20 +77,20 @@ func (o outcome) withoutEcho(arguments []leaf) string {
 
 // signature is equal for outcomes that show the same behaviour: errors with one
 // template, or successes of one shape. It takes the text without its echoes.
-func (o outcome) signature(bare string) string {
+func (o outcome) signature(withoutEchoes string) string {
 	if !o.success {
-		return "error " + template(bare, 24)
+		return "error " + firstWords(withoutEchoes, 24)
 	}
-	wide := utf8.RuneCountInString(bare) < len(bare)
+	wide := utf8.RuneCountInString(withoutEchoes) < len(withoutEchoes)
 	shape := fmt.Sprint(o.blocks, bits.Len(uint(len(o.text)))/3, wide, strings.ContainsRune(o.text, utf8.RuneError))
 	if o.data != nil {
 		return shape + shapeOf(o.data, 4)
 	}
-	return shape + template(bare, 2)
+	return shape + firstWords(withoutEchoes, 2)
 }
 
-// template returns the first words of text that are made of letters alone.
-func template(text string, words int) string {
+// firstWords returns the first words of text that are made of letters alone.
+func firstWords(text string, words int) string {
 	var kept []string
 	for word := range strings.FieldsSeq(clip(text, 512)) {
 		word = strings.TrimRight(word, ".,:;")
@@ -102,6 +102,7 @@ func template(text string, words int) string {
 	return strings.Join(kept, " ")
 }
 
+// shapeOf describes the keys and types of a JSON value, down to a depth.
 func shapeOf(value any, depth int) string {
 	switch v := value.(type) {
 	case object:

@@ -118,8 +118,7 @@ func (p *pattern) matches(s string) bool {
 	return p.re == nil || p.re.MatchString(s)
 }
 
-// sample returns a string that is likely to match. A repetition takes up to
-// stretch more turns than it must.
+// sample returns a string that is likely to match. A repetition repeats up to stretch times more than it must.
 func (p *pattern) sample(rng *rand.Rand, stretch int) string {
 	if p.compile(); p.tree == nil {
 		return ""
@@ -129,6 +128,7 @@ func (p *pattern) sample(rng *rand.Rand, stretch int) string {
 	return string(s.text)
 }
 
+// sampler builds a random string that matches a regular expression.
 type sampler struct {
 	rng            *rand.Rand
 	stretch, steps int
@@ -173,7 +173,7 @@ func (s *sampler) repeat(re *syntax.Regexp, least, most int) {
 	}
 }
 
-// writeOneOf takes pairs of bounds, and prefers printable ASCII.
+// writeOneOf appends a character from ranges given as pairs of bounds. It prefers printable ASCII.
 func (s *sampler) writeOneOf(bounds []rune) {
 	printable := func(i int) (low, high rune) { return max(bounds[2*i], ' '), min(bounds[2*i+1], '~') }
 	i := pickWeighted(s.rng, len(bounds)/2, func(i int) float64 {

@@ -24,7 +24,8 @@ type projectFile struct {
 // emptyModule stands for the text of a script that exports no settings, in the syntax that its name asks for.
 const emptyModule = "(an empty module)"
 
-func scripts(stem string) string {
+// scriptNames returns a file name with each JavaScript and TypeScript extension.
+func scriptNames(stem string) string {
 	return stem + ".mjs " + stem + ".js " + stem + ".ts " + stem + ".cjs " + stem + ".mts"
 }
 
@@ -49,11 +50,11 @@ var projectFiles = []projectFile{
 	{"package-lock.json", `{"name": "orchard", "version": "1.2.3", "lockfileVersion": 3, "packages": {}}`},
 	{"pnpm-workspace.yaml", "packages: []"},
 	// A project has one framework, and one is told from another by these files.
-	{scripts("vite.config") + " " + scripts("next.config") + " " + scripts("nuxt.config") + " " +
-		scripts("astro.config") + " " + scripts("svelte.config"), emptyModule},
-	{scripts("tailwind.config"), emptyModule},
-	{scripts("postcss.config"), emptyModule},
-	{scripts("eslint.config") + " .eslintrc.json .eslintrc .eslintrc.yaml .eslintrc.yml", emptyModule},
+	{scriptNames("vite.config") + " " + scriptNames("next.config") + " " + scriptNames("nuxt.config") + " " +
+		scriptNames("astro.config") + " " + scriptNames("svelte.config"), emptyModule},
+	{scriptNames("tailwind.config"), emptyModule},
+	{scriptNames("postcss.config"), emptyModule},
+	{scriptNames("eslint.config") + " .eslintrc.json .eslintrc .eslintrc.yaml .eslintrc.yml", emptyModule},
 	{"pyproject.toml", "[project]\nname = \"orchard\"\nversion = \"0.1.0\"\ndependencies = []"},
 	{"requirements.txt", "requests>=2"},
 	{"setup.cfg", "[metadata]\nname = orchard"},
@@ -146,6 +147,7 @@ func findProjectFile(name string) (index, preference int) {
 	return -1, 0
 }
 
+// textFor returns the file's content for one of its names.
 func (f projectFile) textFor(name string) string {
 	settings := "{}"
 	if strings.HasPrefix(name, "eslint.config") {

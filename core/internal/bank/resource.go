@@ -38,11 +38,11 @@ func (r Resource) values() (found []leaf) {
 	return found
 }
 
-func (s *search) harvestResources() {
+func (s *serverSearch) harvestResources() {
 	var found []leaf
 	for _, r := range s.cfg.Resources[:min(len(s.cfg.Resources), maxResources)] {
 		found = append(found, r.values()...)
 	}
 	rng := rand.New(rand.NewPCG(s.cfg.Seed, hash("resources")))
-	s.gather(rng, stems{"resource"}, sampleValues(rng, found))
+	s.addToHarvest(rng, stems{"resource"}, sampleValues(rng, found))
 }

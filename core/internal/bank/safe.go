@@ -28,13 +28,14 @@ func lazyRegexp(source string) func() *regexp.Regexp {
 // confine rewrites a generated string so that it names no real host and no
 // path outside the workspace. Examples, defaults and replies often do both.
 func (w *seedFiles) confine(name stems, s string) string {
-	s = reserveHosts(w.confinePath(name, s))
+	s = replaceHosts(w.confinePath(name, s))
 	if name.hasAny(hostWords) && !name.hasAny(pathWords+idWords) && !harmlessAsHost(s) {
 		return reservedHost
 	}
 	return s
 }
 
+// confinePath moves a path that lies outside the workspace into it, and leaves other strings alone.
 func (w *seedFiles) confinePath(name stems, s string) string {
 	if len(s) > 5 && strings.EqualFold(s[:5], "file:") {
 		return "file://" + path.Join(workspaceMark, path.Base(path.Join("/x", s[5:])))
@@ -44,12 +45,12 @@ func (w *seedFiles) confinePath(name stems, s string) string {
 	var outside bool
 	switch rest, marked := strings.CutPrefix(slashed, workspaceMark); {
 	case marked && w.root == workspaceMark:
-		outside = rest != "" && rest[0] != '/' || climbs("."+rest)
+		outside = rest != "" && rest[0] != '/' || leavesFolder("."+rest)
 	case strings.HasPrefix(slashed, "/"):
-		outside = name.hasAny(pathWords) || name.hasAny(placeWords) || strings.Contains(systemFolders, " "+strings.ToLower(first)+" ") || climbs("."+slashed)
+		outside = name.hasAny(pathWords) || name.hasAny(locationWords) || strings.Contains(systemFolders, " "+strings.ToLower(first)+" ") || leavesFolder("."+slashed)
 	default:
 		drive := len(first) == 2 && first[1] == ':' && len(slashed) > 2
-		outside = marked || drive || climbs(slashed) || first == "~" || first == "$HOME" ||
+		outside = marked || drive || leavesFolder(slashed) || first == "~" || first == "$HOME" ||
 			strings.HasPrefix(first, "{home}") || strings.HasPrefix(first, "{install}")
 	}
 	if !outside {
@@ -84,17 +85,19 @@ func isOwnAddress(field, value string) bool {
 	return m != nil && !strings.Contains(networkSchemes, " "+m[1]+" ") && !strings.Contains(value, "localhost")
 }
 
-// takesAsItIs reports whether a string needs no confining: it is one of the
+// mayPassUnchanged reports whether a string needs no confining: it is one of the
 // server's own addresses, and the tool can do no harm with it to a file.
-func (t *tool) takesAsItIs(s string) bool {
-	return t.search.addresses[s] && (t.readOnly || t.search.cfg.Files != nil) && !t.usesSeed && !t.takesFiles
+func (t *toolSearch) mayPassUnchanged(s string) bool {
+	return t.search.ownAddresses[s] && (t.readOnly || t.search.cfg.Files != nil) && !t.worksOnSeedFiles && !t.changesGivenPath
 }
 
-func climbs(name string) bool {
+// leavesFolder reports whether a relative path leads out of its starting folder.
+func leavesFolder(name string) bool {
 	return strings.Contains(name, "..") && strings.HasPrefix(path.Clean(name)+"/", "../")
 }
 
-func reserveHosts(s string) string {
+// replaceHosts replaces each host and IP address in s with a reserved one that reaches nobody.
+func replaceHosts(s string) string {
 	if address, err := netip.ParseAddr(s); err == nil && address.Is6() && !strings.HasPrefix(s, "2001:db8:") {
 		return "2001:db8::1"
 	}

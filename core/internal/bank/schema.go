@@ -13,10 +13,10 @@ import (
 // taken to allow everything.
 const maxSchemaNodes = 50_000
 
-// node is one JSON Schema, of any draft. A keyword of the wrong type, and a
+// schemaNode is one JSON Schema, of any draft. A keyword of the wrong type, and a
 // reference that leads outside the document, are ignored. Nodes may form cycles.
-type node struct {
-	never       bool
+type schemaNode struct {
+	rejectsAll  bool
 	types       []string
 	enum        []any // nil when there is none
 	examples    []any // the default first
@@ -24,75 +24,78 @@ type node struct {
 
 	format   string
 	patterns []*pattern
-	length   span
+	length   sizeRange
 
 	low, high         float64
 	lowOpen, highOpen bool
 	multipleOf        float64
 
-	names         []string // of properties, sorted
-	properties    map[string]*node
-	required      []string
-	patterned     []patternedProperty
-	additional    *node
-	propertyNames *node
-	size          span
+	names             []string // of properties, sorted
+	properties        map[string]*schemaNode
+	required          []string
+	patternProperties []patternedProperty
+	additional        *schemaNode
+	propertyNames     *schemaNode
+	propertyCount     sizeRange
 
-	prefix          []*node
-	items, contains *node
-	count           span
+	prefix          []*schemaNode
+	items, contains *schemaNode
+	itemCount       sizeRange
 	unique          bool
 
-	allOf, anyOf, oneOf   []*node
-	not                   *node
-	when, then, otherwise *node
+	allOf, anyOf, oneOf              []*schemaNode
+	not                              *schemaNode
+	ifSchema, thenSchema, elseSchema *schemaNode
 }
 
 type patternedProperty struct {
 	name  *pattern
-	value *node
+	value *schemaNode
 }
 
-// span is an inclusive range of sizes.
-type span struct{ min, max int }
+// sizeRange is an inclusive range of sizes.
+type sizeRange struct{ min, max int }
 
-func (s span) holds(n int) bool { return n >= s.min && n <= s.max }
-func (s span) clamp(n int) int  { return max(s.min, min(n, s.max)) }
-func (s span) within(o span) span {
-	return span{max(s.min, o.min), min(s.max, o.max)}
+func (s sizeRange) contains(n int) bool { return n >= s.min && n <= s.max }
+func (s sizeRange) clamp(n int) int     { return max(s.min, min(n, s.max)) }
+func (s sizeRange) intersect(o sizeRange) sizeRange {
+	return sizeRange{max(s.min, o.min), min(s.max, o.max)}
 }
 
-func anything() *node {
-	unbounded := span{0, math.MaxInt32}
-	return &node{length: unbounded, size: unbounded, count: unbounded, low: math.Inf(-1), high: math.Inf(1)}
+// anySchema returns a schema that allows every value.
+func anySchema() *schemaNode {
+	unbounded := sizeRange{0, math.MaxInt32}
+	return &schemaNode{length: unbounded, propertyCount: unbounded, itemCount: unbounded, low: math.Inf(-1), high: math.Inf(1)}
 }
 
 type schemaReader struct {
 	root    any
-	refs    map[string]*node
+	refs    map[string]*schemaNode
 	anchors map[string]any
 	nodes   int
 }
 
 // readSchema reads a tool's input schema. It reports whether there is one that
 // says anything about the arguments.
-func readSchema(raw json.RawMessage) (n *node, stated bool) {
+func readSchema(raw json.RawMessage) (n *schemaNode, stated bool) {
 	root, _ := decode(raw)
-	r := schemaReader{root: root, refs: map[string]*node{}}
+	r := schemaReader{root: root, refs: map[string]*schemaNode{}}
 	keywords, _ := root.(object)
 	return r.resolve("#"), len(keywords) > 0
 }
 
-func (r *schemaReader) resolve(ref string) *node {
+// resolve returns the schema that a $ref names. Each is read once, so references may form cycles.
+func (r *schemaReader) resolve(ref string) *schemaNode {
 	if n, ok := r.refs[ref]; ok {
 		return n
 	}
-	n := anything()
+	n := anySchema()
 	r.refs[ref] = n
-	r.fill(n, r.lookup(ref))
+	r.readInto(n, r.lookup(ref))
 	return n
 }
 
+// lookup returns the JSON that a pointer, an $id or an $anchor names, or nil.
 func (r *schemaReader) lookup(ref string) any {
 	if ref != "#" && !strings.HasPrefix(ref, "#/") {
 		if r.anchors == nil {
@@ -139,28 +142,29 @@ func (r *schemaReader) findAnchors(value any) {
 }
 
 // child reads a subschema, and returns nil for an absent one.
-func (r *schemaReader) child(schema any) *node {
+func (r *schemaReader) child(schema any) *schemaNode {
 	if schema == nil {
 		return nil
 	}
 	return r.read(schema)
 }
 
-func (r *schemaReader) read(schema any) *node {
-	n := anything()
-	r.fill(n, schema)
+func (r *schemaReader) read(schema any) *schemaNode {
+	n := anySchema()
+	r.readInto(n, schema)
 	return n
 }
 
-func (r *schemaReader) children(list any) (nodes []*node) {
+func (r *schemaReader) children(list any) (nodes []*schemaNode) {
 	for _, schema := range listOf(list) {
 		nodes = append(nodes, r.read(schema))
 	}
 	return nodes
 }
 
-func (r *schemaReader) fill(n *node, schema any) {
-	n.never = schema == false
+// readInto reads the keywords of a schema into n.
+func (r *schemaReader) readInto(n *schemaNode, schema any) {
+	n.rejectsAll = schema == false
 	s, ok := schema.(object)
 	if r.nodes++; !ok || r.nodes > maxSchemaNodes {
 		return
@@ -168,7 +172,7 @@ func (r *schemaReader) fill(n *node, schema any) {
 	readScalars(n, s)
 	r.readProperties(n, s)
 
-	n.count = readSpan(s, "minItems", "maxItems")
+	n.itemCount = readSizeRange(s, "minItems", "maxItems")
 	n.unique, n.contains = s["uniqueItems"] == true, r.child(s["contains"])
 	if _, tuple := s["items"].([]any); tuple {
 		n.prefix, n.items = r.children(s["items"]), r.child(s["additionalItems"])
@@ -181,12 +185,12 @@ func (r *schemaReader) fill(n *node, schema any) {
 		n.allOf = append(n.allOf, r.resolve(ref))
 	}
 	n.anyOf, n.oneOf, n.not = r.children(s["anyOf"]), r.children(s["oneOf"]), r.child(s["not"])
-	n.when, n.then, n.otherwise = r.child(s["if"]), r.child(s["then"]), r.child(s["else"])
+	n.ifSchema, n.thenSchema, n.elseSchema = r.child(s["if"]), r.child(s["then"]), r.child(s["else"])
 }
 
 var jsonTypes = []string{"string", "integer", "number", "boolean", "array", "object", "null"}
 
-func readScalars(n *node, s object) {
+func readScalars(n *schemaNode, s object) {
 	n.types = slices.DeleteFunc(stringsOf(s["type"]), func(t string) bool { return !slices.Contains(jsonTypes, t) })
 	n.enum = listOf(s["enum"])
 	if only, ok := s["const"]; ok {
@@ -203,47 +207,47 @@ func readScalars(n *node, s object) {
 	if source, ok := s["pattern"].(string); ok {
 		n.patterns = []*pattern{{source: source}}
 	}
-	n.length = readSpan(s, "minLength", "maxLength")
+	n.length = readSizeRange(s, "minLength", "maxLength")
 
 	if f, ok := floatOf(s["minimum"]); ok {
-		n.atLeast(f, s["exclusiveMinimum"] == true)
+		n.raiseMinimum(f, s["exclusiveMinimum"] == true)
 	}
 	if f, ok := floatOf(s["exclusiveMinimum"]); ok {
-		n.atLeast(f, true)
+		n.raiseMinimum(f, true)
 	}
 	if f, ok := floatOf(s["maximum"]); ok {
-		n.atMost(f, s["exclusiveMaximum"] == true)
+		n.lowerMaximum(f, s["exclusiveMaximum"] == true)
 	}
 	if f, ok := floatOf(s["exclusiveMaximum"]); ok {
-		n.atMost(f, true)
+		n.lowerMaximum(f, true)
 	}
 	n.multipleOf, _ = floatOf(s["multipleOf"])
 }
 
-func (n *node) atLeast(low float64, open bool) {
+func (n *schemaNode) raiseMinimum(low float64, open bool) {
 	if low > n.low || low == n.low && open {
 		n.low, n.lowOpen = low, open
 	}
 }
 
-func (n *node) atMost(high float64, open bool) {
+func (n *schemaNode) lowerMaximum(high float64, open bool) {
 	if high < n.high || high == n.high && open {
 		n.high, n.highOpen = high, open
 	}
 }
 
-func (r *schemaReader) readProperties(n *node, s object) {
+func (r *schemaReader) readProperties(n *schemaNode, s object) {
 	if properties, _ := s["properties"].(object); len(properties) > 0 {
-		n.names, n.properties = sortedKeys(properties), map[string]*node{}
+		n.names, n.properties = sortedKeys(properties), map[string]*schemaNode{}
 		for _, name := range n.names {
 			n.properties[name] = r.read(properties[name])
 		}
 	}
 	patterned, _ := s["patternProperties"].(object)
 	for _, source := range sortedKeys(patterned) {
-		n.patterned = append(n.patterned, patternedProperty{&pattern{source: source}, r.read(patterned[source])})
+		n.patternProperties = append(n.patternProperties, patternedProperty{&pattern{source: source}, r.read(patterned[source])})
 	}
-	n.required, n.size = stringsOf(s["required"]), readSpan(s, "minProperties", "maxProperties")
+	n.required, n.propertyCount = stringsOf(s["required"]), readSizeRange(s, "minProperties", "maxProperties")
 	n.additional, n.propertyNames = r.child(s["additionalProperties"]), r.child(s["propertyNames"])
 
 	// A dependency is the same as: if the name is present, then the consequence.
@@ -259,14 +263,14 @@ func (r *schemaReader) readProperties(n *node, s object) {
 	}
 }
 
-func readSpan(s object, minKey, maxKey string) span {
+func readSizeRange(s object, minKey, maxKey string) sizeRange {
 	size := func(key string, absent int) int {
 		if f, ok := floatOf(s[key]); ok && f >= 0 {
 			return int(min(f, math.MaxInt32))
 		}
 		return absent
 	}
-	return span{size(minKey, 0), size(maxKey, math.MaxInt32)}
+	return sizeRange{size(minKey, 0), size(maxKey, math.MaxInt32)}
 }
 
 func listOf(value any) []any {

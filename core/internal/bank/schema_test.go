@@ -140,7 +140,7 @@ func TestProbesSatisfyTheirSchemaUnlessMarked(t *testing.T) {
 			if err := check(p.Calls[0].Arguments); (err != nil) != p.Invalid {
 				rt.Fatalf("%s is marked invalid=%v under %s, but: %v", p.Calls[0].Arguments, p.Invalid, schema, err)
 			}
-			total, valid = total+1, valid+count(!p.Invalid)
+			total, valid = total+1, valid+oneIf(!p.Invalid)
 		}
 	})
 	if valid < total*8/10 {

@@ -12,13 +12,13 @@ const ScoutCalls = 12
 // maxScouted bounds the probes that Scout returns for one tool.
 const maxScouted = 3
 
-// Scout makes a few calls of each tool, and stops with a tool once a call has
-// succeeded or sent a request. It returns each tool's best few probes, best
-// first. Like [Search], it depends only on cfg and on the transcripts.
+// Scout makes a few calls of each tool, and stops with a tool once a call has succeeded or sent a request. It
+// returns each tool's best few probes, best first. Like [Search], it depends only on cfg and on the
+// transcripts.
 func Scout(cfg Config, ask Ask) (map[string][]Probe, error) {
 	s := newSearch(cfg, ask)
 	s.maxCalls = ScoutCalls
-	wanted := s.wanted()
+	wanted := s.toolsNeedingBanks()
 	if err := s.playUserProbes(wanted); err != nil {
 		return nil, err
 	}
@@ -26,8 +26,8 @@ func Scout(cfg Config, ask Ask) (map[string][]Probe, error) {
 	// The second round has the values that the first one harvested.
 	for round, tries := range []int{2 * ScoutCalls / 3, ScoutCalls} {
 		for i, t := range wanted {
-			s.report(t, (float64(round)+float64(i)/float64(len(wanted)))/2)
-			t.open(tries)
+			s.reportProgress(t, (float64(round)+float64(i)/float64(len(wanted)))/2)
+			t.findWorkingCall(tries)
 		}
 	}
 	if s.err != nil {
@@ -35,8 +35,8 @@ func Scout(cfg Config, ask Ask) (map[string][]Probe, error) {
 	}
 	best := make(map[string][]Probe, len(wanted))
 	for _, t := range wanted {
-		ranked := slices.Clone(t.candidates)
-		slices.SortStableFunc(ranked, func(a, b *candidate) int { return b.worth() - a.worth() })
+		ranked := slices.Clone(t.played)
+		slices.SortStableFunc(ranked, func(a, b *playedProbe) int { return b.progress() - a.progress() })
 		best[t.name] = nil
 		for _, c := range ranked[:min(len(ranked), maxScouted)] {
 			best[t.name] = append(best[t.name], c.Probe)
@@ -45,49 +45,50 @@ func Scout(cfg Config, ask Ask) (map[string][]Probe, error) {
 	return best, nil
 }
 
-// worth orders candidates by how far into the tool they got.
-func (c *candidate) worth() int {
-	return 8*count(c.sent) + 4*count(c.Success) + 2*count(c.acted) + count(c.rank == 0)
+// progress scores how far into the tool's code the probe got.
+func (c *playedProbe) progress() int {
+	return 8*oneIf(c.usedNetwork) + 4*oneIf(c.Success) + 2*oneIf(c.hadEffect) + oneIf(c.rank == 0)
 }
 
-// opened reports whether a call has succeeded or sent a request.
-func (t *tool) opened() bool {
-	return slices.ContainsFunc(t.candidates, func(c *candidate) bool { return c.Success || c.sent })
+// hasWorkingCall reports whether a call has succeeded or sent a request.
+func (t *toolSearch) hasWorkingCall() bool {
+	return slices.ContainsFunc(t.played, func(c *playedProbe) bool { return c.Success || c.usedNetwork })
 }
 
-// open looks for a first call that gets past the tool's checks, until the tool
-// has had so many calls. It tries the least that the schema allows, then all that
-// it allows, and mends a call whose error points at some of its parameters.
-func (t *tool) open(calls int) {
-	for tries := 0; tries < 2*calls && t.calls < calls && !t.spent() && !t.opened(); tries++ {
-		if n := len(t.candidates); n > 0 && tries%4 != 3 && t.mend(t.candidates[n-1]) {
+// findWorkingCall looks for a first call that gets past the tool's checks, until the tool has had so many
+// calls. It tries the fewest arguments that the schema allows, then all of them, and repairs a call whose error
+// points at some of its parameters.
+func (t *toolSearch) findWorkingCall(calls int) {
+	for tries := 0; tries < 2*calls && t.calls < calls && !t.mustStop() && !t.hasWorkingCall(); tries++ {
+		if n := len(t.played); n > 0 && tries%4 != 3 && t.tryRepair(t.played[n-1]) {
 			continue
 		}
-		g := t.tidyGenerator(nil, 1)
-		g.optional = []optionals{noOptionals, allOptionals, someOptionals, noOptionals}[t.openings%4]
-		g.harvesting = t.openings >= 2 && t.openings%3 != 1
-		t.openings++
-		t.tryFresh(g)
+		g := t.ordinaryGenerator(nil, 1)
+		g.optional = []optionals{noOptionals, allOptionals, someOptionals, noOptionals}[t.firstCallTries%4]
+		g.preferHarvested = t.firstCallTries >= 2 && t.firstCallTries%3 != 1
+		t.firstCallTries++
+		t.tryGenerated(g)
 	}
 }
 
-// mend tries a failed call again with a change to the parameters that its error
+// tryRepair tries a failed call again with a change to the parameters that its error
 // points at. It reports whether there was such a change to make.
-func (t *tool) mend(failed *candidate) bool {
-	if len(failed.suspects) == 0 {
+func (t *toolSearch) tryRepair(failed *playedProbe) bool {
+	if len(failed.blamed) == 0 {
 		return false
 	}
-	g := t.tidyGenerator(nil, 1)
-	g.suspects, g.harvesting = failed.suspects, t.rng.IntN(2) == 0
-	arguments, ok := g.valid(func() any { return g.mended(flatten(g.rng, g.schema), failed.arguments()) })
+	g := t.ordinaryGenerator(nil, 1)
+	g.toChange, g.preferHarvested = failed.blamed, t.rng.IntN(2) == 0
+	arguments, ok := g.retryUntilValid(func() any { return g.repairedArguments(flatten(g.rng, g.schema), failed.arguments()) })
 	before := t.calls
 	if ok {
-		t.try(t.derive(failed, arguments, fromMutation), g.used)
+		t.try(t.withArguments(failed, arguments, fromMutation), g.used)
 	}
 	return t.calls > before
 }
 
-func (t *tool) tryFresh(g *generator) {
+// tryGenerated plays a single call with new arguments from g.
+func (t *toolSearch) tryGenerated(g *generator) {
 	arguments, valid := g.arguments()
-	t.try(Probe{Calls: []core.Call{t.call(arguments)}, Invalid: !valid, Source: fromFresh}, g.used)
+	t.try(Probe{Calls: []core.Call{t.call(arguments)}, Invalid: !valid, Source: fromGenerator}, g.used)
 }

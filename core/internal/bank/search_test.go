@@ -227,7 +227,7 @@ func TestSlowAndHugeToolsAreHandledWithCare(t *testing.T) {
 	if diff := cmp.Diff(map[string]int{"unmarked": 1, "dead": maxUnanswered}, unanswered); diff != "" {
 		t.Error(diff)
 	}
-	for name, want := range map[string]int{"waits": 128, "works": 128, "unmarked": 128, "dead": 0, "huge": minBulky} {
+	for name, want := range map[string]int{"waits": 128, "works": 128, "unmarked": 128, "dead": 0, "huge": minLargeReplies} {
 		if len(banks[name]) != want {
 			t.Errorf("%s has %d probes, want %d", name, len(banks[name]), want)
 		}

@@ -43,7 +43,8 @@ func Shrink(tools []mcp.Tool, calls []core.Call, differs func([]core.Call) (bool
 	return calls, nil
 }
 
-func (s *search) smallerEpisodes(calls []core.Call) (episodes [][]core.Call) {
+// smallerEpisodes returns the episodes that have one call less, or one argument simpler.
+func (s *serverSearch) smallerEpisodes(calls []core.Call) (episodes [][]core.Call) {
 	for i := 0; i < len(calls) && len(calls) > 1; i++ {
 		episodes = append(episodes, slices.Delete(slices.Clone(calls), i, i+1))
 	}
@@ -53,7 +54,7 @@ func (s *search) smallerEpisodes(calls []core.Call) (episodes [][]core.Call) {
 		if t == nil || !ok {
 			continue
 		}
-		for _, smaller := range t.generator(nil).smaller(t.schema, "", arguments) {
+		for _, smaller := range t.newGenerator(nil).smaller(t.schema, "", arguments) {
 			if t.schema.accepts(smaller) {
 				episode := slices.Clone(calls)
 				episode[i].Arguments = encode(smaller)
@@ -65,7 +66,7 @@ func (s *search) smallerEpisodes(calls []core.Call) (episodes [][]core.Call) {
 }
 
 // smaller returns values that are each one step simpler than value.
-func (g *generator) smaller(schema *node, name string, value any) (simpler []any) {
+func (g *generator) smaller(schema *schemaNode, name string, value any) (simpler []any) {
 	n := flatten(g.rng, schema)
 	switch v := value.(type) {
 	case object:
@@ -88,7 +89,7 @@ func (g *generator) smaller(schema *node, name string, value any) (simpler []any
 		}
 	case string:
 		for _, shorter := range shorterStrings(v) {
-			if n.format == "" && len(shorter) < len(v) && g.tame(stemsOf(name), shorter) == shorter {
+			if n.format == "" && len(shorter) < len(v) && g.makeSafe(stemsOf(name), shorter) == shorter {
 				simpler = append(simpler, shorter)
 			}
 		}
@@ -96,7 +97,7 @@ func (g *generator) smaller(schema *node, name string, value any) (simpler []any
 	return simpler
 }
 
-func (g *generator) smallerObjects(n *node, o object) (simpler []any) {
+func (g *generator) smallerObjects(n *schemaNode, o object) (simpler []any) {
 	for _, key := range sortedKeys(o) {
 		if !g.mustGive(n, key) {
 			without := maps.Clone(o)

@@ -6,35 +6,35 @@ import (
 	"strings"
 )
 
-// source is one way to fill a slot. Its draw returns nil when it has nothing.
-type source struct {
-	prior         float64
-	awkward, tidy bool
-	// harvested sources give what the server has said, and local ones paths of the workspace.
-	harvested, local bool
-	draw             func(g *generator, n *node) any
-	tries, wins      float64
+// valueSource is one way to get a value for a parameter. Its draw returns nil when it has none.
+type valueSource struct {
+	prior             float64
+	awkward, ordinary bool
+	// harvested sources give what the server has said, and givesPaths ones paths of the workspace.
+	harvested, givesPaths bool
+	draw                  func(g *generator, n *schemaNode) any
+	tries, successes      float64
 }
 
 // weight is the prior times an estimate of how often the source succeeds.
-func (s *source) weight() float64 { return s.prior * (s.wins + 0.3) / (s.tries + 0.6) }
+func (s *valueSource) weight() float64 { return s.prior * (s.successes + 0.3) / (s.tries + 0.6) }
 
-// choice is a value, with the source that gave it.
-type choice struct {
-	*source
+// drawnValue is a value, with the source that gave it.
+type drawnValue struct {
+	*valueSource
 	leaf
 }
 
-// credit tells sources how a call went. An error that points at some arguments
-// says little against the others.
-func credit(choices []choice, o outcome) {
-	pointed := !o.success && slices.ContainsFunc(choices, func(c choice) bool { return o.blames(c.leaf) })
-	for _, c := range choices {
+// creditSources updates the success counts of the sources that gave a call's values. An error that points at
+// some arguments counts little against the others.
+func creditSources(drawn []drawnValue, o outcome) {
+	pointed := !o.success && slices.ContainsFunc(drawn, func(c drawnValue) bool { return o.blames(c.leaf) })
+	for _, c := range drawn {
 		switch {
 		case o.success:
-			c.tries, c.wins = c.tries+1, c.wins+1
-		case o.acted:
-			c.tries, c.wins = c.tries+1, c.wins+0.5
+			c.tries, c.successes = c.tries+1, c.successes+1
+		case o.hadEffect:
+			c.tries, c.successes = c.tries+1, c.successes+0.5
 		case pointed && c.name != "" && !o.blames(c.leaf):
 			c.tries += 0.15
 		default:

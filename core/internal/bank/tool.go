@@ -13,112 +13,113 @@ import (
 const (
 	// maxUnanswered probes in a row, or twice as many in all, end a tool's search.
 	maxUnanswered = 4
-	// maxStale ideas in a row that are not new show that a tool has no more inputs.
-	maxStale = 60
-	// variedReplies shows that a tool has something to say without any set-up.
+	// maxRepeats is how many generated calls in a row may repeat earlier ones before a tool is taken to have no
+	// more inputs.
+	maxRepeats = 60
+	// variedReplies is how many different replies show that a tool works without any set-up.
 	variedReplies = 4
-	// A transcript above bulkyReply bytes is costly to store and to ask for
-	// again. A bank takes maxBulk bytes of them, or minBulky if that is more.
-	bulkyReply = 32 << 10
-	maxBulk    = 2 << 20
-	minBulky   = 8
+	// A transcript above largeReply bytes is costly to store and to ask for again. A bank takes maxLargeBytes of
+	// them, or minLargeReplies of them if that is more.
+	largeReply      = 32 << 10
+	maxLargeBytes   = 2 << 20
+	minLargeReplies = 8
 	// maxParents bounds the probes of each sort that others are derived from.
 	maxParents = 48
 )
 
-// candidate is a probe that has been answered.
-type candidate struct {
+// playedProbe is a probe that has been played, with what it showed.
+type playedProbe struct {
 	Probe
 	// traits are the behaviours that it showed and the options that it took.
-	// rank counts the earlier candidates with the rarest of them.
+	// rank counts the earlier played probes with the rarest of them.
 	traits []string
 	rank   int
-	// acted says that it made the server send, start or write something, and sent the first of these.
-	acted, sent bool
+	// hadEffect says that it made the server send, start or write something, and usedNetwork that it made it send.
+	hadEffect, usedNetwork bool
 	// requests counts the HTTP requests that it caused.
 	requests int
-	// clutter counts what makes it a poor set-up: earlier calls, and odd strings.
-	clutter int
-	// suspects are the parameters that its error points at.
-	suspects []string
+	// oddness scores how poor a set-up it makes, by its earlier calls and its odd strings.
+	oddness int
+	// blamed holds the parameters that its error points at.
+	blamed []string
 }
 
 // works reports whether the call got past the tool's checks.
-func (c *candidate) works() bool { return c.Success || c.acted }
+func (c *playedProbe) works() bool { return c.Success || c.hadEffect }
 
-func (c *candidate) arguments() object {
+func (c *playedProbe) arguments() object {
 	value, _ := decode(c.Calls[c.Focus].Arguments)
 	arguments, _ := value.(object)
 	return arguments
 }
 
-// tool is the search for one tool's bank.
-type tool struct {
-	search *search
+// toolSearch is the state of the search for one tool's bank.
+type toolSearch struct {
+	search *serverSearch
 	rng    *rand.Rand
 
-	name                  string
-	readOnly              bool
-	schema                *node
-	schemaStated          bool
-	nameWords, proseWords stems
+	name                        string
+	readOnly                    bool
+	schema                      *schemaNode
+	schemaStated                bool
+	nameWords, descriptionWords stems
 	// mentioned holds the values in its description, and hints the lists in its errors.
-	mentioned []string
-	hints     [][]string
-	slots     map[slotKey]*slot
+	mentioned  []string
+	hints      [][]string
+	parameters map[parameterKey]*parameter
 	// formatted marks the parameters whose strings must have a format.
 	formatted map[string]bool
 
 	// declared marks the names of all parameters, at any depth.
 	declared map[string]bool
 	// options lists what a call may choose to give, and optionWorked marks those
-	// that a tidy call that worked has given.
+	// that an ordinary call that worked has given.
 	options                []string
 	isOption, optionWorked map[string]bool
 	listed                 listedValues
-	// complaints holds the words of the last error about each parameter, and
+	// errorWords holds the words of the last error about each parameter, and
 	// under "" those of the last that pointed at none.
-	complaints map[string]stems
+	errorWords map[string]stems
 
-	tried      map[uint64]bool
-	seen       traitCounts
-	candidates []*candidate
-	// wins worked and losses did not, and both brought new behaviour. plain holds
-	// some successes with nothing awkward in them, and attempts some such calls
-	// that failed after they had made the server act.
-	wins, losses, plain, attempts []*candidate
-	// holders has, for each parameter, a tidy call that worked with it.
-	holders map[string]*candidate
-	// requester is a tidy lone call that sent a request.
-	requester *candidate
-	// working and errors count the valid candidates that worked and that did not.
+	tried  map[uint64]bool
+	seen   traitCounts
+	played []*playedProbe
+	// workingParents and failingParents are probes that showed new behaviour, kept for mutation. ordinarySuccesses
+	// holds some successes with no awkward value, and ordinaryFailures some such calls that had an effect and then
+	// failed.
+	workingParents, failingParents, ordinarySuccesses, ordinaryFailures []*playedProbe
+	// workingCallWith has, for each parameter, an ordinary call that worked with it.
+	workingCallWith map[string]*playedProbe
+	// requestingCall is an ordinary single call that sent a request.
+	requestingCall *playedProbe
+	// working and errors count the valid played probes that worked and that did not.
 	working, errors int
-	// replies holds the different things that its successes said, echoes aside.
+	// replies holds the different things that its successes said, repeated arguments aside.
 	replies map[uint64]bool
-	// blamed says that some error pointed at a parameter.
-	blamed bool
-	// lastNew is the number of candidates when one last brought new behaviour.
+	// errorBlamedParameter says that some error pointed at a parameter.
+	errorBlamedParameter bool
+	// lastNew is the number of played probes when one last brought new behaviour.
 	lastNew int
-	// openings counts the fresh calls that were made to find a first one that works.
-	openings int
+	// firstCallTries counts the newly generated calls that were made to find a first one that works.
+	firstCallTries int
 
-	calls, stale, unanswered, unansweredInARow int
-	bulk, bulky, tooBulky                      int
+	calls, repeatsInARow, unanswered, unansweredInARow int
+	largeBytes, largeKept, largeDropped                int
 
-	links
-	traffic
+	stateUse
+	networkUse
 }
 
-func newTool(s *search, card mcp.Tool) *tool {
-	t := &tool{
+func newToolSearch(s *serverSearch, card mcp.Tool) *toolSearch {
+	t := &toolSearch{
 		search: s, rng: rand.New(rand.NewPCG(s.cfg.Seed, hash(card.Name))),
 		name: card.Name, readOnly: card.ReadOnly,
-		nameWords: stemsOf(card.Name), proseWords: stemsOf(card.Description), mentioned: mentions(card.Description),
-		slots: map[slotKey]*slot{}, formatted: map[string]bool{}, tried: map[uint64]bool{}, seen: traitCounts{},
-		optionWorked: map[string]bool{}, complaints: map[string]stems{}, holders: map[string]*candidate{},
+		nameWords: stemsOf(card.Name), descriptionWords: stemsOf(card.Description), mentioned: valuesMentioned(card.Description),
+		parameters: map[parameterKey]*parameter{}, formatted: map[string]bool{}, tried: map[uint64]bool{}, seen: traitCounts{},
+		optionWorked: map[string]bool{}, errorWords: map[string]stems{}, workingCallWith: map[string]*playedProbe{},
 		replies: map[uint64]bool{},
 	}
-	t.loneReplies, t.remotePaths = map[int]bool{}, map[string]bool{}
+	t.singleReplyLengths, t.remotePaths = map[int]bool{}, map[string]bool{}
 	t.schema, t.schemaStated = readSchema(card.InputSchema)
 	t.options, t.declared = readOptions(t.schema)
 	t.isOption = setOf(t.options)
@@ -133,46 +134,48 @@ func hash(parts ...string) uint64 {
 	return h.Sum64()
 }
 
-func (t *tool) generator(cast []role) *generator { return &generator{tool: t, cast: cast} }
-
-// tidyGenerator returns a generator that, with the given chance, is tidy.
-func (t *tool) tidyGenerator(cast []role, chance float64) *generator {
-	return &generator{tool: t, cast: cast, tidy: t.rng.Float64() < chance}
+func (t *toolSearch) newGenerator(earlier []earlierValues) *generator {
+	return &generator{toolSearch: t, earlier: earlier}
 }
 
-func (t *tool) call(arguments object) core.Call {
+// ordinaryGenerator returns a generator that, with the given chance, prefers ordinary values.
+func (t *toolSearch) ordinaryGenerator(earlier []earlierValues, chance float64) *generator {
+	return &generator{toolSearch: t, earlier: earlier, ordinary: t.rng.Float64() < chance}
+}
+
+func (t *toolSearch) call(arguments object) core.Call {
 	if arguments == nil {
 		arguments = object{}
 	}
 	return core.Call{Tool: t.name, Arguments: encode(arguments)}
 }
 
-// spent reports whether nothing more should be asked on this tool's behalf.
-func (t *tool) spent() bool {
+// mustStop reports whether nothing more should be asked on this tool's behalf.
+func (t *toolSearch) mustStop() bool {
 	return t.search.err != nil || t.calls >= t.search.maxCalls ||
 		t.unansweredInARow >= maxUnanswered || t.unanswered >= 2*maxUnanswered ||
-		t.tooBulky > minBulky && t.tooBulky > len(t.candidates)
+		t.largeDropped > minLargeReplies && t.largeDropped > len(t.played)
 }
 
-// played is an episode with its answers.
-type played struct {
+// playResult is the transcript of an episode, with the outcome of each call and the transcript's size in bytes.
+type playResult struct {
 	transcript.Transcript
 	outcomes []outcome
 	size     int
 }
 
 // play asks for an episode, and returns nil if it gets no answer.
-func (t *tool) play(calls []core.Call) *played {
-	if t.spent() || t.calls+len(calls) > t.search.maxCalls {
+func (t *toolSearch) play(calls []core.Call) *playResult {
+	if t.mustStop() || t.calls+len(calls) > t.search.maxCalls {
 		return nil
 	}
 	t.calls += len(calls)
 	raw, err := t.search.ask(t.name, calls)
-	if stops(err) {
+	if endsSearch(err) {
 		t.search.err = err
 		return nil
 	}
-	p := &played{Transcript: transcript.Parse(raw), size: len(raw)}
+	p := &playResult{Transcript: transcript.Parse(raw), size: len(raw)}
 	if err != nil || len(p.Replies) != len(calls) {
 		t.unanswered++
 		t.unansweredInARow++
@@ -182,12 +185,12 @@ func (t *tool) play(calls []core.Call) *played {
 	for _, r := range p.Replies {
 		p.outcomes = append(p.outcomes, outcomeOf(r))
 	}
-	p.outcomes[0].acted = len(calls) == 1 && p.Acted()
+	p.outcomes[0].hadEffect = len(calls) == 1 && p.Acted()
 	return p
 }
 
-// isNew reports whether calls have not been tried, and notes that they now are.
-func (t *tool) isNew(calls []core.Call) bool {
+// markTried notes that calls have been tried, and reports whether this is the first time.
+func (t *toolSearch) markTried(calls []core.Call) bool {
 	var parts []string
 	for _, c := range calls {
 		parts = append(parts, c.Tool, string(c.Arguments), strconv.Itoa(c.APIStatus))
@@ -200,12 +203,12 @@ func (t *tool) isNew(calls []core.Call) bool {
 
 // try plays a probe unless it has been tried, and learns from the answer. The
 // choices are those that made it.
-func (t *tool) try(p Probe, choices []choice) {
-	if t.stale++; !t.isNew(p.Calls) {
+func (t *toolSearch) try(p Probe, drawn []drawnValue) {
+	if t.repeatsInARow++; !t.markTried(p.Calls) {
 		return
 	}
 	if answer := t.play(p.Calls); answer != nil {
-		t.stale = 0
-		t.learn(p, answer, choices)
+		t.repeatsInARow = 0
+		t.recordResult(p, answer, drawn)
 	}
 }

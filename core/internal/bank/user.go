@@ -21,7 +21,7 @@ const (
 
 const probeFileRemedy = `Write one probe a line: {"tool": "NAME", "arguments": {…}}, or {"calls": [{"tool": …}, …], "focus": 0} for an episode.`
 
-// writtenProbe is a lone call or an episode. Want and Got are there so that a
+// writtenProbe is a single call or an episode. Want and Got are there so that a
 // witness can be pasted as it is.
 type writtenProbe struct {
 	writtenCall
@@ -136,7 +136,7 @@ func (c writtenCall) call() (core.Call, error) {
 
 // playUserProbes checks all of the user's probes, and then plays those that
 // test a wanted tool.
-func (s *search) playUserProbes(wanted []*tool) error {
+func (s *serverSearch) playUserProbes(wanted []*toolSearch) error {
 	for i, p := range s.cfg.User {
 		if p.Focus < 0 || p.Focus >= len(p.Calls) {
 			return fmt.Errorf("probe %d has no call under test", i+1)

@@ -34,6 +34,7 @@ func encode(value any) json.RawMessage {
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
+// number spells a float as a JSON number.
 func number(f float64) json.Number {
 	if f == 0 {
 		return "0"
@@ -106,8 +107,8 @@ func pickWeighted(rng *rand.Rand, n int, weight func(int) float64) int {
 	return chosen
 }
 
-// keep adds item to a list of at most limit, in place of a random one if it is full.
-func keep[T any](rng *rand.Rand, list []T, limit int, item T) []T {
+// addOrReplace adds item to a list of at most limit, in place of a random one if it is full.
+func addOrReplace[T any](rng *rand.Rand, list []T, limit int, item T) []T {
 	if len(list) < limit {
 		return append(list, item)
 	}
@@ -127,7 +128,8 @@ func setOf(list []string) map[string]bool {
 	return set
 }
 
-func count(b bool) int {
+// oneIf returns 1 for true and 0 for false.
+func oneIf(b bool) int {
 	if b {
 		return 1
 	}

@@ -53,28 +53,28 @@ func (s stems) namesPath() bool {
 	return s.hasAny(pathWords) && (!s.hasAny(idWords) || s.hasAny(" path "))
 }
 
-func (s stems) shared(o stems) (n int) {
+func (s stems) countShared(o stems) (n int) {
 	for _, stem := range s {
-		n += count(slices.Contains(o, stem))
+		n += oneIf(slices.Contains(o, stem))
 	}
 	return n
 }
 
 // What the words of a parameter's name, or of a tool's, suggest.
 const (
-	pathWords   = " path file filename filepath dir directory dirname folder cwd root repo repository workspace vault "
-	placeWords  = " source src destination dest dst target output input location project database db "
-	folderWords = " dir directory dirname folder cwd root repo repository workspace vault project "
-	hostWords   = " host hostname domain server endpoint url uri href website site proxy webhook "
-	idWords     = " id uuid guid uid handle identifier "
-	keyWords    = " name key id title label slug identifier path "
+	pathWords     = " path file filename filepath dir directory dirname folder cwd root repo repository workspace vault "
+	locationWords = " source src destination dest dst target output input location project database db "
+	folderWords   = " dir directory dirname folder cwd root repo repository workspace vault project "
+	hostWords     = " host hostname domain server endpoint url uri href website site proxy webhook "
+	idWords       = " id uuid guid uid handle identifier "
+	nameLikeWords = " name key id title label slug identifier path "
 	// A number called one of these makes a call wait, or do that much work.
 	waitWords = " duration delay sleep wait pause interval "
 	workWords = " count n k size length len limit max step iteration round cost repeat time depth num amount quantity" +
 		" width height digit precision bit byte row column paragraph word sentence item sample total "
-	makingWords   = " create add put set write save insert new store append register init start make import "
-	readingWords  = " get read list search find query show view describe fetch export stat info count check validate "
-	unmakingWords = " delete remove clear drop reset destroy close stop "
+	createWords = " create add put set write save insert new store append register init start make import "
+	readWords   = " get read list search find query show view describe fetch export stat info count check validate "
+	deleteWords = " delete remove clear drop reset destroy close stop "
 )
 
 // clip cuts text to at most n bytes, between characters.

@@ -20,8 +20,8 @@ const workspaceMark = "{workspace}"
 type seedFiles struct {
 	root           string
 	files, folders []string
-	// hard lists the files that span several buffers with multi-byte text.
-	hard        []string
+	// multiByte lists the files that span several buffers with multi-byte text.
+	multiByte   []string
 	byExtension map[string][]string
 	// text holds the start of each text file.
 	text map[string]string
@@ -47,8 +47,8 @@ func newSeedFiles(seed workspace.Seed) *seedFiles {
 			continue
 		}
 		w.text[name] = strings.ToValidUTF8(string(f.Data[:min(len(f.Data), maxProse)]), "")
-		if len(f.Data) > 2048 && len(f.Data) < bulkyReply/2 && utf8.RuneCount(f.Data) < len(f.Data) {
-			w.hard = append(w.hard, name)
+		if len(f.Data) > 2048 && len(f.Data) < largeReply/2 && utf8.RuneCount(f.Data) < len(f.Data) {
+			w.multiByte = append(w.multiByte, name)
 		}
 	}
 	w.folders = sortedKeys(folders)
@@ -58,28 +58,28 @@ func newSeedFiles(seed workspace.Seed) *seedFiles {
 	return w
 }
 
-func (w *seedFiles) file(rng *rand.Rand) string {
-	if len(w.hard) > 0 && rng.IntN(4) == 0 {
-		return pick(rng, w.hard)
+func (w *seedFiles) randomFile(rng *rand.Rand) string {
+	if len(w.multiByte) > 0 && rng.IntN(4) == 0 {
+		return pick(rng, w.multiByte)
 	}
 	return pick(rng, w.files)
 }
 
-func (w *seedFiles) folder(rng *rand.Rand) string {
+func (w *seedFiles) randomFolder(rng *rand.Rand) string {
 	if rng.IntN(4) == 0 {
 		return w.root
 	}
 	return pick(rng, w.folders)
 }
 
-// holds reports whether a value is the path of a seeded file or folder.
-func (w *seedFiles) holds(l leaf) bool {
+// isSeeded reports whether a value is the path of a seeded file or folder.
+func (w *seedFiles) isSeeded(l leaf) bool {
 	s, _ := l.value.(string)
 	return strings.HasPrefix(s, workspaceMark) && (slices.Contains(w.files, s) || slices.Contains(w.folders, s))
 }
 
-// fileSorts gives the extension that a word suggests, where that is not the word.
-var fileSorts = [][2]string{
+// extensionKeywords gives the extension that a word suggests, where that is not the word.
+var extensionKeywords = [][2]string{
 	{" excel spreadsheet workbook sheet ", "xlsx"}, {" word ", "docx"}, {" sqlite database ", "db"}, {" archive ", "zip"},
 	{" image picture photo ", "png"}, {" markdown note ", "md"}, {" javascript ", "js"}, {" typescript ", "ts"}, {" python ", "py"}, {" yml ", "yaml"},
 }
@@ -87,7 +87,7 @@ var fileSorts = [][2]string{
 // extensionsFor returns words with the extensions that they suggest.
 func extensionsFor(words stems) stems {
 	words = slices.Clone(words)
-	for _, sort := range fileSorts {
+	for _, sort := range extensionKeywords {
 		if words.hasAny(sort[0]) {
 			words = append(words, sort[1])
 		}
@@ -95,14 +95,15 @@ func extensionsFor(words stems) stems {
 	return words
 }
 
-// named returns the files whose extension is among words.
-func (w *seedFiles) named(words stems) (files []string) {
+// withExtensions returns the files whose extension is among words.
+func (w *seedFiles) withExtensions(words stems) (files []string) {
 	for _, word := range words {
 		files = append(files, w.byExtension[word]...)
 	}
 	return files
 }
 
+// relative returns a path without the workspace's placeholder at its start.
 func relative(name string) string {
 	if name == workspaceMark {
 		return "."
@@ -110,14 +111,14 @@ func relative(name string) string {
 	return strings.TrimPrefix(name, workspaceMark+"/")
 }
 
-// awkward returns one path of each troublesome sort, the likeliest to matter
+// awkwardPaths returns one path of each troublesome sort, the likeliest to matter
 // first, with other spellings of the path file among them. All lie inside the
 // workspace.
-func (w *seedFiles) awkward(rng *rand.Rand, file string) []string {
+func (w *seedFiles) awkwardPaths(rng *rand.Rand, file string) []string {
 	folder := pick(rng, w.folders)
 	file = path.Join(w.root, relative(file))
 	paths := []string{
-		folder + "/absent/child.txt", w.file(rng), folder + "/absent.txt", folder, w.root + "/absent/deeper/child", w.root,
+		folder + "/absent/child.txt", w.randomFile(rng), folder + "/absent.txt", folder, w.root + "/absent/deeper/child", w.root,
 		file + "/child", folder + "/", file + "/", relative(file), "./" + relative(folder), w.root + "//" + relative(file),
 		w.root + "/absent/../" + relative(file), w.root + "/./" + relative(file), path.Dir(file) + "//" + path.Base(file),
 		w.root + "/" + strings.ToUpper(relative(file)),

@@ -1,10 +1,10 @@
 package bank
 
-// kind is a sort of string that tools ask for.
-type kind struct {
+// stringKind is a sort of string that tools ask for.
+type stringKind struct {
 	// format lists the JSON Schema formats that every value satisfies, and
-	// cues the words that suggest the kind; both with spaces around each word.
-	format, cues string
+	// keywords the words that suggest the kind; both with spaces around each word.
+	format, keywords string
 	// A value that starts with ~ is a pattern to make values from.
 	values []string
 }
@@ -18,21 +18,21 @@ const (
 	someIPv4 = `(192\.0\.2|198\.51\.100|203\.0\.113)\.[1-9][0-9]?`
 )
 
-var plainWords = kind{values: []string{"~" + someWord, "~" + someWord + "[1-9][0-9]?", "~" + someWord + "[-_]" + someWord, "~(Alice|Bob|Carol|Orchard|Main|test|hello)"}}
+var plainWords = stringKind{values: []string{"~" + someWord, "~" + someWord + "[1-9][0-9]?", "~" + someWord + "[-_]" + someWord, "~(Alice|Bob|Carol|Orchard|Main|test|hello)"}}
 
 // identifiers are the forms in which services usually spell their ids.
-var identifiers = kind{values: []string{
+var identifiers = stringKind{values: []string{
 	"~" + someUUID, "~" + someUUID, "~[0-9a-f]{24}", "~[0-9a-f]{32}", "~[1-9][0-9]{2,8}", "~[A-Z]0[0-9A-Z]{9}",
 	"~[A-Z]{3}-[1-9][0-9]{0,2}",
 }}
 
-var sentences = kind{cues: " text content message body description comment note prompt question thought summary observation sentence string input query ", values: []string{
+var sentences = stringKind{keywords: " text content message body description comment note prompt question thought summary observation sentence string input query ", values: []string{
 	"~(The|A|Every) " + someWord + " (meets|follows|outgrows) the " + someWord + `( [1-9][0-9]{0,2} times)?[.!?]`,
 	"~" + someWord + "( " + someWord + "){1,6}", "~(" + someWord + " " + someWord + `\n){2,5}`,
 	"Hello, World!", "Prices rose by 4.5% in 2021. Nobody was pleased; a few left.\n\nThe rest stayed.",
 }}
 
-var dictionary = []kind{
+var stringKinds = []stringKind{
 	sentences,
 	{" date ", " date day birthday birthdate deadline due since until start end yyyy ", []string{"~" + someDate, "~" + someDate, "2020-02-29", "1999-12-31", "1970-01-01"}},
 	{" date-time ", " datetime timestamp date time iso iso8601 8601 since until start end ", []string{"~" + someDate + "T" + someTime + `(Z|Z|\.[0-9]{3}Z|\+09:00|-05:00)`, "2021-03-14T02:30:00-08:00"}},
@@ -107,14 +107,14 @@ var dictionary = []kind{
 	{"", " status state priority level ", []string{"open", "pending", "done", "active", "low", "high", "info"}},
 }
 
-// quantity is a sort of number, with the range in which it makes sense.
-type quantity struct {
-	cues      string
+// numberKind is a sort of number, with the range in which it makes sense.
+type numberKind struct {
+	keywords  string
 	low, high float64
 	decimals  int
 }
 
-var quantities = []quantity{
+var numberKinds = []numberKind{
 	{" year ", 1970, 2023, 0},
 	{" month ", 1, 12, 0},
 	{" day ", 1, 28, 0},

@@ -17,13 +17,13 @@ var (
 	bullets    = lazyRegexp(`(?m)^\s*(?:[-*•]|\d+[.)])\s+[*"'\x60]*([\w./+#@-]+)`)
 )
 
-// mentions returns the values that a description seems to offer: quotations,
+// valuesMentioned returns the values that a description seems to offer: quotations,
 // what follows "e.g." and its like, the items of lists, and pieces of JSON.
-func mentions(text string) []string {
+func valuesMentioned(text string) []string {
 	text = clip(text, maxProse)
 	found := quoted(text)
 	for _, m := range instances().FindAllStringSubmatch(text, maxMentions) {
-		found = append(found, items(m[1])...)
+		found = append(found, splitList(m[1])...)
 		if !strings.ContainsAny(m[1], "\"'`") {
 			found = append(found, m[1])
 		}
@@ -42,7 +42,7 @@ func quoted(text string) (found []string) {
 func listsIn(text string) (lists [][]string) {
 	text = clip(text, maxProse)
 	for _, list := range series().FindAllString(text, maxMentions) {
-		lists = append(lists, items(asides().ReplaceAllString(list, "")))
+		lists = append(lists, splitList(asides().ReplaceAllString(list, "")))
 	}
 	var bulleted []string
 	for _, m := range bullets().FindAllStringSubmatch(text, maxMentions) {
@@ -51,7 +51,7 @@ func listsIn(text string) (lists [][]string) {
 	return slices.DeleteFunc(append(lists, distinct(bulleted)), func(list []string) bool { return len(list) < 2 })
 }
 
-func items(list string) []string {
+func splitList(list string) []string {
 	parts := separators().Split(list, maxMentions+1)
 	for i, part := range parts {
 		parts[i] = strings.Trim(strings.TrimRight(part, ". "), "\"'` ")
@@ -80,6 +80,7 @@ func embeddedJSON(text string) (found []string) {
 	return found
 }
 
+// distinct returns up to maxMentions strings of list, without repeats or empty ones.
 func distinct(list []string) (unique []string) {
 	for _, s := range list {
 		if s != "" && len(unique) < maxMentions && !slices.Contains(unique, s) {

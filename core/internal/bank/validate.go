@@ -19,19 +19,19 @@ const maxChecks = 5000
 
 // accepts reports whether value satisfies the schema. What cannot be judged
 // within maxChecks is given the benefit of the doubt.
-func (n *node) accepts(value any) bool {
-	fuel := checker(maxChecks)
-	return fuel.accepts(n, value)
+func (n *schemaNode) accepts(value any) bool {
+	remaining := validator(maxChecks)
+	return remaining.accepts(n, value)
 }
 
-// checker counts the checks that are left.
-type checker int
+// validator checks values against schemas. Its value is the number of checks that it may still make.
+type validator int
 
-func (c *checker) accepts(n *node, value any) bool {
-	if *c--; n == nil || *c < 0 || !n.never && n.enum == nil && recall.IsMark(value) {
+func (c *validator) accepts(n *schemaNode, value any) bool {
+	if *c--; n == nil || *c < 0 || !n.rejectsAll && n.enum == nil && recall.IsMark(value) {
 		return true
 	}
-	if n.never || len(n.types) > 0 && !slices.ContainsFunc(n.types, func(t string) bool { return hasType(value, t) }) {
+	if n.rejectsAll || len(n.types) > 0 && !slices.ContainsFunc(n.types, func(t string) bool { return hasType(value, t) }) {
 		return false
 	}
 	if n.enum != nil && !containsValue(n.enum, value) {
@@ -51,30 +51,32 @@ func (c *checker) accepts(n *node, value any) bool {
 	return ok && (c.acceptsCombinations(n, value) || *c < 0)
 }
 
-func (c *checker) acceptsCombinations(n *node, value any) bool {
-	matches := func(branches []*node) (total int) {
+func (c *validator) acceptsCombinations(n *schemaNode, value any) bool {
+	matches := func(branches []*schemaNode) (total int) {
 		for _, branch := range branches {
-			total += count(c.accepts(branch, value))
+			total += oneIf(c.accepts(branch, value))
 		}
 		return total
 	}
-	consequence := n.then
-	if !c.acceptsCondition(n.when, value) {
-		consequence = n.otherwise
+	consequence := n.thenSchema
+	if !c.acceptsCondition(n.ifSchema, value) {
+		consequence = n.elseSchema
 	}
 	return matches(n.allOf) == len(n.allOf) &&
 		(n.anyOf == nil || matches(n.anyOf) > 0) &&
 		(n.oneOf == nil || matches(n.oneOf) == 1) &&
 		!c.acceptsCondition(n.not, value) &&
-		(n.when == nil || c.accepts(consequence, value))
+		(n.ifSchema == nil || c.accepts(consequence, value))
 }
 
-func (c *checker) acceptsCondition(n *node, value any) bool { return n != nil && c.accepts(n, value) }
+func (c *validator) acceptsCondition(n *schemaNode, value any) bool {
+	return n != nil && c.accepts(n, value)
+}
 
-func (n *node) acceptsString(s string) bool {
+func (n *schemaNode) acceptsString(s string) bool {
 	// JSON Schema counts code points, and many JavaScript validators UTF-16
 	// units. A valid probe is valid to both.
-	if runes := []rune(s); !n.length.holds(len(runes)) || len(s) > n.length.max && len(utf16.Encode(runes)) > n.length.max {
+	if runes := []rune(s); !n.length.contains(len(runes)) || len(s) > n.length.max && len(utf16.Encode(runes)) > n.length.max {
 		return false
 	}
 	for _, p := range n.patterns {
@@ -86,7 +88,7 @@ func (n *node) acceptsString(s string) bool {
 	return true
 }
 
-func (n *node) acceptsNumber(v json.Number) bool {
+func (n *schemaNode) acceptsNumber(v json.Number) bool {
 	f, ok := floatOf(v)
 	if !ok || f < n.low || f > n.high || n.lowOpen && f == n.low || n.highOpen && f == n.high {
 		return false
@@ -100,7 +102,7 @@ func (n *node) acceptsNumber(v json.Number) bool {
 	return math.Abs(f) < 1<<53 && value.Quo(value, step).IsInt()
 }
 
-func (c *checker) acceptsArray(n *node, items []any) bool {
+func (c *validator) acceptsArray(n *schemaNode, items []any) bool {
 	found := n.contains == nil
 	for i, item := range items {
 		if !c.accepts(n.item(i), item) || n.unique && containsValue(items[:i], item) {
@@ -108,10 +110,10 @@ func (c *checker) acceptsArray(n *node, items []any) bool {
 		}
 		found = found || c.accepts(n.contains, item)
 	}
-	return found && n.count.holds(len(items))
+	return found && n.itemCount.contains(len(items))
 }
 
-func (c *checker) acceptsObject(n *node, o object) bool {
+func (c *validator) acceptsObject(n *schemaNode, o object) bool {
 	for _, name := range n.required {
 		if _, ok := o[name]; !ok {
 			return false
@@ -122,11 +124,11 @@ func (c *checker) acceptsObject(n *node, o object) bool {
 			return false
 		}
 	}
-	return n.size.holds(len(o))
+	return n.propertyCount.contains(len(o))
 }
 
 // item returns the schema of an array's i-th item, or nil if there is none.
-func (n *node) item(i int) *node {
+func (n *schemaNode) item(i int) *schemaNode {
 	if i < len(n.prefix) {
 		return n.prefix[i]
 	}
@@ -134,11 +136,11 @@ func (n *node) item(i int) *node {
 }
 
 // property returns the schema of a property, or nil if there is none.
-func (n *node) property(name string) *node {
+func (n *schemaNode) property(name string) *schemaNode {
 	schema := n.properties[name]
-	for _, p := range n.patterned {
+	for _, p := range n.patternProperties {
 		if p.name.matches(name) {
-			schema = both(schema, p.value)
+			schema = intersectSchemas(schema, p.value)
 		}
 	}
 	if schema == nil {
