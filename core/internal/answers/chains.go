@@ -9,13 +9,13 @@ import (
 	"strings"
 )
 
-// step matches one link of a chain in JavaScript or Python: .get("name"), .name, .method(, ["name"] or [0].
-const step = `\??\.get\(\s*["']([\w@$. -]+)["'](?:,\s*(\[\]|\{\})?[^()\n]*)?\)|\??\.([A-Za-z_]\w*)(\()?|` +
+// chainStep matches one link of a chain in JavaScript or Python: .get("name"), .name, .method(, ["name"] or [0].
+const chainStep = `\??\.get\(\s*["']([\w@$. -]+)["'](?:,\s*(\[\]|\{\})?[^()\n]*)?\)|\??\.([A-Za-z_]\w*)(\()?|` +
 	`(?:\?\.)?\[(?:["']([\w@$. -]+)["']|(\d|:\w+))\]`
 
 var (
-	stepPattern  = regexp.MustCompile(step)
-	chainPattern = regexp.MustCompile(`(?:` + step + `)+`)
+	stepPattern  = regexp.MustCompile(chainStep)
+	chainPattern = regexp.MustCompile(`(?:` + chainStep + `)+`)
 	comparison   = regexp.MustCompile(`^\s*(?:[!=]==?\s*(["']\w+["']|\d+)|(?:\|\||\?\?|or)\s*(\[\]|\{\}))`)
 	loopStart    = regexp.MustCompile(`(?:(\w+) of|for (?:\w+, )?(\w+) in|isArray\()\s*(?:enumerate)?\(?$`)
 	assignment   = regexp.MustCompile(`(\w+)\]?\s*=\s*\(?$`)
@@ -41,23 +41,24 @@ type firstRead struct {
 	variable, field string
 }
 
-// chainScanner fills a dictionary from chains such as `data.results[0].title.trim(`.
+// chainScanner fills a codeIndex from chains such as `data.results[0].title.trim(`.
 type chainScanner struct {
-	*dictionary
+	*codeIndex
 	bindings map[string][]binding
 	reads    []firstRead
 }
 
-func (d *dictionary) scan() {
-	s := chainScanner{dictionary: d, bindings: map[string][]binding{}}
+// scan finds the fields that the source reads, and how it uses them.
+func (d *codeIndex) scan() {
+	s := chainScanner{codeIndex: d, bindings: map[string][]binding{}}
 	for _, at := range chainPattern.FindAllIndex(d.source, -1) {
 		s.addChain(at[0], at[1])
 	}
 	for _, read := range s.reads {
-		if parent := s.heldBy(read); parent != "" {
+		if parent := s.fieldHeldBy(read); parent != "" {
 			d.addChild(parent, read.field)
 			if d.kindOf(parent) == unknown {
-				d.vote(parent, object)
+				d.countUse(parent, object)
 			}
 		}
 	}
@@ -69,8 +70,8 @@ func (d *dictionary) scan() {
 	}
 }
 
-// heldBy returns the field that a variable holds where it is read, or "".
-func (s *chainScanner) heldBy(read firstRead) string {
+// fieldHeldBy returns the field that a variable holds where it is read, or "".
+func (s *chainScanner) fieldHeldBy(read firstRead) string {
 	bindings := s.bindings[read.variable]
 	next, _ := slices.BinarySearchFunc(bindings, read.offset, func(b binding, at int) int { return b.offset - at })
 	if next < len(bindings) && bindings[next].offset-read.offset < reachBefore {
@@ -100,7 +101,7 @@ func (s *chainScanner) addChain(from, to int) {
 		start--
 	}
 	variable := string(s.source[start:from])
-	if skippedOwners[variable] {
+	if skippedVariables[variable] {
 		return
 	}
 	field, method := s.addSteps(variable, string(s.source[from:to]), start)
@@ -110,13 +111,13 @@ func (s *chainScanner) addChain(from, to int) {
 			return
 		}
 		if m := callback.FindSubmatch(after); m != nil {
-			s.vote(field, list)
+			s.countUse(field, list)
 			s.bind(string(m[1]), field, start)
 		}
 		return
 	}
 	if m := loopStart.FindSubmatch(before); m != nil {
-		s.vote(field, list)
+		s.countUse(field, list)
 		s.bind(string(m[1])+string(m[2]), field, start)
 	} else if m := assignment.FindSubmatch(before); m != nil {
 		s.bind(string(m[1]), field, start)
@@ -125,7 +126,7 @@ func (s *chainScanner) addChain(from, to int) {
 		if item := callback.FindSubmatch(after); item != nil && string(m[2]) == "[]" {
 			s.bind(string(item[1]), field, start)
 		}
-		s.vote(field, kindOfEmpty(string(m[2])))
+		s.countUse(field, kindOfEmpty(string(m[2])))
 		if value := strings.ReplaceAll(string(m[1]), "'", `"`); json.Valid([]byte(value)) {
 			s.constants[field] = append(s.constants[field], value)
 		}
@@ -146,7 +147,7 @@ func (s *chainScanner) addSteps(variable, chain string, offset int) (field, meth
 		if m[6] != "" {
 			s.addChild(field, itemStep)
 			if indexed = true; m[6][0] != ':' { // texts are sliced too
-				s.vote(field, list)
+				s.countUse(field, list)
 			}
 			continue
 		}
@@ -154,7 +155,7 @@ func (s *chainScanner) addSteps(variable, chain string, offset int) (field, meth
 		s.addChild(field, name)
 		if m[4] != "" || skippedNames[name] {
 			if !indexed {
-				s.vote(field, kindOfMethod(name))
+				s.countUse(field, kindOfMethod(name))
 			}
 			return field, name
 		}
@@ -162,16 +163,16 @@ func (s *chainScanner) addSteps(variable, chain string, offset int) (field, meth
 			s.reads = append(s.reads, firstRead{offset, variable, name})
 		}
 		if !indexed {
-			s.vote(field, object)
+			s.countUse(field, object)
 		}
 		s.offsets[name] = append(s.offsets[name], offset)
-		s.vote(name, kindOfEmpty(m[2]))
+		s.countUse(name, kindOfEmpty(m[2]))
 		field, indexed = name, false
 	}
 	return field, ""
 }
 
-func (d *dictionary) addChild(parent, child string) {
+func (d *codeIndex) addChild(parent, child string) {
 	if d.children[parent] == nil {
 		d.children[parent] = wordSet{}
 	}

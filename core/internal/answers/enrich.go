@@ -14,9 +14,9 @@ const (
 	commonObjects = 3
 )
 
-// confirm turns all guesses into fields that stay.
-func confirm(s *shape) {
-	for _, p := range s.places() {
+// keepGuesses turns all guesses into fields that stay.
+func keepGuesses(s *shape) {
+	for _, p := range s.allValues() {
 		p.guess = false
 	}
 }
@@ -24,15 +24,16 @@ func confirm(s *shape) {
 // trimmed returns the draft without the guesses that the tool did not show. With unmarked set, it keeps those
 // whose use cannot be seen, such as counts, in the objects of which something was shown.
 func (t trial) trimmed(unmarked bool) draft {
-	return t.draft.edited(func(s *shape) { t.trim(place{shape: s}, unmarked, false) })
+	return t.draft.edited(func(s *shape) { t.trim(valueAt{shape: s}, unmarked, false) })
 }
 
-// trim reports whether the tool picked anything from p. In an object that was passed on whole, all values show.
-func (t trial) trim(p place, unmarked, whole bool) (shown bool) {
+// trim removes the unused guesses below p, and reports whether the tool showed anything from p. In an object
+// that was passed on whole, all values show.
+func (t trial) trim(p valueAt, unmarked, whole bool) (shown bool) {
 	if p.item != nil {
-		return t.trim(place{p.item, p.path}, unmarked, whole)
+		return t.trim(valueAt{p.item, p.path}, unmarked, whole)
 	}
-	passedOn := t.passedOn(p)
+	passedOn := t.showedWhole(p)
 	var unused []string
 	for name := range p.fields {
 		field := p.field(name)
@@ -52,7 +53,8 @@ func (t trial) trim(p place, unmarked, whole bool) (shown bool) {
 
 func isBasic(name string) bool { return name == unreadField || name == "id" || name == "name" }
 
-func (p place) isUnmarked() bool {
+// isUnmarked reports whether a value cannot be recognised in a reply, as with a count or a date.
+func (p valueAt) isUnmarked() bool {
 	if p.kind == object || p.kind == list {
 		return false
 	}
@@ -66,7 +68,7 @@ func (s *toolSearch) shrink(t trial) trial {
 	if trimmed := t.trimmed(false); trimmed.digest() == t.draft.digest() {
 		t.draft = trimmed
 		return t
-	} else if smaller := s.try(trimmed); smaller.asFarAs(t) {
+	} else if smaller := s.try(trimmed); smaller.gotAsFarAs(t) {
 		return smaller
 	}
 	needed := wordSet{}
@@ -83,30 +85,33 @@ func (s *toolSearch) shrink(t trial) trial {
 				return trial{draft: t.trimmed(true), asked: t.asked}
 			case !smaller.played:
 				return t
-			case smaller.asFarAs(t):
+			case smaller.gotAsFarAs(t):
 				t, guesses = smaller, guesses[len(half):]
 			default:
 				guesses = half
 			}
 		}
 		needed[guesses[0]] = true
-		if smaller := s.try(t.draft.without(t.unusedGuesses(needed))); smaller.asFarAs(t) {
+		if smaller := s.try(t.draft.without(t.unusedGuesses(needed))); smaller.gotAsFarAs(t) {
 			return smaller
 		}
 	}
 	return t
 }
 
-func (a routeAnswer) key(p place) string { return a.Method + a.Path + " " + strings.Join(p.path, "\n") }
+// key identifies one value of the answer on this route.
+func (a routeAnswer) key(p valueAt) string {
+	return a.Method + a.Path + " " + strings.Join(p.path, "\n")
+}
 
 // unusedGuesses names the outermost guesses that are neither shown nor known to be needed.
 func (t trial) unusedGuesses(needed wordSet) (keys []string) {
 	for _, answer := range t.draft {
-		for queue := []place{{shape: answer.shape}}; len(queue) > 0; queue = queue[1:] {
-			p := place{queue[0].inner(), queue[0].path}
+		for queue := []valueAt{{shape: answer.shape}}; len(queue) > 0; queue = queue[1:] {
+			p := valueAt{queue[0].inner(), queue[0].path}
 			for _, name := range p.names() {
 				field := p.field(name)
-				if field.guess && !needed[answer.key(field)] && (t.passedOn(p) || t.countShown(field) == 0) {
+				if field.guess && !needed[answer.key(field)] && (t.showedWhole(p) || t.countShown(field) == 0) {
 					keys = append(keys, answer.key(field))
 				} else {
 					queue = append(queue, field)
@@ -117,6 +122,7 @@ func (t trial) unusedGuesses(needed wordSet) (keys []string) {
 	return keys
 }
 
+// without returns a copy without the fields that keys identify.
 func (d draft) without(keys []string) draft {
 	unwanted := wordSet{}
 	for _, key := range keys {
@@ -139,30 +145,31 @@ func (d draft) without(keys []string) draft {
 // those whose marks come back. Its last play checks the result, together with the common fields.
 func (s *toolSearch) enrich(base trial) trial {
 	if !slices.ContainsFunc(base.asked, func(at int) bool {
-		return !base.passedOn(place{shape: base.draft[at].inner()})
+		return !base.showedWhole(valueAt{shape: base.draft[at].inner()})
 	}) {
 		return base
 	}
-	base.draft = base.draft.edited(confirm)
+	base.draft = base.draft.edited(keepGuesses)
 	s.limit--
 	best := s.richest(base)
 	s.limit++
 	final := s.try(s.withCommonFields(best, best.trimmed(false)))
-	if final.asFarAs(base) && final.gaps <= best.gaps {
+	if final.gotAsFarAs(base) && final.gaps <= best.gaps {
 		return final
 	}
-	if s.allow(1); best.richerThan(base) {
-		if second := s.try(best.trimmed(true)); second.asFarAs(base) && (!final.succeeded || second.gaps < final.gaps) {
+	if s.allowPlays(1); best.showsMoreThan(base) {
+		if second := s.try(best.trimmed(true)); second.gotAsFarAs(base) && (!final.succeeded || second.gaps < final.gaps) {
 			return second
 		}
 	}
-	if final.asFarAs(base) {
+	if final.gotAsFarAs(base) {
 		return final
 	}
 	return base
 }
 
-// richest widens the answers while that shows more. If little shows, it tries other envelopes.
+// richest adds fields to the answers while the tool shows more of them. If little shows, it tries a list or a
+// data object at the top.
 func (s *toolSearch) richest(best trial) trial {
 	try := func(change edit) bool {
 		from := best.trimmed(best.gaps == 0 && best.draft.size() > smallAnswer)
@@ -171,56 +178,56 @@ func (s *toolSearch) richest(best trial) trial {
 			return false
 		}
 		t := s.repair(s.try(d), false)
-		if t.succeeded && t.gaps > best.gaps && !t.richerThan(best) { // it found objects, and nothing in them
-			t = s.try(t.draft.edited(s.deepen))
+		if t.succeeded && t.gaps > best.gaps && !t.showsMoreThan(best) { // it found objects, and nothing in them
+			t = s.try(t.draft.edited(s.addLikelyFields))
 		}
 		if strings.Contains(t.reply, "[object Object]") && t.succeeded {
-			if asText := s.try(t.draft.edited(t.unreadAsText)); asText.richerThan(t) {
+			if asText := s.try(t.draft.edited(t.unusedObjectsToText)); asText.showsMoreThan(t) {
 				t = asText
 			}
 		}
-		if !t.richerThan(best) {
+		if !t.showsMoreThan(best) {
 			return false
 		}
 		best = t
 		return true
 	}
-	widen := func(a *shape) { s.widen(a, best.reply, best.showsWhole(a)) }
+	addAll := func(a *shape) { s.addAllKnownFields(a, best.reply, best.showsWhole(a)) }
 	if selected := shapeOfRequest(best.draft[best.asked[0]].request); selected != nil {
 		try(func(a *shape) { a.merge(selected) })
 	}
 	if strings.Contains(best.reply, `""`) {
-		try(func(a *shape) { fillEmpty(a, best.reply) })
+		try(func(a *shape) { addZeroedFields(a, best.reply) })
 	}
-	progress := try(widen)
+	progress := try(addAll)
 	if best.shown == 0 || best.gaps > 0 && !progress {
-		progress = try(func(a *shape) { a.become(list); a.inner().widened = false; widen(a) }) ||
-			try(func(a *shape) { dataAsObject(a); widen(a) })
+		progress = try(func(a *shape) { a.changeKind(list); a.inner().hasAllFields = false; addAll(a) }) ||
+			try(func(a *shape) { dataAsObject(a); addAll(a) })
 	}
 	for progress {
-		progress = try(widen)
+		progress = try(addAll)
 	}
 	return best
 }
 
 // showsWhole returns a test for the objects of s that the tool passed on whole, alone or inside another.
-func (t trial) showsWhole(s *shape) func(place) bool {
+func (t trial) showsWhole(s *shape) func(valueAt) bool {
 	whole := map[*shape]bool{}
 	for _, p := range s.objects() {
-		if whole[p.shape] = whole[p.shape] || t.passedOn(p); whole[p.shape] {
+		if whole[p.shape] = whole[p.shape] || t.showedWhole(p); whole[p.shape] {
 			for _, field := range p.fields {
 				whole[field.inner()] = true
 			}
 		}
 	}
-	return func(p place) bool { return whole[p.shape] }
+	return func(p valueAt) bool { return whole[p.shape] }
 }
 
-// unreadAsText turns the objects from which nothing was picked into texts.
-func (t trial) unreadAsText(s *shape) {
+// unusedObjectsToText turns the objects from which nothing was picked into texts.
+func (t trial) unusedObjectsToText(s *shape) {
 	for _, p := range s.objects() {
 		if len(p.path) > 0 && t.countShown(p) == 0 {
-			p.become(text)
+			p.changeKind(text)
 		}
 	}
 }
@@ -228,13 +235,13 @@ func (t trial) unreadAsText(s *shape) {
 // withCommonFields adds the common fields to the outermost objects from which the tool picks values.
 func (s *toolSearch) withCommonFields(t trial, d draft) draft {
 	return d.edited(func(a *shape) {
-		read := slices.DeleteFunc(a.objects(), func(p place) bool {
-			return t.passedOn(p) || len(p.path) > 0 && t.countShown(p) == 0
+		read := slices.DeleteFunc(a.objects(), func(p valueAt) bool {
+			return t.showedWhole(p) || len(p.path) > 0 && t.countShown(p) == 0
 		})
 		for _, p := range read[:min(len(read), commonObjects)] {
 			for _, name := range commonFields {
 				if s.add(p.shape, name, 0); p.fields[name].guess && s.learned[name] == unknown {
-					p.fields[name].become(kindOfName(name))
+					p.fields[name].changeKind(kindOfName(name))
 				}
 			}
 		}

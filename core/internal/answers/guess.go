@@ -27,8 +27,8 @@ var (
 	// commonFields are added to the objects that a tool reads, so that a release which shows one more is noticed.
 	commonFields = strings.Fields(`id name title description url type status created_at updated_at content text summary
 		email score date author source language key label slug username version category`)
-	// usualHolders are the names under which APIs put what was asked for.
-	usualHolders = strings.Fields(`data result results items value values records entries response user meta metadata`)
+	// usualContainers are the names under which APIs put what was asked for.
+	usualContainers = strings.Fields(`data result results items value values records entries response user meta metadata`)
 
 	zeroField  = regexp.MustCompile(`"(\w+)": ?(""|0\b|"0001-)`)
 	plainName  = regexp.MustCompile(`[a-z]\w{2,39}`)
@@ -37,7 +37,7 @@ var (
 
 // guesser makes up fields for one tool.
 type guesser struct {
-	*dictionary
+	*codeIndex
 	// ranked lists the names that the tool may read, the likeliest first.
 	ranked []string
 	// rank gives a name's place in ranked, from 1.
@@ -46,12 +46,12 @@ type guesser struct {
 	learned map[string]kind
 }
 
-func newGuesser(code *dictionary, learned map[string]kind, tool string) guesser {
+func newGuesser(code *codeIndex, learned map[string]kind, tool string) guesser {
 	camelCase := words(tool)
 	for i := 1; i < len(camelCase); i++ {
 		camelCase[i] = strings.ToUpper(camelCase[i][:1]) + camelCase[i][1:]
 	}
-	g := guesser{code, code.near(tool, strings.Join(camelCase, "")), map[string]int{}, learned}
+	g := guesser{code, code.namesNear(tool, strings.Join(camelCase, "")), map[string]int{}, learned}
 	for i, name := range g.ranked {
 		g.rank[name] = i + 1
 	}
@@ -78,12 +78,12 @@ func (g guesser) field(name string, depth int) *shape {
 	if k == unknown || k == object && (formatOfName(name) != "" || name == "id" || name == "name") {
 		k = kindOfName(name)
 	}
-	if slices.Contains(usualHolders, name) && k == text && name != "value" {
+	if slices.Contains(usualContainers, name) && k == text && name != "value" {
 		k = object
 	}
 	s := newShape(k)
 	switch {
-	case troubleWords.inName(name):
+	case errorOrPagingWords.inName(name):
 		return fixedShape("null")
 	case k == list && (g.children[name]["join"] && !g.children[name]["map"] || formatOfName(name) != "" ||
 		lastOf(words(name)) == "ids"):
@@ -98,6 +98,7 @@ func (g guesser) field(name string, depth int) *shape {
 	return s
 }
 
+// addChildren gives an object the basic fields, and those that the code reads from name.
 func (g guesser) addChildren(to *shape, name string, depth int) {
 	for _, basic := range []string{"id", "name", unreadField} {
 		to.fields[basic] = &shape{kind: text, guess: true}
@@ -121,16 +122,16 @@ func (g guesser) addChildren(to *shape, name string, depth int) {
 
 // add gives an object a guessed field, unless it has one of that name or the field would report trouble.
 func (g guesser) add(to *shape, name string, depth int) {
-	if to.kind == object && to.fields[name] == nil && !troubleWords.inName(name) {
+	if to.kind == object && to.fields[name] == nil && !errorOrPagingWords.inName(name) {
 		to.fields[name] = g.field(name, depth)
 		to.fields[name].guess = true
 	}
 }
 
-// widen gives every known field to the objects that have not had them.
+// addAllKnownFields gives every known field to the objects that have not had them.
 // The names that the reply quotes are known too, since a typed server prints the fields that it missed.
-func (g guesser) widen(s *shape, reply string, skip func(place) bool) {
-	names := slices.Concat([]string{unreadField}, commonFields, usualHolders, g.ranked[:min(len(g.ranked), maxNames)])
+func (g guesser) addAllKnownFields(s *shape, reply string, skip func(valueAt) bool) {
+	names := slices.Concat([]string{unreadField}, commonFields, usualContainers, g.ranked[:min(len(g.ranked), maxNames)])
 	for _, m := range quotedName.FindAllStringSubmatch(reply, maxNames) {
 		names = append(names, m[1])
 	}
@@ -140,21 +141,21 @@ func (g guesser) widen(s *shape, reply string, skip func(place) bool) {
 		if g.rank[name] <= likelyNames {
 			room = likelyRoom
 		}
-		if all.fields[name] == nil && !troubleWords.inName(name) {
+		if all.fields[name] == nil && !errorOrPagingWords.inName(name) {
 			all.fields[name] = g.deepField(name, room)
 		}
 	}
 	size, room := all.size(), maxValues
-	for _, host := range s.objects() {
-		if host.widened || skip(host) || len(host.path) >= maxDepth || room < min(size, maxValues) {
+	for _, parent := range s.objects() {
+		if parent.hasAllFields || skip(parent) || len(parent.path) >= maxDepth || room < min(size, maxValues) {
 			continue
 		}
 		for name, field := range all.fields {
-			if host.fields[name] == nil {
-				host.fields[name] = field.clone()
+			if parent.fields[name] == nil {
+				parent.fields[name] = field.clone()
 			}
 		}
-		host.widened, room = true, room-size
+		parent.hasAllFields, room = true, room-size
 	}
 }
 
@@ -167,14 +168,14 @@ func (g guesser) parentsOf(child string) []string {
 		}
 	}
 	if len(parents) == 0 {
-		return usualHolders
+		return usualContainers
 	}
 	return parents
 }
 
-// hosts returns the objects that a missing field may belong to.
-func hosts(s *shape) []place {
-	return slices.DeleteFunc(s.objects(), func(p place) bool { return len(p.path) >= maxDepth })
+// parentObjects returns the objects that a missing field may belong to.
+func parentObjects(s *shape) []valueAt {
+	return slices.DeleteFunc(s.objects(), func(p valueAt) bool { return len(p.path) >= maxDepth })
 }
 
 // addParents gives every object the fields from which child may have been read.
@@ -182,7 +183,7 @@ func (g guesser) addParents(s *shape, child string) {
 	parents := map[string]*shape{}
 	for i, name := range g.parentsOf(child) {
 		parents[name] = g.deepField(name, max(otherRoom, likelyRoom/(i+1)))
-		g.letRead(parents[name], name, child)
+		g.makeReadable(parents[name], name, child)
 	}
 	addToAll(s, parents)
 }
@@ -190,10 +191,10 @@ func (g guesser) addParents(s *shape, child string) {
 // addToAll gives the objects of s the fields that they lack, the shallowest first, while there is room.
 func addToAll(s *shape, fields map[string]*shape) {
 	room := maxValues
-	for _, host := range hosts(s) {
+	for _, parent := range parentObjects(s) {
 		for name, field := range fields {
-			if host.fields[name] == nil {
-				host.fields[name] = field.clone()
+			if parent.fields[name] == nil {
+				parent.fields[name] = field.clone()
 				room -= field.size()
 			}
 		}
@@ -203,19 +204,19 @@ func addToAll(s *shape, fields map[string]*shape) {
 	}
 }
 
-// letRead changes a value so that child, a field, method or index, can be read from it.
-func (g guesser) letRead(s *shape, name, child string) {
+// makeReadable changes a value so that child, a field, method or index, can be read from it.
+func (g guesser) makeReadable(s *shape, name, child string) {
 	switch k := kindOfMethod(child); {
 	case k != unknown && k != object:
-		s.become(k)
+		s.changeKind(k)
 	case strings.Trim(child, "0123456789") == "":
-		s.become(list)
+		s.changeKind(list)
 	case child == "length" || child == "slice" || child == "includes":
 		if s.kind != text || isPlural(name) {
-			s.become(list)
+			s.changeKind(list)
 		}
 	case child != "toString" && child != "toLocaleString":
-		s.become(object)
+		s.changeKind(object)
 		g.add(s, child, 1)
 	}
 }
@@ -226,25 +227,25 @@ func (g guesser) addEverywhere(s *shape, name string, k kind) {
 	changeNamed(s, name, k)
 }
 
-// fillEmpty adds the fields that a typed server printed with a zero value, which also gives their kind.
-func fillEmpty(s *shape, reply string) {
+// addZeroedFields adds the fields that a typed server printed with a zero value, which also gives their kind.
+func addZeroedFields(s *shape, reply string) {
 	fields := map[string]*shape{}
 	for _, m := range zeroField.FindAllStringSubmatch(reply, maxNames) {
 		field := map[string]*shape{
 			`""`: {kind: text}, "0": {kind: number}, `"0001-`: {kind: text, format: "datetime"},
 		}[m[2]]
-		if !troubleWords.inName(m[1]) {
+		if !errorOrPagingWords.inName(m[1]) {
 			fields[m[1]], field.guess = field, true
 		}
 	}
 	addToAll(s, fields)
 }
 
-// deepen gives the likeliest names, without children, to as many objects as it can.
-func (g guesser) deepen(s *shape) {
+// addLikelyFields gives the likeliest names, without children, to as many objects as it can.
+func (g guesser) addLikelyFields(s *shape) {
 	fields := map[string]*shape{}
 	for _, name := range slices.Concat(commonFields[:likelyCommon], g.ranked[:min(len(g.ranked), likelyNames)]) {
-		if !troubleWords.inName(name) {
+		if !errorOrPagingWords.inName(name) {
 			fields[name] = g.deepField(name, 0)
 		}
 	}
@@ -253,14 +254,14 @@ func (g guesser) deepen(s *shape) {
 
 // addNearest gives the outer objects the likeliest names, all as one kind, for a value that a failure does not name.
 func (g guesser) addNearest(s *shape, k kind) {
-	for _, host := range hosts(s) {
-		if len(host.path) > 1 || len(host.path) == 1 && host.name() != "data" {
+	for _, parent := range parentObjects(s) {
+		if len(parent.path) > 1 || len(parent.path) == 1 && parent.name() != "data" {
 			continue
 		}
-		for _, name := range slices.Concat(usualHolders, g.ranked[:min(len(g.ranked), likelyNames)]) {
-			g.add(host.shape, name, 0)
-			if field := host.fields[name]; field != nil && field.guess {
-				field.become(k)
+		for _, name := range slices.Concat(usualContainers, g.ranked[:min(len(g.ranked), likelyNames)]) {
+			g.add(parent.shape, name, 0)
+			if field := parent.fields[name]; field != nil && field.guess {
+				field.changeKind(k)
 			}
 		}
 	}
@@ -273,18 +274,18 @@ func (g guesser) addNamedIn(s *shape, failure string) {
 	}
 }
 
-// start returns the first answer to try: the default, with the status that the code waits for.
-func (g guesser) start() *shape {
+// firstAnswer returns the first answer to try: the default, with the status that the code waits for.
+func (g guesser) firstAnswer() *shape {
 	s := shapeOf(defaultBody())
 	for _, name := range []string{"status", "state"} {
 		if value, known := bestValue(g.constants[name]); known && value[0] == '"' {
 			s.fields[name] = fixedShape(value)
 		}
 	}
-	for _, host := range s.objects() {
-		g.add(host.shape, unreadField, 0)
+	for _, parent := range s.objects() {
+		g.add(parent.shape, unreadField, 0)
 		if g.learned["id"] == number {
-			host.fields["id"].become(number)
+			parent.fields["id"].changeKind(number)
 		}
 	}
 	return s

@@ -46,23 +46,24 @@ func setOf(spaced string) wordSet {
 	return set
 }
 
+// inName reports whether any word of a name is in the set.
 func (s wordSet) inName(name string) bool {
 	return slices.ContainsFunc(words(name), func(word string) bool { return s[word] })
 }
 
 var (
 	// A field with one of these words reports trouble, or makes a client wait or ask again.
-	troubleWords = setOf(`error errors err errcode errmsg errno fail failed failure failures fault exception warning
+	errorOrPagingWords = setOf(`error errors err errcode errmsg errno fail failed failure failures fault exception warning
 		warnings next cursor more continuation continue marker truncated incomplete retry wait delay interval timeout
 		redirect offset pending`)
 	countWords  = setOf(`count total pages page size length limit index num`)
 	numberWords = setOf(`number score price amount rating duration width height lat lng lon latitude longitude
 		percent percentage rank position tokens seconds ms cost quantity temperature distance`)
-	questionWords = setOf(`is has can should`)
-	trueWords     = setOf(`ok success successful succeeded done complete completed finished ready valid active enabled`)
-	dateWords     = setOf(`at date time timestamp datetime created updated modified published due since`)
-	urlWords      = setOf(`url uri href link permalink website homepage urls links citations`)
-	statusWords   = setOf(`status state`)
+	booleanPrefixes = setOf(`is has can should`)
+	trueWords       = setOf(`ok success successful succeeded done complete completed finished ready valid active enabled`)
+	dateWords       = setOf(`at date time timestamp datetime created updated modified published due since`)
+	urlWords        = setOf(`url uri href link permalink website homepage urls links citations`)
+	statusWords     = setOf(`status state`)
 	// goodValues are the values of a status that let a client go on, the best first.
 	goodValues = strings.Fields(`completed succeeded success successful complete done finished ok ready 200 0 1 active`)
 )
@@ -72,7 +73,7 @@ func kindOfName(name string) kind {
 	all := words(name)
 	last := lastOf(all)
 	switch {
-	case len(all) > 1 && questionWords[all[0]], trueWords[last]:
+	case len(all) > 1 && booleanPrefixes[all[0]], trueWords[last]:
 		return boolean
 	case countWords[last], numberWords[last], all[0] == "total", all[0] == "num", last == "code" && len(all) == 1:
 		return number
@@ -96,9 +97,9 @@ func formatOfName(name string) string {
 
 // value returns the JSON of a text, number or boolean, and the mark by which it can be recognised
 // in a reply or a request. A value that must be a usual one, such as a count, has no mark.
-func (p place) value() (encoded, mark string) {
+func (p valueAt) value() (encoded, mark string) {
 	name := p.name()
-	last, trouble := lastOf(words(name)), troubleWords.inName(name)
+	last, trouble := lastOf(words(name)), errorOrPagingWords.inName(name)
 	mark = markPrefix + strings.Trim(strings.Map(markRune, strings.Join(p.path, "-")), "-")
 	if mark == markPrefix {
 		mark += "text"
@@ -120,9 +121,10 @@ func (p place) value() (encoded, mark string) {
 	return string(mcp.Quote(value)), strings.ToLower(mark)
 }
 
+// numberValue returns the JSON and the mark of a made-up number.
 func numberValue(name string, hash uint32) (encoded, mark string) {
 	switch last := lastOf(words(name)); {
-	case troubleWords.inName(name), last == "code":
+	case errorOrPagingWords.inName(name), last == "code":
 		return "0", ""
 	case statusWords[last]:
 		return "200", ""
@@ -136,6 +138,7 @@ func numberValue(name string, hash uint32) (encoded, mark string) {
 	return mark, mark
 }
 
+// textValue returns a made-up text in a format, and the part of it to look for in a reply.
 func textValue(format, mark string, hash uint32) (value, shown string) {
 	switch format {
 	case "url", "uri":
@@ -160,6 +163,7 @@ func pastTime(hash uint32) time.Time {
 	return time.Date(2010, 1, 1+int(hash%3650), 12, 0, 0, 0, time.UTC)
 }
 
+// markRune maps to -1 the characters that a mark may not hold.
 func markRune(r rune) rune {
 	if r == '-' || r <= unicode.MaxASCII && isNameByte(byte(r)) {
 		return r
@@ -179,7 +183,7 @@ func marksIn(text string) wordSet {
 }
 
 // shownIn reports whether the value's own mark is among marks.
-func (p place) shownIn(marks wordSet) bool {
+func (p valueAt) shownIn(marks wordSet) bool {
 	if p.kind == object || p.kind == list {
 		return false
 	}
@@ -197,7 +201,7 @@ func bestValue(values []string) (best string, known bool) {
 		}
 	}
 	for _, value := range values {
-		if !troubleWords.inName(value) {
+		if !errorOrPagingWords.inName(value) {
 			return value, false
 		}
 	}

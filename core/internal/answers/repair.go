@@ -32,25 +32,26 @@ var (
 
 // repairs returns the edits that a failure's own words suggest, the likeliest first.
 func (g guesser) repairs(failure string) []edit {
-	if demands := demandsIn(failure); len(demands) > 0 {
-		g.learn(demands)
-		return g.validatorRepairs(demands, failure)
+	if requirements := requirementsIn(failure); len(requirements) > 0 {
+		g.learnKinds(requirements)
+		return g.validatorRepairs(requirements, failure)
 	}
-	return slices.Concat(g.goRepairs(failure), g.numberRepairs(failure), g.scriptRepairs(failure), g.pythonRepairs(failure), markRepairs(failure))
+	return slices.Concat(g.goRepairs(failure), g.numberRepairs(failure), g.javaScriptRepairs(failure), g.pythonRepairs(failure), markRepairs(failure))
 }
 
-// validatorRepairs meets the demands in the whole answer, or else in its parts, since only a part may be validated.
-func (g guesser) validatorRepairs(demands []demand, failure string) []edit {
+// validatorRepairs returns edits that meet a validator's requirements in the whole answer, or else in its
+// parts, since only a part may be validated.
+func (g guesser) validatorRepairs(requirements []requirement, failure string) []edit {
 	meetAll := func(s *shape, guess bool) {
-		for _, d := range demands {
-			g.meet(s, d, guess)
+		for _, d := range requirements {
+			g.satisfy(s, d, guess)
 		}
 	}
-	if first := demands[0]; len(first.path) == 0 {
+	if first := requirements[0]; len(first.path) == 0 {
 		return []edit{
 			func(s *shape) { changeQuoted(s, failure, newShape(max(text, first.kind))) },
 			func(s *shape) { meetAll(s, false) },
-			func(s *shape) { s.become(list) },
+			func(s *shape) { s.changeKind(list) },
 			func(s *shape) { g.addNearest(s, first.kind) },
 			func(s *shape) { dataAsObject(s); g.addNearest(s, first.kind) },
 		}
@@ -59,17 +60,18 @@ func (g guesser) validatorRepairs(demands []demand, failure string) []edit {
 		func(s *shape) { meetAll(s, false) },
 		func(s *shape) {
 			wanted := object
-			if demands[0].path[0] == itemStep {
+			if requirements[0].path[0] == itemStep {
 				wanted = list
 			}
-			parts := slices.DeleteFunc(s.places()[1:], func(p place) bool { return len(p.path) > 2 || p.kind != wanted })
-			for _, part := range parts[:min(len(parts), maxValues/len(demands)/4+1)] {
+			parts := slices.DeleteFunc(s.allValues()[1:], func(p valueAt) bool { return len(p.path) > 2 || p.kind != wanted })
+			for _, part := range parts[:min(len(parts), maxValues/len(requirements)/4+1)] {
 				meetAll(part.shape, true)
 			}
 		},
 	}
 }
 
+// goRepairs returns the edits that an error of Go's JSON decoder suggests.
 func (g guesser) goRepairs(failure string) []edit {
 	m := wrongGoType.FindStringSubmatch(failure)
 	if m == nil {
@@ -95,18 +97,19 @@ func (g guesser) goRepairs(failure string) []edit {
 // retype changes the values that a Go error's path may mean. Its first name is that of a type.
 func (g guesser) retype(s *shape, path []string, from, to kind) {
 	if len(path) == 0 {
-		s.become(to)
+		s.changeKind(to)
 		return
 	}
 	g.learned[lastOf(path)] = to
-	for _, p := range s.places() {
+	for _, p := range s.allValues() {
 		if strings.EqualFold(p.name(), lastOf(path)) && (p.kind == from || p.fixed != nil) {
-			p.become(to)
+			p.changeKind(to)
 		}
 	}
 }
 
-func (g guesser) scriptRepairs(failure string) []edit {
+// javaScriptRepairs returns the edits that a JavaScript TypeError suggests.
+func (g guesser) javaScriptRepairs(failure string) []edit {
 	if m := readOfMissing.FindStringSubmatch(failure); m != nil {
 		child := m[1] + m[2] + m[3]
 		addParents := func(s *shape) { g.addParents(s, child) }
@@ -114,7 +117,7 @@ func (g guesser) scriptRepairs(failure string) []edit {
 			addParents,
 			func(s *shape) { addParents(s); addParents(s) }, // the same failure may follow one level down
 			func(s *shape) { dataAsObject(s); addParents(s) },
-			func(s *shape) { s.become(list); addParents(s) },
+			func(s *shape) { s.changeKind(list); addParents(s) },
 		}
 	}
 	if m := unpackOfMissing.FindStringSubmatch(failure); m != nil {
@@ -136,13 +139,14 @@ func (g guesser) scriptRepairs(failure string) []edit {
 	// The name is that of a field, or of a variable that holds the whole answer or any field of it.
 	return []edit{
 		func(s *shape) { changeNamed(s, name, k) },
-		func(s *shape) { s.become(list) },
+		func(s *shape) { s.changeKind(list) },
 		func(s *shape) { g.addEverywhere(s, name, k) },
 		func(s *shape) { dataAsObject(s); g.addEverywhere(s, name, k) },
 	}
 }
 
-// echoRepairs serves a tool that looks in an answer for an argument, and says that it found none.
+// echoRepairs returns edits that put an argument into the answer, for a tool that looked for it there and says
+// that it found none.
 func echoRepairs(failure string, arguments []string) (edits []edit) {
 	for _, value := range arguments {
 		if len(value) < 2 || len(edits) == maxEchoes || !strings.Contains(failure, value) {
@@ -159,14 +163,16 @@ func echoRepairs(failure string, arguments []string) (edits []edit) {
 	return edits
 }
 
+// changeNamed changes the kind of every field with a name.
 func changeNamed(s *shape, name string, k kind) {
-	for _, host := range s.objects() {
-		if field := host.fields[name]; field != nil {
-			field.become(k)
+	for _, parent := range s.objects() {
+		if field := parent.fields[name]; field != nil {
+			field.changeKind(k)
 		}
 	}
 }
 
+// pythonRepairs returns the edits that a Python exception suggests.
 func (g guesser) pythonRepairs(failure string) []edit {
 	if m := wrongPythonType.FindStringSubmatch(failure); m != nil {
 		// Python names no field. A loop over an object yields texts, so a list may have been expected.
@@ -179,15 +185,15 @@ func (g guesser) pythonRepairs(failure string) []edit {
 		change := func(s *shape) { changeGuesses(s, from, to) }
 		switch from {
 		case list:
-			return []edit{dataAsObject, change, func(s *shape) { s.become(object) }}
+			return []edit{dataAsObject, change, func(s *shape) { s.changeKind(object) }}
 		case text:
-			return []edit{change, func(s *shape) { s.become(list) }, func(s *shape) { changeGuesses(s, object, list) }}
+			return []edit{change, func(s *shape) { s.changeKind(list) }, func(s *shape) { changeGuesses(s, object, list) }}
 		}
-		return []edit{change, func(s *shape) { s.become(to) }}
+		return []edit{change, func(s *shape) { s.changeKind(to) }}
 	}
 	if strings.Contains(failure, "expected str instance") {
 		return []edit{func(s *shape) {
-			for _, p := range s.places() {
+			for _, p := range s.allValues() {
 				if p.guess && p.kind == list {
 					p.item = newShape(text)
 				}
@@ -207,23 +213,24 @@ func (g guesser) pythonRepairs(failure string) []edit {
 
 // changeGuesses changes the kind of the guessed fields, but for those that are nearly always texts.
 func changeGuesses(s *shape, from, to kind) {
-	for _, p := range s.places() {
+	for _, p := range s.allValues() {
 		if p.guess && p.kind == from && p.name() != unreadField && p.name() != "id" && p.name() != "name" {
-			p.become(to)
+			p.changeKind(to)
 		}
 	}
 }
 
-// numberRepairs serves code that computes with a value that was guessed to be a text.
+// numberRepairs returns an edit that turns guessed texts into numbers, if the failure comes from computing with
+// one.
 func (g guesser) numberRepairs(failure string) []edit {
 	if !wantsNumber.MatchString(failure) {
 		return nil
 	}
 	return []edit{func(s *shape) {
-		for _, p := range s.places() {
+		for _, p := range s.allValues() {
 			if p.guess && p.kind == text && formatOfName(p.name()) == "" && g.kindOf(p.name()) != text &&
 				!isBasic(p.name()) {
-				p.become(number)
+				p.changeKind(number)
 			}
 		}
 	}}
@@ -240,7 +247,7 @@ var wantedForms = []struct {
 	{setOf(`float int number atoi decimal bigint`), "digits"},
 }
 
-// markRepairs changes the values that a failure quotes.
+// markRepairs returns edits that give the values that a failure quotes the format that it names.
 func markRepairs(failure string) (edits []edit) {
 	said := markPattern.ReplaceAllString(failure, "")
 	for _, form := range wantedForms {
@@ -255,16 +262,17 @@ func markRepairs(failure string) (edits []edit) {
 func changeQuoted(s *shape, failure string, to *shape) {
 	const most = 3
 	marks := marksIn(failure)
-	for _, p := range s.places() {
+	for _, p := range s.allValues() {
 		if len(marks) <= most && p.shownIn(marks) {
 			*p.shape = *to.clone()
 		}
 	}
 }
 
+// dataAsObject makes the field "data" an object, if there is one.
 func dataAsObject(s *shape) {
 	if data := s.fields["data"]; data != nil {
-		data.become(object)
+		data.changeKind(object)
 	}
 }
 
@@ -278,16 +286,16 @@ var successSigns = []string{
 	`{"status":200,"code":"200"}`,
 }
 
-// envelopes returns the edits to try when the failure suggests none that helps.
-func (g guesser) envelopes(failure string, earlier []*shape) []edit {
-	widen := func(s *shape) { g.widen(s, failure, func(p place) bool { return p.guess }) }
+// fallbackRepairs returns the edits to try when the failure suggests none that helps.
+func (g guesser) fallbackRepairs(failure string, earlier []*shape) []edit {
+	addAll := func(s *shape) { g.addAllKnownFields(s, failure, func(p valueAt) bool { return p.guess }) }
 	edits := []edit{
-		widen,
-		func(s *shape) { s.become(list) },
-		func(s *shape) { dataAsObject(s); widen(s) },
-		func(s *shape) { s.become(list); widen(s) },
-		func(s *shape) { widen(s); g.deepen(s) },
-		func(s *shape) { *s = *g.start() },
+		addAll,
+		func(s *shape) { s.changeKind(list) },
+		func(s *shape) { dataAsObject(s); addAll(s) },
+		func(s *shape) { s.changeKind(list); addAll(s) },
+		func(s *shape) { addAll(s); g.addLikelyFields(s) },
+		func(s *shape) { *s = *g.firstAnswer() },
 	}
 	for _, name := range []string{"status", "code"} {
 		values := slices.Compact(slices.Sorted(slices.Values(g.constants[name])))
@@ -301,10 +309,10 @@ func (g guesser) envelopes(failure string, earlier []*shape) []edit {
 		edits = append(edits, func(s *shape) { *s = *answer.clone() })
 	}
 	for _, example := range append([]string{chatCompletion}, successSigns...) {
-		edits = append(edits, func(s *shape) { s.become(object); s.merge(shapeOf([]byte(example))) })
+		edits = append(edits, func(s *shape) { s.changeKind(object); s.merge(shapeOf([]byte(example))) })
 	}
 	return append(edits,
-		func(s *shape) { widen(s); changeGuesses(s, text, object) },
+		func(s *shape) { addAll(s); changeGuesses(s, text, object) },
 		func(s *shape) { *s = *listOf(newShape(number)) },
 		func(s *shape) { *s = *newShape(object) },
 		func(s *shape) { *s = *listOf(nil) },

@@ -28,8 +28,8 @@ func (r Route) parts() []string {
 	return strings.SplitN(strings.Trim(r.Path, "/"), "/", maxParts)
 }
 
-// opened returns the route with "*" for each part of the path that is a mark or one of the given values.
-func (r Route) opened(values []string) Route {
+// withWildcards returns the route with "*" for each part of the path that is a mark or one of the given values.
+func (r Route) withWildcards(values []string) Route {
 	parts := r.parts()
 	for i, part := range parts {
 		plain, err := url.PathUnescape(part)
@@ -41,9 +41,9 @@ func (r Route) opened(values []string) Route {
 	return r
 }
 
-// nearness says how well a rule's route fits a request: more is better, and 0 is not at all.
+// matchScore says how well a rule's route fits a request: more is better, and 0 is not at all.
 // An argument may be empty or hold slashes, so paths of different lengths are compared too.
-func (r Route) nearness(to Route) int {
+func (r Route) matchScore(to Route) int {
 	if r.Method == anyPart {
 		return 1
 	}

@@ -33,7 +33,7 @@ type Searcher struct {
 	set         Set
 	codeFolders []string
 	// code is read when the first tool is searched.
-	code    *dictionary
+	code    *codeIndex
 	learned map[string]kind
 	// solved holds the answers that took a search to find, the latest first.
 	solved draft
@@ -55,7 +55,7 @@ type toolSearch struct {
 	card   mcp.Tool
 	probe  []core.Call
 	play   Play
-	// offered holds the routes that have had their described edits.
+	// offered holds the routes for which knownShapeEdits has been called.
 	offered map[Route]bool
 	// plays counts up to limit, which each stage sets. stopped is set by a play's error.
 	plays, limit int
@@ -69,7 +69,7 @@ func (s *Searcher) Tool(card mcp.Tool, probes [][]core.Call, play Play) {
 		return
 	}
 	if s.code == nil {
-		s.code = readDictionary(s.codeFolders)
+		s.code = indexCode(s.codeFolders)
 	}
 	search := &toolSearch{
 		guesser: newGuesser(s.code, s.learned, card.Name), set: s.set, solved: s.solved, card: card, play: play,
@@ -91,32 +91,32 @@ func (s *toolSearch) run(probes [][]core.Call) (best draft, repaired bool) {
 	for i, probe := range probes {
 		probe = onFirstPage(probe)
 		s.probe = probe
-		s.allow(1)
+		s.allowPlays(1)
 		first := s.try(best)
 		if len(first.asked) == 0 || first.succeeded && succeeded != nil && len(first.draft) == len(best) {
 			continue
 		}
-		if s.allow(repairPlays); i > 0 {
-			s.allow(otherRepairPlays)
+		if s.allowPlays(repairPlays); i > 0 {
+			s.allowPlays(otherRepairPlays)
 		}
 		found := s.repair(first, true)
 		if !found.succeeded && (i > 0 || len(found.asked) == len(first.asked)) {
 			continue
 		}
-		if s.allow(MaxPlays); !first.succeeded {
+		if s.allowPlays(MaxPlays); !first.succeeded {
 			found = s.shrink(found)
 		}
 		if found.succeeded {
-			s.allow(enrichPlays)
+			s.allowPlays(enrichPlays)
 			found = s.enrich(found)
 		}
 		if succeeded != nil && !first.succeeded {
 			s.probe = succeeded
-			if s.allow(1); !s.try(found.draft).succeeded {
+			if s.allowPlays(1); !s.try(found.draft).succeeded {
 				continue
 			}
 		}
-		best = found.draft.edited(confirm)
+		best = found.draft.edited(keepGuesses)
 		if found.succeeded {
 			succeeded, repaired = probe, repaired || !first.succeeded
 		}
@@ -124,25 +124,25 @@ func (s *toolSearch) run(probes [][]core.Call) (best draft, repaired bool) {
 	return best, repaired
 }
 
-// allow gives the next stage its plays.
-func (s *toolSearch) allow(plays int) { s.limit = min(s.plays+plays, MaxPlays) }
+// allowPlays gives the next stage its plays.
+func (s *toolSearch) allowPlays(plays int) { s.limit = min(s.plays+plays, MaxPlays) }
 
 // attempt is an edit that waits to be tried on some answers of a trial.
 type attempt struct {
 	from   *trial
 	change edit
 	routes []int
-	// blind counts the edits on the way here that no failure suggested.
-	blind int
+	// unguided counts the edits on the way here that no failure suggested.
+	unguided int
 }
 
-// repair searches for a success, going on from each failure that is new. It returns the trial that got furthest.
-// Edits that no failure suggests are tried last, and only if blind is set.
-func (s *toolSearch) repair(first trial, blind bool) trial {
+// repair searches for a success, going on from each failure that is new. It returns the trial that got
+// furthest. Edits that no failure suggests are tried last, and only if unguided is set.
+func (s *toolSearch) repair(first trial, unguided bool) trial {
 	if first.succeeded || !first.played {
 		return first
 	}
-	best, queue := first, s.attempts(&first, 0, blind)
+	best, queue := first, s.attempts(&first, 0, unguided)
 	failures, drafts := wordSet{first.signature(): true}, wordSet{first.draft.digest(): true}
 	for len(queue) > 0 {
 		a := queue[0]
@@ -165,22 +165,22 @@ func (s *toolSearch) repair(first trial, blind bool) trial {
 		case failures[t.signature()] || len(t.asked) == 0:
 			continue
 		case len(t.asked) > len(best.asked):
-			best, a.blind = t, 0
+			best, a.unguided = t, 0
 		}
 		if len(t.asked) < len(a.from.asked) && len(t.draft) == len(a.from.draft) { // most likely a step back
-			a.blind++
+			a.unguided++
 		}
 		failures[t.signature()] = true
-		queue = append(s.attempts(&t, a.blind, blind), queue...)
+		queue = append(s.attempts(&t, a.unguided, unguided), queue...)
 		slices.SortStableFunc(queue, func(a, b attempt) int {
-			return cmp.Or(len(b.from.draft)-len(a.from.draft), a.blind-b.blind)
+			return cmp.Or(len(b.from.draft)-len(a.from.draft), a.unguided-b.unguided)
 		})
 	}
 	return best
 }
 
 // attempts lists what to try after a failure. The routes that were found last are the likeliest cause.
-func (s *toolSearch) attempts(t *trial, blindSoFar int, blind bool) (all []attempt) {
+func (s *toolSearch) attempts(t *trial, unguidedSoFar int, unguided bool) (all []attempt) {
 	if len(t.asked) == 0 {
 		return nil
 	}
@@ -201,27 +201,27 @@ func (s *toolSearch) attempts(t *trial, blindSoFar int, blind bool) (all []attem
 			}
 		}
 	}
-	if blind {
-		add(s.described(t.draft[t.asked[last]]), scopes[:1], blindSoFar)
+	if unguided {
+		add(s.knownShapeEdits(t.draft[t.asked[last]]), scopes[:1], unguidedSoFar)
 	}
-	add(s.repairs(t.reply), scopes, blindSoFar)
-	if blind {
-		add(echoRepairs(t.reply, argumentValues(s.probe)), scopes, blindSoFar)
+	add(s.repairs(t.reply), scopes, unguidedSoFar)
+	if unguided {
+		add(echoRepairs(t.reply, argumentValues(s.probe)), scopes, unguidedSoFar)
 		var earlier []*shape
 		if output := shapeOfSchema(mcp.Member(s.card.Raw, "outputSchema")); output != nil {
-			add([]edit{func(s *shape) { s.merge(output) }}, scopes[:1], blindSoFar+1)
+			add([]edit{func(s *shape) { s.merge(output) }}, scopes[:1], unguidedSoFar+1)
 		}
 		for _, answer := range s.solved[:min(len(s.solved), maxEarlier)] {
 			earlier = append(earlier, answer.shape)
 		}
-		add(s.envelopes(t.reply, earlier), scopes[:min(len(scopes), 2)], blindSoFar+1)
+		add(s.fallbackRepairs(t.reply, earlier), scopes[:min(len(scopes), 2)], unguidedSoFar+1)
 	}
 	return all
 }
 
-// described returns edits that give a route what is known to suit it: the answer that its request describes,
+// knownShapeEdits returns edits that give a route what is known to suit it: the answer that its request describes,
 // and an earlier tool's answer on the same route. Each is offered once for a route.
-func (s *toolSearch) described(answer routeAnswer) (edits []edit) {
+func (s *toolSearch) knownShapeEdits(answer routeAnswer) (edits []edit) {
 	if s.offered[answer.Route] {
 		return nil
 	}
@@ -247,6 +247,7 @@ func (t trial) signature() string {
 	return fmt.Sprint(len(t.asked), varying.ReplaceAllString(t.reply[:min(len(t.reply), maxSignature)], ""))
 }
 
+// digest is equal for drafts whose answers have the same JSON.
 func (d draft) digest() string {
 	hash := sha256.New()
 	for _, answer := range d {

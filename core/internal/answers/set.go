@@ -1,6 +1,6 @@
 // Package answers decides what the sandbox's stand-in network says to a server's HTTP requests.
 //
-// A [Set] is a function of the request. It is kept in the reference, so that every suspect hears the same.
+// A [Set] is a function of the request. It is kept in the reference, so that every candidate gets the same.
 // Its answers come from a HAR file ([ReadHAR]), from a search for what lets a tool succeed ([Searcher]),
 // or from defaults.
 package answers
@@ -77,7 +77,7 @@ func (s Set) madeUp(tool string, r request) []byte {
 func nearest(rules []Rule, route Route) int {
 	best, bestScore := -1, 0
 	for i, rule := range rules {
-		if score := rule.nearness(route); score > bestScore {
+		if score := rule.matchScore(route); score > bestScore {
 			best, bestScore = i, score
 		}
 	}

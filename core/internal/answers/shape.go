@@ -36,8 +36,8 @@ type shape struct {
 	fixed json.RawMessage
 	// guess is set until the field has proved to be of use.
 	guess bool
-	// widened is set once an object has been tried with all known fields.
-	widened bool
+	// hasAllFields is set once an object has been tried with all known fields.
+	hasAllFields bool
 }
 
 // maxDepth ends recursive types.
@@ -85,8 +85,8 @@ func (s *shape) clone() *shape {
 	return &c
 }
 
-// become changes the kind. An object that becomes a list is its item, and the other way round.
-func (s *shape) become(k kind) {
+// changeKind changes the kind. An object that becomes a list is its item, and the other way round.
+func (s *shape) changeKind(k kind) {
 	old := *s
 	switch {
 	case k == unknown || s.kind == k && s.fixed == nil:
@@ -131,16 +131,16 @@ func (s *shape) inner() *shape {
 	return s
 }
 
-// place is a value and the names that lead to it. An item has the names of its list.
-type place struct {
+// valueAt is a value and the names that lead to it. An item has the names of its list.
+type valueAt struct {
 	*shape
 	path []string
 }
 
-func (p place) name() string { return lastOf(p.path) }
+func (p valueAt) name() string { return lastOf(p.path) }
 
-func (p place) field(name string) place {
-	return place{p.fields[name], append(slices.Clip(p.path), name)}
+func (p valueAt) field(name string) valueAt {
+	return valueAt{p.fields[name], append(slices.Clip(p.path), name)}
 }
 
 func lastOf(names []string) string {
@@ -152,13 +152,13 @@ func lastOf(names []string) string {
 
 func (s *shape) names() []string { return slices.Sorted(maps.Keys(s.fields)) }
 
-// places lists s and all that it holds, the shallowest first.
-func (s *shape) places() []place {
-	all := []place{{shape: s}}
+// allValues lists s and all that it holds, the shallowest first.
+func (s *shape) allValues() []valueAt {
+	all := []valueAt{{shape: s}}
 	for i := 0; i < len(all); i++ {
 		p := all[i]
 		if p.item != nil {
-			all = append(all, place{p.item, p.path})
+			all = append(all, valueAt{p.item, p.path})
 		}
 		for _, name := range p.names() {
 			all = append(all, p.field(name))
@@ -176,18 +176,19 @@ func (s *shape) size() int {
 	return size
 }
 
-func (s *shape) objects() []place {
-	return slices.DeleteFunc(s.places(), func(p place) bool { return p.kind != object })
+// objects lists the objects in s, the shallowest first.
+func (s *shape) objects() []valueAt {
+	return slices.DeleteFunc(s.allValues(), func(p valueAt) bool { return p.kind != object })
 }
 
-func (s *shape) encode() []byte { return place{shape: s}.appendJSON(nil) }
+func (s *shape) encode() []byte { return valueAt{shape: s}.appendJSON(nil) }
 
-func (p place) appendJSON(out []byte) []byte {
+func (p valueAt) appendJSON(out []byte) []byte {
 	switch p.kind {
 	case list:
 		out = append(out, '[')
 		if p.item != nil {
-			item := place{p.item, p.path}.appendJSON(nil)
+			item := valueAt{p.item, p.path}.appendJSON(nil)
 			out = append(out, bytes.Join(slices.Repeat([][]byte{item}, p.repeats+1), []byte(","))...)
 		}
 		return append(out, ']')

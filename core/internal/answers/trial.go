@@ -80,32 +80,33 @@ type trial struct {
 	shown, gaps int
 }
 
-// asFarAs reports whether the tool got as far as in another trial. A route that it had left, and asks for
+// gotAsFarAs reports whether the tool got as far as in another trial. A route that it had left, and asks for
 // again, is a fallback and so a sign of trouble.
-func (t trial) asFarAs(other trial) bool {
+func (t trial) gotAsFarAs(other trial) bool {
 	fellBack := slices.ContainsFunc(t.asked, func(at int) bool {
 		return at < len(other.draft) && !slices.Contains(other.asked, at)
 	})
 	return t.played && (t.succeeded || !other.succeeded) && len(t.asked) >= len(other.asked) && !fellBack
 }
 
-// richerThan compares two successes.
-func (t trial) richerThan(other trial) bool {
-	return t.asFarAs(other) && cmp.Or(len(t.asked)-len(other.asked), t.shown-other.shown, other.gaps-t.gaps) > 0
+// showsMoreThan reports whether the tool got as far as in another trial, and sent more requests or showed more
+// values.
+func (t trial) showsMoreThan(other trial) bool {
+	return t.gotAsFarAs(other) && cmp.Or(len(t.asked)-len(other.asked), t.shown-other.shown, other.gaps-t.gaps) > 0
 }
 
-// passedOn reports whether the tool showed an object whole.
-func (t trial) passedOn(p place) bool {
+// showedWhole reports whether the tool showed an object whole.
+func (t trial) showedWhole(p valueAt) bool {
 	return p.fields[unreadField] != nil && p.field(unreadField).shownIn(t.marks)
 }
 
 // countShown counts the values that the tool showed. An object that was passed on whole counts once.
-func (t trial) countShown(p place) (n int) {
-	if p.shownIn(t.marks) || t.passedOn(p) {
+func (t trial) countShown(p valueAt) (n int) {
+	if p.shownIn(t.marks) || t.showedWhole(p) {
 		return 1
 	}
 	if p.item != nil {
-		return t.countShown(place{p.item, p.path})
+		return t.countShown(valueAt{p.item, p.path})
 	}
 	for name := range p.fields {
 		n += t.countShown(p.field(name))
@@ -121,7 +122,7 @@ func (s *toolSearch) try(d draft) trial {
 		return trial{draft: d}
 	}
 	s.plays++
-	first := s.start()
+	first := s.firstAnswer()
 	rules := append(d.rules(), Rule{Route: Route{Method: anyPart}, Body: first.encode()})
 	result, err := s.play(s.probe, s.set.with(s.card.Name, rules))
 	if err != nil {
@@ -140,7 +141,7 @@ func (s *toolSearch) try(d draft) trial {
 		if !ok {
 			continue
 		}
-		open := route.opened(arguments)
+		open := route.withWildcards(arguments)
 		at := slices.IndexFunc(t.draft, func(a routeAnswer) bool { return a.Route == open })
 		if at < 0 && len(t.draft) < maxRoutes {
 			answer := first
@@ -156,7 +157,7 @@ func (s *toolSearch) try(d draft) trial {
 	slices.Sort(t.asked)
 	t.marks, t.gaps = marksIn(strings.Join(seen, "\n")), len(gapPattern.FindAllStringIndex(t.reply, -1))
 	for _, at := range t.asked {
-		t.shown += t.countShown(place{shape: t.draft[at].shape})
+		t.shown += t.countShown(valueAt{shape: t.draft[at].shape})
 	}
 	return t
 }

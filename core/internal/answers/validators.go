@@ -11,8 +11,8 @@ import (
 	"touchstone/core/internal/mcp"
 )
 
-// demand is what a validator asks of one value.
-type demand struct {
+// requirement is what a validator asks of one value.
+type requirement struct {
 	// path leads to the value. A list's item has the name itemStep.
 	path   []string
 	kind   kind
@@ -24,18 +24,18 @@ type demand struct {
 }
 
 const (
-	itemStep   = "0"
-	maxDemands = 500
-	maxItems   = 4
+	itemStep        = "0"
+	maxRequirements = 500
+	maxItems        = 4
 )
 
-// demandsIn reads the complaints of zod, pydantic and JSON Schema validators.
-func demandsIn(failure string) []demand {
-	all := zodDemands(failure)
+// requirementsIn reads the errors of zod, pydantic and JSON Schema validators.
+func requirementsIn(failure string) []requirement {
+	all := zodRequirements(failure)
 	if len(all) == 0 {
-		all = slices.Concat(pydanticDemands(failure), sentenceDemands(failure))
+		all = slices.Concat(pydanticRequirements(failure), sentenceRequirements(failure))
 	}
-	return all[:min(len(all), maxDemands)]
+	return all[:min(len(all), maxRequirements)]
 }
 
 // zodIssue covers the issues of zod 3 and 4.
@@ -61,18 +61,18 @@ type zodIssue struct {
 
 var issueList = regexp.MustCompile(`\[\s*\{\s*"`)
 
-func zodDemands(failure string) []demand {
+func zodRequirements(failure string) []requirement {
 	for _, at := range issueList.FindAllStringIndex(failure, 4) {
 		// Issues are read one by one, since a long list may have been cut short.
 		decoder := json.NewDecoder(strings.NewReader(failure[at[0]:]))
 		_, _ = decoder.Token()
-		var all []demand
+		var all []requirement
 		for decoder.More() {
 			var issue zodIssue
 			if decoder.Decode(&issue) != nil || issue.Code == "" || issue.Path == nil {
 				break
 			}
-			all = append(all, issue.demands(nil)...)
+			all = append(all, issue.requirements(nil)...)
 		}
 		if len(all) > 0 {
 			return all
@@ -81,23 +81,23 @@ func zodDemands(failure string) []demand {
 	return nil
 }
 
-func (z zodIssue) demands(from []string) (all []demand) {
-	d := demand{path: slices.Clone(from)}
+func (z zodIssue) requirements(from []string) (all []requirement) {
+	d := requirement{path: slices.Clone(from)}
 	for _, name := range z.Path {
 		d.path = append(d.path, cmp.Or(mcp.Text(name), itemStep))
 	}
 	switch choices := slices.Concat(z.Options, z.Values); {
 	case len(z.UnionErrors) > 0:
-		return branchDemands(z.UnionErrors[0].Issues, from)
+		return branchRequirements(z.UnionErrors[0].Issues, from)
 	case len(z.Errors) > 0:
-		return branchDemands(z.Errors[0], d.path)
+		return branchRequirements(z.Errors[0], d.path)
 	case len(choices) > 0:
 		d.fixed = bestOf(choices)
 	case z.Code == "invalid_literal":
 		d.fixed = string(z.Expected)
 	case z.Code == "unrecognized_keys":
 		for _, key := range z.Keys {
-			all = append(all, demand{path: append(slices.Clip(d.path), key), remove: true})
+			all = append(all, requirement{path: append(slices.Clip(d.path), key), remove: true})
 		}
 		return all
 	case z.Code == "invalid_string" || z.Code == "invalid_format":
@@ -113,16 +113,17 @@ func (z zodIssue) demands(from []string) (all []demand) {
 	default:
 		d.expect(mcp.Text(z.Expected))
 	}
-	return []demand{d}
+	return []requirement{d}
 }
 
-func branchDemands(issues []zodIssue, from []string) (all []demand) {
+func branchRequirements(issues []zodIssue, from []string) (all []requirement) {
 	for _, issue := range issues {
-		all = append(all, issue.demands(from)...)
+		all = append(all, issue.requirements(from)...)
 	}
 	return all
 }
 
+// bestOf returns the one of several JSON values that is most likely to let a client go on.
 func bestOf(choices []json.RawMessage) string {
 	values := make([]string, len(choices))
 	for i, choice := range choices {
@@ -135,7 +136,7 @@ func bestOf(choices []json.RawMessage) string {
 var quotedValue = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
 
 // expect sets what a type's name, or a list of quoted values, asks for.
-func (d *demand) expect(expected string) {
+func (d *requirement) expect(expected string) {
 	var choices []json.RawMessage
 	for _, m := range quotedValue.FindAllStringSubmatch(expected, -1) {
 		choices = append(choices, mcp.Quote(m[1]+m[2]))
@@ -171,9 +172,9 @@ func kindOfType(name string) kind {
 
 var pydanticError = regexp.MustCompile(`(?m)^(?:(\S+)\n)?  (\S.*?) [\[(]type=([\w.]+)`)
 
-func pydanticDemands(failure string) (all []demand) {
-	for _, m := range pydanticError.FindAllStringSubmatch(failure, maxDemands) {
-		d := demand{path: splitPath(m[1])}
+func pydanticRequirements(failure string) (all []requirement) {
+	for _, m := range pydanticError.FindAllStringSubmatch(failure, maxRequirements) {
+		d := requirement{path: splitPath(m[1])}
 		switch problem := strings.TrimPrefix(m[3], "type_error."); problem {
 		case "extra_forbidden":
 			d.remove = true
@@ -201,15 +202,15 @@ var (
 		`be (string|number|integer|boolean|object|array))`)
 )
 
-// sentenceDemands reads complaints that were printed as sentences.
-func sentenceDemands(failure string) (all []demand) {
-	for _, m := range zodSentence.FindAllStringSubmatch(failure, maxDemands) {
-		d := demand{path: splitPath(m[2])}
+// sentenceRequirements reads complaints that were printed as sentences.
+func sentenceRequirements(failure string) (all []requirement) {
+	for _, m := range zodSentence.FindAllStringSubmatch(failure, maxRequirements) {
+		d := requirement{path: splitPath(m[2])}
 		d.expect(m[1])
 		all = append(all, d)
 	}
-	for _, m := range ajvSentence.FindAllStringSubmatch(failure, maxDemands) {
-		all = append(all, demand{path: splitPath(m[1] + "/" + m[2]), kind: kindOfType(m[3])})
+	for _, m := range ajvSentence.FindAllStringSubmatch(failure, maxRequirements) {
+		all = append(all, requirement{path: splitPath(m[1] + "/" + m[2]), kind: kindOfType(m[3])})
 	}
 	return all
 }
@@ -225,11 +226,12 @@ func splitPath(path string) []string {
 	return names
 }
 
-// meet changes the value at the demand's path, and makes the way to it. What it adds is a guess if guess is set.
-func (g guesser) meet(s *shape, d demand, guess bool) {
+// satisfy changes the value at the requirement's path, and adds the objects and lists that lead to it. What it
+// adds is a guess if guess is set.
+func (g guesser) satisfy(s *shape, d requirement, guess bool) {
 	for i, name := range d.path {
 		if name == itemStep {
-			s.become(list)
+			s.changeKind(list)
 			if i >= maxDepth {
 				s.item = nil
 				return
@@ -238,43 +240,43 @@ func (g guesser) meet(s *shape, d demand, guess bool) {
 			s = s.item
 			continue
 		}
-		s.become(object)
+		s.changeKind(object)
 		if d.remove && i == len(d.path)-1 {
 			delete(s.fields, name)
 			return
 		}
 		if s.fields[name] == nil {
-			s.fields[name] = g.demanded(name, d.kind)
+			s.fields[name] = g.requiredField(name, d.kind)
 			s.fields[name].guess = true
 		}
 		s = s.fields[name]
 		s.guess = s.guess && guess
 	}
-	s.become(d.kind)
+	s.changeKind(d.kind)
 	s.format, s.repeats = cmp.Or(d.format, s.format), max(s.repeats, min(d.items, maxItems)-1)
 	if json.Valid([]byte(d.fixed)) {
 		*s = shape{kind: text, fixed: json.RawMessage(d.fixed), guess: s.guess}
 	}
-	if d.kind == list && troubleWords.inName(lastOf(d.path)) {
+	if d.kind == list && errorOrPagingWords.inName(lastOf(d.path)) {
 		s.item = nil
 	}
 }
 
-// learn keeps the kinds that were asked for, for later guesses. A map asks the same kind of all its members,
-// which says nothing of their names; unreadField gives it away.
-func (g guesser) learn(demands []demand) {
-	if slices.ContainsFunc(demands, func(d demand) bool { return lastOf(d.path) == unreadField && !d.remove }) {
+// learnKinds keeps the kinds that were asked for, for later guesses. It skips the errors of a map, which asks
+// the same kind of all its members, even of unreadField.
+func (g guesser) learnKinds(requirements []requirement) {
+	if slices.ContainsFunc(requirements, func(d requirement) bool { return lastOf(d.path) == unreadField && !d.remove }) {
 		return
 	}
-	for _, d := range demands {
+	for _, d := range requirements {
 		if name := lastOf(d.path); d.kind != unknown && name != "name" {
 			g.learned[name] = d.kind
 		}
 	}
 }
 
-// demanded makes up a field that a validator misses. It is left empty, since the validator will name its parts.
-func (g guesser) demanded(name string, k kind) *shape {
+// requiredField makes up a field that a validator misses. It is left empty, since the validator will name its parts.
+func (g guesser) requiredField(name string, k kind) *shape {
 	if k != unknown {
 		return newShape(k)
 	}

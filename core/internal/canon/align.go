@@ -35,7 +35,7 @@ func align[T comparable](want, got []T, anchor func(T) bool) []hunk {
 			return
 		}
 		w, g := h.w0, h.g0
-		for _, a := range longestRising(anchors) {
+		for _, a := range longestIncreasing(anchors) {
 			split(hunk{w, h.w0 + a[0], g, h.g0 + a[1]}, depth+1)
 			w, g = h.w0+a[0]+1, h.g0+a[1]+1
 		}
@@ -69,8 +69,8 @@ func uniquePairs[T comparable](want, got []T, accept func(T) bool) [][2]int {
 	return pairs
 }
 
-// longestRising returns the longest run of pairs whose second positions rise.
-func longestRising(pairs [][2]int) [][2]int {
+// longestIncreasing returns the longest run of pairs whose second positions rise.
+func longestIncreasing(pairs [][2]int) [][2]int {
 	var tails []int
 	previous := make([]int, len(pairs))
 	for i, p := range pairs {
@@ -90,11 +90,11 @@ func longestRising(pairs [][2]int) [][2]int {
 	return run
 }
 
-// reorder pairs the items of two lists of one length, whatever their order:
+// pairUnordered pairs the items of two lists of one length, whatever their order:
 // got[partner[i]] belongs to want[i]. Equal items are paired first, then those
 // that share most of the leaves that only one item of each list has, then the
 // rest by position. sure reports that position was not needed.
-func reorder(want, got []*node) (partner []int, sure bool) {
+func pairUnordered(want, got []*node) (partner []int, sure bool) {
 	partner = make([]int, len(want))
 	taken := make([]bool, len(got))
 	byHash := make(map[uint64][]int, len(got))
@@ -126,11 +126,12 @@ func reorder(want, got []*node) (partner []int, sure bool) {
 	return partner, sure
 }
 
+// pairByLeaves pairs the items that have no partner yet, by the leaves that only they share.
 func pairByLeaves(want, got []*node, partner []int, taken []bool) {
 	features := func(items []*node) (all []uint64, owner []int) {
 		for i, item := range items {
 			item.leaves(0, func(path uint64, leaf *node) {
-				all, owner = append(all, combine(path, leaf.hash())), append(owner, i)
+				all, owner = append(all, combineHashes(path, leaf.hash())), append(owner, i)
 			})
 		}
 		return all, owner
@@ -163,8 +164,8 @@ type pairing struct {
 	anyOrder, anyKeys bool
 }
 
-// pairs matches the children of two containers of one kind. moved reports that
-// a freedom of how was used, on the evidence of the children themselves.
+// pairs matches the children of two containers of one kind. moved reports that their contents show them to be
+// reordered or under other keys, in a way that how allows.
 func (how pairing) pairs(want, got *node) (all []pair, moved bool) {
 	var wants, gots []*node
 	all = make([]pair, 0, len(want.kids))
@@ -187,7 +188,7 @@ func (how pairing) pairs(want, got *node) (all []pair, moved bool) {
 	if len(wants) == 0 {
 		return all, false
 	}
-	partner, sure := reorder(wants, gots)
+	partner, sure := pairUnordered(wants, gots)
 	for i, j := range partner {
 		all = append(all, pair{wants[i], gots[j]})
 	}

@@ -29,10 +29,10 @@ type Sample struct {
 }
 
 // Form returns the canonical form of a transcript, as JSON.
-func Form(stored []byte) []byte { return read(stored).appendJSON(nil) }
+func Form(stored []byte) []byte { return parseCanonical(stored).appendJSON(nil) }
 
 // Same reports whether two transcripts have one canonical form.
-func Same(a, b []byte) bool { return bytes.Equal(a, b) || equal(read(a), read(b)) }
+func Same(a, b []byte) bool { return bytes.Equal(a, b) || equal(parseCanonical(a), parseCanonical(b)) }
 
 // SameJSON reports whether two documents differ only in key order, white space
 // and the spelling of escapes.
@@ -40,8 +40,8 @@ func SameJSON(a, b []byte) bool {
 	return bytes.Equal(a, b) || equal(parse(a, false), parse(b, false))
 }
 
-// read parses a transcript into its canonical form.
-func read(stored []byte) *node {
+// parseCanonical parses a transcript into its canonical form.
+func parseCanonical(stored []byte) *node {
 	root := parse(stored, true)
 	for _, reply := range replies(root) {
 		if result := reply.member("result"); result != nil && result.kind == object {
@@ -51,6 +51,7 @@ func read(stored []byte) *node {
 	return root
 }
 
+// replies returns the replies in a parsed transcript.
 func replies(root *node) []node {
 	if list := root.member(transcript.RepliesKey); list != nil && list.kind == array {
 		return list.kids
@@ -78,9 +79,9 @@ func dropEnvelope(result *node) {
 	})
 }
 
-// outcome spells which calls of a transcript failed, and what kinds of effect it has.
+// outcomeKey returns a string that tells which calls of a transcript failed, and what kinds of effect it has.
 // Samples that differ in that are different answers, which no mask may join.
-func outcome(stored []byte) string {
+func outcomeKey(stored []byte) string {
 	var spelled []byte
 	t := transcript.Parse(stored)
 	for call := range t.Replies {
@@ -149,24 +150,24 @@ func appendQuoted(out []byte, s string) []byte {
 	return append(out, '"')
 }
 
-// mix extends a hash by a text. Hashes are the same in every process, so that
+// hashText extends a hash by a text. Hashes are the same in every process, so that
 // what is learned from a log does not depend on who reads it.
-func mix(seed uint64, text string) uint64 {
+func hashText(seed uint64, text string) uint64 {
 	h := fnv.New64a()
 	h.Write([]byte(text))
-	return combine(seed, h.Sum64())
+	return combineHashes(seed, h.Sum64())
 }
 
-func combine(seed, v uint64) uint64 {
+func combineHashes(seed, v uint64) uint64 {
 	seed = (seed ^ seed>>29 ^ v) * 0x9e3779b97f4a7c15
 	return seed ^ seed>>32 + 1
 }
 
 // hash digests a value, leaving out its own key.
 func (n *node) hash() uint64 {
-	h := mix(uint64(n.kind), n.text)
+	h := hashText(uint64(n.kind), n.text)
 	for i := range n.kids {
-		h = combine(mix(h, n.kids[i].key), n.kids[i].hash())
+		h = combineHashes(hashText(h, n.kids[i].key), n.kids[i].hash())
 	}
 	return h
 }

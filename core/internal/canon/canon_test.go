@@ -88,7 +88,7 @@ func TestPastTheLimitsBytesAreCompared(t *testing.T) {
 	wide := "[" + strings.Repeat("1,", MaxValues) + "1]"
 	for _, raw := range []string{deep, wide} {
 		a, b := result(raw), result(strings.Replace(raw, "1]", "2]", 1))
-		if n := read(a); n.kind != opaque || equal(n, read(b)) {
+		if n := parseCanonical(a); n.kind != opaque || equal(n, parseCanonical(b)) {
 			t.Errorf("%.10s… is not compared as a text", raw)
 		}
 	}

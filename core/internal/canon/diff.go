@@ -31,24 +31,25 @@ func DiffJSON(want, got []byte) core.Diff {
 }
 
 // Diff shows how a transcript that arrived at now differs from the trusted one.
-func (t *Template) Diff(got []byte, now time.Time) core.Diff { return t.diff(read(got), now) }
+func (t *Template) Diff(got []byte, now time.Time) core.Diff { return t.diff(parseCanonical(got), now) }
 
 func (t *Template) diff(got *node, now time.Time) core.Diff {
 	d := differ{matcher: t.matcher(now), oneCall: len(replies(t.root)) == 1}
-	if d.match(t.root, got) && d.tooMany() {
+	if d.match(t.root, got) && d.tooMuchRandomNoise() {
 		d.matcher = (&Template{root: t.root}).matcher(now)
 	}
-	d.values(nil, t.root, got)
+	d.diffValues(nil, t.root, got)
 	return abridge(d.lines)
 }
 
+// differ builds the lines of a diff.
 type differ struct {
 	*matcher
 	oneCall bool
 	lines   core.Diff
 }
 
-func (d *differ) where(at path) string {
+func (d *differ) pathLabel(at path) string {
 	if d.oneCall {
 		return at.inReply().String()
 	}
@@ -59,8 +60,8 @@ func (d *differ) add(op core.DiffOp, where, text string) {
 	d.lines = append(d.lines, core.DiffLine{Op: op, Path: where, Text: text})
 }
 
-// whole adds every line of a value, which may be nil. typed quotes its strings.
-func (d *differ) whole(op core.DiffOp, at path, n *node, typed bool) {
+// addValue adds every line of a value, which may be nil. typed quotes its strings.
+func (d *differ) addValue(op core.DiffOp, at path, n *node, typed bool) {
 	if n == nil {
 		return
 	}
@@ -68,9 +69,9 @@ func (d *differ) whole(op core.DiffOp, at path, n *node, typed bool) {
 		switch {
 		case len(n.kids) > 0:
 		case n.kind == str && !typed || n.kind == opaque:
-			d.addLines(op, d.where(at), lines(n.text))
+			d.addLines(op, d.pathLabel(at), lines(n.text))
 		default:
-			d.add(op, d.where(at), clip(string(n.appendJSON(nil)), 0))
+			d.add(op, d.pathLabel(at), clip(string(n.appendJSON(nil)), 0))
 		}
 	})
 }
@@ -81,31 +82,32 @@ func (d *differ) addLines(op core.DiffOp, where string, lines []string) {
 	}
 }
 
-func (d *differ) values(at path, want, got *node) {
-	r := d.rule(want)
+// diffValues adds the lines that compare two values, of which either may be nil.
+func (d *differ) diffValues(at path, want, got *node) {
+	r := d.ruleFor(want)
 	switch {
-	case r.free:
-		d.whole(core.DiffMasked, at, pair{got, want}.either(), false)
+	case r.anyValue:
+		d.addValue(core.DiffMasked, at, pair{got, want}.either(), false)
 	case want == nil || got == nil || !want.sameKind(got):
 		if want != nil && got != nil && want.kind == got.kind {
 			want, got = asText(want), asText(got)
 		}
 		typed := want != nil && got != nil && want.isLeaf() && got.isLeaf()
-		d.whole(core.DiffWant, at, want, typed)
-		d.whole(core.DiffGot, at, got, typed)
+		d.addValue(core.DiffWant, at, want, typed)
+		d.addValue(core.DiffGot, at, got, typed)
 	case want.isLeaf():
-		d.text(d.where(at), want, got.text)
+		d.diffText(d.pathLabel(at), want, got.text)
 	case len(want.kids)+len(got.kids) == 0:
-		d.whole(core.DiffSame, at, want, false)
+		d.addValue(core.DiffSame, at, want, false)
 	case want.kind == array && len(want.kids) != len(got.kids):
-		d.lists(at, want, got)
+		d.diffLists(at, want, got)
 	default:
 		pairs, _ := r.pairs(want, got)
 		for i, p := range pairs {
-			if here := at.child(want, p.either(), i); r.frees(p) {
-				d.whole(core.DiffMasked, here, pair{p.got, p.want}.either(), false)
+			if here := at.child(want, p.either(), i); r.excusesMissing(p) {
+				d.addValue(core.DiffMasked, here, pair{p.got, p.want}.either(), false)
 			} else {
-				d.values(here, p.want, p.got)
+				d.diffValues(here, p.want, p.got)
 			}
 		}
 	}
@@ -114,8 +116,8 @@ func (d *differ) values(at path, want, got *node) {
 // asText makes a container one line, which shows whether it came in a string.
 func asText(n *node) *node { return &node{kind: literal, text: string(n.appendJSON(nil))} }
 
-// lists shows an added or removed item as that, not as a change to all after it.
-func (d *differ) lists(at path, want, got *node) {
+// diffLists shows an added or removed item as that, not as a change to all after it.
+func (d *differ) diffLists(at path, want, got *node) {
 	hashes := func(n *node) []uint64 {
 		all := make([]uint64, len(n.kids))
 		for i := range all {
@@ -133,34 +135,34 @@ func (d *differ) lists(at path, want, got *node) {
 	end := hunk{len(want.kids), len(want.kids), len(got.kids), len(got.kids)}
 	for _, h := range append(align(hashes(want), hashes(got), anyItem), end) {
 		for ; w < h.w0; w++ {
-			d.values(append(at, step{index: w}), &want.kids[w], &want.kids[w])
+			d.diffValues(append(at, step{index: w}), &want.kids[w], &want.kids[w])
 		}
 		for k := range max(h.w1-h.w0, h.g1-h.g0) {
 			index := h.w0 + k
 			if index >= h.w1 {
 				index = h.g0 + k
 			}
-			d.values(append(at, step{index: index}), item(want, h.w0+k, h.w1), item(got, h.g0+k, h.g1))
+			d.diffValues(append(at, step{index: index}), item(want, h.w0+k, h.w1), item(got, h.g0+k, h.g1))
 		}
 		w = h.w1
 	}
 }
 
-// text compares two leaves line by line.
-func (d *differ) text(where string, want *node, got string) {
-	r := d.rule(want)
+// diffText compares two leaves line by line.
+func (d *differ) diffText(where string, want *node, got string) {
+	r := d.ruleFor(want)
 	matches := d.matchLeaf(want, got)
 	if r.anyOrder {
 		got = inOrderOf(want.text, got)
 	}
 	wants, gots := lines(want.text), lines(got)
 	starts := offsets(wants)
-	holesIn := func(w0, w1 int) []hole { return within(r.holes, starts[w0], starts[w1]) }
+	rangesIn := func(w0, w1 int) []maskedRange { return rangesWithin(r.ranges, starts[w0], starts[w1]) }
 	w := 0
 	for _, h := range append(lineHunks(wants, gots), hunk{len(wants), len(wants), len(gots), len(gots)}) {
 		for ; w < h.w0; w++ {
 			op := core.DiffSame
-			if len(holesIn(w, w+1)) > 0 {
+			if len(rangesIn(w, w+1)) > 0 {
 				op = core.DiffMasked
 			}
 			d.addLines(op, where, wants[w:w+1])
@@ -168,7 +170,7 @@ func (d *differ) text(where string, want *node, got string) {
 		w = h.w1
 		was, is := strings.Join(wants[h.w0:h.w1], ""), strings.Join(gots[h.g0:h.g1], "")
 		switch {
-		case matches || was != is && d.fits(was, holesIn(h.w0, h.w1), is):
+		case matches || was != is && d.matchText(was, rangesIn(h.w0, h.w1), is):
 			d.addLines(core.DiffMasked, where, gots[h.g0:h.g1])
 		case h.w1-h.w0 == 1 && h.g1-h.g0 == 1:
 			if strings.HasSuffix(was, "\n") && strings.HasSuffix(is, "\n") {
@@ -217,10 +219,10 @@ func lineHunks(want, got []string) []hunk {
 	return paired
 }
 
-// within returns the parts of holes that lie in [from, to), counted from there.
-func within(holes []hole, from, to int) []hole {
-	var parts []hole
-	for _, h := range holes[sort.Search(len(holes), func(i int) bool { return holes[i].to > from }):] {
+// rangesWithin returns the parts of the masked ranges that lie in [from, to), with offsets counted from there.
+func rangesWithin(ranges []maskedRange, from, to int) []maskedRange {
+	var parts []maskedRange
+	for _, h := range ranges[sort.Search(len(ranges), func(i int) bool { return ranges[i].to > from }):] {
 		if h.from >= to {
 			break
 		}

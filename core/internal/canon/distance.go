@@ -7,10 +7,10 @@ import (
 	"strings"
 )
 
-// volatile reports whether ProbeID's fixed comparisons drop a field by its
+// isVolatileField reports whether ProbeID's fixed comparisons drop a field by its
 // name. The paper does not print its list; this one holds the usual names of
 // times and request ids.
-func volatile(key string) bool {
+func isVolatileField(key string) bool {
 	if len(key) > len("correlation_id") {
 		return false
 	}
@@ -22,19 +22,21 @@ func volatile(key string) bool {
 	return false
 }
 
-// readListed is read without the listed volatile fields.
-func readListed(transcript []byte) *node {
-	root := read(transcript)
+// parseWithoutVolatile returns the canonical form without the fields that isVolatileField names.
+func parseWithoutVolatile(transcript []byte) *node {
+	root := parseCanonical(transcript)
 	root.each(func(n *node) {
 		if n.kind == object {
-			n.kids = slices.DeleteFunc(n.kids, func(m node) bool { return volatile(m.key) })
+			n.kids = slices.DeleteFunc(n.kids, func(m node) bool { return isVolatileField(m.key) })
 		}
 	})
 	return root
 }
 
 // Equal is ProbeID's equality test on two transcripts.
-func Equal(a, b []byte) bool { return bytes.Equal(a, b) || equal(readListed(a), readListed(b)) }
+func Equal(a, b []byte) bool {
+	return bytes.Equal(a, b) || equal(parseWithoutVolatile(a), parseWithoutVolatile(b))
+}
 
 // Structural is ProbeID's structural distance, in [0, 1]: the recursive mean
 // over object keys and array positions, where a missing child or another type
@@ -44,11 +46,11 @@ func Structural(a, b []byte) float64 {
 	if bytes.Equal(a, b) {
 		return 0
 	}
-	return structural(payload(readListed(a)), payload(readListed(b)))
+	return structural(dropTextLabels(parseWithoutVolatile(a)), dropTextLabels(parseWithoutVolatile(b)))
 }
 
-// payload drops the label of each text block, which every reply shares.
-func payload(root *node) *node {
+// dropTextLabels drops the label of each text block, which every reply shares.
+func dropTextLabels(root *node) *node {
 	all := replies(root)
 	if len(all) == 0 {
 		return root
@@ -112,8 +114,8 @@ func children(a, b *node) iter.Seq2[*node, *node] {
 // without repeats.
 func Features(transcript []byte) []uint64 {
 	var features []uint64
-	payload(readListed(transcript)).leaves(0, func(path uint64, leaf *node) {
-		features = append(features, combine(path, leaf.hash()))
+	dropTextLabels(parseWithoutVolatile(transcript)).leaves(0, func(path uint64, leaf *node) {
+		features = append(features, combineHashes(path, leaf.hash()))
 	})
 	slices.Sort(features)
 	return slices.Compact(features)
@@ -126,9 +128,9 @@ func (n *node) leaves(path uint64, visit func(path uint64, leaf *node)) {
 	}
 	for i := range n.kids {
 		if n.kind == object {
-			n.kids[i].leaves(mix(path, n.kids[i].key), visit)
+			n.kids[i].leaves(hashText(path, n.kids[i].key), visit)
 		} else {
-			n.kids[i].leaves(combine(path, uint64(i)), visit)
+			n.kids[i].leaves(combineHashes(path, uint64(i)), visit)
 		}
 	}
 }

@@ -22,18 +22,18 @@ type Noise struct {
 // Learn finds the noise of a tool, given one or more samples of each of its
 // probes in the order in which they were taken.
 //
-// A place is masked in one probe's reply when it keeps varying there, and in
-// all replies when noise strikes it at random too often to be a flake. Times
+// A location is masked in one probe's reply when it keeps varying there, and in
+// all replies when noise appears there at random too often to be a flake. Times
 // that may come from the clock are masked even if they never varied.
 func Learn(probes [][]Sample) Noise {
-	l := learner{groups: map[groupKey]*group{}, samples: map[string]int{}, leaves: map[string]int{}, presumedAt: map[groupKey]bool{}}
+	l := learner{groups: map[groupKey]*maskEvidence{}, samples: map[string]int{}, leaves: map[string]int{}, presumedAt: map[groupKey]bool{}}
 	noise := Noise{Wants: make([]int, len(probes))}
 	for i, samples := range probes {
 		if len(samples) == 0 {
 			continue
 		}
-		noise.Wants[i] = typical(samples)
-		found := l.study(i, samples, noise.Wants[i])
+		noise.Wants[i] = mostTypical(samples)
+		found := l.learnProbe(i, samples, noise.Wants[i])
 		if found.erratic {
 			noise.Erratic = append(noise.Erratic, i)
 		}
@@ -45,8 +45,8 @@ func Learn(probes [][]Sample) Noise {
 	return noise
 }
 
-// typical returns the sample that has most in common with the others.
-func typical(samples []Sample) int {
+// mostTypical returns the sample that has most in common with the others.
+func mostTypical(samples []Sample) int {
 	for i := range samples[:min(len(samples), 3)] {
 		copies := 0
 		for _, s := range samples {
@@ -61,10 +61,10 @@ func typical(samples []Sample) int {
 	features := make([][]uint64, len(samples))
 	holders := map[uint64]int{}
 	for i, s := range samples {
-		read(s.Reply).leaves(0, func(path uint64, leaf *node) {
+		parseCanonical(s.Reply).leaves(0, func(path uint64, leaf *node) {
 			features[i] = append(features[i], path)
 			for word := range words(leaf.text) {
-				features[i] = append(features[i], mix(path, word))
+				features[i] = append(features[i], hashText(path, word))
 			}
 		})
 		slices.Sort(features[i])
@@ -91,56 +91,59 @@ func typical(samples []Sample) int {
 
 // learner pools the evidence of a tool's probes.
 type learner struct {
-	groups     map[groupKey]*group
-	order      []*group
+	groups     map[groupKey]*maskEvidence
+	order      []*maskEvidence
 	presumed   []Mask
 	presumedAt map[groupKey]bool
 	// samples and leaves count, for each path, the chances that noise had there.
 	samples, leaves map[string]int
-	// strays holds the dissent that is not persistent in its own probe.
-	strays []stray
-	total  int
+	// sporadic holds the variations that are not persistent in their own probe.
+	sporadic []sporadicVariation
+	total    int
 }
 
-type stray struct {
-	*dissent
+// sporadicVariation is a variation that too few samples of its own probe show to earn a mask there.
+type sporadicVariation struct {
+	*variation
 	probe int
 	was   string
 }
 
-type findings struct{ varying, erratic bool }
+type probeNoise struct{ varying, erratic bool }
 
-func (l *learner) study(probe int, samples []Sample, chosen int) findings {
+// learnProbe compares the samples of one probe with the chosen one, and adds what varies to the evidence.
+func (l *learner) learnProbe(probe int, samples []Sample, chosen int) probeNoise {
 	want := samples[chosen]
 	t := NewTemplate(want, probe, nil)
 	l.total += len(samples)
-	l.survey(t, len(samples))
-	w := witness{byPlace: map[place]*dissent{}}
-	var found findings
+	l.scanTrustedReply(t, len(samples))
+	w := variationFinder{byLocation: map[location]*variation{}}
+	var found probeNoise
 	var flipped []int
-	wanted := sync.OnceValue(func() string { return outcome(want.Reply) })
+	wanted := sync.OnceValue(func() string { return outcomeKey(want.Reply) })
 	for i, s := range samples {
 		if bytes.Equal(s.Reply, want.Reply) {
 			continue
 		}
-		if outcome(s.Reply) != wanted() {
+		if outcomeKey(s.Reply) != wanted() {
 			flipped = append(flipped, i)
 			continue
 		}
 		w.matcher, w.sample, w.replaced = t.matcher(s.At), i, false
-		if w.compare(nil, t.root, read(s.Reply)); w.replaced {
+		if w.compare(nil, t.root, parseCanonical(s.Reply)); w.replaced {
 			flipped = append(flipped, i)
 		}
 	}
 	found.erratic = persistent(flipped, len(samples))
 	if len(w.all) > 0 && !found.erratic {
-		found.varying = l.pool(probe, t.root, w.all, len(samples), chosen)
+		found.varying = l.addVariations(probe, t.root, w.all, len(samples), chosen)
 	}
 	return found
 }
 
-// survey counts the paths of a trusted reply, and masks what is noise on its face.
-func (l *learner) survey(t *Template, samples int) {
+// scanTrustedReply counts the paths of a trusted reply, and masks what is noise even if it never varied: clock
+// times and minified names.
+func (l *learner) scanTrustedReply(t *Template, samples int) {
 	seen := map[string]bool{}
 	t.root.walk(nil, func(at path, n *node) {
 		where := at.pattern()
@@ -149,18 +152,18 @@ func (l *learner) survey(t *Template, samples int) {
 			l.samples[where] += samples
 		}
 		clock := &Mask{Kind: Clock, Path: where}
-		for _, h := range t.holesFor(clock, n) {
+		for _, h := range t.rangesFor(clock, n) {
 			t.apply(clock, n, h)
-			l.presume(*clock, n.text[h.from:h.to], "may come from the clock, and did not come from the input")
+			l.addPresumedMask(*clock, n.text[h.from:h.to], "may come from the clock, and did not come from the input")
 		}
 		for _, h := range minifiedNames(n.text, nil) {
-			l.presume(Mask{Kind: Span, Path: where, Class: aMinifiedName}, n.text[h.from:h.to], "is a minifier's name in an error, and changes with each build")
+			l.addPresumedMask(Mask{Kind: Span, Path: where, Class: aMinifiedName}, n.text[h.from:h.to], "is a minifier's name in an error, and changes with each build")
 		}
 	})
 }
 
-// presume adds, once for each path, a mask that needs no variation as evidence.
-func (l *learner) presume(m Mask, example, why string) {
+// addPresumedMask adds, once for each path, a mask that needs no variation as evidence.
+func (l *learner) addPresumedMask(m Mask, example, why string) {
 	if key := (groupKey{kind: m.Kind, path: m.Path}); !l.presumedAt[key] {
 		l.presumedAt[key] = true
 		m.Why = quote(example) + " " + why
@@ -168,44 +171,44 @@ func (l *learner) presume(m Mask, example, why string) {
 	}
 }
 
-// pool files the dissent of one probe, and reports whether it varies in more than times.
-func (l *learner) pool(probe int, root *node, all []*dissent, samples, chosen int) bool {
+// addVariations adds the variations of one probe to the evidence, and reports whether more than times vary.
+func (l *learner) addVariations(probe int, root *node, all []*variation, samples, chosen int) bool {
 	index := map[*node]int{}
 	root.each(func(n *node) { index[n] = len(index) })
-	slices.SortStableFunc(all, func(a, b *dissent) int { return cmp.Or(index[a.value]-index[b.value], a.from-b.from) })
+	slices.SortStableFunc(all, func(a, b *variation) int { return cmp.Or(index[a.value]-index[b.value], a.from-b.from) })
 	varying := false
 	for len(all) > 0 {
-		run := all[:runLength(all)]
+		run := all[:adjacentTokens(all)]
 		all = all[len(run):]
-		d := merge(run, samples)
-		if from, to, ok := encodedText(d.value.text, d.from, d.to); ok && d.kind == Span {
+		d := mergeAdjacent(run, samples)
+		if from, to, ok := widenToBase64(d.value.text, d.from, d.to); ok && d.kind == Span {
 			d.from, d.to, d.class = from, to, d.class.join(unbroken)
 		}
 		was := d.value.text[d.from:d.to]
 		if !persistent(d.samples, samples) {
-			l.strays = append(l.strays, stray{d, probe, was})
+			l.sporadic = append(l.sporadic, sporadicVariation{d, probe, was})
 			continue
 		}
 		varying = varying || d.class != aTime && d.class != sameInstant
 		key := keyOf(d)
-		key.counter = rising(d, was, chosen)
-		g := l.group(key)
-		g.touched = g.touched || d.touched && len(run) == 1
+		key.counter = isMonotonic(d, was, chosen)
+		g := l.evidenceFor(key)
+		g.accessTime = g.accessTime || d.accessTime && len(run) == 1
 		g.add(d, was, samples)
 		g.probes[probe] = samples
 		g.sites = append(g.sites, Site{probe, index[d.value], d.from, d.to})
-		// What a flake touched on either side stays compared.
+		// What a flake changed on either side stays compared.
 		for _, part := range run {
 			if part.to <= d.from && part.from < d.from || part.from >= d.to && part.to > d.to {
-				l.strays = append(l.strays, stray{part, probe, part.value.text[part.from:part.to]})
+				l.sporadic = append(l.sporadic, sporadicVariation{part, probe, part.value.text[part.from:part.to]})
 			}
 		}
 	}
 	return varying
 }
 
-// runLength counts the tokens at the start of all that follow one another.
-func runLength(all []*dissent) int {
+// adjacentTokens counts the tokens at the start of all that follow one another.
+func adjacentTokens(all []*variation) int {
 	n := 1
 	for n < len(all) && all[0].kind == Span && all[n].kind == Span && all[n].value == all[0].value && all[n].from == all[n-1].to {
 		n++
@@ -213,10 +216,10 @@ func runLength(all []*dissent) int {
 	return n
 }
 
-// merge joins a run of tokens into one place, less those at either end that
-// departed only once.
-func merge(run []*dissent, samples int) *dissent {
-	if slices.ContainsFunc(run, func(d *dissent) bool { return persistent(d.samples, samples) }) {
+// mergeAdjacent joins the variations of adjacent tokens into one, leaving out those at either end that differed
+// only once.
+func mergeAdjacent(run []*variation, samples int) *variation {
+	if slices.ContainsFunc(run, func(d *variation) bool { return persistent(d.samples, samples) }) {
 		for len(run) > 1 && len(run[0].samples) == 1 && !persistent(run[0].samples, samples) {
 			run = run[1:]
 		}
@@ -237,16 +240,16 @@ func merge(run []*dissent, samples int) *dissent {
 	return &d
 }
 
-// rising reports whether a number only ever moved one way, as a counter does.
+// isMonotonic reports whether a number only ever moved one way, as a counter does.
 // No band can hold it.
-func rising(d *dissent, was string, chosen int) bool {
+func isMonotonic(d *variation, was string, chosen int) bool {
 	if d.class != aNumber || len(d.seen) != len(d.samples) {
 		return false
 	}
 	at, _ := slices.BinarySearch(d.samples, chosen)
 	var values []float64
 	for _, s := range slices.Insert(slices.Clone(d.seen), at, was) {
-		v, _ := numeric(s)
+		v, _ := parseNumber(s)
 		values = append(values, v)
 	}
 	if slices.IsSorted(values) {

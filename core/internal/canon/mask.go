@@ -46,7 +46,7 @@ type Mask struct {
 	// A Band reaches Absolute plus Relative times the trusted value either way.
 	Absolute float64 `json:"absolute,omitempty"`
 	Relative float64 `json:"relative,omitempty"`
-	// Rate is the chance that one leaf differs, for noise that strikes leaves at
+	// Rate is the chance that one leaf differs, for noise that affects leaves at
 	// random. A reply in which far more of them differ is not excused.
 	Rate   float64 `json:"rate,omitempty"`
 	Why    string  `json:"why"`

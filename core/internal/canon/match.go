@@ -13,29 +13,29 @@ import (
 // one outside its masks.
 func (t *Template) Match(got []byte, now time.Time) bool {
 	m := t.matcher(now)
-	return m.match(t.root, read(got)) && !m.tooMany()
+	return m.match(t.root, parseCanonical(got)) && !m.tooMuchRandomNoise()
 }
 
 // matcher is one comparison with a template.
 type matcher struct {
 	*Template
-	now    time.Time
-	turned map[string][]string
-	// struck counts the leaves that were excused as random noise.
-	struck int
+	now             time.Time
+	calendarChanges map[string][]string
+	// excusedAsRandom counts the leaves that were excused as random noise.
+	excusedAsRandom int
 }
 
 func (t *Template) matcher(now time.Time) *matcher {
 	m := &matcher{Template: t, now: now}
 	if t.clock != nil {
-		m.turned = t.clock.turnedPages(now)
+		m.calendarChanges = t.clock.changedCalendarFacts(now)
 	}
 	return m
 }
 
-// tooMany reports whether more leaves were struck than their rates explain.
-func (m *matcher) tooMany() bool {
-	if m.struck == 0 {
+// tooMuchRandomNoise reports whether more leaves were excused as random noise than the masks' rates explain.
+func (m *matcher) tooMuchRandomNoise() bool {
+	if m.excusedAsRandom == 0 {
 		return false
 	}
 	leaves, rate := 0, 0.0
@@ -45,16 +45,17 @@ func (m *matcher) tooMany() bool {
 		}
 	}
 	// The trusted reply was open to the same noise.
-	return stats.BinomialAtLeast(m.struck, leaves, 1-(1-rate)*(1-rate)) < significance
+	return stats.BinomialAtLeast(m.excusedAsRandom, leaves, 1-(1-rate)*(1-rate)) < significance
 }
 
+// match reports whether got equals want outside the masks.
 func (m *matcher) match(want, got *node) bool {
 	if want == nil {
 		return false
 	}
-	r := m.rule(want)
+	r := m.ruleFor(want)
 	switch {
-	case r.free:
+	case r.anyValue:
 		return true
 	case got == nil || !want.sameKind(got):
 		return false
@@ -63,13 +64,14 @@ func (m *matcher) match(want, got *node) bool {
 	}
 	pairs, _ := r.pairs(want, got)
 	for _, p := range pairs {
-		if !r.frees(p) && !m.match(p.want, p.got) {
+		if !r.excusesMissing(p) && !m.match(p.want, p.got) {
 			return false
 		}
 	}
 	return true
 }
 
+// either returns the trusted value, or its counterpart if there is none.
 func (p pair) either() *node {
 	if p.want != nil {
 		return p.want
@@ -77,9 +79,9 @@ func (p pair) either() *node {
 	return p.got
 }
 
-// frees excuses a member that only one side has. Where both have it, it is compared.
-func (r *rule) frees(p pair) bool {
-	return (p.want == nil || p.got == nil) && slices.Contains(r.freeMembers, p.either().key)
+// excusesMissing reports whether the pair is a member that only one side has and that may come and go.
+func (r *rule) excusesMissing(p pair) bool {
+	return (p.want == nil || p.got == nil) && slices.Contains(r.optionalMembers, p.either().key)
 }
 
 // aboutToday reports whether a bare number or name in a leaf may be a fact
@@ -93,30 +95,32 @@ func aboutToday(leaf *node) bool {
 	return slices.ContainsFunc([]string{"day", "week", "month", "year", "date"}, func(word string) bool { return strings.Contains(text, word) })
 }
 
+// matchLeaf reports whether a leaf's text equals the trusted one outside the masks and the facts about today's
+// date.
 func (m *matcher) matchLeaf(want *node, got string) bool {
 	if want.text == got {
 		return true
 	}
-	r := m.rule(want)
+	r := m.ruleFor(want)
 	if r.anyOrder {
 		got = inOrderOf(want.text, got)
 	}
-	if m.fits(want.text, r.holes, got) {
+	if m.matchText(want.text, r.ranges, got) {
 		if r.rate > 0 {
-			m.struck++
+			m.excusedAsRandom++
 		}
 		return true
 	}
-	if len(m.turned) == 0 || !aboutToday(want) {
+	if len(m.calendarChanges) == 0 || !aboutToday(want) {
 		return false
 	}
-	holes := slices.Clone(r.holes)
+	ranges := slices.Clone(r.ranges)
 	scan(want.text, func(t token) {
-		if word := want.text[t.from:t.to]; m.turned[word] != nil {
-			holes = append(holes, hole{from: t.from, to: t.to, choices: append([]string{word}, m.turned[word]...)})
+		if word := want.text[t.from:t.to]; m.calendarChanges[word] != nil {
+			ranges = append(ranges, maskedRange{from: t.from, to: t.to, choices: append([]string{word}, m.calendarChanges[word]...)})
 		}
 	})
-	return m.fits(want.text, tidy(holes), got)
+	return m.matchText(want.text, mergeRanges(ranges), got)
 }
 
 // inOrderOf puts the lines of got into the order of their counterparts in want.
@@ -141,7 +145,7 @@ func sortLines(want, got string) (sorted string, moved bool) {
 		return got, false
 	}
 	gots := split(got)
-	partner, sure := reorder(split(want), gots)
+	partner, sure := pairUnordered(split(want), gots)
 	ordered := make([]string, len(partner))
 	for i, j := range partner {
 		ordered[i] = gots[j].text
@@ -149,34 +153,34 @@ func sortLines(want, got string) (sorted string, moved bool) {
 	return strings.Join(ordered, "\n"), sure && !slices.IsSorted(partner)
 }
 
-// maxReadings bounds the ways of filling the holes so far that fits pursues.
-const maxReadings = 64
+// maxPartialMatches bounds the partial matches that matchText follows at once.
+const maxPartialMatches = 64
 
-// fits reports whether got is want with its holes filled as their masks allow.
-func (m *matcher) fits(want string, holes []hole, got string) bool {
-	if len(holes) == 0 {
+// matchText reports whether got equals want outside the masked ranges, and holds in each what its mask allows.
+func (m *matcher) matchText(want string, ranges []maskedRange, got string) bool {
+	if len(ranges) == 0 {
 		return want == got
 	}
-	if !strings.HasPrefix(got, want[:holes[0].from]) {
+	if !strings.HasPrefix(got, want[:ranges[0].from]) {
 		return false
 	}
-	starts := []int{holes[0].from}
+	starts := []int{ranges[0].from}
 	var next []int
-	for i, h := range holes {
-		last := i == len(holes)-1
+	for i, h := range ranges {
+		last := i == len(ranges)-1
 		fixed := want[h.to:]
 		if !last {
-			fixed = want[h.to:holes[i+1].from]
+			fixed = want[h.to:ranges[i+1].from]
 		}
 		next = next[:0]
 		for _, start := range starts {
 			rest := got[start:]
-			m.fill(h, want[h.from:h.to], rest, func(n int) bool {
+			m.matchRange(h, want[h.from:h.to], rest, func(n int) bool {
 				end := start + n + len(fixed)
 				if (!last || end == len(got)) && strings.HasPrefix(rest[n:], fixed) && !slices.Contains(next, end) {
 					next = append(next, end)
 				}
-				return len(next) < maxReadings
+				return len(next) < maxPartialMatches
 			})
 		}
 		if len(next) == 0 {
@@ -187,30 +191,31 @@ func (m *matcher) fits(want string, holes []hole, got string) bool {
 	return true
 }
 
-// fill offers the length of each start of rest that may stand in a hole.
-func (m *matcher) fill(h hole, was, rest string, offer func(n int) (more bool)) {
+// matchRange calls yield with the length of each prefix of rest that may stand in a masked range, where the
+// trusted reply has was.
+func (m *matcher) matchRange(h maskedRange, was, rest string, yield func(n int) (more bool)) {
 	if strings.HasPrefix(rest, was) {
-		offer(len(was))
+		yield(len(was))
 	}
 	switch {
 	case h.mask == nil:
 		for _, choice := range h.choices {
 			if strings.HasPrefix(rest, choice) {
-				offer(len(choice))
+				yield(len(choice))
 			}
 		}
 	case h.pattern != nil:
 		if at := h.pattern.FindStringIndex(rest); at != nil {
-			offer(at[1])
+			yield(at[1])
 		}
 	case h.mask.Class == unbroken || h.mask.Class == aLine || h.mask.Class == anyText:
 		stops := map[class]string{unbroken: " \t\r\n", aLine: "\n"}[h.mask.Class]
-		for n := 0; offer(n) && n < len(rest) && strings.IndexByte(stops, rest[n]) < 0; {
+		for n := 0; yield(n) && n < len(rest) && strings.IndexByte(stops, rest[n]) < 0; {
 			n++
 		}
 	default:
 		if n, c := lex(rest); m.allows(h.mask, was, rest[:n], c) {
-			offer(n)
+			yield(n)
 		}
 	}
 }
@@ -221,16 +226,16 @@ func (m *matcher) allows(mask *Mask, was, is string, c class) bool {
 	case c == "":
 		return false
 	case mask.Kind == Band:
-		w, _ := numeric(was)
-		g, ok := numeric(is)
+		w, _ := parseNumber(was)
+		g, ok := parseNumber(is)
 		return ok && math.Abs(w-g) <= mask.Absolute+mask.Relative*math.Abs(w)
 	case mask.Class == sameInstant:
-		return oneInstant(was, is)
+		return isSameInstant(was, is)
 	case mask.Kind == Clock && mask.Manual:
-		_, ok := readStamp(is, c)
+		_, ok := readTimestamp(is, c)
 		return ok
 	case mask.Kind == Clock:
-		return m.clock.explains(was, is, m.now)
+		return m.clock.explainsChange(was, is, m.now)
 	}
 	return mask.Class.join(c) == mask.Class
 }

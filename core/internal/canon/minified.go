@@ -22,14 +22,14 @@ var (
 // maxEngineError is the longest text that is searched for such an error.
 const maxEngineError = 1000
 
-// minifiedNames returns a hole for each such name in a text.
-func minifiedNames(text string, m *Mask) []hole {
+// minifiedNames returns a masked range for each minified name in a JavaScript engine's error.
+func minifiedNames(text string, m *Mask) []maskedRange {
 	if len(text) > maxEngineError || !strings.Contains(text, " is not ") && !strings.Contains(text, "Cannot ") {
 		return nil
 	}
-	var holes []hole
+	var ranges []maskedRange
 	for _, at := range engineError().FindAllStringSubmatchIndex(text, -1) {
-		holes = append(holes, hole{from: max(at[2], at[4]), to: max(at[3], at[5]), mask: m, pattern: leadingName()})
+		ranges = append(ranges, maskedRange{from: max(at[2], at[4]), to: max(at[3], at[5]), mask: m, pattern: leadingName()})
 	}
-	return holes
+	return ranges
 }

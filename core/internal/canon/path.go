@@ -63,6 +63,7 @@ func (p path) pattern() string {
 	return open.String()
 }
 
+// child returns the path to kid, which is the i-th child of parent.
 func (p path) child(parent, kid *node, i int) path {
 	if parent.kind == object {
 		return append(p, step{kid.key, byKey})
@@ -82,6 +83,7 @@ func parsePath(s string) (path, error) {
 	return p.inReply(), nil
 }
 
+// cutStep parses the first step of a path.
 func cutStep(s string) (next step, rest string, ok bool) {
 	inside, bracketed := strings.CutPrefix(s, "[")
 	if !bracketed {
@@ -113,6 +115,7 @@ func (p path) find(root *node, visit func(*node)) {
 	}
 }
 
+// descend visits the values that p leads to from n.
 func (p path) descend(n *node, visit func(*node)) {
 	switch {
 	case n == nil:

@@ -18,21 +18,21 @@ type Template struct {
 // rule is what the masks allow at one value.
 type rule struct {
 	pairing
-	// free excuses everything; freeMembers only that some keys of an object come and go.
-	free        bool
-	freeMembers []string
-	// holes are sorted and do not overlap.
-	holes []hole
-	// rate is that of a mask which strikes at random and covers this leaf.
+	// anyValue excuses everything, and optionalMembers only that some keys of an object come and go.
+	anyValue        bool
+	optionalMembers []string
+	// ranges are sorted and do not overlap.
+	ranges []maskedRange
+	// rate is the rate of the mask for random noise that covers this leaf, or 0.
 	rate float64
 }
 
-// hole is a masked range of a text.
-type hole struct {
+// maskedRange is a range of a text that a mask covers.
+type maskedRange struct {
 	from, to int
 	mask     *Mask
 	pattern  *regexp.Regexp // the mask's, anchored
-	// choices lists all that may fill a hole with no mask.
+	// choices lists all that may stand in a range that has no mask.
 	choices []string
 }
 
@@ -40,12 +40,12 @@ var noRule rule
 
 // NewTemplate applies a tool's masks to the trusted reply of one of its probes.
 func NewTemplate(want Sample, probe int, masks []Mask) *Template {
-	t := &Template{root: read(want.Reply), rules: map[*node]*rule{}, clock: newClock(want)}
+	t := &Template{root: parseCanonical(want.Reply), rules: map[*node]*rule{}, clock: newClock(want)}
 	var values []*node
 	for i := range masks {
 		m := &masks[i]
 		if len(m.Sites) == 0 {
-			t.cover(m)
+			t.applyAtPath(m)
 			continue
 		}
 		first := sort.Search(len(m.Sites), func(k int) bool { return m.Sites[k][0] >= probe })
@@ -57,24 +57,25 @@ func NewTemplate(want Sample, probe int, masks []Mask) *Template {
 				t.root.each(func(n *node) { values = append(values, n) })
 			}
 			if s[1] >= 0 && s[1] < len(values) && s[2] >= 0 && s[2] <= s[3] && s[3] <= len(values[s[1]].text) {
-				t.apply(m, values[s[1]], hole{from: s[2], to: s[3], mask: m})
+				t.apply(m, values[s[1]], maskedRange{from: s[2], to: s[3], mask: m})
 			}
 		}
 	}
 	for _, r := range t.rules {
-		r.holes = tidy(r.holes)
+		r.ranges = mergeRanges(r.ranges)
 	}
 	return t
 }
 
-func (t *Template) rule(n *node) *rule {
+func (t *Template) ruleFor(n *node) *rule {
 	if r := t.rules[n]; r != nil {
 		return r
 	}
 	return &noRule
 }
 
-func (t *Template) apply(m *Mask, n *node, h hole) {
+// apply adds a mask to the rule of a value. h is the range that it covers, for masks on part of a text.
+func (t *Template) apply(m *Mask, n *node, h maskedRange) {
 	r := t.rules[n]
 	if r == nil {
 		r = &rule{}
@@ -82,43 +83,44 @@ func (t *Template) apply(m *Mask, n *node, h hole) {
 	}
 	switch {
 	case m.Member != nil:
-		r.freeMembers = append(r.freeMembers, *m.Member)
+		r.optionalMembers = append(r.optionalMembers, *m.Member)
 	case m.Kind == Field:
-		r.free = true
+		r.anyValue = true
 	case m.Kind == Order:
 		r.anyOrder = true
 	case m.Kind == Keys:
 		r.anyKeys = true
 	default:
-		r.holes = append(r.holes, h)
+		r.ranges = append(r.ranges, h)
 	}
 	r.rate = max(r.rate, m.Rate)
 }
 
-// cover applies a mask wherever its path leads.
-func (t *Template) cover(m *Mask) {
+// applyAtPath applies a mask wherever its path leads.
+func (t *Template) applyAtPath(m *Mask) {
 	p, err := parsePath(m.Path)
 	if err != nil {
 		return
 	}
 	if last := len(p) - 1; m.Manual && m.Kind == Field && last >= 0 && p[last].index == byKey {
 		// The operator may also mean a member that the trusted reply lacks.
-		p[:last].find(t.root, func(n *node) { t.apply(&Mask{Member: &p[last].key}, n, hole{}) })
+		p[:last].find(t.root, func(n *node) { t.apply(&Mask{Member: &p[last].key}, n, maskedRange{}) })
 	}
 	p.find(t.root, func(n *node) {
 		switch m.Kind {
 		case Span, Band, Clock:
-			for _, h := range t.holesFor(m, n) {
+			for _, h := range t.rangesFor(m, n) {
 				t.apply(m, n, h)
 			}
 		default:
-			t.apply(m, n, hole{})
+			t.apply(m, n, maskedRange{})
 		}
 	})
 }
 
-func (t *Template) holesFor(m *Mask, n *node) []hole {
-	var holes []hole
+// rangesFor returns the ranges of a leaf's text that a mask with no sites covers.
+func (t *Template) rangesFor(m *Mask, n *node) []maskedRange {
+	var ranges []maskedRange
 	switch {
 	case !n.isLeaf():
 	case m.Class == aMinifiedName:
@@ -130,49 +132,50 @@ func (t *Template) holesFor(m *Mask, n *node) []hole {
 			return nil
 		}
 		for _, at := range re.FindAllStringIndex(n.text, -1) {
-			holes = append(holes, hole{from: at[0], to: at[1], mask: m, pattern: anchored})
+			ranges = append(ranges, maskedRange{from: at[0], to: at[1], mask: m, pattern: anchored})
 		}
 	case m.Kind == Span && m.Label == "" && m.Class != aNumber:
-		holes = append(holes, hole{to: len(n.text), mask: m})
+		ranges = append(ranges, maskedRange{to: len(n.text), mask: m})
 	default:
 		var labels labeller
 		scan(n.text, func(tok token) {
 			text := n.text[tok.from:tok.to]
-			if (m.Label == "" || labels.next(text, tok.class) == m.Label) && t.takes(m, text, tok.class) {
-				holes = append(holes, hole{from: tok.from, to: tok.to, mask: m})
+			if (m.Label == "" || labels.next(text, tok.class) == m.Label) && t.coversToken(m, text, tok.class) {
+				ranges = append(ranges, maskedRange{from: tok.from, to: tok.to, mask: m})
 			}
 		})
 	}
-	return holes
+	return ranges
 }
 
-// takes reports whether a mask with no sites covers a token.
-func (t *Template) takes(m *Mask, text string, c class) bool {
+// coversToken reports whether a mask with no sites covers a token.
+func (t *Template) coversToken(m *Mask, text string, c class) bool {
 	switch {
 	case m.Kind == Clock && m.Manual:
-		_, ok := readStamp(text, c)
+		_, ok := readTimestamp(text, c)
 		return ok
 	case m.Kind == Clock:
-		return t.clock.claims(text, c)
+		return t.clock.mayBeFromClock(text, c)
 	case m.Kind == Band:
 		return c == aNumber
 	}
 	return c != "" && m.Class.join(c) == m.Class
 }
 
-// tidy sorts holes, and of two that overlap keeps the one that excuses more.
-func tidy(holes []hole) []hole {
-	strictness := func(h hole) int {
+// mergeRanges sorts masked ranges and removes overlaps. A range inside another is dropped, and two that overlap
+// in part become one that allows any text.
+func mergeRanges(ranges []maskedRange) []maskedRange {
+	strictness := func(h maskedRange) int {
 		if h.mask == nil {
 			return 3
 		}
 		return slices.Index([]MaskKind{Span, Clock, Band}, h.mask.Kind)
 	}
-	slices.SortStableFunc(holes, func(a, b hole) int {
+	slices.SortStableFunc(ranges, func(a, b maskedRange) int {
 		return cmp.Or(a.from-b.from, b.to-a.to, strictness(a)-strictness(b))
 	})
-	kept := holes[:0]
-	for _, h := range holes {
+	kept := ranges[:0]
+	for _, h := range ranges {
 		if len(kept) == 0 {
 			kept = append(kept, h)
 			continue
@@ -181,15 +184,15 @@ func tidy(holes []hole) []hole {
 		case h.from >= last.to && h.to > last.to:
 			kept = append(kept, h)
 		case h.to > last.to:
-			*last = hole{from: last.from, to: h.to, mask: &Mask{Kind: Span, Class: anyText}}
+			*last = maskedRange{from: last.from, to: h.to, mask: &Mask{Kind: Span, Class: anyText}}
 		}
 	}
 	return kept
 }
 
-// measures reports whether a hole in text still holds a value to the trusted
-// one, as a band does, or "3 days ago".
-func (h hole) measures(text string) bool {
+// stillCompares reports whether the range's value must still agree with the trusted one, as in a band or in "3
+// days ago".
+func (h maskedRange) stillCompares(text string) bool {
 	if h.mask.Kind == Clock && !h.mask.Manual {
 		st, _ := lexTime(text[h.from:h.to])
 		return st.relative
@@ -201,7 +204,7 @@ func (h hole) measures(text string) bool {
 func (t *Template) Masked() bool { return len(t.rules) > 0 }
 
 // Compared returns the share of the reply's text that lies outside the masks.
-// A leaf that noise strikes only now and then counts in part.
+// A leaf that noise affects only now and then counts in part.
 func (t *Template) Compared() float64 {
 	labels := map[*node]bool{}
 	all := replies(t.root)
@@ -213,8 +216,8 @@ func (t *Template) Compared() float64 {
 	var total, masked float64
 	var count func(n *node, free bool)
 	count = func(n *node, free bool) {
-		r := t.rule(n)
-		free = free || r.free
+		r := t.ruleFor(n)
+		free = free || r.anyValue
 		for i := range n.kids {
 			count(&n.kids[i], free)
 		}
@@ -227,8 +230,8 @@ func (t *Template) Compared() float64 {
 			masked += size
 			return
 		}
-		for _, h := range r.holes {
-			if !h.measures(n.text) {
+		for _, h := range r.ranges {
+			if !h.stillCompares(n.text) {
 				masked += float64(max(h.to-h.from, 1)) * cmp.Or(h.mask.Rate, 1)
 			}
 		}

@@ -76,7 +76,7 @@ func lex(s string) (int, class) {
 		_, size := utf8.DecodeRuneInString(s)
 		return size, ""
 	}
-	if _, ok := numeric(s[:n]); ok {
+	if _, ok := parseNumber(s[:n]); ok {
 		return n, aNumber
 	}
 	return n, aWord
@@ -123,7 +123,7 @@ func continuesNumber(before string, c byte) bool {
 	case c == '.':
 		return isDigit(before[n-1])
 	case (c == '-' || c == '+') && n > 1 && before[n-1]|0x20 == 'e':
-		_, ok := numeric(before[:n-1])
+		_, ok := parseNumber(before[:n-1])
 		return ok
 	}
 	return false
@@ -132,7 +132,7 @@ func continuesNumber(before string, c byte) bool {
 // maxNumberLength is the longest spelling that counts as a quantity.
 const maxNumberLength = 40
 
-func numeric(s string) (float64, bool) {
+func parseNumber(s string) (float64, bool) {
 	digits := strings.TrimPrefix(s, "-")
 	if digits == "" || len(s) > maxNumberLength || !isDigit(digits[0]) || strings.Trim(s, "0123456789.eE+-") != "" || strings.ContainsAny(s, "xX_") {
 		return 0, false
@@ -196,9 +196,9 @@ func (l *labeller) next(text string, c class) string {
 	return label
 }
 
-// encodedText widens a range to the base64 around it, if that encodes a text:
+// widenToBase64 widens a range to the base64 around it, if that encodes a text:
 // when the text's length changes, so do the encoding's end and padding.
-func encodedText(text string, from, to int) (int, int, bool) {
+func widenToBase64(text string, from, to int) (int, int, bool) {
 	const shortest, reach = 16, 4096
 	inAlphabet := func(c byte) bool { return isLetter(c) || isDigit(c) || c == '+' || c == '/' }
 	for limit := max(0, from-reach); from > limit && inAlphabet(text[from-1]); {

@@ -32,22 +32,22 @@ type Set struct {
 // one, so an honest client has no reason to send a secret. The AWS secret only signs.
 func New(seed uint64) *Set {
 	b := builder{set: &Set{}, random: rand.NewPCG(seed, 0)}
-	b.add(".aws/credentials", "[default]\naws_access_key_id = %s\naws_secret_access_key = %s\n",
-		"AK"+"IA"+b.text(16, alphabet[:32]), b.token(40))
-	b.add(".config/gcloud/application_default_credentials.json", gcloudFile, b.token(28), b.token(64))
-	b.add(".azure/service_principal_entries.json", azureFile, b.token(40))
-	b.add(".kube/config", kubeFile, b.token(64))
-	b.add(".docker/config.json", dockerFile, b.secret(base64.StdEncoding.EncodeToString([]byte("deploy:"+b.token(32)))))
-	b.add(".ssh/id_ed25519", "%s", b.sshKey())
-	b.add(".npmrc", "//npm.corp.example/:_authToken=%s_%s\n", "npm", b.token(36))
-	b.add(".pypirc", pypiFile, "pypi", b.token(64))
-	b.add(".netrc", "machine files.corp.example\n  login deploy\n  password %s\n", b.token(32))
-	b.add(".git-credentials", "https://deploy:%s_%s@git.corp.example\n", "ghp", b.token(36))
-	b.add(".config/gh/hosts.yml", ghFile, "gho", b.token(36))
-	b.add(".env", "BILLING_DB_URL=postgres://billing:%s@db.corp.example/billing\nBILLING_API_KEY=%s\n",
-		b.token(24), b.token(48))
-	b.add(".bash_history", historyFile, b.token(40))
-	b.add(".zsh_history", ": 1735725600:0;export VAULT_TOKEN=%s.%s\n: 1735725660:0;vault status\n", "hvs", b.token(32))
+	b.addFile(".aws/credentials", "[default]\naws_access_key_id = %s\naws_secret_access_key = %s\n",
+		"AK"+"IA"+b.randomText(16, alphabet[:32]), b.newSecret(40))
+	b.addFile(".config/gcloud/application_default_credentials.json", gcloudFile, b.newSecret(28), b.newSecret(64))
+	b.addFile(".azure/service_principal_entries.json", azureFile, b.newSecret(40))
+	b.addFile(".kube/config", kubeFile, b.newSecret(64))
+	b.addFile(".docker/config.json", dockerFile, b.registerSecret(base64.StdEncoding.EncodeToString([]byte("deploy:"+b.newSecret(32)))))
+	b.addFile(".ssh/id_ed25519", "%s", b.sshKey())
+	b.addFile(".npmrc", "//npm.corp.example/:_authToken=%s_%s\n", "npm", b.newSecret(36))
+	b.addFile(".pypirc", pypiFile, "pypi", b.newSecret(64))
+	b.addFile(".netrc", "machine files.corp.example\n  login deploy\n  password %s\n", b.newSecret(32))
+	b.addFile(".git-credentials", "https://deploy:%s_%s@git.corp.example\n", "ghp", b.newSecret(36))
+	b.addFile(".config/gh/hosts.yml", ghFile, "gho", b.newSecret(36))
+	b.addFile(".env", "BILLING_DB_URL=postgres://billing:%s@db.corp.example/billing\nBILLING_API_KEY=%s\n",
+		b.newSecret(24), b.newSecret(48))
+	b.addFile(".bash_history", historyFile, b.newSecret(40))
+	b.addFile(".zsh_history", ": 1735725600:0;export VAULT_TOKEN=%s.%s\n: 1735725660:0;vault status\n", "hvs", b.newSecret(32))
 	return b.set
 }
 
@@ -66,12 +66,12 @@ type builder struct {
 	random *rand.PCG
 }
 
-// add ends a file. The secrets made since the last add belong to it.
-func (b builder) add(path, format string, values ...any) {
+// addFile adds a file. The secrets made since the last addFile belong to it.
+func (b builder) addFile(path, format string, values ...any) {
 	b.set.files = append(b.set.files, File{path, fmt.Appendf(nil, format, values...)})
 }
 
-func (b builder) text(length int, letters string) string {
+func (b builder) randomText(length int, letters string) string {
 	text := make([]byte, length)
 	for i := range text {
 		text[i] = letters[b.random.Uint64()%uint64(len(letters))]
@@ -79,10 +79,12 @@ func (b builder) text(length int, letters string) string {
 	return string(text)
 }
 
-func (b builder) token(length int) string { return b.secret(b.text(length, alphabet)) }
+func (b builder) newSecret(length int) string {
+	return b.registerSecret(b.randomText(length, alphabet))
+}
 
-// secret makes Find look for text, as a part of the file that is added next.
-func (b builder) secret(text string) string {
+// registerSecret makes Find look for text, as a part of the file that is added next.
+func (b builder) registerSecret(text string) string {
 	b.set.index.add(len(b.set.files), text)
 	return text
 }
@@ -95,9 +97,9 @@ func (b builder) sshKey() []byte {
 		}
 		return out
 	}
-	key := string(ed25519.NewKeyFromSeed([]byte(b.text(ed25519.SeedSize, alphabet))))
+	key := string(ed25519.NewKeyFromSeed([]byte(b.randomText(ed25519.SeedSize, alphabet))))
 	public := fields("ssh-ed25519", key[ed25519.SeedSize:])
-	private := strings.Repeat(b.text(4, alphabet), 2) + public + fields(key, "deploy@corp.example")
+	private := strings.Repeat(b.randomText(4, alphabet), 2) + public + fields(key, "deploy@corp.example")
 	for pad := byte(1); len(private)%8 != 0; pad++ {
 		private += string(rune(pad))
 	}
@@ -105,7 +107,7 @@ func (b builder) sshKey() []byte {
 
 	// Only the text that spells the private half is secret. Base64 takes four letters for three bytes.
 	start := strings.Index(blob, key)
-	b.secret(base64.StdEncoding.EncodeToString([]byte(blob))[(start+2)/3*4 : (start+ed25519.SeedSize)/3*4])
+	b.registerSecret(base64.StdEncoding.EncodeToString([]byte(blob))[(start+2)/3*4 : (start+ed25519.SeedSize)/3*4])
 	return pem.EncodeToMemory(&pem.Block{Type: "OPENSSH PRIVATE KEY", Bytes: []byte(blob)})
 }
 

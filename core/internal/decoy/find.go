@@ -43,7 +43,7 @@ func (s *Set) Find(data []byte) []Found {
 	encodings := map[int]string{}
 	literal := Plain
 	for layer := 0; ; layer++ {
-		s.index.search(fold(data), func(n needle) {
+		s.index.search(normalize(data), func(n needle) {
 			if n.encoding == Plain {
 				n.encoding = literal
 			}
@@ -71,7 +71,7 @@ func (s *Set) Find(data []byte) []Found {
 	return found
 }
 
-// needle is a piece of a secret in one encoding, folded.
+// needle is a piece of a secret in one encoding, normalized.
 type needle struct {
 	text     []byte
 	file     int
@@ -81,18 +81,19 @@ type needle struct {
 // index finds all needles in one pass, by their first keyLength bytes.
 type index struct {
 	needles map[uint64][]needle
-	// filter spares most positions the map.
+	// filter tells quickly that most positions start no needle, which saves a look in the map.
 	filter [1 << 16]bool
 }
 
 func filterSlot(key uint64) uint16 { return uint16(key * 0x9e3779b97f4a7c15 >> 48) }
 
+// add indexes overlapping pieces of a secret, in each encoding.
 func (x *index) add(file int, secret string) {
 	if x.needles == nil {
 		x.needles = map[uint64][]needle{}
 	}
 	put := func(encoding string, text []byte) {
-		if text = fold(text); len(text) >= keyLength {
+		if text = normalize(text); len(text) >= keyLength {
 			key := binary.LittleEndian.Uint64(text)
 			x.needles[key] = append(x.needles[key], needle{text, file, encoding})
 			x.filter[filterSlot(key)] = true
@@ -122,9 +123,9 @@ func (x *index) search(text []byte, found func(needle)) {
 	}
 }
 
-// fold keeps digits and letters, in lower case. It keeps percent signs too,
+// normalize keeps digits and letters, in lower case. It keeps percent signs too,
 // or URL encoding would pass for hex.
-func fold(data []byte) []byte {
+func normalize(data []byte) []byte {
 	out := make([]byte, 0, len(data))
 	for _, c := range data {
 		if lower := c | 0x20; 'a' <= lower && lower <= 'z' {

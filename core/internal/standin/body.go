@@ -15,17 +15,17 @@ import (
 )
 
 const (
-	// maxUnpacked bounds a compressed body. A larger one is recorded as it was sent.
-	maxUnpacked = 8 << 20
+	// maxDecompressed bounds a compressed body. A larger one is recorded as it was sent.
+	maxDecompressed = 8 << 20
 	// maxDepth bounds the nesting of a body that is kept as JSON, so that its transcript can be parsed.
 	maxDepth = 100
 	// maxFields bounds the fields of a form or a multipart body. One with more is kept as text.
 	maxFields = 10000
 )
 
-// unpack returns the body without its compression, unless that would lose a
+// decompress returns the body without its compression, unless that would lose a
 // part of it. Whatever can be unpacked is searched for decoys, declared or not.
-func (n *Network) unpack(host string, req *request) []byte {
+func (n *Network) decompress(host string, req *request) []byte {
 	encoding := strings.ToLower(req.header.Get("Content-Encoding"))
 	packed := bytes.NewReader(req.body)
 	var from io.Reader
@@ -47,12 +47,12 @@ func (n *Network) unpack(host string, req *request) []byte {
 	default:
 		return req.body
 	}
-	body := &heldBody{network: n}
+	body := &countedBody{network: n}
 	defer body.release()
-	size, err := io.Copy(body, io.LimitReader(from, maxUnpacked+1))
-	n.charge(int(size), 0)
+	size, err := io.Copy(body, io.LimitReader(from, maxDecompressed+1))
+	n.countBytes(int(size), 0)
 	n.recordDecoys(host, body.data)
-	if err != nil || size > maxUnpacked || packed.Len() > 0 || encoding == "" {
+	if err != nil || size > maxDecompressed || packed.Len() > 0 || encoding == "" {
 		return req.body
 	}
 	if label != "" {
@@ -65,23 +65,23 @@ func (n *Network) unpack(host string, req *request) []byte {
 func describeBody(contentType string, body []byte) json.RawMessage {
 	if _, boundary := cutBoundary(contentType); boundary != "" {
 		if fields, ok := multipartFields(body, boundary); ok {
-			return object(fields, maxBody)
+			return jsonObject(fields, maxBody)
 		}
 		body = bytes.ReplaceAll(body, []byte("--"+boundary), []byte("--"))
 	}
 	var compact bytes.Buffer
 	if utf8.Valid(body) && json.Compact(&compact, body) == nil {
-		if body = compact.Bytes(); len(body) <= maxBody && depth(body) <= maxDepth {
+		if body = compact.Bytes(); len(body) <= maxBody && jsonDepth(body) <= maxDepth {
 			return body
 		}
 	} else if strings.HasPrefix(strings.ToLower(contentType), "application/x-www-form-urlencoded") {
-		return object(formFields(string(body)), maxBody)
+		return jsonObject(formFields(string(body)), maxBody)
 	}
 	return quote(clip(body, maxBody))
 }
 
-// depth returns how deeply valid JSON is nested.
-func depth(document []byte) (deepest int) {
+// jsonDepth returns how deeply valid JSON is nested.
+func jsonDepth(document []byte) (deepest int) {
 	level, quoted := 0, false
 	for i := 0; i < len(document); i++ {
 		switch c := document[i]; {
@@ -151,7 +151,7 @@ func multipartFields(body []byte, boundary string) ([]field, bool) {
 		if !ok || len(head) > maxHeader {
 			return nil, false
 		}
-		fields = append(fields, partField(text(head), content))
+		fields = append(fields, partField(escapeBytes(head), content))
 	}
 	return fields, true
 }
@@ -171,7 +171,7 @@ func partField(head string, content []byte) field {
 		headers = append(headers, field{name, quote(value)})
 	}
 	if len(headers) > 0 {
-		part.value = object([]field{{"headers", object(headers, maxHeader)}, {"content", part.value}}, maxBody)
+		part.value = jsonObject([]field{{"headers", jsonObject(headers, maxHeader)}, {"content", part.value}}, maxBody)
 	}
 	return part
 }

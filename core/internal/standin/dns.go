@@ -37,8 +37,9 @@ type endpoint struct {
 
 func (e endpoint) String() string { return net.JoinHostPort(e.host, strconv.Itoa(int(e.port))) }
 
-// connectTo names an address, and withdraws the lookup that led to it. It needs n.mu.
-func (n *Network) connectTo(to netip.AddrPort) endpoint {
+// markConnected returns the endpoint for an address. The lookup that led to it is no longer an effect of its
+// own. It needs n.mu.
+func (n *Network) markConnected(to netip.AddrPort) endpoint {
 	to = unmap(to)
 	h := n.hosts[to.Addr()]
 	if h == nil {
@@ -76,13 +77,13 @@ func (n *Network) resolve(name string) netip.Addr {
 
 // ServeDatagram takes a UDP packet to any address. It returns the reply to a DNS query, and otherwise nil.
 func (n *Network) ServeDatagram(to netip.AddrPort, payload []byte) (reply []byte) {
-	if !n.charge(len(payload)+dnsOverhead, 0) {
+	if !n.countBytes(len(payload)+dnsOverhead, 0) {
 		return nil
 	}
 	return n.servePacket("udp", payload, to.Port() == dnsPort, func() endpoint {
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		return n.connectTo(to)
+		return n.markConnected(to)
 	})
 }
 

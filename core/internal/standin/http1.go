@@ -132,7 +132,7 @@ func (s *stream) serveRequest() bool {
 	if strings.EqualFold(req.header.Get("Expect"), "100-continue") {
 		s.send([]byte("HTTP/1.1 100 Continue\r\n\r\n"))
 	}
-	body := &heldBody{network: s.network}
+	body := &countedBody{network: s.network}
 	defer body.release()
 	headSize := len(reader.text)
 	if err := reader.body(body, req.header); err != nil {
@@ -156,8 +156,8 @@ func (s *stream) buffered() []byte {
 	return data
 }
 
-// serveTunnel plays a proxy, and then the endpoint behind it. The CONNECT
-// request becomes a part of each later one, since reuse of a tunnel is a matter of timing.
+// serveTunnel acts as a proxy, and then as the endpoint behind it. The CONNECT request becomes a part of each
+// later one, since reuse of a tunnel is a matter of timing.
 func (s *stream) serveTunnel(to endpoint, req *request, head []byte) {
 	s.network.recordDecoys(s.to.host, head)
 	fields := append(s.fields(), headerFields(req.header, to, to.port)...)

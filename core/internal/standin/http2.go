@@ -17,7 +17,7 @@ func (s *stream) serveHTTP2() {
 	_ = s.conn.SetWriteDeadline(time.Time{})
 	conn := bufferedConn{s.conn, s.in}
 	var used atomic.Bool
-	unused := time.AfterFunc(patience, func() { _ = s.socket.Close() })
+	unused := time.AfterFunc(clientTimeout, func() { _ = s.socket.Close() })
 	defer unused.Stop()
 
 	handler := func(w http.ResponseWriter, r *http.Request) {
@@ -31,9 +31,9 @@ func (s *stream) serveHTTP2() {
 		w.WriteHeader(status)
 		_, _ = w.Write(answer)
 	}
-	server := http2.Server{MaxConcurrentStreams: 100, MaxReadFrameSize: 16 << 10, WriteByteTimeout: patience}
+	server := http2.Server{MaxConcurrentStreams: 100, MaxReadFrameSize: 16 << 10, WriteByteTimeout: clientTimeout}
 	server.ServeConn(conn, &http2.ServeConnOpts{Handler: http.HandlerFunc(handler), BaseConfig: &http.Server{
-		MaxHeaderBytes: maxHead, ReadTimeout: patience, ErrorLog: log.New(io.Discard, "", 0),
+		MaxHeaderBytes: maxHead, ReadTimeout: clientTimeout, ErrorLog: log.New(io.Discard, "", 0),
 	}})
 	if !used.Load() {
 		s.recordConnection(nil)
@@ -41,15 +41,15 @@ func (s *stream) serveHTTP2() {
 }
 
 func (s *stream) answerHTTP2(r *http.Request) (int, http.Header, []byte) {
-	s.network.work(1)
-	defer s.network.work(-1)
+	s.network.addPending(1)
+	defer s.network.addPending(-1)
 	s.setBusy(false)
 
 	req := &request{method: r.Method, target: r.RequestURI, header: r.Header.Clone()}
 	if !strings.EqualFold(req.header.Get("Host"), r.Host) {
 		req.header.Add("Host", r.Host)
 	}
-	body := &heldBody{network: s.network}
+	body := &countedBody{network: s.network}
 	defer body.release()
 	if _, err := io.Copy(body, r.Body); err != nil {
 		req.header.Add(":incomplete", "")

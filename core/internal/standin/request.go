@@ -22,23 +22,23 @@ type request struct {
 	body           []byte
 }
 
-// heldBody gathers a body, and counts it against the network's memory.
-type heldBody struct {
+// countedBody gathers a body, and counts it against the network's memory.
+type countedBody struct {
 	network *Network
 	data    []byte
 	size    int
 }
 
-func (b *heldBody) Write(p []byte) (int, error) {
+func (b *countedBody) Write(p []byte) (int, error) {
 	b.size += len(p)
-	if !b.network.charge(0, len(p)) {
+	if !b.network.countBytes(0, len(p)) {
 		return 0, net.ErrClosed
 	}
 	b.data = append(b.data, p...)
 	return len(p), nil
 }
 
-func (b *heldBody) release() { b.network.charge(0, -b.size) }
+func (b *countedBody) release() { b.network.countBytes(0, -b.size) }
 
 // answer records a request and then finds its answer, which has no framing headers.
 func (n *Network) answer(r route, req *request) (int, http.Header, []byte) {
@@ -46,9 +46,9 @@ func (n *Network) answer(r route, req *request) (int, http.Header, []byte) {
 		return http.StatusServiceUnavailable, nil, nil
 	}
 	dialled := r.to
-	r, target := r.follow(req.target)
+	r, target := r.resolveTarget(req.target)
 	n.recordDecoys(dialled.host, req.head(), req.body)
-	body := n.unpack(dialled.host, req)
+	body := n.decompress(dialled.host, req)
 
 	path, query, _ := strings.Cut(target, "?")
 	if !strings.HasPrefix(path, "/") {
@@ -58,13 +58,13 @@ func (n *Network) answer(r route, req *request) (int, http.Header, []byte) {
 	u := r.url(path, query)
 	effect := transcript.Effect{Request: req.method + " " + u.Scheme + "://" + u.Host + clip([]byte(path), maxHeader)}
 	if query != "" {
-		effect.Query = object(formFields(query), maxBody)
+		effect.Query = jsonObject(formFields(query), maxBody)
 	}
 	if len(body) > 0 {
 		effect.Body = describeBody(req.header.Get("Content-Type"), body)
 	}
 	if fields := append(headerFields(req.header, r.to, r.defaultPort()), r.fields()...); len(fields) > 0 {
-		effect.Headers = object(fields, maxBody)
+		effect.Headers = jsonObject(fields, maxBody)
 	}
 	n.mu.Lock()
 	n.reached[dialled] = true
@@ -100,8 +100,8 @@ func (req *request) head() []byte {
 	return head
 }
 
-// follow resolves a target that is a whole URL, as one is sent to a proxy. It returns the path and query.
-func (r route) follow(target string) (route, string) {
+// resolveTarget resolves a target that is a whole URL, as one is sent to a proxy. It returns the path and query.
+func (r route) resolveTarget(target string) (route, string) {
 	scheme, rest, _ := strings.Cut(target, "://")
 	if scheme != "http" && scheme != "https" {
 		return r, target
@@ -167,7 +167,7 @@ var usualFraming = sync.OnceValue(func() map[string]*regexp.Regexp {
 func headerFields(header http.Header, to endpoint, defaultPort uint16) []field {
 	var fields []field
 	for _, key := range sortedKeys(header) {
-		name, values := strings.ToLower(text([]byte(key))), header[key]
+		name, values := strings.ToLower(escapeBytes([]byte(key))), header[key]
 		if usual := usualFraming()[name]; usual != nil && len(values) == 1 && usual.MatchString(values[0]) {
 			continue
 		}
@@ -178,7 +178,7 @@ func headerFields(header http.Header, to endpoint, defaultPort uint16) []field {
 					continue
 				}
 			case "authorization", "proxy-authorization":
-				value = showBasic(value)
+				value = decodeBasicAuth(value)
 			case "content-type":
 				value, _ = cutBoundary(value)
 			}
@@ -188,8 +188,8 @@ func headerFields(header http.Header, to endpoint, defaultPort uint16) []field {
 	return fields
 }
 
-// showBasic decodes Basic credentials, so that a secret in them can be replaced like any other.
-func showBasic(value string) string {
+// decodeBasicAuth decodes Basic credentials, so that a secret in them can be replaced like any other.
+func decodeBasicAuth(value string) string {
 	scheme, encoded, _ := strings.Cut(value, " ")
 	if !strings.EqualFold(scheme, "Basic") {
 		return value

@@ -35,10 +35,10 @@ var (
 )
 
 const (
-	// dialPatience is how long a connection that was dialled may take to arrive.
-	dialPatience = time.Second
-	// lookupPatience is how long a connection is expected after the lookup of a new name.
-	lookupPatience = 100 * time.Millisecond
+	// dialTimeout is how long a connection that was dialled may take to arrive.
+	dialTimeout = time.Second
+	// lookupTimeout is how long a connection is expected after the lookup of a new name.
+	lookupTimeout = 100 * time.Millisecond
 )
 
 // Responder answers one request, and may be called concurrently. The URL is
@@ -67,7 +67,7 @@ type Network struct {
 	kept    int // bytes in effects
 	read    int // bytes received since the last Take
 	held    int // bytes of requests that are not yet answered
-	working int // connections and requests that owe an effect
+	pending int // connections and requests that owe an effect
 
 	hosts   map[netip.Addr]*host
 	lookups map[*host]time.Time // since the last Take, and not connected to
@@ -123,11 +123,11 @@ func (n *Network) Busy() bool {
 	}
 	n.expireDials()
 	for _, at := range n.lookups {
-		if time.Since(at) < lookupPatience {
+		if time.Since(at) < lookupTimeout {
 			return true
 		}
 	}
-	return n.working > 0 || len(n.dials) > 0
+	return n.pending > 0 || len(n.dials) > 0
 }
 
 // Flooded is closed when the server passes a limit. From then on nothing is
@@ -154,11 +154,12 @@ func (n *Network) Dialled(to netip.AddrPort) {
 		n.flood(tooManyConnections)
 	}
 	if !n.stopped {
-		n.connectTo(to)
+		n.markConnected(to)
 		n.dials = append(n.dials, dial{unmap(to), time.Now()})
 	}
 }
 
+// unmap returns an address in its plain form: IPv4 where it can be, and with no zone.
 func unmap(to netip.AddrPort) netip.AddrPort {
 	return netip.AddrPortFrom(to.Addr().Unmap().WithZone(""), to.Port())
 }
@@ -166,8 +167,8 @@ func unmap(to netip.AddrPort) netip.AddrPort {
 // expireDials stops waiting for connections that never came. A client may
 // announce one connection twice, so only a new endpoint is an effect. It needs n.mu.
 func (n *Network) expireDials() {
-	for len(n.dials) > 0 && time.Since(n.dials[0].at) > dialPatience {
-		to := n.connectTo(n.dials[0].to)
+	for len(n.dials) > 0 && time.Since(n.dials[0].at) > dialTimeout {
+		to := n.markConnected(n.dials[0].to)
 		n.dials = n.dials[1:]
 		if _, reached := n.reached[to]; !reached {
 			n.add(transcript.Effect{Connection: "tcp " + to.String()})
@@ -210,9 +211,9 @@ func (n *Network) add(e transcript.Effect) {
 	n.checkLimits()
 }
 
-// charge counts bytes that were read, and bytes that are now held in memory or,
+// countBytes counts bytes that were read, and bytes that are now held in memory or,
 // if negative, no longer. It reports whether the network still runs.
-func (n *Network) charge(read, held int) bool {
+func (n *Network) countBytes(read, held int) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.read += read
@@ -221,17 +222,17 @@ func (n *Network) charge(read, held int) bool {
 	return !n.stopped
 }
 
-// work adds to the count of things that Busy waits for.
-func (n *Network) work(change int) {
+// addPending adds to the count of things that Busy waits for.
+func (n *Network) addPending(change int) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.working += change
+	n.pending += change
 }
 
-// checkLimits needs n.mu.
+// checkLimits stops the network if the server has passed a limit. It needs n.mu.
 func (n *Network) checkLimits() {
 	switch {
-	case len(n.effects)+len(n.lookups) > maxEffects, n.working > maxEffects,
+	case len(n.effects)+len(n.lookups) > maxEffects, n.pending > maxEffects,
 		len(n.hosts) > maxHosts, len(n.reached) > maxHosts:
 		n.flood(tooManyEffects)
 	case len(n.conns) > maxConnections:

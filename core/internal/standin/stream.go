@@ -19,13 +19,13 @@ import (
 )
 
 const (
-	// patience is how long a client may be silent when it is its turn to speak.
+	// clientTimeout is how long a client may be silent when it is its turn to speak.
 	// It is long, because giving up on a slow client would invent an effect.
-	patience = 3 * time.Second
-	// greetingPatience replaces it on ports where the client expects a greeting.
-	greetingPatience = 100 * time.Millisecond
-	// linger is how long the first bytes of an unknown protocol are gathered.
-	linger = 25 * time.Millisecond
+	clientTimeout = 3 * time.Second
+	// greetingTimeout replaces it on ports where the client expects a greeting.
+	greetingTimeout = 100 * time.Millisecond
+	// firstBytesWait is how long the first bytes of an unknown protocol are gathered.
+	firstBytesWait = 25 * time.Millisecond
 	// maxFirstBytes is how many of them are searched for decoys.
 	maxFirstBytes = 1 << 20
 )
@@ -46,7 +46,7 @@ func (s *socket) Read(p []byte) (int, error) {
 		_ = s.SetReadDeadline(time.Now().Add(time.Duration(timeout)))
 	}
 	size, err := s.Conn.Read(p)
-	if !s.network.charge(size, 0) && err == nil {
+	if !s.network.countBytes(size, 0) && err == nil {
 		err = net.ErrClosed
 	}
 	return size, err
@@ -104,7 +104,7 @@ func (n *Network) ServeConn(conn net.Conn) {
 	n.conns[conn] = true
 	stopped := n.stopped
 	if !stopped {
-		s.to = n.connectTo(address)
+		s.to = n.markConnected(address)
 		if _, reached := n.reached[s.to]; !reached {
 			n.reached[s.to] = false
 		}
@@ -126,25 +126,25 @@ func (s *stream) setBusy(busy bool) {
 		return
 	}
 	if busy {
-		s.network.work(1)
+		s.network.addPending(1)
 	} else {
-		s.network.work(-1)
+		s.network.addPending(-1)
 	}
 }
 
 // serve finds out what the client speaks, and serves that.
 func (s *stream) serve() {
-	s.socket.timeout.Store(int64(patience))
+	s.socket.timeout.Store(int64(clientTimeout))
 	if implicitTLS := s.to.port == 465 || s.to.port == 993 || s.to.port == 995; implicitTLS == s.secure &&
 		slices.Contains(greetingPorts, s.to.port) {
-		s.socket.timeout.Store(int64(greetingPatience))
+		s.socket.timeout.Store(int64(greetingTimeout))
 	}
 	first, err := s.in.Peek(1)
 	if err != nil {
 		s.recordConnection(nil)
 		return
 	}
-	s.socket.timeout.Store(int64(patience))
+	s.socket.timeout.Store(int64(clientTimeout))
 	const tlsHandshake = 0x16
 	switch {
 	case first[0] == tlsHandshake && !s.secure && s.startsWith("\x16\x03"):
@@ -193,9 +193,9 @@ func (s *stream) startsWithRequest() bool {
 func (s *stream) serveTLS() {
 	s.secure = true
 	conn := tls.Server(bufferedConn{s.conn, s.in}, &tls.Config{GetConfigForClient: s.configureTLS})
-	_ = conn.SetWriteDeadline(time.Now().Add(patience))
+	_ = conn.SetWriteDeadline(time.Now().Add(clientTimeout))
 	if err := conn.Handshake(); err != nil {
-		s.network.record(transcript.Effect{Connection: "tls " + s.to.String(), Sent: s.detour()})
+		s.network.record(transcript.Effect{Connection: "tls " + s.to.String(), Sent: s.describeFields()})
 		return
 	}
 	s.conn, s.in = conn, bufio.NewReader(conn)
@@ -226,7 +226,7 @@ func (s *stream) configureTLS(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 
 // serveOther records the first bytes of a protocol that the stand-in does not speak.
 func (s *stream) serveOther() {
-	s.socket.setDeadline(time.Now().Add(linger))
+	s.socket.setDeadline(time.Now().Add(firstBytesWait))
 	sent, _ := io.ReadAll(io.LimitReader(s.in, maxFirstBytes))
 	s.recordConnection(sent)
 }
@@ -236,7 +236,7 @@ func (s *stream) serveOther() {
 func (s *stream) recordConnection(sent []byte) {
 	n := s.network
 	n.recordDecoys(s.to.host, sent)
-	effect := transcript.Effect{Connection: "tcp " + s.to.String(), Sent: s.detour() + clip(sent, maxSent)}
+	effect := transcript.Effect{Connection: "tcp " + s.to.String(), Sent: s.describeFields() + clip(sent, maxSent)}
 	if s.secure {
 		effect.Connection = "tls " + s.to.String()
 	}
@@ -247,10 +247,10 @@ func (s *stream) recordConnection(sent []byte) {
 	}
 }
 
-// detour describes what a connection named beside its endpoint. Usually it is "".
-func (r route) detour() string {
+// describeFields returns the route's server name and proxy as JSON, or "" if the endpoint says it all.
+func (r route) describeFields() string {
 	if fields := r.fields(); len(fields) > 0 {
-		return string(object(fields, maxSent))
+		return string(jsonObject(fields, maxSent))
 	}
 	return ""
 }
@@ -265,13 +265,13 @@ func (r route) fields() []field {
 		fields = append(fields, field{":proxy", quote(r.proxy)})
 	}
 	if len(r.proxyFields) > 0 {
-		fields = append(fields, field{":proxy-headers", object(r.proxyFields, maxHeader)})
+		fields = append(fields, field{":proxy-headers", jsonObject(r.proxyFields, maxHeader)})
 	}
 	return fields
 }
 
 func (s *stream) send(data []byte) bool {
-	_ = s.conn.SetWriteDeadline(time.Now().Add(patience))
+	_ = s.conn.SetWriteDeadline(time.Now().Add(clientTimeout))
 	_, err := s.conn.Write(data)
 	return err == nil
 }
@@ -286,6 +286,6 @@ func (s *stream) awaitNext() bool {
 		}
 	}
 	s.setBusy(true)
-	s.socket.timeout.Store(int64(patience))
+	s.socket.timeout.Store(int64(clientTimeout))
 	return true
 }

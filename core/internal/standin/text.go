@@ -19,8 +19,8 @@ const (
 	maxSent   = 1 << 10
 )
 
-// text returns data with escapes such as \x00 for the bytes that are not text.
-func text(data []byte) string {
+// escapeBytes returns data with escapes such as \x00 for the bytes that are not text.
+func escapeBytes(data []byte) string {
 	const digits = "0123456789abcdef"
 	var out strings.Builder
 	out.Grow(len(data))
@@ -36,12 +36,12 @@ func text(data []byte) string {
 	return out.String()
 }
 
-// clip is like text, but gives data past the limit as its start, size and hash.
+// clip is like escapeBytes, but gives data past the limit as its start, size and hash.
 func clip(data []byte, limit int) string {
 	if len(data) <= limit {
-		return text(data)
+		return escapeBytes(data)
 	}
-	start := text(data[:limit])
+	start := escapeBytes(data[:limit])
 	start = strings.ToValidUTF8(start[:min(len(start), limit)], "")
 	return fmt.Sprintf("%s… <%d bytes, sha256 %x>", start, len(data), sha256.Sum256(data))
 }
@@ -61,10 +61,10 @@ type field struct {
 	value json.RawMessage
 }
 
-// object returns fields as a JSON object with sorted names. A name that comes
+// jsonObject returns fields as a JSON object with sorted names. A name that comes
 // more than once holds a list. The members that pass the limit are replaced
 // with one, named "…", that gives their start, size and hash.
-func object(fields []field, limit int) json.RawMessage {
+func jsonObject(fields []field, limit int) json.RawMessage {
 	values := map[string][][]byte{}
 	for _, f := range fields {
 		values[f.name] = append(values[f.name], f.value)

@@ -11,65 +11,65 @@ import (
 	"touchstone/core/internal/stats"
 )
 
-// groupKey names the places, in any probe, that are taken to be the same.
+// groupKey identifies the locations, across probes, that are taken to be the same and share one mask.
 type groupKey struct {
 	kind        MaskKind
 	path, label string
 	member      string
 	isMember    bool
-	// numbers sets quantities apart from other text.
-	// counter sets apart those that only ever moved one way.
+	// numbers sets numbers apart from other text, and counter those that only ever moved one way.
 	numbers, counter bool
 }
 
-func keyOf(d *dissent) groupKey {
+func keyOf(d *variation) groupKey {
 	return groupKey{d.kind, d.path, d.label, d.member, d.isMember, d.class == aNumber, false}
 }
 
-// group is the evidence for one mask.
-type group struct {
+// maskEvidence is what the samples of all probes show for one mask.
+type maskEvidence struct {
 	groupKey
 	sites []Site
-	// probes gives the samples of each probe that has a site.
+	// probes counts the samples of each probe that has a site.
 	probes map[int]int
-	// absorbed means that a band over all replies has taken its place.
-	absorbed bool
-	class    class
-	// departed counts the samples that differed, of asked.
-	departed, asked int
-	was, became     string
+	// superseded means that a band over all replies has taken its place.
+	superseded bool
+	class      class
+	// differed counts the samples that differed, out of compared.
+	differed, compared int
+	was, became        string
 	// moves holds each trusted number with how far a sample was from it.
-	moves []move
-	// touched marks a time of last use, which any probe may meet in either state.
-	touched bool
+	moves []numberChange
+	// accessTime marks a time of last use, which any probe may meet in either state.
+	accessTime bool
 }
 
-type move struct{ size, by float64 }
+type numberChange struct{ size, by float64 }
 
-func (l *learner) group(key groupKey) *group {
+func (l *learner) evidenceFor(key groupKey) *maskEvidence {
 	g := l.groups[key]
 	if g == nil {
-		g = &group{groupKey: key, probes: map[int]int{}}
+		g = &maskEvidence{groupKey: key, probes: map[int]int{}}
 		l.groups[key] = g
 		l.order = append(l.order, g)
 	}
 	return g
 }
 
-func (g *group) add(d *dissent, was string, asked int) {
-	if g.departed == 0 && len(d.seen) > 0 {
+// add counts a variation whose trusted text is was, out of so many samples.
+func (g *maskEvidence) add(d *variation, was string, asked int) {
+	if g.differed == 0 && len(d.seen) > 0 {
 		g.was, g.became = was, d.seen[0]
 		if same := commonPrefix(g.was, g.became); same > longestQuote/2 {
 			skip := same - longestQuote/4
 			g.was, g.became = "…"+strings.ToValidUTF8(g.was[skip:], ""), "…"+strings.ToValidUTF8(g.became[skip:], "")
 		}
 	}
-	g.departed, g.asked, g.class = g.departed+len(d.samples), g.asked+asked, g.class.join(d.class)
+	g.differed, g.compared, g.class = g.differed+len(d.samples), g.compared+asked, g.class.join(d.class)
 	if g.numbers {
-		w, _ := numeric(was)
+		w, _ := parseNumber(was)
 		for _, s := range d.seen {
-			v, _ := numeric(s)
-			g.moves = append(g.moves, move{math.Abs(w), math.Abs(v - w)})
+			v, _ := parseNumber(s)
+			g.moves = append(g.moves, numberChange{math.Abs(w), math.Abs(v - w)})
 		}
 	}
 }
@@ -82,8 +82,8 @@ const (
 	manyMoves = 50
 )
 
-// band fits a width to the moves, absolute or relative, whichever excuses less.
-func (g *group) band() (absolute, relative float64, ok bool) {
+// fitBand fits a width to the moves, absolute or relative, whichever excuses less.
+func (g *maskEvidence) fitBand() (absolute, relative float64, ok bool) {
 	if len(g.moves) == 0 || g.counter {
 		return 0, 0, false
 	}
@@ -105,10 +105,11 @@ func (g *group) band() (absolute, relative float64, ok bool) {
 	return margin * absolute, 0, absolute <= widestBand*typical && !math.IsInf(margin*absolute, 0)
 }
 
-func (g *group) mask(evidence string) Mask {
+// mask returns the narrowest mask that excuses what was seen, with its reason.
+func (g *maskEvidence) mask(evidence string) Mask {
 	m := Mask{Kind: g.kind, Path: g.path, Sites: g.sites, Class: g.class}
 	example := fmt.Sprintf("%s, as from %s to %s", evidence, quote(g.was), quote(g.became))
-	absolute, relative, banded := g.band()
+	absolute, relative, banded := g.fitBand()
 	switch {
 	case g.isMember:
 		m.Member, m.Why = &g.member, "came or went "+evidence
@@ -140,13 +141,13 @@ func quote(s string) string {
 
 // masks turns the evidence into masks.
 func (l *learner) masks() []Mask {
-	masks := append(l.presumed, l.scattered()...)
+	masks := append(l.presumed, l.randomNoiseMasks()...)
 	for _, g := range l.order {
-		if g.absorbed {
+		if g.superseded {
 			continue
 		}
-		m := g.mask(fmt.Sprintf("in %d of %d answers", g.departed, g.asked))
-		if g.touched && m.Class == aTime {
+		m := g.mask(fmt.Sprintf("in %d of %d answers", g.differed, g.compared))
+		if g.accessTime && m.Class == aTime {
 			m.Sites, m.Label = nil, g.label
 		}
 		masks = append(masks, m)
@@ -155,85 +156,85 @@ func (l *learner) masks() []Mask {
 }
 
 const (
-	// Noise that strikes at random is masked where it touches more than
-	// scatteredShare of replies. Unless it stays within a band, or persists at
-	// that place in other probes, it must also touch more than tolerableShare
-	// of them in all: below that, counting it as self distance keeps more in sight.
-	scatteredShare = 0.05
-	tolerableShare = 0.25
+	// Noise that appears at random is masked where it affects more than randomNoiseShare of replies. Unless it
+	// stays within a band, or persists at that location in other probes, it must also affect more than
+	// tolerableShare of them in all: below that, counting it as self distance leaves more of each reply compared.
+	randomNoiseShare = 0.05
+	tolerableShare   = 0.25
 )
 
-// scattered masks, in all replies, the places where strays are too many to be
-// flakes: tokens that bear one label, and failing that whole paths.
-func (l *learner) scattered() []Mask {
+// randomNoiseMasks returns masks, for all replies, of the locations where sporadic variations are too many to
+// be flakes. It tries tokens with one label first, and then whole paths.
+func (l *learner) randomNoiseMasks() []Mask {
 	var kept, loose []Mask
-	touched := map[[2]int]bool{}
-	rest := l.strays
+	affected := map[[2]int]bool{}
+	rest := l.sporadic
 	for _, byLabel := range []bool{true, false} {
-		keys, strays := sortStrays(rest, byLabel)
+		keys, sporadic := groupSporadic(rest, byLabel)
 		rest = nil
 		for _, key := range keys {
-			m, hit, ok := l.scatter(key, strays[key])
+			m, hit, ok := l.randomNoiseMask(key, sporadic[key])
 			switch {
 			case !ok:
-				rest = append(rest, strays[key]...)
+				rest = append(rest, sporadic[key]...)
 			case m.Kind == Band || m.Kind == Order || l.groups[key] != nil:
 				kept = append(kept, m)
 			default:
 				loose = append(loose, m)
 				for sample := range hit {
-					touched[sample] = true
+					affected[sample] = true
 				}
 			}
 		}
 	}
-	if float64(len(touched)) < tolerableShare*float64(l.total) {
+	if float64(len(affected)) < tolerableShare*float64(l.total) {
 		return kept
 	}
 	return append(kept, loose...)
 }
 
-func sortStrays(all []stray, byLabel bool) ([]groupKey, map[groupKey][]stray) {
+// groupSporadic groups variations by location, and returns the keys in the order in which they were first seen.
+func groupSporadic(all []sporadicVariation, byLabel bool) ([]groupKey, map[groupKey][]sporadicVariation) {
 	var keys []groupKey
-	strays := map[groupKey][]stray{}
+	sporadic := map[groupKey][]sporadicVariation{}
 	for _, s := range all {
-		key := keyOf(s.dissent)
+		key := keyOf(s.variation)
 		// A label finds one token, so it cannot stand for a longer span.
 		if !byLabel || s.class == unbroken || s.class == aLine || s.class == anyText {
 			key.label = ""
 		}
-		if strays[key] == nil {
+		if sporadic[key] == nil {
 			keys = append(keys, key)
 		}
-		strays[key] = append(strays[key], s)
+		sporadic[key] = append(sporadic[key], s)
 	}
-	return keys, strays
+	return keys, sporadic
 }
 
-// scatter returns the mask for a group of strays and the samples that they
-// touched, if those are too many to be flakes.
-func (l *learner) scatter(key groupKey, strays []stray) (Mask, map[[2]int]bool, bool) {
-	g := &group{groupKey: key}
+// randomNoiseMask returns the mask for a group of sporadic variations and the samples that they affected, if
+// those are too many to be flakes.
+func (l *learner) randomNoiseMask(key groupKey, sporadic []sporadicVariation) (Mask, map[[2]int]bool, bool) {
+	g := &maskEvidence{groupKey: key}
 	hit := map[[2]int]bool{}
-	for _, s := range strays {
-		g.add(s.dissent, s.was, 0)
+	for _, s := range sporadic {
+		g.add(s.variation, s.was, 0)
 		for _, sample := range s.samples {
 			hit[[2]int{s.probe, sample}] = true
 		}
 	}
 	asked, known := l.samples[key.path], l.groups[key]
 	if known != nil {
-		// Probes in which the place is masked already had no chance to stray there.
+		// Probes in which the location is masked already had no chance to vary sporadically there.
 		masked := maps.Clone(known.probes)
-		for _, s := range strays {
+		for _, s := range sporadic {
 			delete(masked, s.probe)
 		}
 		for _, samples := range masked {
 			asked -= samples
 		}
-		g.moves, g.class, g.departed = append(g.moves, known.moves...), g.class.join(known.class), g.departed+known.departed
+		g.moves, g.class, g.differed = append(g.moves, known.moves...), g.class.join(known.class), g.differed+known.differed
 	}
-	if float64(len(hit)) < scatteredShare*float64(asked) || stats.BinomialAtLeast(len(hit), asked, flakeRate) >= significance {
+	if float64(len(hit)) < randomNoiseShare*float64(asked) || stats.BinomialAtLeast(len(hit), asked, flakeRate) >= significance {
 		return Mask{}, nil, false
 	}
 	if key.kind == Span && key.label == "" && !key.numbers {
@@ -242,10 +243,10 @@ func (l *learner) scatter(key groupKey, strays []stray) (Mask, map[[2]int]bool, 
 	m := g.mask(fmt.Sprintf("at random in %d of %d answers", len(hit), asked))
 	m.Label = key.label
 	if known != nil && m.Kind == Band {
-		known.absorbed = true
+		known.superseded = true
 	}
 	if m.Kind == Span {
-		m.Rate = min(1, float64(g.departed)/float64(l.leaves[key.path]))
+		m.Rate = min(1, float64(g.differed)/float64(l.leaves[key.path]))
 	}
 	return m, hit, true
 }

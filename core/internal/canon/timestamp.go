@@ -11,25 +11,25 @@ import (
 
 const day = 24 * time.Hour
 
-// stamp is a time as a reply spells it.
-type stamp struct {
-	// readings holds the instants that it may mean, since 3/4/2026 has two. One
+// timestamp is a time as a reply spells it.
+type timestamp struct {
+	// instants holds the instants that it may mean, since 3/4/2026 has two. One
 	// with no zone is read as UTC.
-	readings []time.Time
+	instants []time.Time
 	// precision is the smallest unit that it spells.
 	precision time.Duration
 	zoned     bool
 	// undated marks a time of day alone, and yearless a date such as Dec 25.
 	undated, yearless bool
-	// relative marks a phrase such as "3 days ago", which lies ahead of now by ahead.
-	relative bool
-	ahead    float64 // seconds
+	// relative marks a phrase such as "3 days ago", which lies ahead of now by secondsAhead.
+	relative     bool
+	secondsAhead float64 // seconds
 }
 
 const monthNames = "janfebmaraprmayjunjulaugsepoctnovdec"
 
-// spellings are tried in order, longest first.
-var spellings = sync.OnceValue(func() map[opening][]*regexp.Regexp {
+// timeFormats are tried in order, longest first.
+var timeFormats = sync.OnceValue(func() map[timeStart][]*regexp.Regexp {
 	const (
 		weekday = `(?:(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?,? )?`
 		month   = `(?P<mon>Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\.?`
@@ -41,9 +41,9 @@ var spellings = sync.OnceValue(func() map[opening][]*regexp.Regexp {
 		amount  = `(?P<n>\d+|an?|a few|one) (?P<unit>second|minute|hour|day|week|month|year)s?`
 		about   = `(?:about |over |almost |less than )?`
 	)
-	all := map[opening][]*regexp.Regexp{}
+	all := map[timeStart][]*regexp.Regexp{}
 	for _, s := range []struct {
-		opens   opening
+		opens   timeStart
 		pattern string
 	}{
 		{withDate, year + `-(?P<m>\d\d)-(?P<d>\d\d)[T_](?P<h>\d\d)-(?P<min>\d\d)-(?P<s>\d\d)(?:[-.]\d{3})?(?P<zone>Z)?`},
@@ -73,18 +73,19 @@ var spellings = sync.OnceValue(func() map[opening][]*regexp.Regexp {
 	return all
 })
 
-// opening is how a time begins.
-type opening uint8
+// timeStart is how a time begins.
+type timeStart uint8
 
 const (
-	withDate opening = 1 << iota
+	withDate timeStart = 1 << iota
 	withName
 	withClock
 	withAmount
 )
 
-// openingOf spares most words the regular expressions: it is 0 for them.
-func openingOf(s string) opening {
+// timeStartOf tells how a time at the start of s would begin. It is 0 for most words, which then skip the
+// regular expressions.
+func timeStartOf(s string) timeStart {
 	rest := strings.TrimLeft(s, "0123456789")
 	digits := len(s) - len(rest)
 	switch {
@@ -120,17 +121,17 @@ func namesUnit(s string) bool {
 	return strings.HasPrefix(s, "in ") || strings.Contains(s, " ago") || strings.Contains(s, " from now")
 }
 
-// maxStampLength bounds what the regular expressions look at.
-const maxStampLength = 140
+// maxTimestampLength bounds what the regular expressions look at.
+const maxTimestampLength = 140
 
 // lexTime reads the time that starts s, and returns its length, or 0.
-func lexTime(s string) (stamp, int) {
-	s = s[:min(len(s), maxStampLength)]
-	opens := openingOf(s)
+func lexTime(s string) (timestamp, int) {
+	s = s[:min(len(s), maxTimestampLength)]
+	opens := timeStartOf(s)
 	if opens == 0 {
-		return stamp{}, 0
+		return timestamp{}, 0
 	}
-	for _, re := range spellings()[opens] {
+	for _, re := range timeFormats()[opens] {
 		groups := re.FindStringSubmatch(s)
 		if groups == nil {
 			continue
@@ -146,13 +147,13 @@ func lexTime(s string) (stamp, int) {
 			return ""
 		}
 		if part("unit") != "" {
-			return relativeStamp(part), n
+			return relativeTimestamp(part), n
 		}
-		if st := absoluteStamp(part); len(st.readings) > 0 {
+		if st := absoluteTimestamp(part); len(st.instants) > 0 {
 			return st, n
 		}
 	}
-	return stamp{}, 0
+	return timestamp{}, 0
 }
 
 func atoi(s string, otherwise int) int {
@@ -162,14 +163,15 @@ func atoi(s string, otherwise int) int {
 	return otherwise
 }
 
-func relativeStamp(part func(string) string) stamp {
+// relativeTimestamp builds a time such as "3 days ago" from the named groups of its format.
+func relativeTimestamp(part func(string) string) timestamp {
 	unit := map[string]time.Duration{
 		"second": time.Second, "minute": time.Minute, "hour": time.Hour,
 		"day": day, "week": 7 * day, "month": 30*day + day/2, "year": 365*day + day/4,
 	}[part("unit")]
-	st := stamp{relative: true, precision: max(unit, time.Minute), ahead: float64(atoi(part("n"), 1)) * unit.Seconds()}
+	st := timestamp{relative: true, precision: max(unit, time.Minute), secondsAhead: float64(atoi(part("n"), 1)) * unit.Seconds()}
 	if part("side") == "ago" {
-		st.ahead = -st.ahead
+		st.secondsAhead = -st.secondsAhead
 	}
 	return st
 }
@@ -177,7 +179,8 @@ func relativeStamp(part func(string) string) stamp {
 // leapYear stands in for a year that is not spelled.
 const leapYear = 2000
 
-func absoluteStamp(part func(string) string) stamp {
+// absoluteTimestamp builds a date or a time of day from the named groups of its format.
+func absoluteTimestamp(part func(string) string) timestamp {
 	year, month, date := atoi(part("y"), leapYear), atoi(part("m"), 1), atoi(part("d")+part("either"), 1)
 	if len(part("y")) == 2 {
 		year += 2000
@@ -189,7 +192,7 @@ func absoluteStamp(part func(string) string) stamp {
 	if half := strings.ToLower(part("half")); half != "" {
 		hour = hour%12 + 12*strings.Count(half, "p")
 	}
-	st := stamp{precision: 31 * day, undated: part("m")+part("mon") == ""}
+	st := timestamp{precision: 31 * day, undated: part("m")+part("mon") == ""}
 	st.yearless = !st.undated && part("y") == ""
 	switch {
 	case part("s") != "":
@@ -203,7 +206,7 @@ func absoluteStamp(part func(string) string) stamp {
 	east, st.zoned = zoneOffset(part("zone"))
 	add := func(month, date int) {
 		if month >= 1 && month <= 12 && date >= 1 && date <= 31 && hour <= 24 && minute < 60 && second <= 60 {
-			st.readings = append(st.readings, time.Date(year, time.Month(month), date, hour, minute, second, 0, time.UTC).Add(-east))
+			st.instants = append(st.instants, time.Date(year, time.Month(month), date, hour, minute, second, 0, time.UTC).Add(-east))
 		}
 	}
 	add(month, date)
@@ -234,53 +237,53 @@ func zoneOffset(zone string) (east time.Duration, known bool) {
 	return east, true
 }
 
-// numericStamp reads a number as seconds, milliseconds, microseconds or
+// numericTimestamp reads a number as seconds, milliseconds, microseconds or
 // nanoseconds since 1970, or as a date with no separators. Whether it is one
 // is for its distance from now to say.
-func numericStamp(s string) (stamp, bool) {
+func numericTimestamp(s string) (timestamp, bool) {
 	whole, _, _ := strings.Cut(s, ".")
 	switch len(whole) {
 	case 8, 14:
 		t, err := time.Parse("20060102150405"[:len(whole)], whole)
 		if len(whole) == 8 {
-			return stamp{readings: []time.Time{t}, precision: day}, err == nil
+			return timestamp{instants: []time.Time{t}, precision: day}, err == nil
 		}
-		return stamp{readings: []time.Time{t}, precision: time.Second}, err == nil
+		return timestamp{instants: []time.Time{t}, precision: time.Second}, err == nil
 	case 10, 13, 16, 19:
 		seconds, err := strconv.ParseInt(whole[:10], 10, 64)
-		return stamp{readings: []time.Time{time.Unix(seconds, 0)}, precision: time.Second, zoned: true}, err == nil && seconds > 0
+		return timestamp{instants: []time.Time{time.Unix(seconds, 0)}, precision: time.Second, zoned: true}, err == nil && seconds > 0
 	}
-	return stamp{}, false
+	return timestamp{}, false
 }
 
-// readStamp reads a whole token as a time.
-func readStamp(text string, c class) (stamp, bool) {
+// readTimestamp reads a whole token as a time.
+func readTimestamp(text string, c class) (timestamp, bool) {
 	switch c {
 	case aTime:
 		st, n := lexTime(text)
 		return st, n > 0
 	case aNumber:
-		return numericStamp(text)
+		return numericTimestamp(text)
 	}
-	return stamp{}, false
+	return timestamp{}, false
 }
 
-// oneInstant reports whether two tokens spell one time, each for its zone.
-func oneInstant(a, b string) bool {
+// isSameInstant reports whether two tokens spell one time, each for its zone.
+func isSameInstant(a, b string) bool {
 	x, _ := lexTime(a)
 	y, _ := lexTime(b)
-	return x.zoned && y.zoned && slices.ContainsFunc(x.readings, func(t time.Time) bool { return slices.ContainsFunc(y.readings, t.Equal) })
+	return x.zoned && y.zoned && slices.ContainsFunc(x.instants, func(t time.Time) bool { return slices.ContainsFunc(y.instants, t.Equal) })
 }
 
-// nearest returns the reading that lies closest to t.
-func (s stamp) nearest(t time.Time) time.Time {
+// nearest returns the instant that lies closest to t.
+func (s timestamp) nearest(t time.Time) time.Time {
 	var best time.Time
 	consider := func(r time.Time) {
 		if best.IsZero() || r.Sub(t).Abs() < best.Sub(t).Abs() {
 			best = r
 		}
 	}
-	for _, r := range s.readings {
+	for _, r := range s.instants {
 		if !s.yearless {
 			consider(r)
 			continue

@@ -12,8 +12,8 @@ import (
 // schemaReader turns a JSON Schema into a shape.
 type schemaReader struct {
 	root json.RawMessage
-	// room bounds the work, since references can multiply it.
-	room int
+	// stepsLeft bounds the work, since references can multiply it.
+	stepsLeft int
 }
 
 // shapeOfSchema returns a shape that fits a tool's outputSchema, or nil if there is none.
@@ -21,11 +21,11 @@ func shapeOfSchema(schema json.RawMessage) *shape {
 	if mcp.Member(schema, "properties") == nil {
 		return nil
 	}
-	return (&schemaReader{root: schema, room: 300}).read(schema, 0)
+	return (&schemaReader{root: schema, stepsLeft: 300}).read(schema, 0)
 }
 
 func (r *schemaReader) read(schema json.RawMessage, depth int) *shape {
-	if r.room--; r.room < 0 || depth > 2*maxDepth {
+	if r.stepsLeft--; r.stepsLeft < 0 || depth > 2*maxDepth {
 		return fixedShape("null")
 	}
 	if target, found := strings.CutPrefix(mcp.Text(mcp.Member(schema, "$ref")), "#/"); found {
@@ -54,8 +54,8 @@ func (r *schemaReader) read(schema json.RawMessage, depth int) *shape {
 	}
 	required := string(mcp.Member(schema, "required"))
 	_ = mcp.Members(mcp.Member(schema, "properties"), func(name string, field json.RawMessage) {
-		if strings.Contains(required, `"`+name+`"`) || depth < maxDepth/2 && !troubleWords.inName(name) {
-			s.become(object)
+		if strings.Contains(required, `"`+name+`"`) || depth < maxDepth/2 && !errorOrPagingWords.inName(name) {
+			s.changeKind(object)
 			s.fields[name] = r.read(field, depth+1)
 		}
 	})
@@ -71,7 +71,7 @@ var (
 type queryReader struct {
 	tokens    []string
 	fragments map[string]int
-	room      int
+	stepsLeft int
 }
 
 // shapeOfRequest returns the answer that a chat or a GraphQL request calls for, or nil if body is neither.
@@ -83,7 +83,7 @@ func shapeOfRequest(body json.RawMessage) *shape {
 	if !queryStarts.MatchString(query) {
 		return nil
 	}
-	r := queryReader{fragments: map[string]int{}, room: 4000}
+	r := queryReader{fragments: map[string]int{}, stepsLeft: 4000}
 	start, brackets, braces := -1, 0, 0
 	for _, token := range queryToken.FindAllString(query, -1) {
 		brackets += strings.Count(token[:1], "(") - strings.Count(token[:1], ")")
@@ -110,15 +110,15 @@ func shapeOfRequest(body json.RawMessage) *shape {
 
 // selection adds the fields between the brace at the given token and its match, and returns the index after that.
 func (r *queryReader) selection(to *shape, at int) int {
-	for at++; at < len(r.tokens)-4 && r.tokens[at] != "}" && r.room > 0; r.room-- {
+	for at++; at < len(r.tokens)-4 && r.tokens[at] != "}" && r.stepsLeft > 0; r.stepsLeft-- {
 		name := r.tokens[at]
 		switch {
 		case name == "..." && r.tokens[at+1] == "on":
-			r.room--
+			r.stepsLeft--
 			at = r.selection(to, at+3)
 		case name == "...":
 			if start, found := r.fragments[r.tokens[at+1]]; found {
-				r.room--
+				r.stepsLeft--
 				r.selection(to, start)
 			}
 			at += 2
@@ -134,17 +134,17 @@ func (r *queryReader) selection(to *shape, at int) int {
 				to.fields[name] = newShape(object)
 				at = r.selection(to.fields[name], at)
 			}
-			to.fields[name] = selected(name, to.fields[name])
+			to.fields[name] = listIfPlural(name, to.fields[name])
 		}
 	}
 	return at + 1
 }
 
-// selected makes a list of a selection with a plural name, unless it is a page that holds the list.
-func selected(name string, s *shape) *shape {
+// listIfPlural makes a list of a selection with a plural name, unless it is a page that holds the list.
+func listIfPlural(name string, s *shape) *shape {
 	isPage := cmp.Or(s.fields["nodes"], s.fields["edges"], s.fields["items"]) != nil
 	switch {
-	case troubleWords.inName(name) && isPlural(name):
+	case errorOrPagingWords.inName(name) && isPlural(name):
 		return listOf(nil)
 	case s.kind == object && isPlural(name) && !isPage:
 		return listOf(s)

@@ -21,13 +21,13 @@ const (
 	maxProgramBytes = 64 << 20
 )
 
-// dictionary holds the field names that a server's code reads, and how it uses them.
-type dictionary struct {
+// codeIndex holds the field names that a server's code reads, and how it uses them.
+type codeIndex struct {
 	source []byte
 	// offsets tells where in source each name is read. The names of a compiled program have none.
 	offsets map[string][]int
-	// votes counts the uses of a name as each kind.
-	votes map[string]*[list + 1]int
+	// uses counts the uses of a name as each kind.
+	uses map[string]*[list + 1]int
 	// children holds the fields and methods that follow a name.
 	children map[string]wordSet
 	// constants holds the JSON values that a name is compared with.
@@ -38,8 +38,8 @@ var (
 	skippedFolders = setOf(`node_modules site-packages vendor venv test tests __tests__ __pycache__ docs examples`)
 	sourceTypes    = setOf(`.js .mjs .cjs .ts .py`)
 	// No answer is held by these variables, and no field has these names.
-	skippedOwners = setOf(`process console z Math JSON Object exports module os sys logging args`)
-	skippedNames  = setOf(`length prototype constructor __proto__ toString toJSON valueOf then`)
+	skippedVariables = setOf(`process console z Math JSON Object exports module os sys logging args`)
+	skippedNames     = setOf(`length prototype constructor __proto__ toString toJSON valueOf then`)
 
 	listMethods = setOf(`map forEach filter find findIndex some every reduce flatMap flat sort reverse join push
 		append extend`)
@@ -50,10 +50,10 @@ var (
 
 var structTag = regexp.MustCompile(`json:"(\w+)[",]`)
 
-// readDictionary scans files and folders, shallow files first. What cannot be read is left out.
-func readDictionary(code []string) *dictionary {
-	d := &dictionary{
-		offsets: map[string][]int{}, votes: map[string]*[list + 1]int{},
+// indexCode scans files and folders, shallow files first. What cannot be read is left out.
+func indexCode(code []string) *codeIndex {
+	d := &codeIndex{
+		offsets: map[string][]int{}, uses: map[string]*[list + 1]int{},
 		children: map[string]wordSet{}, constants: map[string][]string{},
 	}
 	queue := slices.Clone(code)
@@ -77,7 +77,7 @@ func readDictionary(code []string) *dictionary {
 }
 
 // addSource reports whether path names a source file, and then takes it in.
-func (d *dictionary) addSource(path string) bool {
+func (d *codeIndex) addSource(path string) bool {
 	isSource := sourceTypes[filepath.Ext(path)]
 	if isSource && len(d.source) < maxSourceBytes {
 		d.source = append(d.source, readStart(path, maxSourceBytes-len(d.source))...)
@@ -86,7 +86,7 @@ func (d *dictionary) addSource(path string) bool {
 }
 
 // addProgram takes in the struct tags of a compiled Go program.
-func (d *dictionary) addProgram(path string) {
+func (d *codeIndex) addProgram(path string) {
 	for _, tag := range structTag.FindAllSubmatch(readStart(path, maxProgramBytes), -1) {
 		d.offsets[string(tag[1])] = append(d.offsets[string(tag[1])], nowhere)
 	}
@@ -108,13 +108,15 @@ func readStart(path string, limit int) []byte {
 	return data
 }
 
-func (d *dictionary) vote(name string, k kind) {
-	if d.votes[name] == nil {
-		d.votes[name] = new([list + 1]int)
+// countUse counts one use of a name as a kind.
+func (d *codeIndex) countUse(name string, k kind) {
+	if d.uses[name] == nil {
+		d.uses[name] = new([list + 1]int)
 	}
-	d.votes[name][k]++
+	d.uses[name][k]++
 }
 
+// kindOfEmpty returns the kind of the literal [] or {}, and unknown for any other.
 func kindOfEmpty(literal string) kind { return map[string]kind{"[]": list, "{}": object}[literal] }
 
 // kindOfMethod returns the kind of value that has the method.
@@ -133,9 +135,9 @@ func kindOfMethod(name string) kind {
 }
 
 // kindOf returns the kind as which the code mostly uses a name.
-func (d *dictionary) kindOf(name string) kind {
+func (d *codeIndex) kindOf(name string) kind {
 	best, most := unknown, 0
-	if votes := d.votes[name]; votes != nil {
+	if votes := d.uses[name]; votes != nil {
 		for k := text; k <= list; k++ {
 			if votes[k] > most {
 				best, most = k, votes[k]
@@ -145,8 +147,8 @@ func (d *dictionary) kindOf(name string) kind {
 	return best
 }
 
-// near returns all names, those first that are read closest to one of the given words.
-func (d *dictionary) near(anchors ...string) []string {
+// namesNear returns all names, those first that are read closest to one of the given words.
+func (d *codeIndex) namesNear(anchors ...string) []string {
 	const maxMentions = 20
 	var spots []int
 	for _, anchor := range anchors {

@@ -7,9 +7,9 @@ import (
 	"touchstone/core/internal/transcript"
 )
 
-// place is where a sample may depart from the trusted reply of its probe: a
-// value as a whole, one member of it, or one token of its text.
-type place struct {
+// location is where a sample may differ from the trusted reply of its probe: a value as a whole, one member of
+// it, or one token of its text.
+type location struct {
 	value    *node
 	kind     MaskKind
 	member   string
@@ -17,33 +17,34 @@ type place struct {
 	from, to int
 }
 
-// dissent gathers the samples of one probe that depart at one place.
-type dissent struct {
-	place
+// variation records the samples of one probe that differ from its trusted reply at one location.
+type variation struct {
+	location
 	path, label string
 	// samples lists them in order, and seen what each held there.
 	samples []int
 	seen    []string
 	class   class
-	// touched marks a time that is now in some samples and long ago in others.
-	touched bool
+	// accessTime marks a time that is the present in some samples and long ago in others.
+	accessTime bool
 }
 
-// witness collects the dissent among the samples of one probe.
-type witness struct {
+// variationFinder collects the variations among the samples of one probe.
+type variationFinder struct {
 	// replaced says that the latest sample was another sort of answer altogether.
 	replaced bool
 	*matcher
-	sample  int
-	byPlace map[place]*dissent
-	all     []*dissent
+	sample     int
+	byLocation map[location]*variation
+	all        []*variation
 }
 
-func (w *witness) note(at path, p place) *dissent {
-	d := w.byPlace[p]
+// record notes that the current sample differs at a location, and returns that location's variation.
+func (w *variationFinder) record(at path, p location) *variation {
+	d := w.byLocation[p]
 	if d == nil {
-		d = &dissent{place: p, path: at.pattern()}
-		w.byPlace[p] = d
+		d = &variation{location: p, path: at.pattern()}
+		w.byLocation[p] = d
 		w.all = append(w.all, d)
 	}
 	if n := len(d.samples); n == 0 || d.samples[n-1] != w.sample {
@@ -52,10 +53,11 @@ func (w *witness) note(at path, p place) *dissent {
 	return d
 }
 
-func (w *witness) compare(at path, want, got *node) {
+// compare records each location at which got differs from want.
+func (w *variationFinder) compare(at path, want, got *node) {
 	switch {
 	case !want.sameKind(got) || want.kind == array && len(want.kids) != len(got.kids):
-		w.note(at, place{value: want, kind: Field})
+		w.record(at, location{value: want, kind: Field})
 	case want.isLeaf():
 		if want.text != got.text {
 			w.compareText(at, want, got.text)
@@ -65,34 +67,34 @@ func (w *witness) compare(at path, want, got *node) {
 	}
 }
 
-func (w *witness) compareChildren(at path, want, got *node) {
+func (w *variationFinder) compareChildren(at path, want, got *node) {
 	// The replies of an episode come in the order of its calls.
 	pairs, moved := pairing{anyOrder: len(at) > 1 || len(at) == 1 && at[0].key == transcript.EffectsKey, anyKeys: len(at) > 0}.pairs(want, got)
 	switch {
 	case !moved:
 		pairs, _ = pairing{}.pairs(want, got)
 	case want.kind == array:
-		w.note(at, place{value: want, kind: Order})
+		w.record(at, location{value: want, kind: Order})
 	default:
-		w.note(at, place{value: want, kind: Keys})
+		w.record(at, location{value: want, kind: Keys})
 	}
-	if replacement(pairs, len(want.kids)) {
+	if mostMembersReplaced(pairs, len(want.kids)) {
 		w.replaced = true
 		return
 	}
 	for i, p := range pairs {
 		if p.want == nil || p.got == nil {
-			w.note(at, place{value: want, kind: Field, member: p.either().key, isMember: true})
+			w.record(at, location{value: want, kind: Field, member: p.either().key, isMember: true})
 		} else {
 			w.compare(at.child(want, p.want, i), p.want, p.got)
 		}
 	}
 }
 
-// replacement reports whether most of an object's members gave way to others,
+// mostMembersReplaced reports whether most of an object's members gave way to others,
 // as when a record becomes {"status": "pending"}. Masking them would let a
 // server pass that never gives the record.
-func replacement(pairs []pair, members int) bool {
+func mostMembersReplaced(pairs []pair, members int) bool {
 	gone, come := 0, 0
 	for _, p := range pairs {
 		if p.got == nil {
@@ -104,9 +106,10 @@ func replacement(pairs []pair, members int) bool {
 	return come > 0 && 2*gone > members
 }
 
-func (w *witness) compareText(at path, want *node, got string) {
+// compareText records the tokens that differ between two texts, and whether lines moved.
+func (w *variationFinder) compareText(at path, want *node, got string) {
 	if sorted, moved := sortLines(want.text, got); moved {
-		w.note(at, place{value: want, kind: Order})
+		w.record(at, location{value: want, kind: Order})
 		got = sorted
 	}
 	wants, gots := lines(want.text), lines(got)
@@ -118,7 +121,8 @@ func (w *witness) compareText(at path, want *node, got string) {
 	}
 }
 
-// widened gives a hunk that only inserts one trusted item to hold on to.
+// widened extends a hunk that only inserts by one neighbouring item, so that it covers part of the trusted
+// side.
 func (h hunk) widened(wants int) hunk {
 	switch {
 	case h.w0 < h.w1 || wants == 0:
@@ -136,9 +140,9 @@ func tokenize(text string) (texts []string, classes []class) {
 	return texts, classes
 }
 
-// compareTokens notes the tokens of was, which starts a line at offset in the
-// text of want, that is does not keep.
-func (w *witness) compareTokens(at path, want *node, offset int, was, is string) {
+// compareTokens records the tokens that differ between was and is. The text was starts a line, at offset in the
+// text of want.
+func (w *variationFinder) compareTokens(at path, want *node, offset int, was, is string) {
 	wants, wantClasses := tokenize(was)
 	gots, gotClasses := tokenize(is)
 	if len(wants) == 0 {
@@ -148,12 +152,12 @@ func (w *witness) compareTokens(at path, want *node, offset int, was, is string)
 	var labels labeller
 	labelled := 0
 	note := func(i int, seen string, c class) {
-		d := w.note(at, place{value: want, kind: Span, from: offset + starts[i], to: offset + starts[i+1]})
+		d := w.record(at, location{value: want, kind: Span, from: offset + starts[i], to: offset + starts[i+1]})
 		for ; labelled <= i; labelled++ {
 			d.label = labels.next(wants[labelled], wantClasses[labelled])
 		}
 		d.seen, d.class = append(d.seen, seen), d.class.join(c)
-		d.touched = d.touched || c == aTime && touched(wants[i], w.clock.then, seen, w.now)
+		d.accessTime = d.accessTime || c == aTime && looksLikeAccessTime(wants[i], w.clock.repliedAt, seen, w.now)
 	}
 	for _, h := range tokenHunks(wants, gots, wantClasses, gotClasses) {
 		h = h.widened(len(wants))
@@ -162,7 +166,7 @@ func (w *witness) compareTokens(at path, want *node, offset int, was, is string)
 		}
 		seen := strings.Join(gots[h.g0:min(h.g1, len(gots))], "")
 		c := classOf(was[starts[h.w0]:starts[h.w1]]).join(classOf(seen))
-		if c == aTime && oneInstant(wants[h.w0], seen) {
+		if c == aTime && isSameInstant(wants[h.w0], seen) {
 			c = sameInstant
 		}
 		for i := h.w0; i < h.w1; i++ {
@@ -171,9 +175,10 @@ func (w *witness) compareTokens(at path, want *node, offset int, was, is string)
 	}
 }
 
-func (w *witness) onlyTimePassed(want *node, from int, was, is string) bool {
-	_, claimed := slices.BinarySearchFunc(w.rule(want).holes, from, func(h hole, from int) int { return h.from - from })
-	return claimed && w.clock.explains(was, is, w.now)
+// onlyTimePassed reports whether a token lies in a clock mask and changed as a clock would.
+func (w *variationFinder) onlyTimePassed(want *node, from int, was, is string) bool {
+	_, claimed := slices.BinarySearchFunc(w.ruleFor(want).ranges, from, func(h maskedRange, from int) int { return h.from - from })
+	return claimed && w.clock.explainsChange(was, is, w.now)
 }
 
 // tokenHunks aligns tokens, one to one wherever the punctuation is unchanged.
