@@ -8,7 +8,7 @@ import (
 
 // fieldLabels gives the form field of each setting that has one.
 var fieldLabels = map[remedy.Ref]string{
-	remedy.Alpha: "α", remedy.Delta: "δ",
+	remedy.Alpha: "α", remedy.Delta: "δ", remedy.Resolution: "Resolution",
 	remedy.Against: "Against", remedy.Answers: "Answers", remedy.Bank: "Bank", remedy.Budget: "Budget",
 	remedy.CardsOnly: "Cards", remedy.Claimed: "Claimed", remedy.Control: "Control", remedy.Epsilon: "Dilution",
 	remedy.Header: "Header", remedy.Map: "Renamed", remedy.MaxCost: "Max cost", remedy.Method: "Method",

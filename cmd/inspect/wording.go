@@ -79,6 +79,7 @@ var commandLineNames = map[remedy.Ref]string{
 	remedy.Reasoning:     "--reasoning",
 	remedy.Repeats:       "--repeats",
 	remedy.Replace:       "--replace",
+	remedy.Resolution:    "--resolution",
 	remedy.SPRT:          "--sprt",
 	remedy.Sandbox:       "--sandbox",
 	remedy.SandboxRead:   "--sandbox-read",

@@ -73,6 +73,7 @@ const (
 	Reasoning     Ref = "‹reasoning›"
 	Repeats       Ref = "‹repeats›"
 	Replace       Ref = "‹replace›"
+	Resolution    Ref = "‹resolution›"
 	SPRT          Ref = "‹sprt›"
 	Sandbox       Ref = "‹sandbox›"
 	SandboxRead   Ref = "‹sandbox-read›"

@@ -142,11 +142,16 @@ func withDefaults(s core.Scoring) (core.Scoring, error) {
 	}
 	for _, level := range []struct {
 		name         string
+		setting      remedy.Ref
 		value, least float64
-	}{{"alpha", s.Alpha, 1e-12}, {"delta", s.Delta, 1e-12}, {"resolution", s.Resolution, finest}} {
+	}{
+		{"alpha", remedy.Alpha, s.Alpha, 1e-12},
+		{"delta", remedy.Delta, s.Delta, 1e-12},
+		{"resolution", remedy.Resolution, s.Resolution, finest},
+	} {
 		if !(level.value >= level.least && level.value < 1) {
 			return s, core.WithRemedy(fmt.Errorf("%s must be at least %g and below 1, not %g", level.name, level.least, level.value),
-				fmt.Sprintf("give a share, such as --%s 0.05", level.name))
+				"give a share, such as "+level.setting.With(0.05))
 		}
 	}
 	return s, nil
