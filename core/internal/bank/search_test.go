@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"touchstone/core"
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/workspace"
 )
@@ -220,7 +221,7 @@ func TestSlowAndHugeToolsAreHandledWithCare(t *testing.T) {
 		slowAbove("waits", "duration", 0.1), slowAbove("works", "count", 1000), slowAbove("unmarked", "x", 500),
 		{name: "dead", schema: takes("v"), answer: func(object) (string, error) {
 			unanswered["dead"]++
-			return "", noAnswer{mcp.ErrTimeout}
+			return "", noAnswer{failure.Timeout}
 		}},
 		{name: "huge", schema: takes("v"), answer: func(object) (string, error) { return strings.Repeat("long ", 1<<17), nil }},
 	}.search(t, Config{Size: 128, Seed: 1})

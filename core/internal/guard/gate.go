@@ -40,7 +40,7 @@ func (g *guard) callTool(ctx context.Context, r request) mcp.Reply {
 			if ctx.Err() == nil {
 				u.logf("%s: %v", tool, err)
 			}
-			return toolError(fmt.Sprintf("The call of %s was sent, but the server did not answer: %s.", tool, failure(err)))
+			return toolError(fmt.Sprintf("The call of %s was sent, but the server did not answer: %s.", tool, failureText(err)))
 		}
 		u.Forwarded(tool, r.Params)
 		return reply

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/mcp"
 )
 
@@ -65,7 +66,7 @@ func (g *guard) relayToStateless(ctx context.Context, l *link, r request) (mcp.R
 		}
 		r.Params = mcp.With(mcp.With(r.Params, "inputResponses", answers), "requestState", mcp.Member(reply.Result, "requestState"))
 	}
-	return mcp.Reply{}, fmt.Errorf("%w after %d requests for input", mcp.ErrIncomplete, maxRounds)
+	return mcp.Reply{}, fmt.Errorf("%w after %d requests for input", failure.Incomplete, maxRounds)
 }
 
 // withMeta sets a key of a request's _meta, or removes it if value is nil.
@@ -192,5 +193,5 @@ func (g *guard) resume(ctx context.Context, r request) (reply mcp.Reply, resumed
 }
 
 func noAnswer(err error) mcp.Reply {
-	return mcp.Failure(mcp.CodeInternal, "The server did not answer: "+failure(err))
+	return mcp.Failure(mcp.CodeInternal, "The server did not answer: "+failureText(err))
 }

@@ -175,7 +175,7 @@ func (s *suspect) Check(ctx context.Context, tool string) Finding {
 	live := s.attached.Load()
 	cards, err := live.Cards(ctx)
 	if err != nil {
-		return Finding{Verdict: core.Abstained, Reason: "the server does not list its tools: " + failure(err), Detail: err.Error()}
+		return Finding{Verdict: core.Abstained, Reason: "the server does not list its tools: " + failureText(err), Detail: err.Error()}
 	}
 	listed, pinned := s.standing(cards.Tools, tool)
 	admitted := listed && pinned && cards.Info.Instructions == s.Reference.Cards.Info.Instructions

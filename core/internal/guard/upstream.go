@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/mcp"
 )
 
@@ -156,12 +157,13 @@ func (l *link) asked(ctx context.Context, method string, params json.RawMessage)
 	return agent.ask(ctx, method, params)
 }
 
-// failure says why a call has no answer, in no words of the server's.
-func failure(err error) string {
-	for _, kind := range []error{mcp.ErrTooLarge, mcp.ErrAuth, mcp.ErrThrottled, mcp.ErrMalformed, mcp.ErrTimeout, mcp.ErrIncomplete, mcp.ErrClosed} {
-		if errors.Is(err, kind) {
-			return kind.Error()
-		}
+// failureText says why a call has no answer, in no words of the server's.
+func failureText(err error) string {
+	if errors.Is(err, mcp.ErrTooLarge) {
+		return mcp.ErrTooLarge.Error()
+	}
+	if kind := failure.KindOf(err); kind != failure.Other {
+		return kind.Error()
 	}
 	return "the request failed"
 }

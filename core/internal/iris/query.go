@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/llm"
 )
 
@@ -21,6 +22,12 @@ const (
 	// maxPatience is the longest Retry-After that is waited for.
 	maxPatience = 2 * time.Minute
 )
+
+// backoff is the wait between attempts at an endpoint that is busy or out of reach.
+var backoff = failure.Backoff{
+	First: firstBackoff, Max: maxBackoff, MaxRequested: maxPatience,
+	Applies: func(err error) bool { return errors.Is(err, failure.Throttled) || errors.Is(err, failure.Closed) },
+}
 
 // query is one answer that a run needs.
 type query struct {
@@ -42,20 +49,10 @@ type outcome struct {
 // starts no further attempt, and ending calls drops the one in flight.
 func (r *Run) pursue(calls, retries context.Context, q query, client llm.Client, proven bool) outcome {
 	out := outcome{query: q, at: time.Now()}
-	for {
-		out.err = r.attempt(calls, retries, client, &out)
-		failure := llm.AsFailure(out.err)
-		if failure == nil || !failure.Passing() {
-			break
-		}
-		wait, again := patience(failure, out.calls, proven)
-		if !again {
-			break
-		}
-		if out.err = sleep(retries, wait); out.err != nil {
-			break
-		}
-	}
+	out.err = failure.Retry(retries, backoff, func(int) (bool, error) {
+		err := r.attempt(calls, retries, client, &out)
+		return shouldRetry(llm.AsFailure(err), out.calls, proven), err
+	})
 	out.elapsed = time.Since(out.at)
 	return out
 }
@@ -91,8 +88,12 @@ func (r *Run) attempt(calls, retries context.Context, client llm.Client, out *ou
 	return err
 }
 
-// patience says whether to try again after so many attempts, and when.
-func patience(f *llm.Failure, attempts int, proven bool) (wait time.Duration, again bool) {
+// shouldRetry reports whether to try again after so many attempts, of which f
+// is the last one's failure or nil. When it gives up, it adds why to f.
+func shouldRetry(f *llm.Failure, attempts int, proven bool) bool {
+	if f == nil || !f.Passing() {
+		return false
+	}
 	limit := firstAttempts
 	switch {
 	case proven:
@@ -103,30 +104,12 @@ func patience(f *llm.Failure, attempts int, proven bool) (wait time.Duration, ag
 	switch {
 	case f.RetryAfter > maxPatience:
 		f.Detail += fmt.Sprintf("; it asks for a wait of %s", f.RetryAfter.Round(time.Second))
-		return 0, false
+		return false
 	case attempts >= limit:
 		f.Detail += fmt.Sprintf("; tried %d times", attempts)
-		return 0, false
-	case f.RetryAfter > 0:
-		return f.RetryAfter, true
-	case f.Cause == llm.CauseBusy || f.Cause == llm.CauseNetwork:
-		return min(firstBackoff<<(attempts-1), maxBackoff), true
+		return false
 	}
-	return 0, true
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if err := ctx.Err(); err != nil || d == 0 {
-		return err
-	}
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return true
 }
 
 // explain gives a failed outcome its cause and remedy, and returns its error

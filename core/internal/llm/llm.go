@@ -13,6 +13,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/internal/failure"
 	"touchstone/core/remedy"
 )
 
@@ -96,7 +97,8 @@ func Check(e endpoint.Endpoint) error {
 	return nil
 }
 
-// Cause is the reason that an attempt gave no answer.
+// Cause is the reason that an attempt gave no answer, as logs store it. It is
+// finer than a [failure.Kind], since each cause has its own remedy.
 type Cause string
 
 // The causes.
@@ -126,6 +128,24 @@ type Failure struct {
 	Detail string
 	// RetryAfter is how long the endpoint asked to be left alone.
 	RetryAfter time.Duration
+}
+
+// RequestedWait returns RetryAfter, for [failure.Backoff].
+func (f *Failure) RequestedWait() time.Duration { return f.RetryAfter }
+
+// Unwrap returns the [failure.Kind] that the cause belongs to, or nil.
+func (f *Failure) Unwrap() error {
+	switch f.Cause {
+	case CauseNetwork:
+		return failure.Closed
+	case CauseKey:
+		return failure.Login
+	case CauseBusy:
+		return failure.Throttled
+	case CauseMalformed:
+		return failure.Malformed
+	}
+	return nil
 }
 
 // Passing reports whether another attempt may succeed.

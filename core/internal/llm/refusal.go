@@ -9,10 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
-)
 
-// maxRetryAfter is where a longer Retry-After is cut, so that it cannot overflow.
-const maxRetryAfter = 24 * time.Hour
+	"touchstone/core/internal/failure"
+)
 
 // apiError is an error object of any vendor, or Ollama's bare string.
 type apiError struct {
@@ -58,7 +57,7 @@ func (e *apiError) readDetails(data []byte) {
 	_ = json.Unmarshal(data, &details) // whatever parses is enough
 	for _, detail := range details {
 		if wait, err := time.ParseDuration(detail.RetryDelay); err == nil && wait > 0 {
-			e.Wait = min(wait, maxRetryAfter)
+			e.Wait = min(wait, failure.MaxRetryAfter)
 		}
 		for _, violation := range detail.Violations {
 			e.Daily = e.Daily || strings.Contains(violation.QuotaID, "PerDay")
@@ -108,7 +107,7 @@ func refusal(got received) *Failure {
 	if status/100 == 3 {
 		detail = fmt.Sprintf("HTTP %d: a redirect to %s is not followed", status, got.header.Get("Location"))
 	}
-	return &Failure{Cause: causeOf(status, e), Detail: detail, RetryAfter: cmp.Or(retryAfter(got.header, time.Now()), e.Wait)}
+	return &Failure{Cause: causeOf(status, e), Detail: detail, RetryAfter: cmp.Or(failure.RetryAfter(got.header, time.Now()), e.Wait)}
 }
 
 func causeOf(status int, e apiError) Cause {
@@ -132,20 +131,4 @@ func causeOf(status int, e apiError) Cause {
 		return CauseMalformed
 	}
 	return CauseRejected
-}
-
-// retryAfter reads the wait that a response asks for, in seconds or as a date.
-func retryAfter(h http.Header, now time.Time) time.Duration {
-	for _, form := range []struct {
-		header string
-		unit   time.Duration
-	}{{"Retry-After-Ms", time.Millisecond}, {"Retry-After", time.Second}} {
-		if n, err := strconv.ParseFloat(h.Get(form.header), 64); err == nil && n > 0 {
-			return time.Duration(min(n*float64(form.unit), float64(maxRetryAfter)))
-		}
-	}
-	if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
-		return min(max(at.Sub(now), 0), maxRetryAfter)
-	}
-	return 0
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"touchstone/core/endpoint"
+	"touchstone/core/internal/redirect"
 )
 
 // Limits on what an endpoint sends.
@@ -25,7 +26,6 @@ const (
 	MaxAnswerBytes = 64 << 10
 	maxNameBytes   = 200
 	maxDetailBytes = 300
-	maxRedirects   = 5
 	// maxTokenCount keeps sums of claimed usage from overflowing.
 	maxTokenCount = 1 << 24
 	idleConns     = 64
@@ -67,10 +67,11 @@ type remote struct {
 
 func newRemote(e endpoint.Resolved, timeout time.Duration) *remote {
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: idleConns, IdleConnTimeout: time.Minute}
+	redirects := redirect.Policy{ReturnResponse: true}
 	return &remote{
 		endpoint: e,
 		dialect:  dialectOf(e),
-		http:     &http.Client{Transport: transport, Timeout: timeout, CheckRedirect: sameOrigin},
+		http:     &http.Client{Transport: transport, Timeout: timeout, CheckRedirect: redirects.Check},
 	}
 }
 
@@ -92,29 +93,20 @@ func dialectOf(e endpoint.Resolved) dialect {
 	}
 }
 
-// sameOrigin keeps a key from following a redirect to another host.
-func sameOrigin(next *http.Request, via []*http.Request) error {
-	first := via[0].URL
-	if next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(via) > maxRedirects {
-		return http.ErrUseLastResponse
-	}
-	return nil
-}
-
 func (c *remote) Close() { c.http.CloseIdleConnections() }
 
 func (c *remote) Ask(ctx context.Context, r Request) (Reply, error) {
-	reply, failure := c.attempt(ctx, r)
+	reply, failed := c.attempt(ctx, r)
 	switch {
-	case failure == nil:
+	case failed == nil:
 		reply.Text = c.clean(reply.Text, MaxAnswerBytes)
 		reply.Model, reply.Provider, reply.ID = c.clean(reply.Model, maxNameBytes), c.clean(reply.Provider, maxNameBytes), c.clean(reply.ID, maxNameBytes)
 		return reply, nil
 	case ctx.Err() != nil:
 		return Reply{}, ctx.Err()
 	}
-	failure.Detail = c.clean(strings.Join(strings.Fields(failure.Detail), " "), maxDetailBytes)
-	return Reply{Usage: reply.Usage}, failure
+	failed.Detail = c.clean(strings.Join(strings.Fields(failed.Detail), " "), maxDetailBytes)
+	return Reply{Usage: reply.Usage}, failed
 }
 
 // clean hides secrets, and only then cuts, so that no part of one is left.
@@ -125,14 +117,14 @@ func (c *remote) clean(text string, limit int) string {
 
 func (c *remote) attempt(ctx context.Context, r Request) (Reply, *Failure) {
 	used := spelling{c.otherCap.Load(), c.noTemperature.Load()}
-	got, failure := c.post(ctx, r, used)
-	if failure != nil {
-		return Reply{}, failure
+	got, failed := c.post(ctx, r, used)
+	if failed != nil {
+		return Reply{}, failed
 	}
 	d, err := c.dialect.decode(got.body)
 	d.Input, d.Output = min(max(d.Input, 0), maxTokenCount), min(max(d.Output, 0), maxTokenCount)
-	if failure := refusal(got); failure != nil {
-		return d.Reply, c.respell(failure, r, used)
+	if failed := refusal(got); failed != nil {
+		return d.Reply, c.respell(failed, r, used)
 	}
 	if err != nil {
 		return Reply{}, &Failure{Cause: CauseMalformed, Detail: err.Error() + ": " + string(got.body)}

@@ -223,18 +223,6 @@ func TestKeyStaysWithItsEndpoint(t *testing.T) {
 	}).Ask(context.Background(), question)
 }
 
-func TestRetryAfter(t *testing.T) {
-	now := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	for value, want := range map[string]time.Duration{
-		"2": 2 * time.Second, "0.5": 500 * time.Millisecond, "-1": 0, "soon": 0, "NaN": 0, "1e99": maxRetryAfter,
-		"Thu, 01 Jan 2026 00:00:30 GMT": 30 * time.Second,
-	} {
-		if got := retryAfter(http.Header{"Retry-After": {value}}, now); got != want {
-			t.Errorf("Retry-After: %s is %v, want %v", value, got, want)
-		}
-	}
-}
-
 func TestGeminiAsksForAWaitInItsBody(t *testing.T) {
 	const body = `{"error":{"code":429,"details":[{"violations":[{"quotaId":"RequestsPerMinute"}]},{"retryDelay":"41.5s"}]}}`
 	if f := refusal(received{status: 429, body: []byte(body)}); f.Cause != CauseBusy || f.RetryAfter != 41500*time.Millisecond {

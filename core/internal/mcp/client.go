@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/internal/failure"
 	"touchstone/core/remedy"
 )
 
@@ -119,7 +120,7 @@ func (c *Client) Done() <-chan struct{} { return c.life.Done() }
 // Close ends the session. When it returns, the server's processes have been killed.
 func (c *Client) Close() error {
 	c.closing.Do(func() {
-		c.end(ErrClosed)
+		c.end(failure.Closed)
 		c.wire.close()
 	})
 	return nil
@@ -136,7 +137,7 @@ func (c *Client) callWithin(ctx context.Context, limit time.Duration, method str
 	defer cancel()
 	reply, err := c.Forward(timed, method, params, nil)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		err = fmt.Errorf("%w: no answer to %s in %v%s", ErrTimeout, method, limit, c.printed.suffix())
+		err = fmt.Errorf("%w: no answer to %s in %v%s", failure.Timeout, method, limit, c.printed.suffix())
 		err = core.WithRemedy(err, fmt.Sprintf("if the server is only slow, raise %s", remedy.Timeout))
 	}
 	return reply, err
@@ -266,7 +267,7 @@ func (c *Client) stray(frame []byte, why error) {
 	if bytes.HasPrefix(frame, []byte("{")) {
 		edges := append(bytes.Clone(frame[:min(edge, len(frame))]), frame[max(0, len(frame)-edge):]...)
 		if m := edgeID().FindSubmatch(edges); m != nil {
-			err := fmt.Errorf("%w: %w: %s", ErrMalformed, why, excerpt(frame))
+			err := fmt.Errorf("%w: %w: %s", failure.Malformed, why, excerpt(frame))
 			if c.settle(bytes.Join(m[1:], nil), outcome{err: err}) {
 				return
 			}

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"touchstone/core/internal/failure"
 )
 
 // The newest protocol version of each kind. Versions sort as strings.
@@ -101,7 +103,7 @@ func (c *Client) negotiate(ctx context.Context) error {
 	if !declined(err) {
 		return err
 	}
-	if again := second(ctx, host); again == nil || errors.Is(again, errVersion) || errors.Is(again, ErrAuth) {
+	if again := second(ctx, host); again == nil || errors.Is(again, errVersion) || errors.Is(again, failure.Login) {
 		return again
 	}
 	return err

@@ -2,11 +2,11 @@ package mcp
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/internal/failure"
 )
 
 // Limits on what a server may send.
@@ -20,17 +20,8 @@ const (
 	MaxPages = 10_000
 )
 
-// The reasons why a call has no answer.
-var (
-	ErrTimeout   = errors.New("timed out")
-	ErrClosed    = errors.New("connection closed")
-	ErrAuth      = errors.New("not authorised")
-	ErrThrottled = errors.New("throttled")
-	ErrTooLarge  = fmt.Errorf("a message is over the limit of %d MB", MaxMessage>>20)
-	ErrMalformed = errors.New("malformed reply")
-	// ErrIncomplete is a result that asks for input or starts a task.
-	ErrIncomplete = errors.New("no final result")
-)
+// ErrTooLarge is the error of a message that is longer than MaxMessage.
+var ErrTooLarge = failure.New(failure.TooLarge, fmt.Sprintf("a message is over the limit of %d MB", MaxMessage>>20))
 
 // StatusError is an HTTP response that carries no answer.
 type StatusError struct {
@@ -52,13 +43,16 @@ func (e *StatusError) Error() string {
 	return text
 }
 
-// Unwrap returns ErrAuth or ErrThrottled for the codes that mean them.
+// RequestedWait returns RetryAfter, for [failure.Backoff].
+func (e *StatusError) RequestedWait() time.Duration { return e.RetryAfter }
+
+// Unwrap returns failure.Login or failure.Throttled for the codes that mean them.
 func (e *StatusError) Unwrap() error {
 	switch e.Code {
 	case 401, 403, 407:
-		return ErrAuth
+		return failure.Login
 	case 429:
-		return ErrThrottled
+		return failure.Throttled
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"touchstone/core"
+	"touchstone/core/internal/failure"
 	"touchstone/fixtures/faulty"
 )
 
@@ -107,14 +108,14 @@ func TestServersThatDoNotStart(t *testing.T) {
 	onEachTransport(t, "silent", func(t *testing.T, cfg Config) {
 		cfg.Timeout = 100 * time.Millisecond
 		_, err := Dial(t.Context(), cfg)
-		wantError(t, err, ErrTimeout, "in 200ms")
+		wantError(t, err, failure.Timeout, "in 200ms")
 	})
 	onEachTransport(t, "future", func(t *testing.T, cfg Config) {
 		_, err := Dial(t.Context(), cfg)
 		wantError(t, err, errVersion, "2099-01-01")
 	})
 	_, err := Dial(t.Context(), child("faulty", "crash-at-start"))
-	wantError(t, err, ErrClosed, "(exit status 1); it last printed: fatal: the database is on fire")
+	wantError(t, err, failure.Closed, "(exit status 1); it last printed: fatal: the database is on fire")
 
 	_, err = Dial(t.Context(), Config{Cmd: func() (*exec.Cmd, error) { return exec.Command("no-such-program"), nil }})
 	if wantError(t, err, exec.ErrNotFound, "no-such-program"); core.Remedy(err) == "" {
@@ -132,7 +133,7 @@ func TestCallsThatAreNeverAnswered(t *testing.T) {
 			// More than a pipe holds, so that a blocking write would hang.
 			params := With([]byte(`{"name":"echo"}`), "arguments", With(nil, "text", Quote(strings.Repeat("x", 1<<18))))
 			_, err := c.callWithin(t.Context(), 100*time.Millisecond, "tools/call", params)
-			wantError(t, err, ErrTimeout, "no answer to tools/call in 100ms")
+			wantError(t, err, failure.Timeout, "no answer to tools/call in 100ms")
 			if fault == "hang" {
 				wantUsable(t, c)
 			}
@@ -146,11 +147,11 @@ func TestCallsWithoutAnAnswer(t *testing.T) {
 		kind  error
 		text  string
 	}{
-		{"crash", ErrClosed, ""},
-		{"deep", ErrMalformed, "limit of 1000"},
-		{"nan", ErrMalformed, "NaN"},
-		{"needs-input", ErrIncomplete, "asks for input"},
-		{"task", ErrIncomplete, "starts a task"},
+		{"crash", failure.Closed, ""},
+		{"deep", failure.Malformed, "limit of 1000"},
+		{"nan", failure.Malformed, "NaN"},
+		{"needs-input", failure.Incomplete, "asks for input"},
+		{"task", failure.Incomplete, "starts a task"},
 	} {
 		onEachTransport(t, tc.fault, func(t *testing.T, cfg Config) {
 			c := mustDial(t, cfg)
@@ -199,10 +200,10 @@ func TestNumbersAreExact(t *testing.T) {
 func TestRefusedCalls(t *testing.T) {
 	for _, sse := range []bool{false, true} {
 		_, err := echo(t.Context(), mustDial(t, Config{URL: serve(t, faulty.Handler("unauthorized", 0)), SSE: sse}), "")
-		wantError(t, err, ErrAuth, "HTTP 401: the token has expired")
+		wantError(t, err, failure.Login, "HTTP 401: the token has expired")
 
 		_, err = echo(t.Context(), mustDial(t, Config{URL: serve(t, faulty.Handler("throttled", 0)), SSE: sse}), "")
-		wantError(t, err, ErrThrottled, "HTTP 429")
+		wantError(t, err, failure.Throttled, "HTTP 429")
 		if status, ok := errors.AsType[*StatusError](err); !ok || status.RetryAfter != time.Second {
 			t.Errorf("error = %#v; want a wait of a second", err)
 		}

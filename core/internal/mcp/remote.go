@@ -9,19 +9,17 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/internal/failure"
+	"touchstone/core/internal/redirect"
 	"touchstone/core/remedy"
 )
 
-const (
-	maxRedirects = 5
-	// maxIdle connections are kept, so that pipelined calls reuse theirs.
-	maxIdle = 64
-)
+// maxIdle connections are kept, so that pipelined calls reuse theirs.
+const maxIdle = 64
 
 // remote makes the HTTP requests of both remote transports.
 type remote struct {
@@ -36,35 +34,7 @@ func newRemote(c *Client) (remote, error) {
 		return remote{}, errors.New("the server's address is not an http or https URL")
 	}
 	pool := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: maxIdle, IdleConnTimeout: time.Minute}
-	return remote{c, address, &http.Client{Transport: pool, CheckRedirect: checkRedirect}}, nil
-}
-
-// sameOrigin reports whether what was meant for one URL may be sent to
-// another: the same server, or its upgrade to TLS.
-func sameOrigin(from, to *url.URL) bool {
-	return strings.EqualFold(from.Host, to.Host) && (to.Scheme == from.Scheme || to.Scheme == "https")
-}
-
-var errElsewhere = errors.New("the server points to another host")
-
-func elsewhere(to *url.URL) error {
-	return core.WithRemedy(fmt.Errorf("%w, %s, and is not followed", errElsewhere, excerpt([]byte(to.Scheme+"://"+to.Host))),
-		"if you trust that host, name it as the endpoint")
-}
-
-func checkRedirect(next *http.Request, via []*http.Request) error {
-	switch {
-	case !sameOrigin(via[len(via)-1].URL, next.URL):
-		return elsewhere(next.URL)
-	case len(via) > maxRedirects:
-		return fmt.Errorf("more than %d redirects", maxRedirects)
-	case next.Method != via[0].Method:
-		// A 301 or 302 would turn the call into a GET without its body.
-		body, err := via[0].GetBody()
-		next.Method, next.Body, next.ContentLength, next.Header = via[0].Method, body, via[0].ContentLength, via[0].Header
-		return err
-	}
-	return nil
+	return remote{c, address, &http.Client{Transport: pool, CheckRedirect: redirect.Policy{}.Check}}, nil
 }
 
 // do sends a request with the endpoint's credentials. A token that is turned
@@ -140,10 +110,10 @@ func unreachable(err error) error {
 	if errors.As(err, &withURL) {
 		err = withURL.Err
 	}
-	if errors.Is(err, errElsewhere) || errors.Is(err, ErrTooLarge) {
+	if errors.Is(err, redirect.ErrOtherHost) || errors.Is(err, ErrTooLarge) {
 		return err
 	}
-	return fmt.Errorf("%w: %w", ErrClosed, err)
+	return fmt.Errorf("%w: %w", failure.Closed, err)
 }
 
 // statusError describes a response that is not a success, given its body.
@@ -152,15 +122,11 @@ func statusError(response *http.Response, body []byte) error {
 		body = []byte(message)
 	}
 	err := &StatusError{Code: response.StatusCode, Detail: excerpt(bytes.Join(bytes.Fields(body[:min(len(body), 2*maxExcerpt)]), []byte(" ")))}
-	if seconds, bad := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 20); bad == nil {
-		err.RetryAfter = time.Duration(seconds) * time.Second
-	} else if at, bad := http.ParseTime(response.Header.Get("Retry-After")); bad == nil {
-		err.RetryAfter = max(0, time.Until(at))
-	}
+	err.RetryAfter = failure.RetryAfter(response.Header, time.Now())
 	switch {
-	case errors.Is(err, ErrAuth):
+	case errors.Is(err, failure.Login):
 		return core.WithRemedy(err, fmt.Sprintf("sign in with `%s`, or pass a credential with %s", remedy.Login.With("ENDPOINT"), remedy.Header.With("'Authorization: Bearer ${TOKEN}'")))
-	case errors.Is(err, ErrThrottled):
+	case errors.Is(err, failure.Throttled):
 		return core.WithRemedy(err, fmt.Sprintf("slow down with %s", remedy.Rate))
 	}
 	return err

@@ -13,6 +13,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"touchstone/core/internal/failure"
+	"touchstone/core/internal/redirect"
 	"touchstone/fixtures/faulty"
 )
 
@@ -68,7 +70,7 @@ func TestAnotherHostIsNeverFollowed(t *testing.T) {
 	for name, pointer := range pointers {
 		t.Run(name, func(t *testing.T) {
 			_, err := Dial(t.Context(), Config{URL: serve(t, pointer), Headers: map[string]string{"X-Key": "secret"}})
-			wantError(t, err, errElsewhere, strings.TrimSuffix(other, "/mcp"))
+			wantError(t, err, redirect.ErrOtherHost, strings.TrimSuffix(other, "/mcp"))
 		})
 	}
 }
@@ -127,9 +129,9 @@ func TestHTTPFailuresAreNoAnswers(t *testing.T) {
 		kind       error
 	}{
 		{500, `{"jsonrpc":"2.0","id":2,"error":{"code":-32603,"message":"upstream is down"}}`, "HTTP 500: upstream is down", nil},
-		{404, "", "ended the session", ErrClosed},
-		{200, "<html>Sign in</html>", "<html>Sign in", ErrMalformed},
-		{202, "", "no answer", ErrMalformed},
+		{404, "", "ended the session", failure.Closed},
+		{200, "<html>Sign in</html>", "<html>Sign in", failure.Malformed},
+		{202, "", "no answer", failure.Malformed},
 	} {
 		c := mustDial(t, Config{URL: serve(t, onCalls(func(w http.ResponseWriter, _ []byte) { http.Error(w, tc.body, tc.code) }))})
 		_, err := echo(t.Context(), c, "")
@@ -140,7 +142,7 @@ func TestHTTPFailuresAreNoAnswers(t *testing.T) {
 func TestErrorsOmitTheURL(t *testing.T) {
 	url := serve(t, faulty.Handler("crash-at-start", 0))
 	_, err := Dial(t.Context(), Config{URL: url + "?key=hunter2"})
-	if wantError(t, err, ErrClosed, ""); strings.Contains(err.Error(), "hunter2") {
+	if wantError(t, err, failure.Closed, ""); strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("error = %v", err)
 	}
 }

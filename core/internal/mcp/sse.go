@@ -7,6 +7,9 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"touchstone/core/internal/failure"
+	"touchstone/core/internal/redirect"
 )
 
 var errNoStream = errors.New("the server offers no HTTP+SSE stream")
@@ -39,7 +42,7 @@ func openSSE(ctx context.Context, c *Client) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		return fmt.Errorf("%w: the server's event stream did not open in %v", ErrTimeout, 2*c.cfg.Timeout)
+		return fmt.Errorf("%w: the server's event stream did not open in %v", failure.Timeout, 2*c.cfg.Timeout)
 	}
 }
 
@@ -51,7 +54,7 @@ func (s *sse) read(opened chan<- struct{}) error {
 	defer response.Body.Close()
 	if !isStream(response) {
 		body, _ := s.readBody(response) // the status says enough without it
-		if err = statusError(response, body); errors.Is(err, ErrAuth) {
+		if err = statusError(response, body); errors.Is(err, failure.Login) {
 			return err
 		}
 		return fmt.Errorf("%w: %w", errNoStream, err)
@@ -60,13 +63,13 @@ func (s *sse) read(opened chan<- struct{}) error {
 		e, err := stream.next()
 		switch {
 		case err != nil:
-			return fmt.Errorf("%w: the event stream ended: %w", ErrClosed, err)
+			return fmt.Errorf("%w: the event stream ended: %w", failure.Closed, err)
 		case e.name == "endpoint" && s.inbox == nil:
 			if s.inbox, err = response.Request.URL.Parse(strings.TrimSpace(string(e.data))); err != nil {
-				return fmt.Errorf("%w: the address for messages is %s", ErrMalformed, excerpt(e.data))
+				return fmt.Errorf("%w: the address for messages is %s", failure.Malformed, excerpt(e.data))
 			}
-			if !sameOrigin(response.Request.URL, s.inbox) {
-				return elsewhere(s.inbox)
+			if err := redirect.CheckOrigin(response.Request.URL, s.inbox); err != nil {
+				return err
 			}
 			close(opened)
 		case s.inbox != nil && (e.name == "" || e.name == "message"):

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/internal/failure"
 )
 
 const (
@@ -94,7 +95,7 @@ func (s *stdio) send(_ context.Context, m Message) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.queue) > maxBacklog {
-		return fmt.Errorf("%w: the server has stopped reading", ErrTimeout)
+		return fmt.Errorf("%w: the server has stopped reading", failure.Timeout)
 	}
 	s.queue = append(m.Append(s.queue), '\n')
 	select {
@@ -130,7 +131,7 @@ func (s *stdio) read() {
 		line, err := lines.Next()
 		switch {
 		case errors.Is(err, ErrTooLarge):
-			s.client.end(fmt.Errorf("%w: %w", ErrClosed, err))
+			s.client.end(fmt.Errorf("%w: %w", failure.Closed, err))
 			return
 		case err != nil:
 			s.lost("closed its output")
@@ -168,7 +169,7 @@ func (s *stdio) lost(what string) {
 		what = fmt.Sprintf("ended (%v)", s.cmd.ProcessState)
 		within(drainGrace, s.drained)
 	}
-	s.client.end(fmt.Errorf("%w: the server %s%s", ErrClosed, what, s.client.printed.suffix()))
+	s.client.end(fmt.Errorf("%w: the server %s%s", failure.Closed, what, s.client.printed.suffix()))
 }
 
 func (s *stdio) close() {

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"sync/atomic"
 	"time"
+
+	"touchstone/core/internal/failure"
 )
 
 const (
@@ -93,12 +95,12 @@ func (s *streamable) take(response *http.Response, m Message) error {
 	}
 	code := response.StatusCode
 	if code == http.StatusNotFound && s.session.Load() != nil && m.ID != nil {
-		s.client.end(fmt.Errorf("%w: the server has ended the session", ErrClosed))
+		s.client.end(fmt.Errorf("%w: the server has ended the session", failure.Closed))
 		return s.client.Err()
 	}
 	if succeeded(response) {
 		if s.client.receive(body); s.client.awaits(m.ID) {
-			return fmt.Errorf("%w: HTTP %d holds no answer to %s: %s", ErrMalformed, code, m.Method, excerpt(body))
+			return fmt.Errorf("%w: HTTP %d holds no answer to %s: %s", failure.Malformed, code, m.Method, excerpt(body))
 		}
 		return nil
 	}
@@ -169,7 +171,7 @@ func (s *streamable) reopen(ctx context.Context, stream *events, pause time.Dura
 	}
 	if !isStream(response) {
 		response.Body.Close()
-		return nil, fmt.Errorf("%w: the reply broke off and cannot be resumed: %w", ErrClosed, statusError(response, nil))
+		return nil, fmt.Errorf("%w: the reply broke off and cannot be resumed: %w", failure.Closed, statusError(response, nil))
 	}
 	stream.lines = newEvents(response.Body).lines
 	return response, nil

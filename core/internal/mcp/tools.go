@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+
+	"touchstone/core/internal/failure"
 )
 
 // Tool is one entry of a server's tool list.
@@ -61,7 +63,7 @@ func (c *Client) ListTools(ctx context.Context) ([]Tool, error) {
 		cursor := Member(page, "nextCursor")
 		switch {
 		case end < 0 && string(Member(page, "tools")) != "null":
-			return nil, fmt.Errorf("%w: tools/list holds no list of tools: %s", ErrMalformed, excerpt(page))
+			return nil, fmt.Errorf("%w: tools/list holds no list of tools: %s", failure.Malformed, excerpt(page))
 		case len(tools) > MaxTools:
 			return nil, fmt.Errorf("the server lists more than the limit of %d tools", MaxTools)
 		case !present(cursor):
@@ -107,13 +109,13 @@ func (c *Client) CallTool(ctx context.Context, name string, args json.RawMessage
 		case err != nil:
 			return reply, err
 		case startsTask(reply.Result):
-			return Reply{}, fmt.Errorf("%w: the tool starts a task", ErrIncomplete)
+			return Reply{}, fmt.Errorf("%w: the tool starts a task", failure.Incomplete)
 		case !NeedsInput(reply.Result):
 			return reply, nil
 		}
 		state := Member(reply.Result, "requestState")
 		if requests := Member(reply.Result, "inputRequests"); bytes.Contains(requests, []byte(":")) || state == nil || deferrals == maxDeferrals {
-			return Reply{}, fmt.Errorf("%w: the tool asks for input", ErrIncomplete)
+			return Reply{}, fmt.Errorf("%w: the tool asks for input", failure.Incomplete)
 		}
 		params = With(params, "requestState", state)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/remedy"
 	"touchstone/fixtures/faulty"
@@ -70,7 +71,7 @@ func expire(t *testing.T, url string) {
 func TestSignInAndOut(t *testing.T) {
 	for fault, clientID := range map[string]string{"oauth": "", "oauth-closed": faulty.ClientID} {
 		url := serve(t, fault)
-		if _, err := echo(t, url, "hi"); !errors.Is(err, mcp.ErrAuth) || !strings.Contains(core.Remedy(err), remedy.Login.With("ENDPOINT")) {
+		if _, err := echo(t, url, "hi"); !errors.Is(err, failure.Login) || !strings.Contains(core.Remedy(err), remedy.Login.With("ENDPOINT")) {
 			t.Errorf("before signing in: %v", err)
 		}
 		path, err := login(t, url, clientID)
@@ -133,7 +134,7 @@ func TestExpiredToken(t *testing.T) {
 			t.Fatal(err)
 		}
 		token, err := For(url).Token(t.Context(), "")
-		if token == g.Token.AccessToken || (token == "") != spent || errors.Is(err, mcp.ErrAuth) != spent {
+		if token == g.Token.AccessToken || (token == "") != spent || errors.Is(err, failure.Login) != spent {
 			t.Errorf("spent %v: token %q, %v", spent, token, err)
 		}
 	}

@@ -10,7 +10,9 @@ import (
 	"golang.org/x/oauth2"
 
 	"touchstone/core"
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/mcp"
+	"touchstone/core/internal/redirect"
 	"touchstone/core/remedy"
 )
 
@@ -78,21 +80,12 @@ func (s *source) renew(ctx context.Context, rejected string) (*grant, error) {
 }
 
 func signInAgain(err error) error {
-	return core.WithRemedy(fmt.Errorf("%w: %w", mcp.ErrAuth, err), fmt.Sprintf("sign in again with `%s`", remedy.Login.With("ENDPOINT")))
+	return core.WithRemedy(fmt.Errorf("%w: %w", failure.Login, err), fmt.Sprintf("sign in again with `%s`", remedy.Login.With("ENDPOINT")))
 }
-
-// maxRedirects is how many redirects an authorization server may make.
-const maxRedirects = 5
 
 // newHTTPClient returns a client that follows a redirect to another host only
 // for public metadata.
 func newHTTPClient() *http.Client {
-	return &http.Client{Timeout: requestLimit, CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		first := via[0]
-		elsewhere := next.URL.Host != first.URL.Host || next.URL.Scheme != first.URL.Scheme
-		if len(via) > maxRedirects || elsewhere && first.Method != http.MethodGet {
-			return http.ErrUseLastResponse
-		}
-		return nil
-	}}
+	policy := redirect.Policy{PublicGET: true, ReturnResponse: true}
+	return &http.Client{Timeout: requestLimit, CheckRedirect: policy.Check}
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"touchstone/core/endpoint"
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/launch"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/workspace"
@@ -139,7 +140,7 @@ func (t *Target) connect(ctx context.Context, calling bool) (*mcp.Client, *serve
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.life.Err() != nil {
-		return nil, nil, mcp.ErrClosed
+		return nil, nil, failure.Closed
 	}
 	if t.client != nil && (t.client.Err() != nil || t.spent && calling) {
 		t.disconnect()
@@ -171,7 +172,7 @@ func (t *Target) start(ctx context.Context) (err error) {
 
 // failed gives up a connection that a call has shown to be stuck.
 func (t *Target) failed(client *mcp.Client, err error) {
-	if errors.Is(err, mcp.ErrTimeout) || errors.Is(err, mcp.ErrClosed) {
+	if errors.Is(err, failure.Timeout) || errors.Is(err, failure.Closed) {
 		t.drop(client)
 	}
 }

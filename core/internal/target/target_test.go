@@ -11,6 +11,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/sandbox"
 	"touchstone/core/internal/workspace"
@@ -112,7 +113,7 @@ func TestNothingOfThisMachineShows(t *testing.T) {
 			t.Errorf("cards: %+v, %v", cards, err)
 		}
 		_, err = target.Play(t.Context(), calls("crash", "{}"), core.IsolateNone)
-		if !errors.Is(err, mcp.ErrClosed) || !strings.Contains(err.Error(), "dying with ${API_KEY}") {
+		if !errors.Is(err, failure.Closed) || !strings.Contains(err.Error(), "dying with ${API_KEY}") {
 			t.Errorf("crash: %v", err)
 		}
 		expect(t, target, core.IsolateNone, calls("count", "{}"), says("1"))
@@ -121,7 +122,7 @@ func TestNothingOfThisMachineShows(t *testing.T) {
 
 func TestAStuckServerIsReplaced(t *testing.T) {
 	target := open(t, "cmd:{inspect} serve", Options{Timeout: time.Second})
-	if _, err := target.Play(t.Context(), calls("hang", "{}"), core.IsolateNone); !errors.Is(err, mcp.ErrTimeout) {
+	if _, err := target.Play(t.Context(), calls("hang", "{}"), core.IsolateNone); !errors.Is(err, failure.Timeout) {
 		t.Errorf("hang: %v", err)
 	}
 	expect(t, target, core.IsolateNone, calls("count", "{}"), says("1"))
@@ -142,7 +143,7 @@ func TestCloseEndsAPlayAndRemovesTheWorkspace(t *testing.T) {
 		if err := target.Close(); err != nil {
 			t.Error(err)
 		}
-		if err := <-ended; !errors.Is(err, mcp.ErrClosed) {
+		if err := <-ended; !errors.Is(err, failure.Closed) {
 			t.Errorf("play: %v", err)
 		}
 		if left, _ := os.ReadDir(scratch); len(left) > 0 {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/mcp"
 )
 
@@ -109,12 +110,12 @@ var (
 	})
 )
 
-// Unanswered says why a transcript is no answer, when a failed call in it looks
-// like throttling or a failed login, and otherwise returns "". What a server
-// makes of the stand-in network's answers is always behaviour.
-func (t Transcript) Unanswered() string {
+// Unanswered returns an error of the kind [failure.Throttled] or [failure.Login]
+// if a failed call in the transcript reads like one, and otherwise nil. What a
+// server makes of the stand-in network's answers is always behaviour.
+func (t Transcript) Unanswered() error {
 	if slices.ContainsFunc(t.Effects, func(e Effect) bool { return e.Kind() == Request }) {
-		return ""
+		return nil
 	}
 	for _, reply := range t.Replies {
 		text := reply.Error
@@ -126,13 +127,13 @@ func (t Transcript) Unanswered() string {
 			continue
 		}
 		if found := throttling().Find(text); found != nil {
-			return fmt.Sprintf("the server is throttling calls (%q)", found)
+			return failure.New(failure.Throttled, fmt.Sprintf("the server is throttling calls (%q)", found))
 		}
 		if found := loginFailure().Find(text); found != nil {
-			return fmt.Sprintf("the server's login failed (%q)", found)
+			return failure.New(failure.Login, fmt.Sprintf("the server's login failed (%q)", found))
 		}
 	}
-	return ""
+	return nil
 }
 
 // mayBeRefusal spares most replies the patterns: each match holds one of these words.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"touchstone/core/internal/failure"
 )
 
 func TestStoredBytesKeepTheirMeaning(t *testing.T) {
@@ -54,6 +56,7 @@ func TestFailed(t *testing.T) {
 }
 
 func TestUnanswered(t *testing.T) {
+	kinds := map[string]failure.Kind{"throttling": failure.Throttled, "login": failure.Login}
 	for text, want := range map[string]string{
 		"Rate limit exceeded, retry in 3s":       "throttling",
 		"Request failed with status code 429":    "throttling",
@@ -67,16 +70,17 @@ func TestUnanswered(t *testing.T) {
 	} {
 		for _, form := range []string{`{"error":{"code":-1,"message":%q}}`, `{"result":{"isError":true,"content":[{"text":%q}]}}`} {
 			played := Parse(fmt.Appendf(nil, `{"replies":[{"result":{}},`+form+`]}`, text))
-			if got := played.Unanswered(); (got == "") != (want == "") || !strings.Contains(got, want) {
+			got := played.Unanswered()
+			if (got == nil) != (want == "") || failure.KindOf(got) != kinds[want] || !strings.Contains(fmt.Sprint(got), want) {
 				t.Errorf("%q: got %q, want %q", text, got, want)
 			}
 			played.Effects = []Effect{{Request: "GET https://a.example/"}}
-			if got := played.Unanswered(); got != "" {
+			if got := played.Unanswered(); got != nil {
 				t.Errorf("%q after the stand-in's answer: %q", text, got)
 			}
 		}
 	}
-	if got := (Transcript{Replies: []Reply{textReply("429 means Too Many Requests")}}).Unanswered(); got != "" {
+	if got := (Transcript{Replies: []Reply{textReply("429 means Too Many Requests")}}).Unanswered(); got != nil {
 		t.Errorf("a success: %q", got)
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/bank"
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/probeid/reference"
 )
@@ -105,8 +106,8 @@ func TestNoAnswerIsNoReference(t *testing.T) {
 	for want, answer := range map[string]func(*process, int) (string, error){
 		"401":          func(*process, int) (string, error) { return "", &mcp.StatusError{Code: 401} },
 		"login failed": func(*process, int) (string, error) { return "error: 401 Unauthorized", nil },
-		"timed out":    func(*process, int) (string, error) { return "", mcp.ErrTimeout },
-		"closed":       func(*process, int) (string, error) { return "", mcp.ErrClosed },
+		"timed out":    func(*process, int) (string, error) { return "", failure.Timeout },
+		"closed":       func(*process, int) (string, error) { return "", failure.Closed },
 	} {
 		broken := fakeTool{"broken", true, answer}
 		w := newWorld(broken)
@@ -123,7 +124,7 @@ func TestNoAnswerIsNoReference(t *testing.T) {
 func TestProbesThatCrashAreLeftOut(t *testing.T) {
 	w := newWorld(fakeTool{"fragile", true, func(p *process, n int) (string, error) {
 		if n < 0 || p.random.IntN(50) == 0 {
-			return "", mcp.ErrClosed
+			return "", failure.Closed
 		}
 		return fmt.Sprint(n), nil
 	}})

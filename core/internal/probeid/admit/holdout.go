@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"touchstone/core"
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/prose"
 	"touchstone/core/remedy"
 )
@@ -155,11 +156,11 @@ func (s *script) checkAnyLeft() error {
 	first := s.tools[slices.IndexFunc(s.tools, func(t *tool) bool { return t.probed })]
 	advice := fmt.Sprintf("pin the cards alone with %s, or give probes that it answers with %s", remedy.CardsOnly, remedy.Probes)
 	switch {
-	case loginFailed(first.trouble):
+	case first.troubleKind == failure.Login:
 		advice = fmt.Sprintf("check the endpoint's credential (%s, its variables, or `%s`), then admit it again", remedy.Header, remedy.Login)
 	case first.skipped == outOfTime:
 		advice = fmt.Sprintf("allow more time with %s, or probe fewer tools with %s", remedy.Time, remedy.Tool)
-	case throttled(first.trouble):
+	case first.troubleKind == failure.Throttled:
 		advice = fmt.Sprintf("slow down with %s", remedy.Rate)
 	}
 	return core.WithRemedy(fmt.Errorf("nothing could be admitted: %s: %s", first.card.Name, first.skipped), advice)

@@ -3,6 +3,7 @@ package admit
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/canon"
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/prose"
 )
@@ -122,24 +124,26 @@ func (s *script) answer(u turn, iso core.Isolation) (reply reference.Reply, ok b
 		t.costly = true
 		return reply, false, nil
 	}
-	for try := 1; ; try++ {
+	// The waiting is left to wire.play, so that a replay of the log neither waits nor is cancelled.
+	err = failure.Retry(context.Background(), failure.Backoff{}, func(try int) (bool, error) {
 		o, err := s.playOne(t, u.probe.Calls, iso)
 		switch {
 		case errors.Is(err, errSpent):
 			t.skip(err.Error())
-			return reply, false, nil
 		case err != nil:
-			return reply, false, err
+			return false, err
 		case t.tally(o):
-			return reference.Reply{Transcript: o.Reply, At: o.At}, true, nil
+			reply, ok = reference.Reply{Transcript: o.Reply, At: o.At}, true
 		case t.failures >= maxFailures || t.wasted > 4*s.patience().wasted:
 			t.skip("stopped answering: " + prose.FirstLine(t.trouble))
-			return reply, false, nil
-		case try >= tries && !throttled(o.Failure) || !t.afford(u.probe):
+		case try >= tries && t.troubleKind != failure.Throttled || !t.afford(u.probe):
 			u.probe.lost = true
-			return reply, false, nil
+		default:
+			return true, nil
 		}
-	}
+		return false, nil
+	})
+	return reply, ok, err
 }
 
 // afford takes one more play of a probe from the tool's spare calls, if it can.

@@ -11,6 +11,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/bank"
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/prose"
 	"touchstone/core/internal/transcript"
@@ -129,7 +130,7 @@ func (s *script) explore(t *tool, calls []core.Call) ([]byte, error) {
 		elapsed -= time.Duration(float64(len(calls)) / s.Rate * float64(time.Second))
 	}
 	if elapsed > wait.slow*time.Duration(len(calls)) && !t.setter { // whose time includes a start
-		t.wasted += elapsed
+		t.wasted, t.troubleKind = t.wasted+elapsed, failure.Other
 		t.trouble = fmt.Sprintf("a call took %s, and a probe may take %s (see %s)", elapsed.Round(100*time.Millisecond), wait.slow, remedy.Timeout)
 		return nil, bank.ErrTooSlow
 	}
@@ -170,7 +171,7 @@ func (s *script) adopt(t *tool, found []bank.Probe, supplied map[string]bool) {
 		t.isolation = core.IsolateProcess
 	}
 	// A tool that only ever got as far as checking its input has not answered.
-	gaveUp := t.failures >= maxFailures || t.wasted > s.patience().wasted || loginFailed(t.trouble)
+	gaveUp := t.failures >= maxFailures || t.wasted > s.patience().wasted || t.troubleKind == failure.Login
 	switch {
 	case !valid && t.trouble != "" && (gaveUp || len(t.probes) == 0):
 		t.skip("no answer: " + prose.FirstLine(t.trouble))

@@ -3,14 +3,13 @@ package admit
 import (
 	"bytes"
 	"slices"
-	"strings"
 	"time"
 
 	"touchstone/core"
 	"touchstone/core/internal/background"
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/probeid/reference"
-	"touchstone/core/internal/prose"
 	"touchstone/core/internal/transcript"
 )
 
@@ -49,6 +48,8 @@ type tool struct {
 	wasted   time.Duration
 	failures int
 	trouble  string
+	// troubleKind is the kind of that last failure.
+	troubleKind failure.Kind
 }
 
 type finding struct {
@@ -85,6 +86,7 @@ func (t *tool) tally(o core.Observation) bool {
 		return true
 	}
 	t.failures, t.wasted, t.trouble = t.failures+1, t.wasted+o.Elapsed, o.Failure
+	t.troubleKind = failureKind(o)
 	return false
 }
 
@@ -133,14 +135,6 @@ func (p *probe) recount() {
 	if 2*others > len(p.Replies) {
 		p.Success = !p.Success
 	}
-}
-
-// A failure is text in the log, so these go by the words of mcp and target.
-func throttled(failure string) bool { return strings.Contains(prose.FirstLine(failure), "throttl") }
-
-func loginFailed(failure string) bool {
-	line := prose.FirstLine(failure)
-	return strings.Contains(line, mcp.ErrAuth.Error()) || strings.Contains(line, "login failed")
 }
 
 // active returns the tools that are being probed.

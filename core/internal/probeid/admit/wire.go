@@ -1,7 +1,6 @@
 package admit
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,7 +11,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
-	"touchstone/core/internal/mcp"
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/target"
 	"touchstone/core/internal/transcript"
 )
@@ -66,8 +65,10 @@ type wire struct {
 	// warm means that the server is known to be up, so that a call's time and
 	// its failure are the tool's own.
 	warm bool
-	// backoff is how long to hold the next call back.
-	backoff time.Duration
+	// delay is the wait before the next play. It grows with delayed, which counts
+	// the plays in a row that were followed by one.
+	delay   time.Duration
+	delayed int
 	// standby, if set, serves the plays that need a fresh process.
 	standby *standby
 }
@@ -110,11 +111,11 @@ func (w *wire) observeCards(ctx context.Context) ([]core.Observation, error) {
 // now has the precision that a reference keeps.
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
-// The pause after a throttled call doubles between these.
-const (
-	firstBackoff   = 250 * time.Millisecond
-	longestBackoff = 30 * time.Second
-)
+// backoff is the wait before the play that follows a throttled one.
+var backoff = failure.Backoff{
+	First: 250 * time.Millisecond, Max: 30 * time.Second, MaxRequested: 30 * time.Second,
+	Applies: func(err error) bool { return errors.Is(err, failure.Throttled) },
+}
 
 // play makes episodes at once. A call that gets no answer is a failure in its
 // observation; an error means that the server cannot be asked at all just now.
@@ -133,12 +134,7 @@ func (w *wire) play(ctx context.Context, episodes [][]core.Call, iso core.Isolat
 		}
 		on = w.server
 	}
-	if w.backoff > 0 {
-		select {
-		case <-time.After(w.backoff):
-		case <-ctx.Done():
-		}
-	}
+	_ = failure.Sleep(ctx, w.delay) // if ctx has ended, the plays fail and say so
 	log, errs := make([]core.Observation, len(episodes)), make([]error, len(episodes))
 	var group sync.WaitGroup
 	for i := range episodes[1:] {
@@ -152,43 +148,31 @@ func (w *wire) play(ctx context.Context, episodes [][]core.Call, iso core.Isolat
 		w.hangUp() // an abandoned call may still be at work
 		return nil, ctx.Err()
 	}
-	w.heed(err)
+	w.noteOutcome(err)
 	return log, nil
 }
 
-// heed prepares the next play for how the last one went.
-func (w *wire) heed(err error) {
-	var status *mcp.StatusError
-	switch {
-	case errors.As(err, &status) && status.RetryAfter > 0:
-		w.backoff = min(status.RetryAfter, longestBackoff)
-	case errors.Is(err, mcp.ErrThrottled):
-		w.backoff = min(cmp.Or(2*w.backoff, firstBackoff), longestBackoff)
-	default:
-		w.backoff = 0
+// noteOutcome sets the wait before the next play, and notes if err may have cost the connection.
+func (w *wire) noteOutcome(err error) {
+	w.delayed++
+	if w.delay = backoff.Delay(err, w.delayed); w.delay == 0 {
+		w.delayed = 0
 	}
-	if errors.Is(err, mcp.ErrTimeout) || errors.Is(err, mcp.ErrClosed) || errors.Is(err, mcp.ErrTooLarge) {
+	if errors.Is(err, failure.Timeout) || errors.Is(err, failure.Closed) || errors.Is(err, failure.TooLarge) {
 		w.warm = false
 	}
 }
 
+// observe plays one episode. If it gets no answer, both the observation and the error say why.
 func observe(ctx context.Context, on server, calls []core.Call, iso core.Isolation) (core.Observation, error) {
 	began := time.Now()
 	stored, err := on.Play(ctx, calls, iso)
 	o := core.Observation{Role: rolePlay, Calls: len(calls), At: now(), Elapsed: time.Since(began)}
-	if err != nil {
-		o.Failure = err.Error()
-		return o, err
+	if err == nil {
+		err = checkAnswered(transcript.Parse(stored))
 	}
-	played := transcript.Parse(stored)
-	if transcript.Flooded(played.Effects) {
-		o.Failure = "the server " + played.Effects[0].String()
-		return o, mcp.ErrClosed
-	}
-	if o.Failure = played.Unanswered(); o.Failure == "" {
-		o.Reply = stored
-	} else if throttled(o.Failure) {
-		err = mcp.ErrThrottled
+	if o.Reply = stored; err != nil {
+		recordFailure(&o, err)
 	}
 	return o, err
 }

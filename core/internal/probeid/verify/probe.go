@@ -2,7 +2,6 @@ package verify
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,19 +9,23 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/canon"
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/transcript"
 )
 
-const (
-	// attempts is how often a probe is sent before it counts as unanswered.
-	// A time-out uses up two, since each costs so long.
-	attempts = 4
-	// backoff is the first wait after being throttled; it doubles each time.
-	backoff = 250 * time.Millisecond
-	// maxBackoff bounds the wait that a server may ask for.
-	maxBackoff = 30 * time.Second
-)
+// attempts is how often a probe is sent before it counts as unanswered.
+// A time-out uses up two, since each costs so long.
+const attempts = 4
+
+// backoff is the wait before a probe is sent again to a server that turned it away.
+var backoff = failure.Backoff{
+	First: 250 * time.Millisecond, Max: 30 * time.Second, MaxRequested: 30 * time.Second,
+	Applies: func(err error) bool {
+		var status *mcp.StatusError
+		return errors.As(err, &status) || errors.Is(err, failure.Throttled) || errors.Is(err, failure.Login)
+	},
+}
 
 // attempt is one playing of a probe.
 type attempt struct {
@@ -104,53 +107,38 @@ func (r *Run) play(ctx context.Context, server Server, o core.Observation) attem
 	o.Score = r.q.measure(t, r.fold.scoring.Compare, o.Probe, got, o.At)
 	// A login error that the trusted server gives too is behaviour, not a failure.
 	if o.Score > 0 {
-		if why := transcript.Parse(got).Unanswered(); why != "" && transcript.Parse(t.Want(o.Probe)).Unanswered() == "" {
-			err = declined(why)
+		if err = transcript.Parse(got).Unanswered(); err != nil && transcript.Parse(t.Want(o.Probe)).Unanswered() != nil {
+			err = nil
 		}
 	}
 	return attempt{o, err}
 }
 
-// declined is a reply that only says that the call was not served.
-type declined string
-
-func (d declined) Error() string { return string(d) }
-
 // answered tries a probe again until it is answered, and returns every attempt.
 func (r *Run) answered(ctx context.Context, server Server, a attempt) []core.Observation {
 	var log []core.Observation
-	for left, wait := attempts-1, backoff; a.err != nil; left, wait = left-1, 2*wait {
-		if errors.Is(a.err, mcp.ErrTimeout) {
+	left := attempts
+	// The last attempt's observation holds the failure, and the caller checks ctx.
+	_ = failure.Retry(ctx, backoff, func(n int) (bool, error) {
+		if n > 1 {
+			if !r.budget.take(a.Calls) {
+				return false, a.err
+			}
+			again := core.Observation{Role: a.Role, Endpoint: a.Endpoint, Subject: a.Subject, Probe: a.Probe}
+			a.Role = roleRetry
+			log = append(log, a.Observation)
+			a = r.play(ctx, server, again)
+		}
+		if a.err == nil {
+			return false, nil
+		}
+		a.Failure = describe(a.err)
+		if left--; errors.Is(a.err, failure.Timeout) {
 			left--
 		}
-		again := core.Observation{Role: a.Role, Endpoint: a.Endpoint, Subject: a.Subject, Probe: a.Probe}
-		a.Failure = describe(a.err)
-		if left <= 0 || errors.Is(a.err, mcp.ErrTooLarge) || !pause(ctx, a.err, wait) || !r.budget.take(a.Calls) {
-			break
-		}
-		a.Role = roleRetry
-		log = append(log, a.Observation)
-		a = r.play(ctx, server, again)
-	}
+		return left > 0 && !errors.Is(a.err, failure.TooLarge), a.err
+	})
 	return append(log, a.Observation)
-}
-
-// pause waits, if err asks for patience. It reports whether the run goes on.
-func pause(ctx context.Context, err error, wait time.Duration) bool {
-	var status *mcp.StatusError
-	var inResult declined
-	switch {
-	case errors.As(err, &status):
-		wait = min(cmp.Or(status.RetryAfter, wait), maxBackoff)
-	case !errors.Is(err, mcp.ErrThrottled) && !errors.As(err, &inResult):
-		return ctx.Err() == nil
-	}
-	select {
-	case <-time.After(wait):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // followUp adds to a step what its mismatches call for: the control's answer,

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"touchstone/core"
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/target"
 	"touchstone/core/remedy"
@@ -101,10 +102,10 @@ func TestSuspects(t *testing.T) {
 		{"one probe of the bank, in a sandbox", Settings{Confined: true}, wrongIf(func(c call) bool { return c.n == 7 && c.tool == "b" }), core.Refused, "changed in b"},
 		{"bad only on an old connection", Settings{}, wrongIf(func(c call) bool { return c.nth > 20 }), core.Refused, "changed in a"},
 		{"one passing wrong reply", Settings{}, wrongIf(func(c call) bool { return c.nth == 9 }), core.Verified, "3 of 3 tools"},
-		{"one crash", coarse(), failing(mcp.ErrClosed, func(c call) bool { return c.nth == 9 }), core.Verified, "3 of 3 tools"},
+		{"one crash", coarse(), failing(failure.Closed, func(c call) bool { return c.nth == 9 }), core.Verified, "3 of 3 tools"},
 		{"throttled once", coarse(), throttled, core.Verified, "3 of 3 tools"},
-		{"fails the probes that it dislikes", Settings{}, failing(mcp.ErrClosed, func(c call) bool { return c.tool == "b" && c.n%4 == 0 }), core.Abstained, "b could not be decided"},
-		{"hangs", coarse(), failing(mcp.ErrTimeout, always), core.Abstained, "unreachable"},
+		{"fails the probes that it dislikes", Settings{}, failing(failure.Closed, func(c call) bool { return c.tool == "b" && c.n%4 == 0 }), core.Abstained, "b could not be decided"},
+		{"hangs", coarse(), failing(failure.Timeout, always), core.Abstained, "unreachable"},
 		{"does not start", coarse(), absent, core.Abstained, "no such program"},
 		{"budget", Settings{Budget: 70}, honest(), core.Abstained, "budget of 70 calls"},
 		{"budget ends in a confirmation", Settings{Budget: 2}, wrongIf(always), core.Abstained, "budget of 2 calls"},
