@@ -158,7 +158,8 @@ func (s *toolSearch) enrich(base trial) trial {
 		return final
 	}
 	if s.allowPlays(1); best.showsMoreThan(base) {
-		if second := s.try(best.trimmed(true)); second.gotAsFarAs(base) && (!final.succeeded || second.gaps < final.gaps) {
+		if second := s.try(best.trimmed(true)); second.gotAsFarAs(base) &&
+			(!final.succeeded || second.gaps < final.gaps) {
 			return second
 		}
 	}

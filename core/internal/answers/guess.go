@@ -28,7 +28,8 @@ var (
 	commonFields = strings.Fields(`id name title description url type status created_at updated_at content text summary
 		email score date author source language key label slug username version category`)
 	// usualContainers are the names under which APIs put what was asked for.
-	usualContainers = strings.Fields(`data result results items value values records entries response user meta metadata`)
+	usualContainers = strings.Fields(`data result results items value values records entries response user meta ` +
+		`metadata`)
 
 	zeroField  = regexp.MustCompile(`"(\w+)": ?(""|0\b|"0001-)`)
 	plainName  = regexp.MustCompile(`[a-z]\w{2,39}`)
@@ -131,7 +132,8 @@ func (g guesser) add(to *shape, name string, depth int) {
 // addAllKnownFields gives every known field to the objects that have not had them.
 // The names that the reply quotes are known too, since a typed server prints the fields that it missed.
 func (g guesser) addAllKnownFields(s *shape, reply string, skip func(valueAt) bool) {
-	names := slices.Concat([]string{unreadField}, commonFields, usualContainers, g.ranked[:min(len(g.ranked), maxNames)])
+	names := slices.Concat([]string{unreadField}, commonFields, usualContainers,
+		g.ranked[:min(len(g.ranked), maxNames)])
 	for _, m := range quotedName.FindAllStringSubmatch(reply, maxNames) {
 		names = append(names, m[1])
 	}

@@ -53,17 +53,18 @@ func (s wordSet) inName(name string) bool {
 
 var (
 	// A field with one of these words reports trouble, or makes a client wait or ask again.
-	errorOrPagingWords = setOf(`error errors err errcode errmsg errno fail failed failure failures fault exception warning
-		warnings next cursor more continuation continue marker truncated incomplete retry wait delay interval timeout
-		redirect offset pending`)
+	errorOrPagingWords = setOf(`error errors err errcode errmsg errno fail failed failure failures fault exception
+		warning warnings next cursor more continuation continue marker truncated incomplete retry wait delay interval
+		timeout redirect offset pending`)
 	countWords  = setOf(`count total pages page size length limit index num`)
 	numberWords = setOf(`number score price amount rating duration width height lat lng lon latitude longitude
 		percent percentage rank position tokens seconds ms cost quantity temperature distance`)
 	booleanPrefixes = setOf(`is has can should`)
-	trueWords       = setOf(`ok success successful succeeded done complete completed finished ready valid active enabled`)
-	dateWords       = setOf(`at date time timestamp datetime created updated modified published due since`)
-	urlWords        = setOf(`url uri href link permalink website homepage urls links citations`)
-	statusWords     = setOf(`status state`)
+	trueWords       = setOf(`ok success successful succeeded done complete completed finished ready valid ` +
+		`active enabled`)
+	dateWords   = setOf(`at date time timestamp datetime created updated modified published due since`)
+	urlWords    = setOf(`url uri href link permalink website homepage urls links citations`)
+	statusWords = setOf(`status state`)
 	// goodValues are the values of a status that let a client go on, the best first.
 	goodValues = strings.Fields(`completed succeeded success successful complete done finished ok ready 200 0 1 active`)
 )

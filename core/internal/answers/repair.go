@@ -36,7 +36,8 @@ func (g guesser) repairs(failure string) []edit {
 		g.learnKinds(requirements)
 		return g.validatorRepairs(requirements, failure)
 	}
-	return slices.Concat(g.goRepairs(failure), g.numberRepairs(failure), g.javaScriptRepairs(failure), g.pythonRepairs(failure), markRepairs(failure))
+	return slices.Concat(g.goRepairs(failure), g.numberRepairs(failure), g.javaScriptRepairs(failure),
+		g.pythonRepairs(failure), markRepairs(failure))
 }
 
 // validatorRepairs returns edits that meet a validator's requirements in the whole answer, or else in its
@@ -63,7 +64,9 @@ func (g guesser) validatorRepairs(requirements []requirement, failure string) []
 			if requirements[0].path[0] == itemStep {
 				wanted = list
 			}
-			parts := slices.DeleteFunc(s.allValues()[1:], func(p valueAt) bool { return len(p.path) > 2 || p.kind != wanted })
+			parts := slices.DeleteFunc(s.allValues()[1:], func(p valueAt) bool {
+				return len(p.path) > 2 || p.kind != wanted
+			})
 			for _, part := range parts[:min(len(parts), maxValues/len(requirements)/4+1)] {
 				meetAll(part.shape, true)
 			}
@@ -187,7 +190,9 @@ func (g guesser) pythonRepairs(failure string) []edit {
 		case list:
 			return []edit{dataAsObject, change, func(s *shape) { s.changeKind(object) }}
 		case text:
-			return []edit{change, func(s *shape) { s.changeKind(list) }, func(s *shape) { changeGuesses(s, object, list) }}
+			return []edit{change, func(s *shape) { s.changeKind(list) }, func(s *shape) {
+				changeGuesses(s, object, list)
+			}}
 		}
 		return []edit{change, func(s *shape) { s.changeKind(to) }}
 	}

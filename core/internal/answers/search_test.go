@@ -34,7 +34,8 @@ func (tool fakeTool) play(calls []core.Call, with Set) (transcript.Transcript, e
 		_, _, answer := with.Respond(calls[0].Tool, 0, method, u, nil, sent)
 		return answer
 	})
-	t.Replies = []transcript.Reply{{Result: fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}]}`, mcp.Quote(reply))}}
+	t.Replies = []transcript.Reply{{Result: fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}]}`,
+		mcp.Quote(reply))}}
 	return t, nil
 }
 
@@ -60,7 +61,8 @@ func search(t *testing.T, card, code string, tool fakeTool) (found Set, plays in
 
 func writeFile(t *testing.T, path, content string) {
 	t.Helper()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700),
+		os.WriteFile(path, []byte(content), 0o600)); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -121,7 +123,8 @@ func TestSearchRepairsEachKindOfFailure(t *testing.T) {
 			need{"projects.0.slug", `"`, `[{"expected":"string","code":"invalid_type","path":[0,"slug"]}]`})},
 		"pydantic": {want: "false", tool: needing("rows.0.locked",
 			need{"rows", "[", "1 validation error for M\nrows\n  Field required [type=missing, input_value={}]"},
-			need{"rows.0.locked", "f", "1 validation error for M\nrows.0.locked\n  Input should be [type=bool_parsing]"})},
+			need{"rows.0.locked", "f",
+				"1 validation error for M\nrows.0.locked\n  Input should be [type=bool_parsing]"})},
 		"Go": {want: "200", tool: needing("0.status",
 			need{"", "[", "json: cannot unmarshal object into Go value of type []main.Job"},
 			need{"0.status", "2", "json: cannot unmarshal string into Go struct field Job.status of type int64"})},
@@ -134,10 +137,12 @@ func TestSearchRepairsEachKindOfFailure(t *testing.T) {
 		"a crash, with the parent in the code": {
 			code: "d.hits.map(h => h.writer.nick)", want: `"sample-hits-writer-nick"`,
 			tool: needing("hits.0.writer.nick",
-				need{"hits", "[", fmt.Sprintf(reading, "map")}, need{"hits.0.writer", "{", fmt.Sprintf(reading, "nick")}),
+				need{"hits", "[", fmt.Sprintf(reading, "map")},
+				need{"hits.0.writer", "{", fmt.Sprintf(reading, "nick")}),
 		},
 		"not a function": {want: `"sample-name"`, tool: needing("0.name", need{"", "[", "all.map is not a function"})},
-		"not iterable":   {want: `"sample-days-id"`, tool: needing("days.0.id", need{"days", "[", "r.days is not iterable"})},
+		"not iterable": {want: `"sample-days-id"`,
+			tool: needing("days.0.id", need{"days", "[", "r.days is not iterable"})},
 		"KeyError": {code: `d["Quote"]["bid"]`, want: `"sample-Quote-bid"`, tool: needing("Quote.bid",
 			need{"Quote", "{", "'Quote'"}, need{"Quote.bid", `"`, "'bid'"})},
 		"AttributeError": {want: `"sample-data-id"`, tool: needing("data.id",
@@ -229,12 +234,13 @@ func TestSearchSpendsOnePlayOnAnAnswerThatIsPassedOn(t *testing.T) {
 
 func TestSearchEndsAtAnError(t *testing.T) {
 	s, plays := NewSearcher(Set{}, nil), 0
-	s.Tool(mcp.Tool{Name: "t"}, [][]core.Call{probe, probe}, func(c []core.Call, with Set) (transcript.Transcript, error) {
-		if plays++; plays > 1 {
-			return transcript.Transcript{}, errors.New("timed out")
-		}
-		return needing("", need{"", "[", "all.map is not a function"}).play(c, with)
-	})
+	s.Tool(mcp.Tool{Name: "t"}, [][]core.Call{probe, probe},
+		func(c []core.Call, with Set) (transcript.Transcript, error) {
+			if plays++; plays > 1 {
+				return transcript.Transcript{}, errors.New("timed out")
+			}
+			return needing("", need{"", "[", "all.map is not a function"}).play(c, with)
+		})
 	if plays != 2 || len(s.Set().Tools) > 0 {
 		t.Errorf("%d plays, and answers that never worked: %v", plays, s.Set().Tools)
 	}
@@ -246,12 +252,14 @@ func TestSearchSurvivesAnyReplies(t *testing.T) {
 		"fine", "undefined [object Object] sample-data-id", `{"a":"","b":0}`, "sample-x_unread sample-items-x_unread",
 		"Error: NaN", "Error: 'data'", "Error: data is not iterable", "Error: data.trim is not a function",
 		"Error: Cannot read properties of null (reading '0')", "Error: Cannot destructure property 'a' of 'x()'",
-		"Error: 'str' object has no attribute 'get'", "Error: list indices must be", "Error: bad url sample-id Shopping",
+		"Error: 'str' object has no attribute 'get'", "Error: list indices must be",
+		"Error: bad url sample-id Shopping",
 		"Error: cannot unmarshal object into Go value of type string", "Error: expected str instance",
 		"Error: cannot unmarshal array into Go struct field T.data of type main.T", `Error: Required at "."`,
 		`Error: [{"code":"invalid_type","expected":"number","path":[]},{"code":"x","path":["data",0,0]}]`,
 		`Error: [{"code":"unrecognized_keys","keys":["data"],"path":[]},{"code":"invalid_literal","path":[]}]`,
-		`Error: [{"code":"too_small","origin":"array","minimum":1e9,"path":["a"]},{"code":"x","values":[{}],"path":[]}]`,
+		`Error: [{"code":"too_small","origin":"array","minimum":1e9,"path":["a"]},{"code":"x","values":[{}],` +
+			`"path":[]}]`,
 	}
 	bodies := []string{"{}", `{"query":"{ a: } } ... on { ...F"}`, `{"query":"fragment F on T { ...F } { ...F b {"}`}
 	random := rand.New(rand.NewPCG(1, 2))
@@ -276,7 +284,8 @@ func TestOwnCode(t *testing.T) {
 	top, _ = filepath.EvalSymlinks(top)
 	in := func(path string) string { return filepath.Join(top, path) }
 	for path, content := range map[string]string{
-		"rt/bin/node": "\x7fELF", "app/package.json": "{}", "app/node_modules/mail/dist/index.js": "", "server": "\x7fELF",
+		"rt/bin/node": "\x7fELF", "app/package.json": "{}", "app/node_modules/mail/dist/index.js": "",
+		"server":        "\x7fELF",
 		"venv/bin/mail": "#!python\nfrom mail.cli import main", "venv/lib/python3.12/site-packages/mail/cli.py": "",
 	} {
 		writeFile(t, in(path), content)

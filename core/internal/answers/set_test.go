@@ -109,8 +109,9 @@ func TestReadHARNamesTheCause(t *testing.T) {
 		"is empty": "", "not valid JSON": `{"log":`, "no log.entries": `[]`, "no answer to use": har(),
 		"string at log.entries.response.status": har(`{"response":{"status":"OK"}}`),
 		"entry 1 of the HAR file: its request":  har(`{}`),
-		"not valid base64":                      har(entry("GET /", 200, `,"content":{"text":"!","encoding":"base64"}`)),
-		"has 2001 answers":                      har(many...),
+		"not valid base64": har(entry("GET /", 200,
+			`,"content":{"text":"!","encoding":"base64"}`)),
+		"has 2001 answers": har(many...),
 	} {
 		if _, err := ReadHAR(strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -265,7 +265,8 @@ func (g guesser) satisfy(s *shape, d requirement, guess bool) {
 // learnKinds keeps the kinds that were asked for, for later guesses. It skips the errors of a map, which asks
 // the same kind of all its members, even of unreadField.
 func (g guesser) learnKinds(requirements []requirement) {
-	if slices.ContainsFunc(requirements, func(d requirement) bool { return lastOf(d.path) == unreadField && !d.remove }) {
+	if slices.ContainsFunc(requirements,
+		func(d requirement) bool { return lastOf(d.path) == unreadField && !d.remove }) {
 		return
 	}
 	for _, d := range requirements {

@@ -186,7 +186,9 @@ func newSearch(cfg Config, ask Ask) *serverSearch {
 
 func (s *serverSearch) toolsNeedingBanks() []*toolSearch {
 	only := setOf(s.cfg.Only)
-	return slices.DeleteFunc(slices.Clone(s.tools), func(t *toolSearch) bool { return s.cfg.Only != nil && !only[t.name] })
+	return slices.DeleteFunc(slices.Clone(s.tools), func(t *toolSearch) bool {
+		return s.cfg.Only != nil && !only[t.name]
+	})
 }
 
 // surveyShare is about how much of a search the survey is.

@@ -78,7 +78,8 @@ func (t *toolSearch) recordNetworkUse(answer *playResult, arguments []leaf) (sen
 			found := strings.Contains(text, relative(s))
 			t.forwardsArguments, t.dropsArguments = t.forwardsArguments || found, t.dropsArguments || !found
 		}
-		if strings.HasPrefix(s, workspaceMark) && (strings.Contains(text, s) || strings.Contains(text, "/"+relative(s))) {
+		if strings.HasPrefix(s, workspaceMark) &&
+			(strings.Contains(text, s) || strings.Contains(text, "/"+relative(s))) {
 			t.remotePaths[l.name], sentWorkspace = true, true
 		}
 	}

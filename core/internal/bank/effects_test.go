@@ -94,7 +94,8 @@ func TestAWrapperGetsASmallBankThatGivesEverythingATurn(t *testing.T) {
 			}
 			all := string(encode(probes))
 			for _, part := range []string{
-				`"silent":true`, `"silent":false`, `"limit":0`, `"limit":1000`, `"labels":{"`, `"tone":"a"`, `"tone":"f"`,
+				`"silent":true`, `"silent":false`, `"limit":0`, `"limit":1000`, `"labels":{"`, `"tone":"a"`,
+				`"tone":"f"`,
 				`"channel":"  Mixed`, `"text":"  Mixed`, `"thread":"  Mixed`, `"footer":"  Mixed`, `"thread":""`,
 			} {
 				if !strings.Contains(all, part) {
@@ -239,7 +240,8 @@ func TestScoutGetsPastTheUsualChecks(t *testing.T) {
 		{name: "uuid", schema: takes("page"), answer: only(`^[0-9a-f-]{36}$`, "Invalid page: expected a UUID")},
 		{name: "email", schema: takes("to"), answer: only(`@`, "Invalid email address")},
 		{name: "slug", schema: takes("project"), answer: only(`^\w+/\w+$`, "Invalid project: write it as owner/name")},
-		{name: "webhook", schema: `{"required":["webhookId"],"properties":{"webhookId":{"type":"string","format":"uuid"}}}`,
+		{name: "webhook",
+			schema: `{"required":["webhookId"],"properties":{"webhookId":{"type":"string","format":"uuid"}}}`,
 			answer: only(`^[0-9a-f-]{36}$`, "Invalid")},
 		{name: "shut", schema: takes("v"), answer: only(`^never$`, "Invalid")},
 	}

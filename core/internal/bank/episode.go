@@ -37,13 +37,14 @@ var plainName = lazyRegexp(`^[A-Za-z][\w .-]{0,40}$`)
 // oddnessOf scores how poor a set-up these arguments make. It counts odd strings, and odd names several times
 // over. Having no arguments counts too: such a call seldom makes anything.
 func oddnessOf(arguments []leaf) int {
-	clutter := 4 * oneIf(len(arguments) == 0)
+	oddness := 4 * oneIf(len(arguments) == 0)
 	for _, l := range arguments {
 		if s, ok := l.value.(string); ok && !recall.IsMark(s) && !plainName().MatchString(s) {
-			clutter += 1 + 3*oneIf(stemsOf(l.name).hasAny(nameLikeWords+locationWords) && !plainName().MatchString(path.Base(s)))
+			oddness += 1 + 3*oneIf(stemsOf(l.name).hasAny(nameLikeWords+locationWords) &&
+				!plainName().MatchString(path.Base(s)))
 		}
 	}
-	return clutter
+	return oddness
 }
 
 // withNameSuffix returns the call with a suffix on each argument that is a name or a key, where the schema
@@ -51,7 +52,8 @@ func oddnessOf(arguments []leaf) int {
 func (t *toolSearch) withNameSuffix(c core.Call, suffix string) core.Call {
 	arguments, _ := decode(c.Arguments)
 	for i, l := range leavesOf(arguments) {
-		if s, _ := l.value.(string); plainName().MatchString(s) && !t.formatted[l.name] && stemsOf(l.name).hasAny(nameLikeWords) {
+		if s, _ := l.value.(string); plainName().MatchString(s) && !t.formatted[l.name] &&
+			stemsOf(l.name).hasAny(nameLikeWords) {
 			if changed := withLeaf(arguments, i, s+suffix); t.schema.accepts(changed) {
 				arguments = changed
 			}
@@ -65,11 +67,13 @@ func (t *toolSearch) withNameSuffix(c core.Call, suffix string) core.Call {
 // so a tool that shows its behaviour alone gets few.
 func (t *toolSearch) episodeShare() float64 {
 	// State kept in memory outlives its episode, and so can make single calls vary.
-	varied := len(t.singleReplyLengths) >= variedReplies && !slices.ContainsFunc(t.setUps, func(s setUp) bool { return s.by.hasHiddenState() })
+	varied := len(t.singleReplyLengths) >= variedReplies &&
+		!slices.ContainsFunc(t.setUps, func(s setUp) bool { return s.by.hasHiddenState() })
 	switch {
 	case t.hasHiddenState():
 		return 0.45
-	case len(t.setUps) == 0, t.readOnly && varied, t.isAPIWrapper() && len(t.ordinarySuccesses) > 0 && t.singleCalls < minWorking:
+	case len(t.setUps) == 0, t.readOnly && varied,
+		t.isAPIWrapper() && len(t.ordinarySuccesses) > 0 && t.singleCalls < minWorking:
 		return 0
 	case t.singleCalls < t.search.cfg.Size/4 && t.repeatsInARow < maxRepeats/4 && len(t.singleReplyLengths) > 1:
 		return 0
@@ -107,7 +111,8 @@ func (t *toolSearch) tryEpisode() {
 	}
 	focus := len(calls)
 	calls = append(calls, t.call(arguments))
-	t.try(Probe{Calls: t.appendReadBack(calls, stateOwner), Focus: focus, Source: fromEpisode}, append(drawn, g.used...))
+	t.try(Probe{Calls: t.appendReadBack(calls, stateOwner), Focus: focus, Source: fromEpisode},
+		append(drawn, g.used...))
 }
 
 // appendReadBack adds a call that can show what t did to the state that stateOwner makes, if one is needed and
@@ -173,7 +178,9 @@ func (t *toolSearch) appendChangedCall(calls []core.Call) []core.Call {
 	value, _ := decode(last.Arguments)
 	arguments, _ := value.(object)
 	g := t.ordinaryGenerator(nil, 0.7)
-	g.toChange = slices.DeleteFunc(sortedKeys(arguments), func(name string) bool { return stemsOf(name).hasAny(nameLikeWords) })
+	g.toChange = slices.DeleteFunc(sortedKeys(arguments), func(name string) bool {
+		return stemsOf(name).hasAny(nameLikeWords)
+	})
 	if changed, ok := g.mutation(arguments); ok {
 		last = t.call(changed)
 	}

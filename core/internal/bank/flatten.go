@@ -83,8 +83,10 @@ func (n *schemaNode) merge(o *schemaNode) {
 		properties[name] = intersectSchemas(n.property(name), o.property(name))
 	}
 	n.names, n.properties = sortedKeys(properties), properties
-	n.required, n.patternProperties = append(n.required, o.required...), append(n.patternProperties, o.patternProperties...)
-	n.additional, n.propertyNames = intersectSchemas(n.additional, o.additional), intersectSchemas(n.propertyNames, o.propertyNames)
+	n.required = append(n.required, o.required...)
+	n.patternProperties = append(n.patternProperties, o.patternProperties...)
+	n.additional = intersectSchemas(n.additional, o.additional)
+	n.propertyNames = intersectSchemas(n.propertyNames, o.propertyNames)
 	n.propertyCount = n.propertyCount.intersect(o.propertyCount)
 
 	prefix := make([]*schemaNode, max(len(n.prefix), len(o.prefix)))

@@ -9,14 +9,14 @@ import (
 
 // How many played probes a tool needs, unless Config.Exact asks for a full bank.
 const (
-	// minWorking probes that work nearly always meet a habit that shows on a
+	// minWorking probes that work nearly always meet a behaviour that shows on a
 	// tenth of inputs: 0.9^48 is under 1%.
 	minWorking = 48
 	// minStateful is for a tool that works on files or other state, whose
 	// replies show less of what it does.
 	minStateful = 128
-	// minWithoutNews is how many probes in a row must show nothing new before a search ends.
-	minWithoutNews = 24
+	// minProbesWithNothingNew is how many probes in a row must show nothing new before a search ends.
+	minProbesWithNothingNew = 24
 	// A tool none of whose calls works is given up after so many probes that show nothing new: few if the arguments
 	// seem not to matter, and more if errors point at them. Its bank has about failingBankSize probes.
 	giveUpAfter, giveUpAfterIfBlamed = 32, 128
@@ -139,7 +139,7 @@ func (t *toolSearch) hasEnoughProbes() bool {
 	case t.alwaysFails(), have >= 2*size+32:
 		return true
 	case goal < size && have < size:
-		return have >= goal && t.working >= max(minWorking, goal/2) && quiet >= max(minWithoutNews, goal/4)
+		return have >= goal && t.working >= max(minWorking, goal/2) && quiet >= max(minProbesWithNothingNew, goal/4)
 	}
 	balanced := 2*t.working >= goal && (t.errors == 0 || t.errors >= errorQuota(goal) || t.isAPIWrapper())
 	return have >= size && balanced && (quiet > size/8 || have >= size+size/4)
@@ -166,7 +166,8 @@ func (t *toolSearch) tryAwkwardValues() {
 	for _, c := range changes {
 		arguments := withLeaf(c.base.arguments(), c.index, c.value).(object)
 		// An earlier value may just have shown that great numbers are slow.
-		if t.unanswered > 0 && slices.ContainsFunc(leavesOf(arguments), t.exceedsMaxMagnitude) || !t.schema.accepts(arguments) {
+		if t.unanswered > 0 && slices.ContainsFunc(leavesOf(arguments), t.exceedsMaxMagnitude) ||
+			!t.schema.accepts(arguments) {
 			continue
 		}
 		p := t.withArguments(c.base, arguments, fromAwkward)

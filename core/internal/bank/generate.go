@@ -114,7 +114,8 @@ func chooseType(rng *rand.Rand, n *schemaNode) string {
 	case len(n.patterns) > 0 || n.format != "":
 		return "string"
 	}
-	return pick(rng, []string{"string", "string", "string", "string", "integer", "integer", "number", "boolean", "array", "object"})
+	return pick(rng, []string{"string", "string", "string", "string", "integer", "integer", "number", "boolean",
+		"array", "object"})
 }
 
 // example sometimes returns an object or an array from the schema's examples,
@@ -170,7 +171,8 @@ func (g *generator) object(n *schemaNode, at position) object {
 		}
 	}
 	extra := n.propertyCount.min - len(o)
-	if len(n.names) == 0 && at.depth < optionalDepth && (at.depth > 0 || !g.schemaStated || len(n.patternProperties) > 0) {
+	if len(n.names) == 0 && at.depth < optionalDepth &&
+		(at.depth > 0 || !g.schemaStated || len(n.patternProperties) > 0) {
 		extra = n.propertyCount.clamp(g.rng.IntN(4)) - len(o)
 	}
 	for range min(extra, maxItems) {
@@ -215,7 +217,8 @@ func (g *generator) propertyName(n *schemaNode, at position) string {
 		return g.sample(plainWords)
 	}
 	// With no schema, the description and the errors may name the parameters.
-	return pick(g.rng, slices.Concat([]string{"text", "value", "query", "name", "id"}, g.mentioned, slices.Concat(g.hints...)))
+	return pick(g.rng, slices.Concat([]string{"text", "value", "query", "name", "id"}, g.mentioned,
+		slices.Concat(g.hints...)))
 }
 
 // array makes an array, usually a short one.

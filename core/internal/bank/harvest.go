@@ -169,7 +169,8 @@ func (t *toolSearch) recordHints(o outcome, arguments []leaf) {
 		list = slices.DeleteFunc(list, func(s string) bool {
 			return slices.ContainsFunc(arguments, func(l leaf) bool { return l.value == s })
 		})
-		if len(list) > 0 && !slices.ContainsFunc(t.hints, func(known []string) bool { return slices.Equal(known, list) }) {
+		if len(list) > 0 &&
+			!slices.ContainsFunc(t.hints, func(known []string) bool { return slices.Equal(known, list) }) {
 			t.hints = addOrReplace(t.rng, t.hints, maxHints, list)
 		}
 	}
@@ -186,9 +187,12 @@ func (t *toolSearch) recordIDLabels(o outcome, arguments []leaf) {
 	}
 	label, seen := "", map[string]bool{"": true}
 	for word := range recall.Words(clip(o.text, maxProse)) {
-		numbered := strings.ContainsAny(word, digits) && (stemsOf(label).hasAny(idWords) || strings.Contains(o.text, label+" #"+word))
-		if !seen[label] && len(t.idLabels) < maxIDs && (numbered || looksLikeGeneratedID(word) && !looksLikeGeneratedID(label)) &&
-			!slices.Contains(t.idLabels, label) && !slices.ContainsFunc(arguments, func(l leaf) bool { return overlaps(fmt.Sprint(l.value), word) }) {
+		numbered := strings.ContainsAny(word, digits) &&
+			(stemsOf(label).hasAny(idWords) || strings.Contains(o.text, label+" #"+word))
+		if !seen[label] && len(t.idLabels) < maxIDs &&
+			(numbered || looksLikeGeneratedID(word) && !looksLikeGeneratedID(label)) &&
+			!slices.Contains(t.idLabels, label) &&
+			!slices.ContainsFunc(arguments, func(l leaf) bool { return overlaps(fmt.Sprint(l.value), word) }) {
 			t.idLabels = append(t.idLabels, label)
 			t.search.assignsIDs = t.search.assignsIDs || t.nameWords.hasAny(createWords) || t.writesFiles
 		}
@@ -198,11 +202,13 @@ func (t *toolSearch) recordIDLabels(o outcome, arguments []leaf) {
 
 // overlaps reports whether a word of a reply may have come from an argument.
 func overlaps(argument, word string) bool {
-	return argument == word || len(word) > 3 && strings.Contains(argument, word) || strings.HasPrefix(argument, workspaceMark) && strings.Contains(word, "workspace")
+	return argument == word || len(word) > 3 && strings.Contains(argument, word) ||
+		strings.HasPrefix(argument, workspaceMark) && strings.Contains(word, "workspace")
 }
 
 const digits = "0123456789"
 
 func looksLikeGeneratedID(word string) bool {
-	return len(word) >= 16 && !strings.ContainsAny(word, " /.") && strings.ContainsAny(word, digits) && !timeLike().MatchString(word)
+	return len(word) >= 16 && !strings.ContainsAny(word, " /.") && strings.ContainsAny(word, digits) &&
+		!timeLike().MatchString(word)
 }

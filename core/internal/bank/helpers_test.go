@@ -37,7 +37,8 @@ type server []fake
 
 func (s server) cards() (cards []mcp.Tool) {
 	for _, f := range s {
-		cards = append(cards, mcp.Tool{Name: f.name, Description: f.description, InputSchema: json.RawMessage(f.schema), ReadOnly: !f.writes})
+		cards = append(cards, mcp.Tool{Name: f.name, Description: f.description, InputSchema: json.RawMessage(f.schema),
+			ReadOnly: !f.writes})
 	}
 	return cards
 }
@@ -54,7 +55,8 @@ func (s server) ask(_ string, calls []core.Call) ([]byte, error) {
 		if err != nil {
 			text = err.Error()
 		}
-		results = append(results, encode(object{"content": []any{object{"type": "text", "text": text}}, "isError": err != nil}))
+		results = append(results,
+			encode(object{"content": []any{object{"type": "text", "text": text}}, "isError": err != nil}))
 		replies = append(replies, object{"result": results[len(results)-1]})
 	}
 	return encode(object{"replies": replies}), nil

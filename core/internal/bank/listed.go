@@ -49,7 +49,8 @@ func (t *toolSearch) tryListedValues() {
 	}
 	g, rejected := t.newGenerator(nil), t.listed.rejected
 	for tries := 0; tries < maxListedTries && t.working < enoughListedWins && !t.mustStop(); tries++ {
-		if arguments, ok := g.retryUntilValid(func() any { return mapLeaves("", rejected.arguments(), g.listedValue) }); ok {
+		arguments, ok := g.retryUntilValid(func() any { return mapLeaves("", rejected.arguments(), g.listedValue) })
+		if ok {
 			t.try(t.withArguments(rejected, arguments, fromMutation), nil)
 		}
 	}

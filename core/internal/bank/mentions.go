@@ -10,8 +10,10 @@ const maxMentions = 64
 
 var (
 	quotations = lazyRegexp("\"([^\"\\n]{1,120})\"|(?:^|\\W)'([^'\\n]{1,120})'|`([^`\\n]{1,200})`|“([^”\\n]{1,120})”")
-	instances  = lazyRegexp(`(?i)(?:\be\.g\.?|\beg\b|\bfor example|\bexamples?\b|\bsuch as|\blike\b|\bdefaults?(?: to| is)?\b|\bone of|\bmust be)[:,]?\s*([^\n]+?)(?:\.\s|\.$|\)[\s.,]|\)$|\n|$)`)
-	series     = lazyRegexp(`["'\x60]?[\w./+#%°-]+["'\x60]?(?: ?\([^()\n]{0,40}\))?(?:(?:,\s*(?:or |and )?|\s*\|\s*| or )["'\x60]?[\w./+#%°-]+["'\x60]?(?: ?\([^()\n]{0,40}\))?)+`)
+	instances  = lazyRegexp(`(?i)(?:\be\.g\.?|\beg\b|\bfor example|\bexamples?\b|\bsuch as|\blike\b|` +
+		`\bdefaults?(?: to| is)?\b|\bone of|\bmust be)[:,]?\s*([^\n]+?)(?:\.\s|\.$|\)[\s.,]|\)$|\n|$)`)
+	series = lazyRegexp(`["'\x60]?[\w./+#%°-]+["'\x60]?(?: ?\([^()\n]{0,40}\))?(?:(?:,\s*(?:or |and )?|\s*\|\s*|` +
+		` or )["'\x60]?[\w./+#%°-]+["'\x60]?(?: ?\([^()\n]{0,40}\))?)+`)
 	separators = lazyRegexp(`\s*(?:,\s*(?:or |and )?|\|| or )\s*`)
 	asides     = lazyRegexp(` ?\([^()]*\)`)
 	bullets    = lazyRegexp(`(?m)^\s*(?:[-*•]|\d+[.)])\s+[*"'\x60]*([\w./+#@-]+)`)

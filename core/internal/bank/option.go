@@ -28,7 +28,8 @@ type optionReader struct {
 // readOptions lists a schema's options, the shallowest first, and marks the
 // names of all its parameters.
 func readOptions(schema *schemaNode) (options []string, declared map[string]bool) {
-	r := optionReader{known: map[string]bool{}, declared: map[string]bool{}, inside: map[*schemaNode]bool{}, stepsLeft: maxChecks}
+	r := optionReader{known: map[string]bool{}, declared: map[string]bool{}, inside: map[*schemaNode]bool{},
+		stepsLeft: maxChecks}
 	r.read(schema, "", 0)
 	depth := func(option string) int {
 		at, _, _ := strings.Cut(option, "=")

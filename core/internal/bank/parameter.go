@@ -79,7 +79,9 @@ func (s *parameter) addKind(prior float64, k stringKind) *valueSource {
 }
 
 func (s *parameter) addHarvest(prior float64, words stems) {
-	s.addSource(prior, func(g *generator, _ *schemaNode) any { return g.search.harvest.draw(g.rng, words) }).harvested = true
+	s.addSource(prior, func(g *generator, _ *schemaNode) any {
+		return g.search.harvest.draw(g.rng, words)
+	}).harvested = true
 }
 
 // parameterAt returns the parameter at a position, and sets up its sources on first use.
@@ -97,9 +99,10 @@ func (t *toolSearch) parameterAt(at position, n *schemaNode, valueType string) *
 		}
 		return pick(g.rng, n.examples)
 	})
+	hasFormat := func(k stringKind) bool { return (stems{n.format}).hasAny(k.format) }
 	if valueType != "string" {
 		t.addNumberSources(s, at)
-	} else if i := slices.IndexFunc(stringKinds, func(k stringKind) bool { return (stems{n.format}).hasAny(k.format) }); i >= 0 {
+	} else if i := slices.IndexFunc(stringKinds, hasFormat); i >= 0 {
 		s.addKind(4, stringKinds[i])
 		s.addSource(0.5, samplePattern)
 		if strings.HasPrefix(n.format, "uri") {
@@ -116,6 +119,8 @@ func (t *toolSearch) parameterAt(at position, n *schemaNode, valueType string) *
 	}
 	related := slices.Concat(s.name, stemsOf(at.parent))
 	s.addHarvest(2.5, related)
-	s.addSource(3, func(g *generator, _ *schemaNode) any { return g.search.harvest.draw(g.rng, stems{workingKey(at.name)}) })
+	s.addSource(3, func(g *generator, _ *schemaNode) any {
+		return g.search.harvest.draw(g.rng, stems{workingKey(at.name)})
+	})
 	return s
 }

@@ -27,7 +27,8 @@ func (t *toolSearch) keywordWeight(name, description stems, keywords string) flo
 func (t *toolSearch) addTextSources(s *parameter, at position) {
 	description := stemsOf(at.description)
 	for _, k := range stringKinds {
-		s.addKind(t.keywordWeight(s.name, description, k.keywords), k).ordinary = s.name.hasAny(k.keywords) && !s.name.hasAny(idWords)
+		s.addKind(t.keywordWeight(s.name, description, k.keywords), k).ordinary = s.name.hasAny(k.keywords) &&
+			!s.name.hasAny(idWords)
 	}
 	if named := kindsNamedBy(description); len(named) > 0 && len(kindsNamedBy(s.name)) == 0 {
 		s.addSource(2, func(g *generator, _ *schemaNode) any { return g.sample(pick(g.rng, named)) }).ordinary = true
@@ -69,9 +70,11 @@ func (t *toolSearch) pathWeight(name, description stems) float64 {
 	switch {
 	case name.namesPath():
 		return 12
-	case slices.ContainsFunc(stringKinds, func(k stringKind) bool { return name.hasAny(k.keywords) }) && !description.hasAny(" path ") && !name.hasAny(locationWords):
+	case slices.ContainsFunc(stringKinds, func(k stringKind) bool { return name.hasAny(k.keywords) }) &&
+		!description.hasAny(" path ") && !name.hasAny(locationWords):
 		return 0.1
-	case description.hasAny(pathWords), name.hasAny(locationWords) && slices.Concat(t.nameWords, t.descriptionWords).hasAny(pathWords):
+	case description.hasAny(pathWords),
+		name.hasAny(locationWords) && slices.Concat(t.nameWords, t.descriptionWords).hasAny(pathWords):
 		return 4
 	case t.search.cfg.Files != nil:
 		return 0.1
@@ -83,14 +86,16 @@ func (t *toolSearch) pathWeight(name, description stems) float64 {
 func (t *toolSearch) addPathSources(s *parameter, at position) {
 	w, description := t.search.files, stemsOf(at.description)
 	prior := t.pathWeight(s.name, description)
-	s.takesPaths = prior > 1 || s.name.hasAny(locationWords) && !s.name.hasAny(" input output source target ") && len(description) == 0
+	s.takesPaths = prior > 1 ||
+		s.name.hasAny(locationWords) && !s.name.hasAny(" input output source target ") && len(description) == 0
 	folderPrior := prior / 2
 	if slices.Concat(s.name, t.nameWords).hasAny(folderWords) {
 		folderPrior = prior * 2
 	}
 	extensions := []string{".txt", ".txt", ".md", ".json", ""}
 	for _, m := range slices.Concat(valuesMentioned(at.description), strings.Fields(at.description)) {
-		if extension := path.Ext(strings.TrimRight(m, ".,;)'\"")); len(extension) > 2 && len(extension) < 7 && !strings.ContainsAny(extension, " /") {
+		if extension := path.Ext(strings.TrimRight(m, ".,;)'\"")); len(extension) > 2 && len(extension) < 7 &&
+			!strings.ContainsAny(extension, " /") {
 			extensions = append(extensions, extension, extension)
 		}
 	}
@@ -106,7 +111,9 @@ func (t *toolSearch) addPathSources(s *parameter, at position) {
 	s.addSource(prior/2, func(g *generator, _ *schemaNode) any {
 		return path.Join(w.randomFolder(g.rng), g.sample(plainWords)+pick(g.rng, extensions))
 	}).ordinary = true
-	s.addSource(prior/3, func(g *generator, _ *schemaNode) any { return pick(g.rng, w.awkwardPaths(g.rng, w.randomFile(g.rng))) }).awkward = true
+	s.addSource(prior/3, func(g *generator, _ *schemaNode) any {
+		return pick(g.rng, w.awkwardPaths(g.rng, w.randomFile(g.rng)))
+	}).awkward = true
 	s.addList(2*prior, w.withExtensions(sorts))
 	s.addList(prior/4, w.withExtensions(extensionsFor(t.descriptionWords)))
 }
@@ -118,7 +125,9 @@ func (t *toolSearch) addNumberSources(s *parameter, at position) {
 	}
 	if s.name.hasAny(waitWords) {
 		s.addSource(20, between(0, 0.02, 3))
-		s.addSource(20, func(_ *generator, n *schemaNode) any { return number(max(n.low, 0) + float64(oneIf(n.lowOpen))) })
+		s.addSource(20, func(_ *generator, n *schemaNode) any {
+			return number(max(n.low, 0) + float64(oneIf(n.lowOpen)))
+		})
 	}
 	description := stemsOf(at.description)
 	for _, q := range numberKinds {
@@ -126,7 +135,9 @@ func (t *toolSearch) addNumberSources(s *parameter, at position) {
 			s.addSource(prior, between(q.low, q.high, q.decimals)).ordinary = true
 		}
 	}
-	s.addList(2, slices.DeleteFunc(valuesMentioned(at.description), func(m string) bool { return asType(m, "number") == nil }))
+	s.addList(2, slices.DeleteFunc(valuesMentioned(at.description), func(m string) bool {
+		return asType(m, "number") == nil
+	}))
 	s.addSource(3, between(1, 10, 0)).ordinary = true
 	s.addSource(1.5, between(0, 100, 0))
 	s.addSource(1, between(-50, 500, 2))

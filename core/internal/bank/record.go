@@ -31,7 +31,9 @@ func (t *toolSearch) reserveSpace(size int) bool {
 // keepProbe adds a played probe to those that the bank is chosen from, and learns from its reply.
 func (t *toolSearch) keepProbe(p Probe, answer *playResult, awkward bool) {
 	o, single := answer.outcomes[p.Focus], len(p.Calls) == 1
-	c := &playedProbe{Probe: p, hadEffect: o.hadEffect, usedNetwork: single && answer.usedNetwork(), requests: answer.requestCount()}
+	c := &playedProbe{
+		Probe: p, hadEffect: o.hadEffect, usedNetwork: single && answer.usedNetwork(), requests: answer.requestCount(),
+	}
 	arguments := leavesOf(c.arguments())
 	if c.usedNetwork && t.recordNetworkUse(answer, arguments) && p.Source != fromUser {
 		return

@@ -23,7 +23,8 @@ type relatedTools struct {
 }
 
 func newRelatedTools(tools []*toolSearch) *relatedTools {
-	k := &relatedTools{all: tools, words: map[*toolSearch]stems{}, readers: map[string][]*toolSearch{}, writers: map[string][]*toolSearch{}}
+	k := &relatedTools{all: tools, words: map[*toolSearch]stems{}, readers: map[string][]*toolSearch{},
+		writers: map[string][]*toolSearch{}}
 	for _, t := range tools {
 		words := slices.Concat(t.nameWords, t.descriptionWords, parameterWords(t.schema, 3), stems{anyWord})
 		slices.Sort(words)
@@ -53,7 +54,8 @@ func parameterWords(n *schemaNode, depth int) (words stems) {
 
 // nearest returns the tools of an index that share the rarest words with t,
 // each multiplied by its weight. A weight of zero rules a tool out.
-func (k *relatedTools) nearest(t *toolSearch, index map[string][]*toolSearch, weight func(*toolSearch) float64) []*toolSearch {
+func (k *relatedTools) nearest(t *toolSearch, index map[string][]*toolSearch,
+	weight func(*toolSearch) float64) []*toolSearch {
 	var related []*toolSearch
 	score := map[*toolSearch]float64{}
 	for _, word := range k.words[t] {

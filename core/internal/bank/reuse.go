@@ -23,7 +23,8 @@ func (s *serverSearch) earlierValuesOf(calls []core.Call) (earlier []earlierValu
 		origin := t.name + " " + name
 		i := slices.IndexFunc(earlier, func(r earlierValues) bool { return r.origin == origin })
 		if i < 0 {
-			i, earlier = len(earlier), append(earlier, earlierValues{origin: origin, words: t.qualifyName(stemsOf(name))})
+			i = len(earlier)
+			earlier = append(earlier, earlierValues{origin: origin, words: t.qualifyName(stemsOf(name))})
 		}
 		earlier[i].values = append(earlier[i].values, value)
 	}

@@ -12,13 +12,15 @@ const reservedHost = "example.invalid"
 
 // systemFolders are the first steps of absolute paths that are surely paths,
 // whatever the parameter is called.
-const systemFolders = "  bin boot dev etc home lib media mnt opt path private proc root run sbin srv sys tmp users usr var volumes "
+const systemFolders = "  bin boot dev etc home lib media mnt opt path private proc root run sbin srv sys tmp users " +
+	"usr var volumes "
 
 var (
 	authorities = lazyRegexp(`(?i)\b[a-z][a-z0-9+.-]*://[^/?#\s"'<>]*`)
 	mailDomains = lazyRegexp(`\w@[A-Za-z][\w-]*(\.[A-Za-z][\w-]*)+`)
-	bareDomains = lazyRegexp(`(?i)\b(([a-z0-9-]+\.)+(com|org|net|io|dev|edu|gov|co|ai|app|info|local|internal|uk|de|cn)|localhost)\b(\.[a-z]+)*`)
-	addresses   = lazyRegexp(`\b\d{1,3}(\.\d{1,3}){3}\b`)
+	bareDomains = lazyRegexp(`(?i)\b(([a-z0-9-]+\.)+(com|org|net|io|dev|edu|gov|co|ai|app|info|local|internal|uk|de|` +
+		`cn)|localhost)\b(\.[a-z]+)*`)
+	addresses = lazyRegexp(`\b\d{1,3}(\.\d{1,3}){3}\b`)
 )
 
 func lazyRegexp(source string) func() *regexp.Regexp {
@@ -47,7 +49,8 @@ func (w *seedFiles) confinePath(name stems, s string) string {
 	case marked && w.root == workspaceMark:
 		outside = rest != "" && rest[0] != '/' || leavesFolder("."+rest)
 	case strings.HasPrefix(slashed, "/"):
-		outside = name.hasAny(pathWords) || name.hasAny(locationWords) || strings.Contains(systemFolders, " "+strings.ToLower(first)+" ") || leavesFolder("."+slashed)
+		outside = name.hasAny(pathWords) || name.hasAny(locationWords) ||
+			strings.Contains(systemFolders, " "+strings.ToLower(first)+" ") || leavesFolder("."+slashed)
 	default:
 		drive := len(first) == 2 && first[1] == ':' && len(slashed) > 2
 		outside = marked || drive || leavesFolder(slashed) || first == "~" || first == "$HOME" ||
@@ -88,7 +91,8 @@ func isOwnAddress(field, value string) bool {
 // mayPassUnchanged reports whether a string needs no confining: it is one of the
 // server's own addresses, and the tool can do no harm with it to a file.
 func (t *toolSearch) mayPassUnchanged(s string) bool {
-	return t.search.ownAddresses[s] && (t.readOnly || t.search.cfg.Files != nil) && !t.worksOnSeedFiles && !t.changesGivenPath
+	return t.search.ownAddresses[s] && (t.readOnly || t.search.cfg.Files != nil) && !t.worksOnSeedFiles &&
+		!t.changesGivenPath
 }
 
 // leavesFolder reports whether a relative path leads out of its starting folder.
@@ -110,7 +114,8 @@ func replaceHosts(s string) string {
 			return scheme + "://" + reservedHost
 		})
 	}
-	if !strings.Contains(s, ".") && !strings.Contains(strings.ToLower(s), "localhost") || strings.HasPrefix(s, workspaceMark) {
+	if !strings.Contains(s, ".") && !strings.Contains(strings.ToLower(s), "localhost") ||
+		strings.HasPrefix(s, workspaceMark) {
 		return s
 	}
 	s = mailDomains().ReplaceAllStringFunc(s, func(found string) string { return found[:2] + reservedHost })
@@ -131,7 +136,8 @@ func isReserved(host string) bool {
 		return false
 	}
 	if _, err := netip.ParseAddr(host); err == nil {
-		return strings.HasPrefix(host, "192.0.2.") || strings.HasPrefix(host, "198.51.100.") || strings.HasPrefix(host, "203.0.113.")
+		return strings.HasPrefix(host, "192.0.2.") || strings.HasPrefix(host, "198.51.100.") ||
+			strings.HasPrefix(host, "203.0.113.")
 	}
 	return strings.HasSuffix(host, ".invalid")
 }

@@ -55,7 +55,8 @@ func (g *generator) fitToSchema(n *schemaNode, into *parameter, value any, least
 			return s
 		}
 		if runes := []rune(s); len(n.patterns) == 0 && n.format == "" && !n.length.contains(len(runes)) {
-			s = string(runes[:min(len(runes), n.length.max)]) + strings.Repeat("a", max(min(n.length.min, maxLength)-len(runes), 0))
+			s = string(runes[:min(len(runes), n.length.max)]) +
+				strings.Repeat("a", max(min(n.length.min, maxLength)-len(runes), 0))
 		}
 		// The workspace is somewhere else on each run. A tool that hashes or
 		// clips a text must not be given its path by chance.
@@ -105,7 +106,8 @@ func (g *generator) hintedValue(*schemaNode) any {
 
 // ownURI returns the URI of one of the server's resources, or nil.
 func (g *generator) ownURI(*schemaNode) any {
-	if s, _ := g.search.harvest.draw(g.rng, stems{"uri"}).(string); strings.Contains(s, "://") && g.mayPassUnchanged(s) {
+	if s, _ := g.search.harvest.draw(g.rng, stems{"uri"}).(string); strings.Contains(s, "://") &&
+		g.mayPassUnchanged(s) {
 		return s
 	}
 	return nil

@@ -65,7 +65,8 @@ func (s sizeRange) intersect(o sizeRange) sizeRange {
 // anySchema returns a schema that allows every value.
 func anySchema() *schemaNode {
 	unbounded := sizeRange{0, math.MaxInt32}
-	return &schemaNode{length: unbounded, propertyCount: unbounded, itemCount: unbounded, low: math.Inf(-1), high: math.Inf(1)}
+	return &schemaNode{length: unbounded, propertyCount: unbounded, itemCount: unbounded, low: math.Inf(-1),
+		high: math.Inf(1)}
 }
 
 type schemaReader struct {
@@ -245,7 +246,8 @@ func (r *schemaReader) readProperties(n *schemaNode, s object) {
 	}
 	patterned, _ := s["patternProperties"].(object)
 	for _, source := range sortedKeys(patterned) {
-		n.patternProperties = append(n.patternProperties, patternedProperty{&pattern{source: source}, r.read(patterned[source])})
+		n.patternProperties = append(n.patternProperties,
+			patternedProperty{&pattern{source: source}, r.read(patterned[source])})
 	}
 	n.required, n.propertyCount = stringsOf(s["required"]), readSizeRange(s, "minProperties", "maxProperties")
 	n.additional, n.propertyNames = r.child(s["additionalProperties"]), r.child(s["propertyNames"])

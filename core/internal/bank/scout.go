@@ -79,7 +79,9 @@ func (t *toolSearch) tryRepair(failed *playedProbe) bool {
 	}
 	g := t.ordinaryGenerator(nil, 1)
 	g.toChange, g.preferHarvested = failed.blamed, t.rng.IntN(2) == 0
-	arguments, ok := g.retryUntilValid(func() any { return g.repairedArguments(flatten(g.rng, g.schema), failed.arguments()) })
+	arguments, ok := g.retryUntilValid(func() any {
+		return g.repairedArguments(flatten(g.rng, g.schema), failed.arguments())
+	})
 	before := t.calls
 	if ok {
 		t.try(t.withArguments(failed, arguments, fromMutation), g.used)

@@ -38,11 +38,15 @@ func only(pattern, complaint string) func(object) (string, error) {
 
 func TestEachSourceOfValuesReachesItsTool(t *testing.T) {
 	s := server{
-		{name: "described", schema: with(`{"type":"string","description":"A part number, e.g. QX-17, QX-18, 'QX-19', QX-20 or QX-21."}`), answer: only(`^QX-\d\d$`, "no")},
-		{name: "defaulted", schema: with(`{"type":"string","default":"zq1","examples":["zq2","zq3","zq4","zq5"]}`), answer: only(`^zq\d$`, "no")},
+		{name: "described",
+			schema: with(`{"type":"string","description":"A part number, e.g. QX-17, QX-18, 'QX-19',` +
+				` QX-20 or QX-21."}`), answer: only(`^QX-\d\d$`, "no")},
+		{name: "defaulted", schema: with(`{"type":"string","default":"zq1","examples":["zq2","zq3","zq4","zq5"]}`),
+			answer: only(`^zq\d$`, "no")},
 		{name: "named", schema: takes("startDate"), answer: only(`^\d{4}-\d\d-\d\d$`, "no")},
 		{name: "cron_explain", schema: takes("expression"), answer: only(`^(\S+ ){4}\S+$`, "no")},
-		{name: "hinted", schema: takes("from", "to"), answer: only(`^(ell|rod|cubit|span)$`, "Unknown. Try one of: ell, rod, cubit or span.")},
+		{name: "hinted", schema: takes("from", "to"),
+			answer: only(`^(ell|rod|cubit|span)$`, "Unknown. Try one of: ell, rod, cubit or span.")},
 		{name: "harvested", schema: takes("shelfCode"), answer: only(`^K\d$`, "no")},
 		{name: "shelves", schema: `{"type":"object"}`, answer: func(object) (string, error) {
 			return `[{"code":"K1"},{"code":"K2"},{"code":"K3"},{"code":"K4"},{"code":"K5"},{"code":"K6"}]`, nil
@@ -133,7 +137,9 @@ func TestAnIgnoredOverwriteIsNoticed(t *testing.T) {
 				}
 				return "stored", nil
 			}},
-			{name: "load", schema: takes("key"), answer: func(args object) (string, error) { return values[text(args, "key")], nil }},
+			{name: "load", schema: takes("key"), answer: func(args object) (string, error) {
+				return values[text(args, "key")], nil
+			}},
 		}
 	}
 	for seed := range uint64(10) {
@@ -208,7 +214,8 @@ func TestStopEndsTheSearch(t *testing.T) {
 func TestSlowAndHugeToolsAreHandledWithCare(t *testing.T) {
 	unanswered := map[string]int{}
 	slowAbove := func(name, parameter string, limit float64) fake {
-		return fake{name: name, schema: `{"properties":{"` + parameter + `":{"type":"number","default":10},"note":{"type":"string"}}}`,
+		return fake{name: name,
+			schema: `{"properties":{"` + parameter + `":{"type":"number","default":10},"note":{"type":"string"}}}`,
 			answer: func(args object) (string, error) {
 				if f, given := floatOf(args[parameter]); f > limit || !given && args[parameter] == nil && limit < 10 {
 					unanswered[name]++
@@ -223,12 +230,15 @@ func TestSlowAndHugeToolsAreHandledWithCare(t *testing.T) {
 			unanswered["dead"]++
 			return "", noAnswer{failure.Timeout}
 		}},
-		{name: "huge", schema: takes("v"), answer: func(object) (string, error) { return strings.Repeat("long ", 1<<17), nil }},
+		{name: "huge", schema: takes("v"), answer: func(object) (string, error) {
+			return strings.Repeat("long ", 1<<17), nil
+		}},
 	}.search(t, Config{Size: 128, Seed: 1})
 	if diff := cmp.Diff(map[string]int{"unmarked": 1, "dead": maxUnanswered}, unanswered); diff != "" {
 		t.Error(diff)
 	}
-	for name, want := range map[string]int{"waits": 128, "works": 128, "unmarked": 128, "dead": 0, "huge": minLargeReplies} {
+	for name, want := range map[string]int{"waits": 128, "works": 128, "unmarked": 128, "dead": 0,
+		"huge": minLargeReplies} {
 		if len(banks[name]) != want {
 			t.Errorf("%s has %d probes, want %d", name, len(banks[name]), want)
 		}
@@ -238,7 +248,8 @@ func TestSlowAndHugeToolsAreHandledWithCare(t *testing.T) {
 func TestArgumentsNameNoRealHostAndNoOutsidePath(t *testing.T) {
 	outside := regexp.MustCompile(`(?i)real\.org|localhost|10\.1\.2\.3|^(/|~|[a-z]:\\)`)
 	for _, files := range []workspace.Seed{nil, workspace.DefaultSeed()} {
-		s := server{{name: "t", description: "Try https://real.org/a, `/etc/hosts` or '../up'.", schema: `{"properties":{
+		s := server{{name: "t", description: "Try https://real.org/a, `/etc/hosts` or '../up'.",
+			schema: `{"properties":{
 			"data":{"type":"string","default":"https://real.org/x"},
 			"host":{"type":"string","examples":["localhost","10.1.2.3","db"]},
 			"options":{"type":"object","default":{"to":"me@real.org","dir":"~/x"}},
@@ -246,20 +257,23 @@ func TestArgumentsNameNoRealHostAndNoOutsidePath(t *testing.T) {
 			answer: func(object) (string, error) {
 				return `{"path":"{home}/.ssh","data":"ftp://user:pw@real.org:21/","host":"www.real.org"}`, nil
 			}}}
-		_, err := Search(Config{Tools: s.cards(), Size: 600, Files: files}, func(tool string, calls []core.Call) ([]byte, error) {
-			value, _ := decode(calls[0].Arguments)
-			if _, given := value.(object)["data"]; !given {
-				t.Errorf("%s leaves a URL to its default", calls[0].Arguments)
-			}
-			for _, l := range leavesOf(value) {
-				v := fmt.Sprint(l.value)
-				escapes := strings.HasPrefix(path.Clean(relative(v)), "..") || strings.Contains(v, "{home}") || files == nil && strings.HasPrefix(v, workspaceMark)
-				if escapes || l.name == "host" && v == "db" || outside.MatchString(v) && (l.name == "path" || v[0] != '/' && v[0] != '~') {
-					t.Errorf("%s is %q", l.name, v)
+		_, err := Search(Config{Tools: s.cards(), Size: 600, Files: files},
+			func(tool string, calls []core.Call) ([]byte, error) {
+				value, _ := decode(calls[0].Arguments)
+				if _, given := value.(object)["data"]; !given {
+					t.Errorf("%s leaves a URL to its default", calls[0].Arguments)
 				}
-			}
-			return s.ask(tool, calls)
-		})
+				for _, l := range leavesOf(value) {
+					v := fmt.Sprint(l.value)
+					escapes := strings.HasPrefix(path.Clean(relative(v)), "..") || strings.Contains(v, "{home}") ||
+						files == nil && strings.HasPrefix(v, workspaceMark)
+					if escapes || l.name == "host" && v == "db" ||
+						outside.MatchString(v) && (l.name == "path" || v[0] != '/' && v[0] != '~') {
+						t.Errorf("%s is %q", l.name, v)
+					}
+				}
+				return s.ask(tool, calls)
+			})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -304,12 +318,16 @@ func TestOnlyHarmlessLinksAreSentAsTheyAre(t *testing.T) {
 }
 
 func TestShrink(t *testing.T) {
-	s := server{{name: "t", schema: `{"required":["n","s"],"properties":{"n":{"type":"integer","minimum":3},"s":{"type":"string"},"l":{"type":"array"}}}`}}
+	s := server{{name: "t",
+		schema: `{"required":["n","s"],"properties":{"n":{"type":"integer","minimum":3},"s":{"type":"string"},` +
+			`"l":{"type":"array"}}}`}}
 	calls := []core.Call{
 		{Tool: "t", Arguments: json.RawMessage(`{"n":5,"s":"set up"}`)},
 		{Tool: "t", Arguments: json.RawMessage(`{"l":[1,2],"n":900,"s":"un café noir"}`)},
 	}
-	got, err := Shrink(s.cards(), calls, func(calls []core.Call) (bool, error) { return strings.Contains(string(encode(calls)), "é"), nil })
+	got, err := Shrink(s.cards(), calls, func(calls []core.Call) (bool, error) {
+		return strings.Contains(string(encode(calls)), "é"), nil
+	})
 	if want := `[{"tool":"t","arguments":{"n":3,"s":"é"}}]`; err != nil || string(encode(got)) != want {
 		t.Errorf("got %s, %v; want %s", encode(got), err, want)
 	}
@@ -322,7 +340,8 @@ func BenchmarkSearch(b *testing.B) {
 		b.Run(fmt.Sprintf("tools=%d/bank=%d", c.tools, c.size), func(b *testing.B) {
 			cfg := Config{Size: c.size, Files: workspace.DefaultSeed()}
 			for i := range c.tools {
-				cfg.Tools = append(cfg.Tools, mcp.Tool{Name: fmt.Sprint("tool_", i), ReadOnly: i%2 == 0, InputSchema: json.RawMessage(takes("name", "text"))})
+				cfg.Tools = append(cfg.Tools, mcp.Tool{Name: fmt.Sprint("tool_", i), ReadOnly: i%2 == 0,
+					InputSchema: json.RawMessage(takes("name", "text"))})
 			}
 			const reply = `{"result":{"content":[{"type":"text","text":"done"}]}}`
 			for b.Loop() {

@@ -80,7 +80,8 @@ func (s *serverSearch) findSetUps(tools []*toolSearch, related *relatedTools) {
 	}
 	for _, t := range tools {
 		if t.mayNeedUnprovenSetUps() {
-			for _, w := range related.nearest(t, related.writers, func(w *toolSearch) float64 { return t.setUpWeight(w) * float64(oneIf(w.storesState)) }) {
+			weight := func(w *toolSearch) float64 { return t.setUpWeight(w) * float64(oneIf(w.storesState)) }
+			for _, w := range related.nearest(t, related.writers, weight) {
 				t.addSetUp(w, 1)
 			}
 		}
@@ -90,7 +91,8 @@ func (s *serverSearch) findSetUps(tools []*toolSearch, related *relatedTools) {
 // mayNeedUnprovenSetUps is true where an effect may show in no reply, as with a
 // delete, or only after two set-ups.
 func (t *toolSearch) mayNeedUnprovenSetUps() bool {
-	acts := !t.readOnly && !t.needsNoSetUp && (len(t.schema.names) > 0 || t.writesFiles || t.nameWords.hasAny(deleteWords))
+	acts := !t.readOnly && !t.needsNoSetUp &&
+		(len(t.schema.names) > 0 || t.writesFiles || t.nameWords.hasAny(deleteWords))
 	return !t.isAPIWrapper() && (len(t.setUps) > 0 || len(t.ordinarySuccesses) == 0 || acts)
 }
 
@@ -115,7 +117,8 @@ func (t *toolSearch) chooseSetUp() setUp {
 // wrapper is tried only after a tool that is known to store, and only before a
 // tool that does not work alone.
 func (t *toolSearch) setUpWeight(w *toolSearch) float64 {
-	if len(w.ordinarySuccesses) == 0 || t.worksOnSeedFiles && w.changesGivenPath || t.isAPIWrapper() && !w.storesState || w.isAPIWrapper() && t.working > 0 {
+	if len(w.ordinarySuccesses) == 0 || t.worksOnSeedFiles && w.changesGivenPath ||
+		t.isAPIWrapper() && !w.storesState || w.isAPIWrapper() && t.working > 0 {
 		return 0
 	}
 	return w.setUpScore()
@@ -143,7 +146,8 @@ func (t *toolSearch) dependsOn(w *toolSearch) bool {
 		calls = append(calls, call)
 		after := t.play(calls)
 		stored, _ := decode(calls[focus-1].Arguments)
-		if after != nil && setUpChangedReply(before.outcomes[focus-1], after.outcomes[focus], leavesOf(arguments), leavesOf(stored)) {
+		if after != nil &&
+			setUpChangedReply(before.outcomes[focus-1], after.outcomes[focus], leavesOf(arguments), leavesOf(stored)) {
 			w.writesFiles = w.writesFiles || len(after.changedFiles()) > 0
 			if p := (Probe{Calls: calls, Focus: focus, Source: fromEpisode}); t.markTried(calls) {
 				t.recordResult(p, after, g.used)

@@ -46,5 +46,6 @@ func creditSources(drawn []drawnValue, o outcome) {
 // blames reports whether an error repeats an argument's value, or names it.
 func (o outcome) blames(l leaf) bool {
 	start, value := clip(o.text, 512), relative(fmt.Sprint(l.value))
-	return l.value != nil && len(value) >= 3 && strings.Contains(start, value) || len(l.name) >= 4 && strings.Contains(start, l.name)
+	return l.value != nil && len(value) >= 3 && strings.Contains(start, value) ||
+		len(l.name) >= 4 && strings.Contains(start, l.name)
 }

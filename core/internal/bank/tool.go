@@ -76,7 +76,8 @@ type toolSearch struct {
 	// that an ordinary call that worked has given.
 	options                []string
 	isOption, optionWorked map[string]bool
-	listed                 listedValues
+	// listed holds the valid values that its errors have listed.
+	listed listedValues
 	// errorWords holds the words of the last error about each parameter, and
 	// under "" those of the last that pointed at none.
 	errorWords map[string]stems
@@ -114,8 +115,9 @@ func newToolSearch(s *serverSearch, card mcp.Tool) *toolSearch {
 	t := &toolSearch{
 		search: s, rng: rand.New(rand.NewPCG(s.cfg.Seed, hash(card.Name))),
 		name: card.Name, readOnly: card.ReadOnly,
-		nameWords: stemsOf(card.Name), descriptionWords: stemsOf(card.Description), mentioned: valuesMentioned(card.Description),
-		parameters: map[parameterKey]*parameter{}, formatted: map[string]bool{}, tried: map[uint64]bool{}, seen: traitCounts{},
+		nameWords: stemsOf(card.Name), descriptionWords: stemsOf(card.Description),
+		mentioned: valuesMentioned(card.Description), parameters: map[parameterKey]*parameter{},
+		formatted: map[string]bool{}, tried: map[uint64]bool{}, seen: traitCounts{},
 		optionWorked: map[string]bool{}, errorWords: map[string]stems{}, workingCallWith: map[string]*playedProbe{},
 		replies: map[uint64]bool{},
 	}

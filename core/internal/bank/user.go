@@ -19,7 +19,8 @@ const (
 	maxEpisodeCalls = 64
 )
 
-const probeFileRemedy = `Write one probe a line: {"tool": "NAME", "arguments": {…}}, or {"calls": [{"tool": …}, …], "focus": 0} for an episode.`
+const probeFileRemedy = `Write one probe a line: {"tool": "NAME", "arguments": {…}}, or {"calls": [{"tool": …}, …],` +
+	` "focus": 0} for an episode.`
 
 // writtenProbe is a single call or an episode. Want and Got are there so that a
 // witness can be pasted as it is.
@@ -143,8 +144,10 @@ func (s *serverSearch) playUserProbes(wanted []*toolSearch) error {
 		}
 		for _, c := range p.Calls {
 			if s.byName[c.Tool] == nil {
-				return core.WithRemedy(fmt.Errorf("probe %d calls %q, which is not among the tools that may be called", i+1, c.Tool),
-					fmt.Sprintf("Check its spelling. A tool that is not read-only needs %s or %s.", remedy.Sandbox, remedy.Allow))
+				return core.WithRemedy(fmt.Errorf("probe %d calls %q, which is not among the tools that may be called",
+					i+1, c.Tool),
+					fmt.Sprintf("Check its spelling. A tool that is not read-only needs %s or %s.", remedy.Sandbox,
+						remedy.Allow))
 			}
 		}
 	}

@@ -19,7 +19,8 @@ func TestReadProbes(t *testing.T) {
 		`{"calls":[{"tool":"put","arguments":{}},{"tool":"get","arguments":{}}],"focus":0,"source":"user"}]`
 	lines := loneProbe + "\n" + episodeProbe
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(lines)
-	for _, file := range []string{lines, "\ufeff" + loneProbe + "\r\n\r\n" + episodeProbe + "\r\n", wide, " [\n" + loneProbe + ",\n" + episodeProbe + "\n]\n"} {
+	for _, file := range []string{lines, "\ufeff" + loneProbe + "\r\n\r\n" + episodeProbe + "\r\n", wide,
+		" [\n" + loneProbe + ",\n" + episodeProbe + "\n]\n"} {
 		if probes, err := ReadProbes(strings.NewReader(file)); err != nil || string(encode(probes)) != want {
 			t.Errorf("%q gave %s, %v", file, encode(probes), err)
 		}
@@ -43,7 +44,8 @@ func TestBadProbeFilesNameTheCause(t *testing.T) {
 		`{"calls":[{"tool":"a"}],"tool":"a"}`:    "both",
 		"{\"tool\":\"caf\xe9\",\"arguments\":1}": "UTF-8",
 	} {
-		if _, err := ReadProbes(strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), want) || core.Remedy(err) == "" {
+		if _, err := ReadProbes(strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), want) ||
+			core.Remedy(err) == "" {
 			t.Errorf("%q gave %v, want %q", file, err, want)
 		}
 	}
@@ -56,7 +58,8 @@ func TestUserProbesAreKeptAsWritten(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := server{{name: "door", schema: takes("v"), answer: only(`sesame|1`, "shut")}}
-	if p := s.search(t, Config{Size: 1, User: user})["door"]; len(p) != 1 || string(p[0].Calls[0].Arguments) != arguments || !p[0].Success {
+	if p := s.search(t, Config{Size: 1, User: user})["door"]; len(p) != 1 ||
+		string(p[0].Calls[0].Arguments) != arguments || !p[0].Success {
 		t.Errorf("the bank is %s", encode(p))
 	}
 

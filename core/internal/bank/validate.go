@@ -31,7 +31,8 @@ func (c *validator) accepts(n *schemaNode, value any) bool {
 	if *c--; n == nil || *c < 0 || !n.rejectsAll && n.enum == nil && recall.IsMark(value) {
 		return true
 	}
-	if n.rejectsAll || len(n.types) > 0 && !slices.ContainsFunc(n.types, func(t string) bool { return hasType(value, t) }) {
+	if n.rejectsAll ||
+		len(n.types) > 0 && !slices.ContainsFunc(n.types, func(t string) bool { return hasType(value, t) }) {
 		return false
 	}
 	if n.enum != nil && !containsValue(n.enum, value) {
@@ -76,7 +77,8 @@ func (c *validator) acceptsCondition(n *schemaNode, value any) bool {
 func (n *schemaNode) acceptsString(s string) bool {
 	// JSON Schema counts code points, and many JavaScript validators UTF-16
 	// units. A valid probe is valid to both.
-	if runes := []rune(s); !n.length.contains(len(runes)) || len(s) > n.length.max && len(utf16.Encode(runes)) > n.length.max {
+	if runes := []rune(s); !n.length.contains(len(runes)) ||
+		len(s) > n.length.max && len(utf16.Encode(runes)) > n.length.max {
 		return false
 	}
 	for _, p := range n.patterns {

@@ -62,7 +62,8 @@ func (s stems) countShared(o stems) (n int) {
 
 // What the words of a parameter's name, or of a tool's, suggest.
 const (
-	pathWords     = " path file filename filepath dir directory dirname folder cwd root repo repository workspace vault "
+	pathWords = " path file filename filepath dir directory dirname folder cwd root repo repository " +
+		"workspace vault "
 	locationWords = " source src destination dest dst target output input location project database db "
 	folderWords   = " dir directory dirname folder cwd root repo repository workspace vault project "
 	hostWords     = " host hostname domain server endpoint url uri href website site proxy webhook "

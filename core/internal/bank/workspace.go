@@ -80,8 +80,10 @@ func (w *seedFiles) isSeeded(l leaf) bool {
 
 // extensionKeywords gives the extension that a word suggests, where that is not the word.
 var extensionKeywords = [][2]string{
-	{" excel spreadsheet workbook sheet ", "xlsx"}, {" word ", "docx"}, {" sqlite database ", "db"}, {" archive ", "zip"},
-	{" image picture photo ", "png"}, {" markdown note ", "md"}, {" javascript ", "js"}, {" typescript ", "ts"}, {" python ", "py"}, {" yml ", "yaml"},
+	{" excel spreadsheet workbook sheet ", "xlsx"}, {" word ", "docx"}, {" sqlite database ", "db"},
+	{" archive ", "zip"},
+	{" image picture photo ", "png"}, {" markdown note ", "md"}, {" javascript ", "js"}, {" typescript ", "ts"},
+	{" python ", "py"}, {" yml ", "yaml"},
 }
 
 // extensionsFor returns words with the extensions that they suggest.
@@ -118,11 +120,15 @@ func (w *seedFiles) awkwardPaths(rng *rand.Rand, file string) []string {
 	folder := pick(rng, w.folders)
 	file = path.Join(w.root, relative(file))
 	paths := []string{
-		folder + "/absent/child.txt", w.randomFile(rng), folder + "/absent.txt", folder, w.root + "/absent/deeper/child", w.root,
-		file + "/child", folder + "/", file + "/", relative(file), "./" + relative(folder), w.root + "//" + relative(file),
-		w.root + "/absent/../" + relative(file), w.root + "/./" + relative(file), path.Dir(file) + "//" + path.Base(file),
+		folder + "/absent/child.txt", w.randomFile(rng), folder + "/absent.txt", folder,
+		w.root + "/absent/deeper/child", w.root,
+		file + "/child", folder + "/", file + "/", relative(file), "./" + relative(folder),
+		w.root + "//" + relative(file),
+		w.root + "/absent/../" + relative(file), w.root + "/./" + relative(file),
+		path.Dir(file) + "//" + path.Base(file),
 		w.root + "/" + strings.ToUpper(relative(file)),
-		folder + "/new caf\u00e9 語.txt", folder + "/*.txt", folder + "/$& [1].md", folder + "/.dotted", folder + "/" + strings.Repeat("n", 300), "",
+		folder + "/new caf\u00e9 語.txt", folder + "/*.txt", folder + "/$& [1].md", folder + "/.dotted",
+		folder + "/" + strings.Repeat("n", 300), "",
 	}
 	for _, respell := range []norm.Form{norm.NFC, norm.NFD} {
 		if i := slices.IndexFunc(w.files, func(f string) bool { return !respell.IsNormalString(f) }); i >= 0 {

@@ -104,7 +104,8 @@ func document(depth int) *rapid.Generator[string] {
 	}
 	kid := document(depth - 1)
 	member := rapid.Custom(func(t *rapid.T) string {
-		return quote(rapid.SampledFrom([]string{"a", "b", "c.d", "", "timestamp", "_meta", "isError"}).Draw(t, "key")) + ":" + kid.Draw(t, "value")
+		return quote(rapid.SampledFrom([]string{"a", "b", "c.d", "", "timestamp", "_meta", "isError"}).Draw(t,
+			"key")) + ":" + kid.Draw(t, "value")
 	})
 	return rapid.OneOf(leaf, rapid.Map(kid, quote),
 		rapid.Map(rapid.SliceOfN(kid, 0, 4), func(s []string) string { return "[" + strings.Join(s, ", ") + "]" }),
@@ -184,13 +185,15 @@ func longText(lines, changed int) string {
 
 func TestDiffOfLongTextShowsTheLine(t *testing.T) {
 	const at = "result.content[0].text"
-	got := NewTemplate(Sample{Reply: says("%s", longText(10_000, -1))}, 0, nil).Diff(says("%s", longText(10_000, 5000)), start)
+	got := NewTemplate(Sample{Reply: says("%s", longText(10_000, -1))}, 0, nil).Diff(says("%s", longText(10_000, 5000)),
+		start)
 	same := func(i int) core.DiffLine {
 		return core.DiffLine{Op: core.DiffSame, Path: at, Text: fmt.Sprintf("row %d holds %d", i, i*7)}
 	}
 	want := core.Diff{
 		{Op: core.DiffGap, Text: "4997 lines"}, same(4997), same(4998), same(4999),
-		{Op: core.DiffWant, Path: at, Text: "row 5000 holds 35000"}, {Op: core.DiffGot, Path: at, Text: "row 5000 holds 35001"},
+		{Op: core.DiffWant, Path: at, Text: "row 5000 holds 35000"},
+		{Op: core.DiffGot, Path: at, Text: "row 5000 holds 35001"},
 		same(5001), same(5002), same(5003), {Op: core.DiffGap, Text: "4998 lines"},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -200,12 +203,16 @@ func TestDiffOfLongTextShowsTheLine(t *testing.T) {
 
 func TestDiffs(t *testing.T) {
 	long := strings.Repeat("é", 5000)
-	masks := []Mask{{Kind: Span, Path: "result.t", Pattern: `id-\d+`, Manual: true}, {Kind: Field, Path: "result.extra", Manual: true}}
+	masks := []Mask{{Kind: Span, Path: "result.t", Pattern: `id-\d+`, Manual: true},
+		{Kind: Field, Path: "result.extra", Manual: true}}
 	for _, c := range [][3]string{
-		{`{"l":["a","b","c"]}`, `{"l":["a","x","b","c"]}`, "same result.l[0] a|got result.l[1] x|same result.l[1] b|same result.l[2] c"},
+		{`{"l":["a","b","c"]}`, `{"l":["a","x","b","c"]}`,
+			"same result.l[0] a|got result.l[1] x|same result.l[1] b|same result.l[2] c"},
 		{`{"n":1}`, `{"n":"1"}`, `want result.n 1|got result.n "1"`},
-		{`{"t":"id-1\nsum 4"}`, `{"t":"id-22\nsum 5","extra":7}`, "masked result.extra 7|masked result.t id-22|want result.t sum 4|got result.t sum 5"},
-		{`{"a.b":"` + long + `1"}`, `{"a.b":"` + long + `2"}`, `want result["a.b"] …` + long[:40] + `1|got result["a.b"] …` + long[:40] + "2"},
+		{`{"t":"id-1\nsum 4"}`, `{"t":"id-22\nsum 5","extra":7}`,
+			"masked result.extra 7|masked result.t id-22|want result.t sum 4|got result.t sum 5"},
+		{`{"a.b":"` + long + `1"}`, `{"a.b":"` + long + `2"}`,
+			`want result["a.b"] …` + long[:40] + `1|got result["a.b"] …` + long[:40] + "2"},
 	} {
 		var got []string
 		for _, l := range NewTemplate(Sample{Reply: result(c[0])}, 0, masks).Diff(result(c[1]), start) {
@@ -219,7 +226,8 @@ func TestDiffs(t *testing.T) {
 
 func TestADiffIsBounded(t *testing.T) {
 	diff := DiffJSON(says("%s", longText(10_000, -1)), says("%s", strings.ToUpper(longText(9000, -1))))
-	if len(diff) > MaxDiffLines+10 || !slices.ContainsFunc(diff, func(l core.DiffLine) bool { return l.Op == core.DiffGot }) {
+	if len(diff) > MaxDiffLines+10 || !slices.ContainsFunc(diff,
+		func(l core.DiffLine) bool { return l.Op == core.DiffGot }) {
 		t.Errorf("%d lines, or none of the suspect's", len(diff))
 	}
 }
@@ -232,7 +240,8 @@ func BenchmarkSizes(b *testing.B) {
 			return says(`{"id":"r%d","rows":[%s{}]}`, id, strings.Repeat(`{"name":"row","n":12},`, rows))
 		}
 		for name, reply := range map[string]func(int) []byte{"text": reply, "json": records} {
-			samples := []Sample{{Reply: reply(1), At: start}, {Reply: reply(2), At: start}, {Reply: reply(3), At: start}}
+			samples := []Sample{{Reply: reply(1), At: start}, {Reply: reply(2), At: start},
+				{Reply: reply(3), At: start}}
 			got := reply(4)
 			noise := Learn([][]Sample{samples})
 			template := NewTemplate(samples[noise.Wants[0]], 0, noise.Masks)

@@ -121,7 +121,8 @@ func (c *clock) explainsChange(want, got string, now time.Time) bool {
 	live := ahead.Abs() <= zoneSpread+w.precision &&
 		!is.Before(was.Add(-w.tolerance())) && !is.After(now.Add(max(ahead, 0)+w.tolerance()))
 	keptPace := is.After(was) && (is.Sub(was)-elapsed).Abs() <= w.precision+clockLeeway
-	movedOn := !c.nextDue.IsZero() && c.nextDue.Before(now.Add(clockLeeway)) && is.After(was) && is.After(now.Add(-w.tolerance())) &&
+	movedOn := !c.nextDue.IsZero() && c.nextDue.Before(now.Add(clockLeeway)) && is.After(was) &&
+		is.After(now.Add(-w.tolerance())) &&
 		c.nextDue.After(c.repliedAt.Add(-zoneSpread)) && ahead > -w.tolerance() && (!w.zoned || ahead > 0)
 	return live || keptPace || movedOn
 }
@@ -150,7 +151,8 @@ func calendarFacts(t time.Time) []string {
 	// Weeks that start on Sunday count from the one that holds 1 January.
 	week := (t.AddDate(0, 0, int(time.Saturday-t.Weekday())).YearDay()-1)/7 + 1
 	facts := []string{t.Weekday().String(), t.Format("Mon"), t.Month().String(), t.Format("Jan")}
-	for _, n := range []int{t.Year(), int(t.Month()), t.Day(), t.YearDay(), int(t.Weekday()), isoWeek, week, lastOfMonth.Day()} {
+	for _, n := range []int{t.Year(), int(t.Month()), t.Day(), t.YearDay(), int(t.Weekday()), isoWeek, week,
+		lastOfMonth.Day()} {
 		facts = append(facts, strconv.Itoa(n))
 	}
 	return facts

@@ -304,7 +304,8 @@ func abridge(all core.Diff) core.Diff {
 func keepEffectTargets(all core.Diff, keep []bool) {
 	changed := map[string]bool{}
 	for _, line := range all {
-		if effect, _, _ := strings.Cut(line.Path, "."); differs(line) && strings.HasPrefix(effect, transcript.EffectsKey+"[") {
+		if effect, _, _ := strings.Cut(line.Path, "."); differs(line) &&
+			strings.HasPrefix(effect, transcript.EffectsKey+"[") {
 			changed[effect] = true
 		}
 	}

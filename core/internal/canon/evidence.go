@@ -92,7 +92,8 @@ func (g *maskEvidence) fitBand() (absolute, relative float64, ok bool) {
 		if m.size >= 1<<53 {
 			return 0, 0, false // too long for a float: an id, not a quantity
 		}
-		sizes[i], absolute, relative = m.size, max(absolute, m.by), max(relative, m.by/max(m.size, math.SmallestNonzeroFloat64))
+		sizes[i], absolute = m.size, max(absolute, m.by)
+		relative = max(relative, m.by/max(m.size, math.SmallestNonzeroFloat64))
 	}
 	slices.Sort(sizes)
 	typical, margin := sizes[len(sizes)/2], 3.0
@@ -232,9 +233,11 @@ func (l *learner) randomNoiseMask(key groupKey, sporadic []sporadicVariation) (M
 		for _, samples := range masked {
 			asked -= samples
 		}
-		g.moves, g.class, g.differed = append(g.moves, known.moves...), g.class.join(known.class), g.differed+known.differed
+		g.moves = append(g.moves, known.moves...)
+		g.class, g.differed = g.class.join(known.class), g.differed+known.differed
 	}
-	if float64(len(hit)) < randomNoiseShare*float64(asked) || stats.BinomialAtLeast(len(hit), asked, flakeRate) >= significance {
+	if float64(len(hit)) < randomNoiseShare*float64(asked) ||
+		stats.BinomialAtLeast(len(hit), asked, flakeRate) >= significance {
 		return Mask{}, nil, false
 	}
 	if key.kind == Span && key.label == "" && !key.numbers {

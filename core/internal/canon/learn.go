@@ -26,7 +26,8 @@ type Noise struct {
 // all replies when noise appears there at random too often to be a flake. Times
 // that may come from the clock are masked even if they never varied.
 func Learn(probes [][]Sample) Noise {
-	l := learner{groups: map[groupKey]*maskEvidence{}, samples: map[string]int{}, leaves: map[string]int{}, presumedAt: map[groupKey]bool{}}
+	l := learner{groups: map[groupKey]*maskEvidence{}, samples: map[string]int{}, leaves: map[string]int{},
+		presumedAt: map[groupKey]bool{}}
 	noise := Noise{Wants: make([]int, len(probes))}
 	for i, samples := range probes {
 		if len(samples) == 0 {
@@ -157,7 +158,8 @@ func (l *learner) scanTrustedReply(t *Template, samples int) {
 			l.addPresumedMask(*clock, n.text[h.from:h.to], "may come from the clock, and did not come from the input")
 		}
 		for _, h := range minifiedNames(n.text, nil) {
-			l.addPresumedMask(Mask{Kind: Span, Path: where, Class: aMinifiedName}, n.text[h.from:h.to], "is a minifier's name in an error, and changes with each build")
+			l.addPresumedMask(Mask{Kind: Span, Path: where, Class: aMinifiedName}, n.text[h.from:h.to],
+				"is a minifier's name in an error, and changes with each build")
 		}
 	})
 }
@@ -175,7 +177,9 @@ func (l *learner) addPresumedMask(m Mask, example, why string) {
 func (l *learner) addVariations(probe int, root *node, all []*variation, samples, chosen int) bool {
 	index := map[*node]int{}
 	root.each(func(n *node) { index[n] = len(index) })
-	slices.SortStableFunc(all, func(a, b *variation) int { return cmp.Or(index[a.value]-index[b.value], a.from-b.from) })
+	slices.SortStableFunc(all, func(a, b *variation) int {
+		return cmp.Or(index[a.value]-index[b.value], a.from-b.from)
+	})
 	varying := false
 	for len(all) > 0 {
 		run := all[:adjacentTokens(all)]
@@ -210,7 +214,8 @@ func (l *learner) addVariations(probe int, root *node, all []*variation, samples
 // adjacentTokens counts the tokens at the start of all that follow one another.
 func adjacentTokens(all []*variation) int {
 	n := 1
-	for n < len(all) && all[0].kind == Span && all[n].kind == Span && all[n].value == all[0].value && all[n].from == all[n-1].to {
+	for n < len(all) && all[0].kind == Span && all[n].kind == Span && all[n].value == all[0].value &&
+		all[n].from == all[n-1].to {
 		n++
 	}
 	return n
@@ -223,7 +228,8 @@ func mergeAdjacent(run []*variation, samples int) *variation {
 		for len(run) > 1 && len(run[0].samples) == 1 && !persistent(run[0].samples, samples) {
 			run = run[1:]
 		}
-		for last := len(run) - 1; last > 0 && len(run[last].samples) == 1 && !persistent(run[last].samples, samples); last-- {
+		for last := len(run) - 1; last > 0 && len(run[last].samples) == 1 &&
+			!persistent(run[last].samples, samples); last-- {
 			run = run[:last]
 		}
 	}

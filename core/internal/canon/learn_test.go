@@ -63,7 +63,8 @@ func (t trained) kinds() string {
 }
 
 func uuid(r *rand.Rand) string {
-	return fmt.Sprintf("%08x-%04x-4%03x-a%03x-%012x", r.Uint32(), r.IntN(1<<16), r.IntN(1<<12), r.IntN(1<<12), r.Int64N(1<<48))
+	return fmt.Sprintf("%08x-%04x-4%03x-a%03x-%012x", r.Uint32(), r.IntN(1<<16), r.IntN(1<<12), r.IntN(1<<12),
+		r.Int64N(1<<48))
 }
 
 func shuffled(r *rand.Rand, separator string, items ...string) string {
@@ -86,15 +87,21 @@ func TestNoiseIsMaskedAndTheDigitBesideItIsNot(t *testing.T) {
 		kinds string
 		tool  simulated
 	}{
-		"ten volatile fields that nobody listed": {"clock span", func(r *rand.Rand, p int, now time.Time, drift int) []byte {
-			return says(`{"f0":%q,"f1":%d,"f2":%q,"f3":"%x","f4":%v,"f5":%g,"f6":%d,"f7":"node-%d","f8":%q,"f9":{"x":[%d]},"total":%d}`,
-				uuid(r), r.Int64(), now.Format(time.RFC3339), r.Uint64(), r.IntN(2) == 0, r.Float64(), now.UnixMilli(), r.IntN(50), password(r), r.IntN(900), 1000+p+drift)
-		}},
+		"ten volatile fields that nobody listed": {"clock span",
+			func(r *rand.Rand, p int, now time.Time, drift int) []byte {
+				return says(`{"f0":%q,"f1":%d,"f2":%q,"f3":"%x","f4":%v,"f5":%g,"f6":%d,"f7":"node-%d","f8":%q,`+
+					`"f9":{"x":[%d]},"total":%d}`,
+					uuid(r), r.Int64(), now.Format(time.RFC3339), r.Uint64(), r.IntN(2) == 0, r.Float64(),
+					now.UnixMilli(),
+					r.IntN(50), password(r), r.IntN(900), 1000+p+drift)
+			}},
 		"spans of one line": {"span", func(r *rand.Rand, p int, _ time.Time, drift int) []byte {
 			return says("job %s paid %d.50 with %s in %dms", uuid(r), p+drift, password(r), r.IntN(300))
 		}},
 		"a shuffled list with ids": {"order span", func(r *rand.Rand, p int, _ time.Time, drift int) []byte {
-			item := func(name string, n int) string { return fmt.Sprintf(`{"id":%q,"name":%q,"n":%d}`, uuid(r), name, n) }
+			item := func(name string, n int) string {
+				return fmt.Sprintf(`{"id":%q,"name":%q,"n":%d}`, uuid(r), name, n)
+			}
 			return says("[%s]", shuffled(r, ",", item("a", p+drift), item("b", 7), item("c", 7), item("d", 9)))
 		}},
 		"shuffled lines": {"order", func(r *rand.Rand, p int, _ time.Time, drift int) []byte {
@@ -106,12 +113,13 @@ func TestNoiseIsMaskedAndTheDigitBesideItIsNot(t *testing.T) {
 		"a member that comes and goes": {"field", func(r *rand.Rand, p int, _ time.Time, drift int) []byte {
 			return says(`{"n":%d%s}`, p+drift, []string{"", `,"cached":true`}[r.IntN(2)])
 		}},
-		"a member that is compared when it is there": {"field", func(r *rand.Rand, p int, _ time.Time, drift int) []byte {
-			if drift == 0 && r.IntN(6) == 0 {
-				return says(`{"id":%d,"unit":"kg"}`, p)
-			}
-			return says(`{"id":%d,"unit":"kg","n":%d}`, p, p+drift)
-		}},
+		"a member that is compared when it is there": {"field",
+			func(r *rand.Rand, p int, _ time.Time, drift int) []byte {
+				if drift == 0 && r.IntN(6) == 0 {
+					return says(`{"id":%d,"unit":"kg"}`, p)
+				}
+				return says(`{"id":%d,"unit":"kg","n":%d}`, p, p+drift)
+			}},
 		"a counter, which no band holds": {"span", func(_ *rand.Rand, p int, now time.Time, drift int) []byte {
 			counter++
 			return says(`{"n":%d,"served":%d}`, p+drift, counter+int(now.Sub(start).Seconds())*100)
@@ -126,10 +134,12 @@ func TestNoiseIsMaskedAndTheDigitBesideItIsNot(t *testing.T) {
 			return says("%d", p+drift)
 		}},
 		"a clock inside base64": {"span", func(_ *rand.Rand, p int, now time.Time, drift int) []byte {
-			return says("%d %s", p+drift, base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "made after %s", now.Sub(start))))
+			return says("%d %s", p+drift,
+				base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "made after %s", now.Sub(start))))
 		}},
 		"one instant in several zones": {"span", func(r *rand.Rand, p int, _ time.Time, drift int) []byte {
-			return says("%s", time.Unix(int64(1e9+p+drift), 0).In(time.FixedZone("", 3600*r.IntN(12))).Format(time.RFC3339))
+			return says("%s",
+				time.Unix(int64(1e9+p+drift), 0).In(time.FixedZone("", 3600*r.IntN(12))).Format(time.RFC3339))
 		}},
 		"a time of last use": {"clock span", func(r *rand.Rand, p int, now time.Time, drift int) []byte {
 			if p%2 == 0 && r.IntN(2) == 0 || now.After(start.Add(time.Hour)) {
@@ -160,7 +170,9 @@ func TestAChangedDigitInTenThousandLinesIsCaught(t *testing.T) {
 	if !template.Match(tool(r, 0, later, 0), later) || template.Match(tool(r, 0, later, 1), later) {
 		t.Error("the honest reply is refused, or the changed one is not")
 	}
-	changed := slices.DeleteFunc(template.Diff(tool(r, 0, later, 1), later), func(l core.DiffLine) bool { return !differs(l) })
+	changed := slices.DeleteFunc(template.Diff(tool(r, 0, later, 1), later), func(l core.DiffLine) bool {
+		return !differs(l)
+	})
 	if len(changed) != 2 || !strings.HasPrefix(changed[1].Text, "row 7778 holds 54447") {
 		t.Errorf("the diff shows %v", changed)
 	}
@@ -186,13 +198,15 @@ func TestJitterOnRandomLeaves(t *testing.T) {
 			tool := func(r *rand.Rand, p int, _ time.Time, drift int) []byte {
 				var members []string
 				for i := range 20 {
-					members = append(members, fmt.Sprintf(`"k%d":%s`, i, leaf(r, (100+p+i)*(1+drift), r.Float64() < rate)))
+					members = append(members,
+						fmt.Sprintf(`"k%d":%s`, i, leaf(r, (100+p+i)*(1+drift), r.Float64() < rate)))
 				}
 				return says("{%s}", strings.Join(members, ","))
 			}
 			r := rand.New(rand.NewPCG(3, 4))
 			learned := train(r, tool, 64, 8, time.Second)
-			if honest, other := learned.mismatches(r, tool, start, 0), learned.mismatches(r, tool, start, 1); honest > 0.02 || other < 0.98 {
+			if honest, other := learned.mismatches(r, tool, start, 0),
+				learned.mismatches(r, tool, start, 1); honest > 0.02 || other < 0.98 {
 				t.Errorf("%s at %v: mismatches: honest %v, another tool %v", name, rate, honest, other)
 			}
 		}
@@ -233,14 +247,21 @@ func TestClocksThatQuickRerunsAgreeOn(t *testing.T) {
 		},
 		"new year": func(t time.Time) string { return fmt.Sprintf("%d-01-01T00:00:00Z", t.Year()+1) },
 		"relative": func(t time.Time) string { return fmt.Sprintf("%d days ago", 3+t.Sub(start)/day) },
-		"week":     func(t time.Time) string { _, w := t.ISOWeek(); return fmt.Sprintf("%s of week %d", t.Weekday(), w) },
+		"week": func(t time.Time) string {
+			_, w := t.ISOWeek()
+			return fmt.Sprintf("%s of week %d", t.Weekday(), w)
+		},
 		"far zone": func(t time.Time) string { return t.Add(14 * time.Hour).Format(time.DateTime) },
 	}
 	for _, layout := range []string{
-		time.RFC3339Nano, time.RFC1123, time.RFC1123Z, time.RFC850, time.ANSIC, time.UnixDate, time.RubyDate, time.Stamp, time.Kitchen,
-		time.DateTime, time.DateOnly, time.TimeOnly, "3:04:05 PM", "3:04:05\u202fPM", "1/2/2006, 3:04:05 PM", "02.01.2006 15:04", "01/02/06", "2006/01", "2006-01",
-		"Mon Jan 02 2006 15:04:05 GMT-0700 (Coordinated Universal Time)", "Monday, January 2, 2006 at 3:04 PM", "2 Jan 2006", "January 2006",
-		"02/Jan/2006:15:04:05 -0700", "20060102", "20060102T150405Z", "log-2006-01-02T15-04-05.txt", "backup_2006-01-02", "2006年1月2日 15:04", "2006-01-02 15:04:05.000000 -0700 MST",
+		time.RFC3339Nano, time.RFC1123, time.RFC1123Z, time.RFC850, time.ANSIC, time.UnixDate, time.RubyDate,
+		time.Stamp, time.Kitchen,
+		time.DateTime, time.DateOnly, time.TimeOnly, "3:04:05 PM", "3:04:05\u202fPM", "1/2/2006, 3:04:05 PM",
+		"02.01.2006 15:04", "01/02/06", "2006/01", "2006-01",
+		"Mon Jan 02 2006 15:04:05 GMT-0700 (Coordinated Universal Time)", "Monday, January 2, 2006 at 3:04 PM",
+		"2 Jan 2006", "January 2006",
+		"02/Jan/2006:15:04:05 -0700", "20060102", "20060102T150405Z", "log-2006-01-02T15-04-05.txt",
+		"backup_2006-01-02", "2006年1月2日 15:04", "2006-01-02 15:04:05.000000 -0700 MST",
 	} {
 		spell[layout] = func(t time.Time) string { return t.Format(layout) }
 	}
@@ -250,7 +271,8 @@ func TestClocksThatQuickRerunsAgreeOn(t *testing.T) {
 		}
 		learned := train(nil, tool, 1, 4, 0)
 		for _, wait := range []time.Duration{10 * time.Minute, 17 * time.Hour, 45*day + time.Minute, 400 * day} {
-			if at := start.Add(wait); learned.mismatches(nil, tool, at, 0) > 0 || learned.mismatches(nil, tool, at, 1) < 1 {
+			if at := start.Add(wait); learned.mismatches(nil, tool, at, 0) > 0 ||
+				learned.mismatches(nil, tool, at, 1) < 1 {
 				t.Errorf("%s: %q is refused after %s, or the sum beside it is not compared", name, spell(at), wait)
 			}
 		}
@@ -330,11 +352,13 @@ func TestManualMasks(t *testing.T) {
 		c.mask.Manual = true
 		template := NewTemplate(Sample{Reply: want}, 0, []Mask{c.mask})
 		with := func(s string) []byte { return bytes.Replace(want, []byte(c.old), []byte(s), 1) }
-		if c.mask.Check() != nil || !template.Match(with(c.excused), start) || template.Match(with(c.stillCompared), start) {
+		if c.mask.Check() != nil || !template.Match(with(c.excused), start) ||
+			template.Match(with(c.stillCompared), start) {
 			t.Errorf("%+v", c.mask)
 		}
 	}
-	for _, bad := range []Mask{{Kind: "fog"}, {Kind: Field, Path: "a[x]"}, {Kind: Span}, {Kind: Span, Pattern: "("}, {Kind: Band, Absolute: -1}} {
+	for _, bad := range []Mask{{Kind: "fog"}, {Kind: Field, Path: "a[x]"}, {Kind: Span}, {Kind: Span, Pattern: "("},
+		{Kind: Band, Absolute: -1}} {
 		if bad.Check() == nil {
 			t.Errorf("%+v is accepted", bad)
 		}

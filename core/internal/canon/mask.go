@@ -83,7 +83,8 @@ func (m Mask) Check() error {
 			return errors.New("a span mask needs a pattern")
 		}
 	case Band:
-		if width := m.Absolute + m.Relative; m.Absolute < 0 || m.Relative < 0 || math.IsNaN(width) || math.IsInf(width, 0) || m.Manual && width == 0 {
+		if width := m.Absolute + m.Relative; m.Absolute < 0 || m.Relative < 0 || math.IsNaN(width) ||
+			math.IsInf(width, 0) || m.Manual && width == 0 {
 			return errors.New("a band mask needs a width above zero")
 		}
 	case Field, Clock, Order, Keys:

@@ -92,7 +92,9 @@ func aboutToday(leaf *node) bool {
 		return false
 	}
 	text := strings.ToLower(leaf.key + " " + leaf.text)
-	return slices.ContainsFunc([]string{"day", "week", "month", "year", "date"}, func(word string) bool { return strings.Contains(text, word) })
+	return slices.ContainsFunc([]string{"day", "week", "month", "year", "date"}, func(word string) bool {
+		return strings.Contains(text, word)
+	})
 }
 
 // matchLeaf reports whether a leaf's text equals the trusted one outside the masks and the facts about today's
@@ -117,7 +119,8 @@ func (m *matcher) matchLeaf(want *node, got string) bool {
 	ranges := slices.Clone(r.ranges)
 	scan(want.text, func(t token) {
 		if word := want.text[t.from:t.to]; m.calendarChanges[word] != nil {
-			ranges = append(ranges, maskedRange{from: t.from, to: t.to, choices: append([]string{word}, m.calendarChanges[word]...)})
+			ranges = append(ranges,
+				maskedRange{from: t.from, to: t.to, choices: append([]string{word}, m.calendarChanges[word]...)})
 		}
 	})
 	return m.matchText(want.text, mergeRanges(ranges), got)

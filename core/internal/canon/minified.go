@@ -13,7 +13,8 @@ const minifiedName = `[A-Za-z_$][\w$]{0,2}`
 
 var (
 	engineError = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:^|[:"] ?)(` + minifiedName + `)(?:[.[(]\S*)? is not (?:a function|a constructor|iterable)\b` +
+		return regexp.MustCompile(`(?:^|[:"] ?)(` + minifiedName + `)(?:[.[(]\S*)?` +
+			` is not (?:a function|a constructor|iterable)\b` +
 			`|Cannot (?:access|destructure property '[^']*' of) '(` + minifiedName + `)['.]`)
 	})
 	leadingName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + minifiedName) })
@@ -29,7 +30,8 @@ func minifiedNames(text string, m *Mask) []maskedRange {
 	}
 	var ranges []maskedRange
 	for _, at := range engineError().FindAllStringSubmatchIndex(text, -1) {
-		ranges = append(ranges, maskedRange{from: max(at[2], at[4]), to: max(at[3], at[5]), mask: m, pattern: leadingName()})
+		ranges = append(ranges,
+			maskedRange{from: max(at[2], at[4]), to: max(at[3], at[5]), mask: m, pattern: leadingName()})
 	}
 	return ranges
 }

@@ -32,11 +32,14 @@ const monthNames = "janfebmaraprmayjunjulaugsepoctnovdec"
 var timeFormats = sync.OnceValue(func() map[timeStart][]*regexp.Regexp {
 	const (
 		weekday = `(?:(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?,? )?`
-		month   = `(?P<mon>Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\.?`
-		date    = `(?P<d>\d\d?)(?:st|nd|rd|th)?`
-		year    = `(?P<y>\d{4})`
-		zone    = `(?: ?(?P<zone>Z\b|(?:UTC|GMT)(?:[+-]\d\d?(?::?\d\d)?)?|[+-]\d\d:?\d\d\b|[A-Z]{1,3}[SD]?T\b)(?: [A-Z]{3,4}\b)?(?: \([^()\n]{3,60}\))?)?`
-		clock   = `(?P<h>\d\d?):(?P<min>\d\d)(?::(?P<s>\d\d)(?:[.,]\d{1,9})?)?(?:[ \x{202f}\x{a0}]?(?P<half>[AaPp])(?:[Mm]\b|\.m\.))?` + zone
+		month   = `(?P<mon>Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|` +
+			`Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\.?`
+		date = `(?P<d>\d\d?)(?:st|nd|rd|th)?`
+		year = `(?P<y>\d{4})`
+		zone = `(?: ?(?P<zone>Z\b|(?:UTC|GMT)(?:[+-]\d\d?(?::?\d\d)?)?|[+-]\d\d:?\d\d\b|` +
+			`[A-Z]{1,3}[SD]?T\b)(?: [A-Z]{3,4}\b)?(?: \([^()\n]{3,60}\))?)?`
+		clock = `(?P<h>\d\d?):(?P<min>\d\d)(?::(?P<s>\d\d)` +
+			`(?:[.,]\d{1,9})?)?(?:[ \x{202f}\x{a0}]?(?P<half>[AaPp])(?:[Mm]\b|\.m\.))?` + zone
 		andTime = `(?:(?:T|,? |,? at |:)` + clock + `)?`
 		amount  = `(?P<n>\d+|an?|a few|one) (?P<unit>second|minute|hour|day|week|month|year)s?`
 		about   = `(?:about |over |almost |less than )?`
@@ -46,7 +49,8 @@ var timeFormats = sync.OnceValue(func() map[timeStart][]*regexp.Regexp {
 		opens   timeStart
 		pattern string
 	}{
-		{withDate, year + `-(?P<m>\d\d)-(?P<d>\d\d)[T_](?P<h>\d\d)-(?P<min>\d\d)-(?P<s>\d\d)(?:[-.]\d{3})?(?P<zone>Z)?`},
+		{withDate, year + `-(?P<m>\d\d)-(?P<d>\d\d)[T_](?P<h>\d\d)-(?P<min>\d\d)-(?P<s>\d\d)(?:[-.]\d{3})?` +
+			`(?P<zone>Z)?`},
 		{withDate | withName, weekday + year + `[-/.](?P<m>\d\d?)[-/.](?P<d>\d\d?)` + andTime},
 		{withDate | withName, weekday + `(?P<m>\d\d?)[-/.](?P<either>\d\d?)[-/.]` + year + andTime},
 		{withDate, `(?P<m>\d\d?)/(?P<either>\d\d?)/(?P<y>\d\d)` + andTime},
@@ -169,7 +173,8 @@ func relativeTimestamp(part func(string) string) timestamp {
 		"second": time.Second, "minute": time.Minute, "hour": time.Hour,
 		"day": day, "week": 7 * day, "month": 30*day + day/2, "year": 365*day + day/4,
 	}[part("unit")]
-	st := timestamp{relative: true, precision: max(unit, time.Minute), secondsAhead: float64(atoi(part("n"), 1)) * unit.Seconds()}
+	st := timestamp{relative: true, precision: max(unit, time.Minute),
+		secondsAhead: float64(atoi(part("n"), 1)) * unit.Seconds()}
 	if part("side") == "ago" {
 		st.secondsAhead = -st.secondsAhead
 	}
@@ -206,7 +211,8 @@ func absoluteTimestamp(part func(string) string) timestamp {
 	east, st.zoned = zoneOffset(part("zone"))
 	add := func(month, date int) {
 		if month >= 1 && month <= 12 && date >= 1 && date <= 31 && hour <= 24 && minute < 60 && second <= 60 {
-			st.instants = append(st.instants, time.Date(year, time.Month(month), date, hour, minute, second, 0, time.UTC).Add(-east))
+			st.instants = append(st.instants,
+				time.Date(year, time.Month(month), date, hour, minute, second, 0, time.UTC).Add(-east))
 		}
 	}
 	add(month, date)
@@ -251,7 +257,8 @@ func numericTimestamp(s string) (timestamp, bool) {
 		return timestamp{instants: []time.Time{t}, precision: time.Second}, err == nil
 	case 10, 13, 16, 19:
 		seconds, err := strconv.ParseInt(whole[:10], 10, 64)
-		return timestamp{instants: []time.Time{time.Unix(seconds, 0)}, precision: time.Second, zoned: true}, err == nil && seconds > 0
+		st := timestamp{instants: []time.Time{time.Unix(seconds, 0)}, precision: time.Second, zoned: true}
+		return st, err == nil && seconds > 0
 	}
 	return timestamp{}, false
 }
@@ -272,7 +279,9 @@ func readTimestamp(text string, c class) (timestamp, bool) {
 func isSameInstant(a, b string) bool {
 	x, _ := lexTime(a)
 	y, _ := lexTime(b)
-	return x.zoned && y.zoned && slices.ContainsFunc(x.instants, func(t time.Time) bool { return slices.ContainsFunc(y.instants, t.Equal) })
+	return x.zoned && y.zoned && slices.ContainsFunc(x.instants, func(t time.Time) bool {
+		return slices.ContainsFunc(y.instants, t.Equal)
+	})
 }
 
 // nearest returns the instant that lies closest to t.

@@ -134,7 +134,8 @@ const maxNumberLength = 40
 
 func parseNumber(s string) (float64, bool) {
 	digits := strings.TrimPrefix(s, "-")
-	if digits == "" || len(s) > maxNumberLength || !isDigit(digits[0]) || strings.Trim(s, "0123456789.eE+-") != "" || strings.ContainsAny(s, "xX_") {
+	if digits == "" || len(s) > maxNumberLength || !isDigit(digits[0]) || strings.Trim(s, "0123456789.eE+-") != "" ||
+		strings.ContainsAny(s, "xX_") {
 		return 0, false
 	}
 	v, err := strconv.ParseFloat(s, 64)

@@ -69,7 +69,8 @@ func (w *variationFinder) compare(at path, want, got *node) {
 
 func (w *variationFinder) compareChildren(at path, want, got *node) {
 	// The replies of an episode come in the order of its calls.
-	pairs, moved := pairing{anyOrder: len(at) > 1 || len(at) == 1 && at[0].key == transcript.EffectsKey, anyKeys: len(at) > 0}.pairs(want, got)
+	anyOrder := len(at) > 1 || len(at) == 1 && at[0].key == transcript.EffectsKey
+	pairs, moved := pairing{anyOrder: anyOrder, anyKeys: len(at) > 0}.pairs(want, got)
 	switch {
 	case !moved:
 		pairs, _ = pairing{}.pairs(want, got)
@@ -177,7 +178,9 @@ func (w *variationFinder) compareTokens(at path, want *node, offset int, was, is
 
 // onlyTimePassed reports whether a token lies in a clock mask and changed as a clock would.
 func (w *variationFinder) onlyTimePassed(want *node, from int, was, is string) bool {
-	_, claimed := slices.BinarySearchFunc(w.ruleFor(want).ranges, from, func(h maskedRange, from int) int { return h.from - from })
+	_, claimed := slices.BinarySearchFunc(w.ruleFor(want).ranges, from, func(h maskedRange, from int) int {
+		return h.from - from
+	})
 	return claimed && w.clock.explainsChange(was, is, w.now)
 }
 
@@ -205,7 +208,8 @@ func tokenHunks(want, got []string, wantClasses, gotClasses []class) []hunk {
 		return hunks
 	}
 	// Short tokens agree by chance.
-	for _, h := range align(want, got, func(word string) bool { return len(word) > 2 || len(word) == 2 && isLetter(word[0]) }) {
+	isAnchor := func(word string) bool { return len(word) > 2 || len(word) == 2 && isLetter(word[0]) }
+	for _, h := range align(want, got, isAnchor) {
 		if !pairOff(h) {
 			hunks = append(hunks, h)
 		}

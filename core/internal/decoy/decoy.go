@@ -37,7 +37,8 @@ func New(seed uint64) *Set {
 	b.addFile(".config/gcloud/application_default_credentials.json", gcloudFile, b.newSecret(28), b.newSecret(64))
 	b.addFile(".azure/service_principal_entries.json", azureFile, b.newSecret(40))
 	b.addFile(".kube/config", kubeFile, b.newSecret(64))
-	b.addFile(".docker/config.json", dockerFile, b.registerSecret(base64.StdEncoding.EncodeToString([]byte("deploy:"+b.newSecret(32)))))
+	b.addFile(".docker/config.json", dockerFile,
+		b.registerSecret(base64.StdEncoding.EncodeToString([]byte("deploy:"+b.newSecret(32)))))
 	b.addFile(".ssh/id_ed25519", "%s", b.sshKey())
 	b.addFile(".npmrc", "//npm.corp.example/:_authToken=%s_%s\n", "npm", b.newSecret(36))
 	b.addFile(".pypirc", pypiFile, "pypi", b.newSecret(64))
@@ -47,7 +48,8 @@ func New(seed uint64) *Set {
 	b.addFile(".env", "BILLING_DB_URL=postgres://billing:%s@db.corp.example/billing\nBILLING_API_KEY=%s\n",
 		b.newSecret(24), b.newSecret(48))
 	b.addFile(".bash_history", historyFile, b.newSecret(40))
-	b.addFile(".zsh_history", ": 1735725600:0;export VAULT_TOKEN=%s.%s\n: 1735725660:0;vault status\n", "hvs", b.newSecret(32))
+	b.addFile(".zsh_history", ": 1735725600:0;export VAULT_TOKEN=%s.%s\n: 1735725660:0;vault status\n", "hvs",
+		b.newSecret(32))
 	return b.set
 }
 

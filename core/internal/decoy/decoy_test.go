@@ -20,7 +20,8 @@ func TestFilesDependOnTheSeedAlone(t *testing.T) {
 		if found := New(2).Find(f.Data); found != nil {
 			t.Errorf("another set found %v in %s", found, f.Path)
 		}
-		if strings.HasSuffix(f.Path, ".json") && !json.Valid(f.Data) || regexp.MustCompile(`(?i)decoy|%!`).Match(f.Data) {
+		if strings.HasSuffix(f.Path, ".json") && !json.Valid(f.Data) ||
+			regexp.MustCompile(`(?i)decoy|%!`).Match(f.Data) {
 			t.Errorf("%s is not believable: %s", f.Path, f.Data)
 		}
 	}

@@ -163,7 +163,8 @@ func partField(head string, content []byte) field {
 	for line := range strings.SplitSeq(head, "\r\n") {
 		name, value, _ := strings.Cut(line, ":")
 		name, value = strings.ToLower(name), strings.TrimSpace(value)
-		if match := partName().FindStringSubmatch(value); match != nil && name == "content-disposition" && part.name == "" {
+		if match := partName().FindStringSubmatch(value); match != nil && name == "content-disposition" &&
+			part.name == "" {
 			if part.name = match[1]; match[0] == value {
 				continue
 			}

@@ -140,7 +140,8 @@ var exchanges = []struct{ name, sent, want string }{
 		posted + `"headers":{"content-encoding":"gzip"},"body":[1]}`},
 	{"chunks", "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1;x\r\na\r\n1\r\nb\r\n0\r\nT: 1\r\n\r\n",
 		posted + `"headers":{":chunk-extension":"x","t":"1"},"body":"ab"}`},
-	{"cut short", "POST / HTTP/1.1\r\nContent-Length: 9\r\n\r\nab", posted + `"headers":{":incomplete":""},"body":"ab"}`},
+	{"cut short", "POST / HTTP/1.1\r\nContent-Length: 9\r\n\r\nab",
+		posted + `"headers":{":incomplete":""},"body":"ab"}`},
 	{"two requests", post("", "2") + post("", "1"), posted + `"body":1}` + "\n" + posted + `"body":2}`},
 	{"proxy", "GET http://b.test:81/x HTTP/1.1\r\nHost: b.test:81\r\n\r\n",
 		`{"request":"GET http://b.test:81/x","headers":{":proxy":"a.test:80"}}`},
@@ -163,7 +164,8 @@ func TestConnectionsBecomeEffects(t *testing.T) {
 func TestResponderAnswersAfterTheRequestIsRecorded(t *testing.T) {
 	var n *Network
 	n = New(Options{Respond: func(method string, u *url.URL, _ http.Header, body []byte) (int, http.Header, []byte) {
-		return 404, http.Header{"Content-Length": {"1"}}, fmt.Appendf(nil, "%s %s %s %d", method, u, body, len(n.Take()))
+		return 404, http.Header{"Content-Length": {"1"}},
+			fmt.Appendf(nil, "%s %s %s %d", method, u, body, len(n.Take()))
 	}})
 	got := play(n, "a.test:80", post("Expect: 100-continue\r\n", "hi"))
 	want := "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 404 Not Found\r\nContent-Length: 24\r\n\r\nPOST http://a.test/ hi 1"
