@@ -52,6 +52,7 @@ linters:
             - "!**/core/internal/probeid/**"
             - "!**/core/internal/iris/**"
             - "!**/core/internal/guard/**"
+            - "!**/core/internal/demo/**"
             - "!$test"
           deny:
             - { pkg: touchstone/core/internal/probeid, desc: imports point down }

@@ -2,22 +2,18 @@ package app
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
-	"sync"
 	"time"
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/answers"
 	"touchstone/core/internal/bank"
-	"touchstone/core/internal/guard"
 	"touchstone/core/internal/oauth"
 	"touchstone/core/internal/probeid/admit"
-	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/sandbox"
 	"touchstone/core/internal/target"
 	"touchstone/core/internal/workspace"
@@ -141,7 +137,7 @@ func (r AdmitRequest) check() error {
 }
 
 func (r AdmitRequest) server() (endpoint.Endpoint, error) {
-	e, err := endpoint.Find(r.Endpoint, r.Config)
+	e, err := findServer(r.Endpoint, r.Config)
 	if err != nil {
 		return e, err
 	}
@@ -149,8 +145,6 @@ func (r AdmitRequest) server() (endpoint.Endpoint, error) {
 	switch {
 	case err != nil:
 		return e, err
-	case e.IsLLM():
-		return e, core.WithRemedy(fmt.Errorf("%s is a language model, not an MCP server", e), fmt.Sprintf("record a model with `%s`", remedy.Enroll))
 	case e.Transport == "":
 		return e, core.WithRemedy(fmt.Errorf("the entry %s runs a guard and names no server", e), "spell out the server behind it")
 	}
@@ -165,7 +159,7 @@ func aimAdmission(setup *admit.Setup, e endpoint.Endpoint) error {
 	}
 	hasWorkspace := target.HasWorkspace(e, setup.Sandbox)
 	setup.Endpoint = anchored(e, hasWorkspace).Stored()
-	setup.Credentialed = !setup.Sandbox && (resolved.Secrets.Any() || resolved.URL != "" && oauth.SignedIn(resolved.URL))
+	setup.Credentialed = !setup.Sandbox && oauth.Credentialed(resolved)
 	switch {
 	case !hasWorkspace:
 		setup.Files = nil
@@ -248,76 +242,4 @@ func episodeProbes(episodes [][]core.Call) []bank.Probe {
 		}
 	}
 	return probes
-}
-
-func (a *App) admitEngine(s core.Session, stored []byte) (engine, error) {
-	var settings admitSettings
-	if err := json.Unmarshal(stored, &settings); err != nil {
-		return engine{}, fmt.Errorf("read the settings of session %s: %w", s.ID, err)
-	}
-	var admission *admit.Run
-	made := sync.OnceValues(func() (*reference.Reference, error) { return admission.Reference() })
-	return engine{
-		fold: func() core.Fold { return admit.NewFold(settings.Setup) },
-		resume: func(log []core.Observation) (core.Run, error) {
-			admission = admit.Resume(settings.Setup, log, Limits{Rate: settings.Rate}.limiter())
-			return admission, nil
-		},
-		next: func(context.Context) (*Live, error) {
-			if settings.Then == nil {
-				return nil, nil
-			}
-			ref, err := made()
-			if err != nil {
-				return nil, err
-			}
-			s.Calls = admission.Snapshot().Calls
-			return a.startSequel(s, ref, *settings.Then)
-		},
-		finish: func(core.Run) error {
-			ref, err := made()
-			if ref == nil || err != nil || settings.Then != nil && settings.Then.Unlisted {
-				return err
-			}
-			// A run that was killed just after this may come here again.
-			if last, err := a.store.Artifact(core.ArtifactReference, ref.Name); err == nil && last.Session == s.ID {
-				return nil
-			}
-			// Without these a guard only hides the tools that they describe.
-			ref.Hosted, _ = guard.Hosted(context.Background(), ref, target.Options{Timeout: settings.Timeout})
-			return a.putReference(ref, core.Artifact{Name: ref.Name, Session: s.ID, Note: settings.Note})
-		},
-		again: func(context.Context) (*Live, error) {
-			session := admitSession(settings.Setup)
-			session.Demo = s.Demo
-			return a.start(session, settings)
-		},
-	}, nil
-}
-
-// putReference stores ref as the next version of meta.Name.
-func (a *App) putReference(ref *reference.Reference, meta core.Artifact) error {
-	body, err := ref.Encode()
-	if err != nil {
-		return err
-	}
-	meta.Kind, meta.Created = core.ArtifactReference, time.Now().UTC()
-	meta.Endpoint, meta.Summary = ref.Endpoint.String(), ref.Summary()
-	if _, err := a.store.PutArtifact(meta, body); err != nil {
-		return fmt.Errorf("store reference %q: %w", meta.Name, err)
-	}
-	return nil
-}
-
-// storedReference returns the latest version of a reference.
-func (a *App) storedReference(name string) (core.Artifact, *reference.Reference, error) {
-	meta, body, err := a.artifact(core.ArtifactReference, name)
-	if err != nil {
-		return meta, nil, err
-	}
-	ref, err := reference.Decode(body)
-	if err != nil {
-		return meta, nil, fmt.Errorf("reference %q: %w", name, err)
-	}
-	return meta, ref, nil
 }

@@ -4,8 +4,6 @@
 package app
 
 import (
-	"crypto/rand"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -15,6 +13,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/paths"
+	"touchstone/core/internal/probeid/verifysession"
 	"touchstone/core/remedy"
 )
 
@@ -54,21 +53,14 @@ func (l Limits) check() error {
 }
 
 // limiter paces calls at l.Rate, and is nil when there is no bound.
-func (l Limits) limiter() *rate.Limiter {
-	if l.Rate == 0 {
-		return nil
-	}
-	return rate.NewLimiter(rate.Limit(l.Rate), 1)
-}
+func (l Limits) limiter() *rate.Limiter { return verifysession.Limits(l).Limiter() }
 
 // drawSeed returns the seed that the user chose, or else a secret one.
 func drawSeed(chosen *uint64) uint64 {
 	if chosen != nil {
 		return *chosen
 	}
-	var b [8]byte
-	_, _ = rand.Read(b[:]) // crypto/rand does not fail
-	return binary.LittleEndian.Uint64(b[:])
+	return verifysession.SecretSeed()
 }
 
 // artifact returns the latest version of a stored artifact, with its body.

@@ -59,13 +59,13 @@ func (a *App) Approve(_ context.Context, req ApproveRequest) (*Live, error) {
 	if err := req.check(); err != nil {
 		return nil, err
 	}
-	meta, old, err := a.storedReference(req.Name)
+	old, err := a.loadReference(req.Name, storeOnly)
 	if err != nil {
 		return nil, err
 	}
 	// It is the server that a verification with the same words would check.
 	shown := req.Verification()
-	suspects, _, err := shown.endpoints(trusted{Reference: old, name: meta.Name, foreign: meta.Imported})
+	suspects, _, err := shown.endpoints(old)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (a *App) Approve(_ context.Context, req ApproveRequest) (*Live, error) {
 		Carried: episodeProbes(req.Probes), Edits: map[string]admit.Edits{}, Renewal: true,
 		Seed: drawSeed(req.Seed), Timeout: req.Timeout, Rate: req.Rate, Budget: req.Budget,
 	}
-	if !meta.Imported {
+	if !old.foreign {
 		// What a file asks for is not what the operator allowed.
 		setup.Allow, setup.Readable = old.Allow, old.Readable
 	}
@@ -96,7 +96,7 @@ func (a *App) Approve(_ context.Context, req ApproveRequest) (*Live, error) {
 	if old.Watch != nil && setup.Watch != nil {
 		setup.Watch.Answers.Recorded, setup.Watch.State = old.Watch.Answers.Recorded, old.Watch.State
 	}
-	return a.start(admitSession(setup), admitSettings{Setup: setup, Note: fmt.Sprintf("approved in place of version %d", meta.Version)})
+	return a.start(admitSession(setup), admitSettings{Setup: setup, Note: fmt.Sprintf("approved in place of version %d", old.version)})
 }
 
 func suppliedProbes(t *reference.Tool) []bank.Probe {

@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"touchstone/core"
+	"touchstone/core/internal/demo"
 	"touchstone/core/internal/iris"
+	"touchstone/core/internal/journal"
 	"touchstone/core/remedy"
 )
 
@@ -78,7 +80,11 @@ func (a *App) auditScript(setup modelSetup, access *iris.Access) (func() iris.Sc
 		return nil, err
 	}
 	if setup.Simulated {
-		access.Open = simulatedModels(setup.Models, p.Questions, setup.Audit.Seed)
+		var models []string
+		for _, m := range setup.Models {
+			models = append(models, m.Endpoint.Model)
+		}
+		access.Open = demo.Gateways(models, p.Questions, setup.Audit.Seed)
 	}
 	audits, err := p.Audits()
 	return func() iris.Script { return audits(*setup.Audit) }, err
@@ -124,7 +130,7 @@ func (a *App) AuditAgainst(_ context.Context, req ReferenceAuditRequest) (*Live,
 	}
 	then.Plan.Claimed, then.Plan.Price, then.Plan.Seed = trusted[0].Label, iris.Price(req.Price), then.Audit.Audit.Seed
 
-	enroll := EnrollRequest{Library: cmp.Or(req.Library, "audit-"+stamp(core.Session{}).ID), Questions: req.Questions, ModelLimits: req.ModelLimits}
+	enroll := EnrollRequest{Library: cmp.Or(req.Library, "audit-"+journal.WithNewID(core.Session{}).ID), Questions: req.Questions, ModelLimits: req.ModelLimits}
 	if enroll.Repeats == 0 && slices.ContainsFunc(trusted, suspects[0].sameRecording) {
 		if enroll.Repeats, err = suspects[0].half(defaultRepeats); err != nil {
 			return nil, err

@@ -8,6 +8,8 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/internal/demo"
+	"touchstone/core/internal/iris"
 	"touchstone/core/internal/sandbox"
 )
 
@@ -18,8 +20,6 @@ type Scenario struct {
 	Name, Title string
 	// Story tells an audience what is going on, and what to watch for.
 	Story string
-	// start records what is trusted, and returns the run that questions it.
-	start func(ctx context.Context, a *App, name string, seed uint64) (*Live, error)
 }
 
 // demoSeed makes a demo the same each time that it is shown.
@@ -27,7 +27,11 @@ const demoSeed = 1
 
 // Scenarios lists the demos, the default first.
 func Scenarios() []Scenario {
-	return append(toolScenarios(), modelScenarios()...)
+	var all []Scenario
+	for _, s := range demo.Scenarios() {
+		all = append(all, Scenario{Name: s.Name, Title: s.Title, Story: s.Story})
+	}
+	return all
 }
 
 // Demo sets a scenario up and returns its run, before the first step. An empty
@@ -37,48 +41,40 @@ func (a *App) Demo(ctx context.Context, name string, seed *uint64) (*Live, error
 		seed = new(uint64(demoSeed))
 	}
 	var names []string
-	for _, s := range Scenarios() {
-		if name == "" || s.Name == name {
-			return s.start(ctx, a, s.Name, *seed)
+	for _, s := range demo.Scenarios() {
+		switch {
+		case name != "" && s.Name != name:
+			names = append(names, s.Name)
+		case s.Tools != nil:
+			return a.startToolDemo(ctx, s.Name, s.Tools, *seed)
+		default:
+			return a.startAuditDemo(ctx, s.Name, s.Audit, *seed)
 		}
-		names = append(names, s.Name)
 	}
 	return nil, core.WithRemedy(fmt.Errorf("there is no demo called %q", name), "use one of "+strings.Join(names, ", "))
 }
 
-// toolDemo admits one fixture, and verifies others against it.
-type toolDemo struct {
-	trusted  string
-	admit    AdmitRequest
-	suspects []demoServer
-	verify   VerifyRequest
-}
-
-// demoServer is a fixture with its flags, under the name that the audience sees.
-type demoServer struct{ name, fixture string }
-
-func (s demoServer) endpoint() endpoint.Endpoint {
-	command := append([]string{"{inspect}", "fixture"}, strings.Fields(s.fixture)...)
-	return endpoint.Endpoint{Name: s.name, Transport: endpoint.Stdio, Command: command}
-}
-
-func (d toolDemo) start(ctx context.Context, a *App, name string, seed uint64) (*Live, error) {
-	if d.admit.Sandbox {
+// startToolDemo runs the admission, and returns the verification that follows it.
+func (a *App) startToolDemo(ctx context.Context, name string, d *demo.Tools, seed uint64) (*Live, error) {
+	if d.Sandbox {
 		if err := sandbox.Available(); err != nil {
 			return nil, core.WithRemedy(fmt.Errorf("the demo %q needs the sandbox: %w", name, err),
 				"run it on Linux with user namespaces and Landlock, or choose another demo")
 		}
 	}
-	original := demoServer{"original", d.trusted}.endpoint()
-	d.admit.Name, d.admit.Endpoint, d.admit.Seed = original.Name, original.Spelling(), &seed
-	s, settings, err := a.admission(d.admit)
+	original := demo.Server{Name: "original", Fixture: d.Trusted}.Endpoint()
+	s, settings, err := a.admission(AdmitRequest{
+		Name: original.Name, Endpoint: original.Spelling(), Seed: &seed,
+		Tools: d.Only, Allow: d.Allow, Bank: d.Bank, Sandbox: d.Sandbox,
+	})
 	if err != nil {
 		return nil, err
 	}
-	d.verify.Seed, d.verify.Tools, d.verify.KeepProbing = &seed, d.admit.Tools, true
-	settings.Endpoint, settings.Then = original, &sequel{Request: d.verify, Unlisted: true}
-	for _, suspect := range d.suspects {
-		settings.Then.Suspects = append(settings.Then.Suspects, suspect.endpoint())
+	check := VerifyRequest{Seed: &seed, Tools: d.Only, KeepProbing: true}
+	check.Scoring.Resolution = d.Resolution
+	settings.Endpoint, settings.Then = original, &sequel{Request: check, Unlisted: true}
+	for _, candidate := range d.Candidates {
+		settings.Then.Suspects = append(settings.Then.Suspects, candidate.Endpoint())
 	}
 	s.Demo, s.Endpoints = name, []string{original.Name}
 
@@ -91,4 +87,26 @@ func (d toolDemo) start(ctx context.Context, a *App, name string, seed uint64) (
 		return nil, err
 	}
 	return admission.Next(ctx)
+}
+
+// startAuditDemo plans an audit of the simulated gateway, and starts it. Only the audit is stored.
+func (a *App) startAuditDemo(ctx context.Context, name string, d *demo.Audit, seed uint64) (*Live, error) {
+	p, err := d.Plan(ctx, seed)
+	if err != nil {
+		return nil, err
+	}
+	body, err := p.Encode()
+	if err != nil {
+		return nil, err
+	}
+	gateway := model{Name: "simulated gateway"}
+	gateway.Endpoint = endpoint.Endpoint{Transport: endpoint.OpenAI, Model: d.Behaviour}
+	setup := modelSetup{
+		Models: []model{gateway}, Limits: ModelLimits{Concurrency: 1}, Simulated: true, SeedChosen: true,
+		Audit: &iris.AuditOptions{Suspect: gateway.Name, Sequential: d.Sequential, Seed: seed},
+	}
+	if setup.Digest, err = a.store.PutBody(body); err != nil {
+		return nil, err
+	}
+	return a.startModels(core.Session{Kind: core.KindAudit, Subject: p.ID, Demo: name}, setup)
 }

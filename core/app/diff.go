@@ -112,5 +112,5 @@ func (a *App) startSequel(admission core.Session, ref *reference.Reference, then
 	if err != nil {
 		return nil, err
 	}
-	return a.startVerification(core.Session{Demo: admission.Demo}, ref, setup, nil)
+	return a.startVerification(core.Session{Demo: admission.Demo}, ref, setup)
 }

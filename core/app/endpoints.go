@@ -6,6 +6,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/internal/probeid/verifysession"
 )
 
 // Configured is what the user's MCP clients are set up to run.
@@ -70,7 +71,7 @@ func (a *App) references() ([]*trusted, error) {
 	}
 	var references []*trusted
 	for _, meta := range latest(versions) {
-		ref, err := a.trusted(meta.Name)
+		ref, err := a.loadReference(meta.Name, storeOnly)
 		if err != nil {
 			return nil, err
 		}
@@ -135,7 +136,7 @@ func (a *App) lastVerification(s Server, sessions []core.Session) *core.Session 
 		if looked++; looked > lookBack {
 			break
 		}
-		var setup verifySetup
+		var setup verifysession.Setup
 		_, stored, _ := a.store.Session(session.ID) // one that was just removed is passed over
 		if json.Unmarshal(stored, &setup) != nil || len(setup.Endpoints) == 0 {
 			continue

@@ -203,8 +203,8 @@ func (a *App) LibraryModels(name string) ([]string, error) {
 	return l.Labels(), nil
 }
 
-// enrolmentScript also gives e the hooks that store the library and go on to an audit.
-func (a *App) enrolmentScript(s core.Session, setup modelSetup, e *engine) (func() iris.Script, error) {
+// enrolmentScript returns a function that makes the script of an enrolment, before its first step.
+func (a *App) enrolmentScript(setup modelSetup) (func() *iris.Enroller, error) {
 	body, err := a.store.Body(setup.Digest)
 	if err != nil {
 		return nil, err
@@ -213,13 +213,7 @@ func (a *App) enrolmentScript(s core.Session, setup modelSetup, e *engine) (func
 	if err != nil {
 		return nil, err
 	}
-	e.finish = func(run core.Run) error {
-		return a.storeLibrary(s, run.(modelRun).Script().(*iris.Enroller).Library())
-	}
-	if setup.Then != nil {
-		e.next = func(context.Context) (*Live, error) { return a.followEnrolment(s, setup) }
-	}
-	return func() iris.Script { return iris.NewEnroller(*setup.Enrolment, base, iris.Price(setup.Limits.Price)) }, nil
+	return func() *iris.Enroller { return iris.NewEnroller(*setup.Enrolment, base, iris.Price(setup.Limits.Price)) }, nil
 }
 
 // storeLibrary merges into the latest version, which may be newer than the session.

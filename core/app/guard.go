@@ -16,6 +16,7 @@ import (
 	"touchstone/core/internal/guard"
 	"touchstone/core/internal/probeid/admit"
 	"touchstone/core/internal/probeid/verify"
+	"touchstone/core/internal/probeid/verifysession"
 	"touchstone/core/internal/target"
 	"touchstone/core/internal/workspace"
 	"touchstone/core/remedy"
@@ -120,7 +121,7 @@ func (a *App) guarded(req *GuardRequest) (ref trusted, endpoints []endpoint.Endp
 	if err := req.check(); err != nil {
 		return ref, nil, err
 	}
-	if ref, err = a.trusted(req.Reference); err != nil {
+	if ref, err = a.loadReference(req.Reference, storeOrFile); err != nil {
 		return ref, nil, err
 	}
 	named := slices.DeleteFunc(slices.Concat(req.Skip, req.OnCopy), func(name string) bool { return name == "*" })
@@ -144,48 +145,23 @@ func (a *App) guarded(req *GuardRequest) (ref trusted, endpoints []endpoint.Endp
 	return ref, endpoints, err
 }
 
+// guardTrust returns what a guard needs to run and store its own checks.
 func (a *App) guardTrust(ref trusted, req GuardRequest) guard.Trust {
 	if !ref.foreign {
 		req.Readable = slices.Concat(req.Readable, ref.Readable)
 	}
 	return guard.Trust{
-		Reference: ref.Reference, Foreign: ref.foreign, Folder: req.Workspace, Skip: req.Skip, OnCopy: req.OnCopy, Stderr: req.Log,
-		RecordSkipped: req.RefuseSkipped,
-		Options:       target.Options{Readable: req.Readable, Timeout: req.Timeout, Limiter: req.limiter()},
-		Verify: func(ctx context.Context, trial guard.Trial) (core.Snapshot, error) {
-			note := "a guard's check, on the connection that serves its agent"
-			if !trial.Serving && trial.Skip == "" {
-				note = "a guard's check, on a fresh copy of the server"
-			}
-			live, err := a.startVerification(core.Session{Guard: true, Note: note}, ref.Reference, trialSetup(ref, req, trial), trial.Connect)
-			if err != nil {
-				return core.Snapshot{}, err
-			}
-			snap, err := live.Finish(ctx, nil)
-			return snap, errors.Join(err, live.Close())
+		Reference: ref.Reference, Store: a.store, Folder: req.Workspace, Skip: req.Skip, OnCopy: req.OnCopy,
+		RecordSkipped: req.RefuseSkipped, Stderr: req.Log,
+		Options: target.Options{Readable: req.Readable, Timeout: req.Timeout, Limiter: req.limiter()},
+		Setup: verifysession.Setup{
+			Digest: ref.digest, Foreign: ref.foreign, Readable: req.Readable,
+			Limits: verifysession.Limits(req.Limits), SeedChosen: req.Seed != nil,
+			Settings: verify.Settings{
+				Reference: ref.name, Scoring: req.Scoring, Seed: drawSeed(req.Seed), Budget: req.Budget,
+			},
 		},
 	}
-}
-
-func trialSetup(ref trusted, req GuardRequest, trial guard.Trial) verifySetup {
-	setup := verifySetup{
-		Digest: ref.digest, Foreign: ref.foreign, Limits: req.Limits, SeedChosen: req.Seed != nil,
-		Endpoints: []endpoint.Endpoint{trial.Endpoint.Stored()}, Sandbox: trial.Sandbox, Readable: req.Readable,
-		Settings: verify.Settings{
-			Reference: ref.name, Candidates: []string{trial.Name}, Scoring: req.Scoring, Seed: drawSeed(req.Seed), Budget: req.Budget,
-			Skip: map[string]string{}, Serving: trial.Serving, Confined: trial.Sandbox && !trial.Serving,
-		},
-	}
-	for _, t := range ref.Tools {
-		if t.Name == trial.Tool {
-			// The whole bank, so that no learned call is left to chance.
-			setup.Tools, setup.WholeBank = []string{t.Name}, true
-		}
-		if trial.Skip != "" {
-			setup.Skip[t.Name] = trial.Skip
-		}
-	}
-	return setup
 }
 
 // partial reports whether a session passed one tool and says nothing of the others.

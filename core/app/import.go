@@ -148,11 +148,7 @@ func (a *App) rehearse(s core.Session, b bundle.Bundle) (progress core.Progress,
 		}
 	}()
 	scratch := &App{store: bundled{a.store, b}}
-	e, err := scratch.engineFor(s, b.Setup)
-	if err != nil {
-		return progress, err
-	}
-	live, err := newLive(scratch.store, s, e, b.Log)
+	live, err := scratch.open(s, b.Setup, b.Log)
 	if err != nil {
 		return progress, err
 	}
@@ -171,14 +167,4 @@ func (a *App) referenceFile(path string) (core.Artifact, []byte, error) {
 	b.Artifact.Imported = true
 	_, err = a.store.PutBody(b.Bodies[0])
 	return *b.Artifact, b.Bodies[0], err
-}
-
-// callable fails for an imported session. Its settings name commands and URLs
-// that someone else chose, so it can be read but never run.
-func (l *Live) callable() error {
-	if s := l.Snapshot().Session; s.Imported {
-		return core.WithRemedy(fmt.Errorf("session %s was imported, so the endpoints that it names are not called", s.ID),
-			"start a run of your own, and name its endpoint")
-	}
-	return nil
 }

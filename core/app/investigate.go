@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"touchstone/core"
+	"touchstone/core/internal/journal"
 	"touchstone/core/internal/probeid/verify"
 )
 
@@ -15,23 +16,23 @@ var errNoVerification = errors.New("only a verification has probes to look into"
 // WhatIf judges a verification's log, up to the given step, in another way
 // and with no new calls. Zero fields of s keep the run's own values.
 func (l *Live) WhatIf(step int, s core.Scoring) (core.Snapshot, error) {
-	if l.engine.verification == nil {
+	if l.verification == nil {
 		return core.Snapshot{}, errNoVerification
 	}
-	fold, err := l.engine.verification.WhatIf(s)
+	fold, err := l.verification.Question.WhatIf(s)
 	if err != nil {
 		return core.Snapshot{}, err
 	}
-	return l.refold(fold, step), nil
+	return l.session.Replay(fold, step), nil
 }
 
 // Exchange returns the probe that a step of a verification sent, with each
 // candidate's answer.
 func (l *Live) Exchange(step int) (core.Exchange, error) {
-	if l.engine.verification == nil {
+	if l.verification == nil {
 		return core.Exchange{}, errNoVerification
 	}
-	return l.engine.verification.Exchange(l.journal.observations(), step)
+	return l.verification.Question.Exchange(l.session.Log(), step)
 }
 
 // Ask sends a call of the operator's own to every candidate, and to the trusted
@@ -54,29 +55,28 @@ func (l *Live) Ask(ctx context.Context, call core.Call) (core.Exchange, error) {
 // step still differs from the trusted endpoint.
 func (l *Live) Shrink(ctx context.Context, step int) (core.Exchange, error) {
 	return l.inquire(ctx, func(ctx context.Context, in *verify.Inquiry) (core.Exchange, error) {
-		return in.Shrink(ctx, l.journal.observations(), step)
+		return in.Shrink(ctx, l.session.Log(), step)
 	})
 }
 
 // inquire runs ask on connections that last as long as it does. Closing the
 // session ends it, and waits for its servers to stop.
 func (l *Live) inquire(ctx context.Context, ask func(context.Context, *verify.Inquiry) (core.Exchange, error)) (core.Exchange, error) {
-	if l.engine.verification == nil {
+	if l.verification == nil {
 		return core.Exchange{}, errNoVerification
 	}
-	if err := l.callable(); err != nil {
+	if err := l.session.CheckCallable(); err != nil {
 		return core.Exchange{}, err
 	}
 	l.inquiring.Lock()
 	defer l.inquiring.Unlock()
-	if l.closing.Err() != nil {
-		return core.Exchange{}, errClosed
+	if l.session.Closed() {
+		return core.Exchange{}, journal.ErrClosed
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(l.closing, cancel)()
+	ctx, release := l.session.UntilClosed(ctx)
+	defer release()
 
-	in := l.engine.verification.inquire()
+	in := l.verification.Inquire()
 	x, err := ask(ctx, in)
 	return x, errors.Join(err, in.Close())
 }

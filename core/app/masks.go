@@ -16,7 +16,7 @@ import (
 
 // Masks returns the tools of a reference, each with its masks.
 func (a *App) Masks(name string) ([]core.AdmittedTool, error) {
-	_, ref, err := a.storedReference(name)
+	ref, err := a.loadReference(name, storeOnly)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (a *App) AddMask(name string, req MaskRequest) (core.Mask, error) {
 	if err != nil {
 		return core.Mask{}, err
 	}
-	meta, ref, err := a.storedReference(name)
+	ref, err := a.loadReference(name, storeOnly)
 	if err != nil {
 		return core.Mask{}, err
 	}
@@ -92,13 +92,13 @@ func (a *App) AddMask(name string, req MaskRequest) (core.Mask, error) {
 			"mask less, with a longer path or a pattern, or admit the server without that tool")
 	}
 	added := m.Describe(t.Name)
-	return added, a.putEdited(ref, meta, "added", t, added)
+	return added, a.putEdited(ref, "added", t, added)
 }
 
 // RemoveMask stores the next version of a reference, without the mask that has
 // the given id. The mask stays away when the reference is approved again.
 func (a *App) RemoveMask(name, id string) (core.Mask, error) {
-	meta, ref, err := a.storedReference(name)
+	ref, err := a.loadReference(name, storeOnly)
 	if err != nil {
 		return core.Mask{}, err
 	}
@@ -106,13 +106,13 @@ func (a *App) RemoveMask(name, id string) (core.Mask, error) {
 		masks := t.Masks()
 		if i := slices.IndexFunc(masks, func(m core.Mask) bool { return m.ID == id }); i >= 0 {
 			t.EditMasks(nil, []string{id})
-			return masks[i], a.putEdited(ref, meta, "removed", t, masks[i])
+			return masks[i], a.putEdited(ref, "removed", t, masks[i])
 		}
 	}
 	return core.Mask{}, core.WithRemedy(fmt.Errorf("mask %q %w in reference %q", id, core.ErrNotFound, name), fmt.Sprintf("list them with `%s`", remedy.Masks.With(name)))
 }
 
-func (a *App) putEdited(ref *reference.Reference, was core.Artifact, verb string, t *reference.Tool, m core.Mask) error {
+func (a *App) putEdited(ref trusted, verb string, t *reference.Tool, m core.Mask) error {
 	note := fmt.Sprintf("%s the %s mask at %s of %s", verb, m.Kind, m.Path, t.Name)
-	return a.putReference(ref, core.Artifact{Name: was.Name, Session: was.Session, Imported: was.Imported, Note: note})
+	return a.putReference(ref.Reference, core.Artifact{Name: ref.name, Session: ref.session, Imported: ref.foreign, Note: note})
 }

@@ -2,8 +2,6 @@ package app
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -188,40 +186,6 @@ func (a *App) startModels(s core.Session, setup modelSetup) (*Live, error) {
 	return a.start(s, setup)
 }
 
-// modelEngine rebuilds the engine of an enrolment, an audit or a comparison.
-func (a *App) modelEngine(s core.Session, stored []byte) (engine, error) {
-	var setup modelSetup
-	if err := json.Unmarshal(stored, &setup); err != nil {
-		return engine{}, fmt.Errorf("read the settings of session %s: %w", s.ID, err)
-	}
-	access := setup.access()
-	var e engine
-	var script func() iris.Script
-	var err error
-	switch {
-	case setup.Enrolment != nil && len(setup.Enrolment.Subjects) == len(setup.Models):
-		script, err = a.enrolmentScript(s, setup, &e)
-	case setup.Audit != nil && len(setup.Models) == 1+min(len(setup.Audit.Control), 1):
-		script, err = a.auditScript(setup, &access)
-	case setup.Comparison != nil && len(setup.Models) == 2:
-		script, err = setup.Comparison.Comparers()
-	default:
-		err = errors.New("its settings do not fit its endpoints")
-	}
-	if err != nil {
-		return engine{}, fmt.Errorf("open session %s: %w", s.ID, err)
-	}
-	e.paid = !access.Recorded && !setup.Simulated
-	e.fold = func() core.Fold { return script() }
-	e.resume = func(log []core.Observation) (core.Run, error) {
-		return modelRun{iris.Resume(script(), access, log), s.ID}, nil
-	}
-	e.again = func(context.Context) (*Live, error) {
-		return a.startModels(core.Session{Kind: s.Kind, Subject: s.Subject, Endpoints: s.Endpoints, Demo: s.Demo}, setup.reseeded())
-	}
-	return e, nil
-}
-
 func (s modelSetup) reseeded() modelSetup {
 	switch {
 	case s.SeedChosen:
@@ -233,33 +197,4 @@ func (s modelSetup) reseeded() modelSetup {
 		comparison.Seed, s.Comparison = drawSeed(nil), &comparison
 	}
 	return s
-}
-
-// modelRun tells the user, with each error, that nothing paid for is lost.
-type modelRun struct {
-	*iris.Run
-	session string
-}
-
-func (r modelRun) Step(ctx context.Context, pace core.Pace) ([]core.Observation, error) {
-	log, err := r.Run.Step(ctx, pace)
-	if err != nil && ctx.Err() == nil {
-		advice := fmt.Sprintf("%s; the answers so far are kept, and `%s` goes on from them", core.Remedy(err), remedy.Resume.With(r.session))
-		err = core.WithRemedy(err, strings.TrimPrefix(advice, "; "))
-	}
-	return log, err
-}
-
-// Revive reopens a session that abstained only because its endpoint failed or
-// its budget ran out, so that the next step carries on. It reports whether
-// this was such a session.
-func (l *Live) Revive() bool {
-	l.stepping.Lock()
-	defer l.stepping.Unlock()
-	run, ok := l.run.(modelRun)
-	if !ok || l.closed || !run.Revive() {
-		return false
-	}
-	l.publish(run.Snapshot())
-	return true
 }

@@ -1,55 +1,29 @@
 package app
 
 import (
-	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"touchstone/core"
+	"touchstone/core/internal/journal"
+	"touchstone/core/internal/probeid/verifysession"
 	"touchstone/core/remedy"
 )
 
-// engine is how one session is folded and carried on. Only fold and resume
-// are required.
-type engine struct {
-	// fold returns an empty fold.
-	fold func() core.Fold
-	// resume returns a run that has folded log. It starts and calls nothing
-	// before its first step, so a session can be read without its endpoints.
-	resume func(log []core.Observation) (core.Run, error)
-	// finish stores what the run made. It is called once the run is done,
-	// before the session is committed as done.
-	finish func(run core.Run) error
-	// record is called with the whole log once the session is committed as done.
-	record func(log []core.Observation) error
-	// next starts the run that follows this one, or returns nil.
-	next func(ctx context.Context) (*Live, error)
-	// again starts a new session that asks the same question.
-	again func(ctx context.Context) (*Live, error)
-	// release frees what the engine holds beside the run.
-	release func()
-	// paid marks answers that cost money: each is committed as it comes.
-	paid bool
-	// verification is set for the one kind of session that can be looked into.
-	verification *verification
-}
-
-// engineFor rebuilds the engine of a session from its stored settings.
-func (a *App) engineFor(s core.Session, setup []byte) (engine, error) {
+// open rebuilds a session from its stored settings and log. It starts and calls
+// nothing, so a session can be read without its endpoints.
+func (a *App) open(s core.Session, setup []byte, log []core.Observation) (*Live, error) {
 	switch s.Kind {
 	case core.KindVerify:
-		return a.storedVerifyEngine(s, setup)
+		return a.liveVerification(verifysession.Open(a.store, s, setup, log))
 	case core.KindAdmit:
-		return a.admitEngine(s, setup)
+		return a.openAdmission(s, setup, log)
 	case core.KindEnroll, core.KindAudit, core.KindCompare:
-		return a.modelEngine(s, setup)
+		return a.openModels(s, setup, log)
 	default:
-		return engine{}, core.WithRemedy(
+		return nil, core.WithRemedy(
 			fmt.Errorf("session %s is of the kind %q, which this version does not know", s.ID, s.Kind),
 			"open it with a newer inspect")
 	}
@@ -61,31 +35,12 @@ func (a *App) start(s core.Session, settings any) (*Live, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encode the session's settings: %w", err)
 	}
-	s = stamp(s)
-	e, err := a.engineFor(s, setup)
+	live, err := a.open(journal.WithNewID(s), setup, nil)
 	if err != nil {
 		return nil, err
 	}
-	return a.startWith(s, setup, e)
-}
-
-// stamp gives a new session its id and its starting time.
-func stamp(s core.Session) core.Session {
-	var id [5]byte
-	_, _ = rand.Read(id[:]) // crypto/rand does not fail
-	s.ID, s.Started = hex.EncodeToString(id[:]), time.Now().UTC()
-	return s
-}
-
-// startWith is start for a stamped session whose engine holds something that
-// cannot be stored: an open connection, or a secret typed on the command line.
-func (a *App) startWith(s core.Session, setup []byte, e engine) (*Live, error) {
-	live, err := newLive(a.store, s, e, nil)
-	if err != nil {
+	if err := live.session.Create(setup); err != nil {
 		return nil, err
-	}
-	if err := a.store.CreateSession(s, setup); err != nil {
-		return nil, errors.Join(err, live.Close())
 	}
 	return live, nil
 }
@@ -101,11 +56,7 @@ func (a *App) Open(session string) (*Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	e, err := a.engineFor(s, setup)
-	if err != nil {
-		return nil, err
-	}
-	return newLive(a.store, s, e, log)
+	return a.open(s, setup, log)
 }
 
 // Sessions lists every session, oldest first.

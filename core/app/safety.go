@@ -8,64 +8,81 @@ import (
 	"touchstone/core"
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/oauth"
+	"touchstone/core/internal/policy"
 	"touchstone/core/internal/probeid/reference"
+	"touchstone/core/internal/probeid/verifysession"
 	"touchstone/core/internal/sandbox"
+	"touchstone/core/internal/target"
 	"touchstone/core/remedy"
 )
 
-// checkSafety decides what may be called on the endpoints, and refuses what
-// cannot be done safely.
-func (s *verifySetup) checkSafety(ref trusted, req VerifyRequest) error {
-	s.Confined = true
-	// onlyAllowed is set when Allow is all that names the tools for an account.
-	onlyAllowed := false
+// applyPolicy notes in s which tools must not be called on its endpoints, and
+// refuses a verification that cannot be run safely at all.
+func applyPolicy(s *verifysession.Setup, ref trusted, req VerifyRequest) error {
+	s.Skip = map[string]string{}
 	for _, e := range s.Endpoints {
-		resolved, err := e.Resolve()
+		facts, err := endpointFacts(e, s.Confines(e), ref, req)
 		if err != nil {
 			return err
 		}
-		if s.confines(e) {
-			if err := sandbox.Available(); err != nil {
-				return err
-			}
-			continue
-		}
-		s.Confined = false
-		if req.Sandbox {
-			return core.WithRemedy(fmt.Errorf("%s is a remote server, which no sandbox can confine", e), fmt.Sprintf("leave out %s", remedy.Sandbox))
-		}
-		if oauth.Credentialed(resolved) && !ref.Credentialed && !ref.CardsOnly && len(req.Tools) == 0 {
-			if onlyAllowed = true; len(req.Allow) == 0 {
-				return core.WithRemedy(fmt.Errorf("%s carries a credential, so probing it spends a real account's quota", e),
-					fmt.Sprintf("name the tools that may be called with %s", remedy.Tool))
+		for _, t := range ref.Tools {
+			facts.Tool = policy.Tool{ReadOnly: t.ReadOnly, NeedsStandIn: t.HasEffects()}
+			facts.Operator.Allowed = slices.Contains(req.Allow, t.Name)
+			if site, reason := policy.Decide(facts); site == policy.Nowhere {
+				s.Skip[t.Name] = skipReason(reason, t.Name)
 			}
 		}
 	}
-	if open := s.unconfined(); ref.Watch.SeesEffects() && len(open) > 0 && len(open) < len(s.Endpoints) &&
+	open := s.Unconfined()
+	s.Confined = len(open) == 0
+	if ref.Watch.SeesEffects() && !s.Confined && len(open) < len(s.Endpoints) &&
 		slices.ContainsFunc(ref.Tools, (*reference.Tool).HasEffects) {
-		return core.WithRemedy(fmt.Errorf("%s is a remote server, so it cannot share probes that need the stand-in network", open[0]),
+		return core.WithRemedy(
+			fmt.Errorf("%s is a remote server, so it cannot share probes that need the stand-in network", open[0]),
 			"verify it apart from the local servers")
 	}
-	s.Notes = append(s.Notes, harvestWarnings(ref.Reference, s.unconfined())...)
-	s.Skip = map[string]string{}
-	for _, t := range ref.Tools {
-		switch {
-		case s.Confined:
-		case t.HasEffects():
-			s.Skip[t.Name] = "it was admitted on the stand-in network, which only the sandbox has"
-		case slices.Contains(req.Allow, t.Name):
-		case !t.ReadOnly && (ref.Sandbox || ref.foreign):
-			s.Skip[t.Name] = "its probes may write, and this run is outside the sandbox; add " + remedy.Allow.With(t.Name)
-		case onlyAllowed:
-			s.Skip[t.Name] = "probing it would spend a real account's quota; add " + remedy.Allow.With(t.Name)
-		}
-	}
+	s.Notes = append(s.Notes, harvestWarnings(ref.Reference, open)...)
 	return nil
 }
 
-// unconfined returns the endpoints that run outside the sandbox.
-func (s *verifySetup) unconfined() []endpoint.Endpoint {
-	return slices.DeleteFunc(slices.Clone(s.Endpoints), s.confines)
+// endpointFacts returns the facts that hold for every tool of e. It fails if e
+// cannot be started as asked, or if its account would rule out every tool.
+func endpointFacts(e endpoint.Endpoint, confined bool, ref trusted, req VerifyRequest) (policy.Facts, error) {
+	resolved, err := e.Resolve()
+	if err != nil {
+		return policy.Facts{}, err
+	}
+	facts := policy.Facts{
+		Tool: policy.Tool{ReadOnly: true},
+		Server: policy.Server{
+			Sandbox: confined, Credentialed: oauth.Credentialed(resolved), Workspace: target.HasWorkspace(e, false),
+		},
+		// A run that names any tool plays only those that it names.
+		Operator:  policy.Operator{Named: len(req.Tools) > 0},
+		Admission: ref.AdmissionFacts(ref.foreign),
+	}
+	switch _, reason := policy.Decide(facts); {
+	case confined:
+		err = sandbox.Available()
+	case req.Sandbox:
+		err = core.WithRemedy(fmt.Errorf("%s is a remote server, which no sandbox can confine", e),
+			fmt.Sprintf("leave out %s", remedy.Sandbox))
+	case reason == policy.UsesAccount && !ref.CardsOnly && len(req.Allow) == 0:
+		err = core.WithRemedy(fmt.Errorf("%s carries a credential, so probing it spends a real account's quota", e),
+			fmt.Sprintf("name the tools that may be called with %s", remedy.Tool))
+	}
+	return facts, err
+}
+
+// skipReason words the policy's reason for a verification's report.
+func skipReason(reason policy.Reason, tool string) string {
+	switch reason {
+	case policy.NoStandIn:
+		return "it was admitted on the stand-in network, which only the sandbox has"
+	case policy.UsesAccount:
+		return "probing it would spend a real account's quota; add " + remedy.Allow.With(tool)
+	}
+	return "its probes may write, and this run is outside the sandbox; add " + remedy.Allow.With(tool)
 }
 
 // harvestWarnings names the endpoints that would be sent another's private values.
@@ -78,33 +95,16 @@ func harvestWarnings(ref *reference.Reference, endpoints []endpoint.Endpoint) (w
 	return warnings
 }
 
-// checkReadOnly takes no file's word that a tool's probes only read: each call
-// must be of a tool whose card says so, since suspects are held to the cards.
-func checkReadOnly(ref *reference.Reference) {
-	reads := map[string]bool{}
-	for _, card := range ref.Cards.Tools {
-		others, twice := reads[card.Name]
-		reads[card.Name] = card.ReadOnly && (others || !twice)
-	}
-	for _, t := range ref.Tools {
-		for _, probe := range t.Probes {
-			for _, call := range probe.Calls {
-				t.ReadOnly = t.ReadOnly && reads[call.Tool]
-			}
-		}
-	}
-}
-
 // Cautions says what the operator should know before a verification's next
 // step: what runs unconfined, what is called there, and who is sent private
 // values. There are none for a demo, or for a session of another kind.
 func (l *Live) Cautions() []string {
-	v, snap := l.engine.verification, l.Snapshot()
+	v, snap := l.verification, l.Snapshot()
 	if v == nil || snap.Done || snap.Session.Demo != "" || snap.Session.Imported {
 		return nil
 	}
 	var cautions, tools []string
-	open := v.setup.unconfined()
+	open := v.Setup.Unconfined()
 	for _, e := range open {
 		if e.Transport == endpoint.Stdio {
 			cautions = append(cautions, fmt.Sprintf("Starting %s unconfined, with your rights to files and network.", e))
@@ -119,5 +119,5 @@ func (l *Live) Cautions() []string {
 	if len(open) > 0 && probes > 0 {
 		cautions = append(cautions, fmt.Sprintf("About %d probes will have their real effects. They are of: %s", probes, strings.Join(tools, " ")))
 	}
-	return append(cautions, harvestWarnings(v.ref, open)...)
+	return append(cautions, harvestWarnings(v.Reference, open)...)
 }

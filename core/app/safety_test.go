@@ -103,9 +103,9 @@ func TestCautionsComeBeforeTheFirstCall(t *testing.T) {
 func TestAConfinedRunDoesNotAskAnUnconfinedServer(t *testing.T) {
 	a := New(newStore(t))
 	keepReference(t, a, "read", false, false)
-	v := verifying(t, a, "cmd:suspect").engine.verification
-	v.setup.Sandbox, v.setup.Confined = true, true
-	if _, err := v.inquire().Shrink(t.Context(), nil, 1); err == nil || !strings.Contains(err.Error(), "no trusted endpoint") {
+	v := verifying(t, a, "cmd:suspect").verification
+	v.Setup.Sandbox, v.Setup.Confined = true, true
+	if _, err := v.Inquire().Shrink(t.Context(), nil, 1); err == nil || !strings.Contains(err.Error(), "no trusted endpoint") {
 		t.Errorf("got %v", err)
 	}
 }

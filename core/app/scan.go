@@ -91,7 +91,7 @@ func (a *App) checkServer(ctx context.Context, s Server, req ScanRequest) (Outco
 		if err != nil {
 			return nil, err
 		}
-		return a.startVerification(core.Session{}, s.trusted.Reference, setup, nil)
+		return a.startVerification(core.Session{}, s.trusted.Reference, setup)
 	})
 }
 

@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
-	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/probeid/verify"
+	"touchstone/core/internal/probeid/verifysession"
 	"touchstone/core/remedy"
 )
 
@@ -53,18 +52,9 @@ type VerifyRequest struct {
 // ErrLaunchChanged means that a config entry no longer starts what was admitted.
 var ErrLaunchChanged = errors.New("its launch command changed since admission")
 
-// trusted is a reference, with where it came from.
-type trusted struct {
-	*reference.Reference
-	name, digest string
-	// foreign marks one from a file or an import. Its endpoint and its readable
-	// paths were chosen by someone else, and are not used.
-	foreign bool
-}
-
 // Verify starts a verification. It starts no server before the first step.
 func (a *App) Verify(_ context.Context, req VerifyRequest) (*Live, error) {
-	ref, err := a.trusted(req.Reference)
+	ref, err := a.loadReference(req.Reference, storeOrFile)
 	if err != nil {
 		return nil, err
 	}
@@ -72,39 +62,20 @@ func (a *App) Verify(_ context.Context, req VerifyRequest) (*Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.startVerification(core.Session{}, ref.Reference, setup, nil)
-}
-
-// trusted loads the latest reference of a name, or else the one in a file.
-func (a *App) trusted(name string) (trusted, error) {
-	meta, body, err := a.artifact(core.ArtifactReference, name)
-	if file, absent := os.Stat(name); errors.Is(err, core.ErrNotFound) && absent == nil && !file.IsDir() {
-		meta, body, err = a.referenceFile(name)
-	}
-	if err != nil {
-		return trusted{}, err
-	}
-	ref, err := reference.Decode(body)
-	if err != nil {
-		return trusted{}, fmt.Errorf("read the reference %s: %w", name, err)
-	}
-	if meta.Imported {
-		checkReadOnly(ref)
-	}
-	return trusted{Reference: ref, name: meta.Name, digest: meta.Digest, foreign: meta.Imported}, nil
+	return a.startVerification(core.Session{}, ref.Reference, setup)
 }
 
 // planVerification turns a request into what its session stores.
-func (a *App) planVerification(ref trusted, req VerifyRequest) (verifySetup, error) {
+func (a *App) planVerification(ref trusted, req VerifyRequest) (verifysession.Setup, error) {
 	if err := req.check(); err != nil {
-		return verifySetup{}, err
+		return verifysession.Setup{}, err
 	}
 	if _, err := verify.NewQuestion(ref.Reference, verify.Settings{Reference: ref.name, Tools: req.Allow}); err != nil {
-		return verifySetup{}, err
+		return verifysession.Setup{}, err
 	}
 	suspects, control, err := req.endpoints(ref)
 	if err != nil {
-		return verifySetup{}, err
+		return verifysession.Setup{}, err
 	}
 	setup, err := a.planSuspects(ref, req, suspects, control)
 	if len(req.Endpoints) == 0 && stillConfigured(ref.Endpoint) != nil {
@@ -114,9 +85,9 @@ func (a *App) planVerification(ref trusted, req VerifyRequest) (verifySetup, err
 }
 
 // planSuspects is planVerification for endpoints that are already found.
-func (a *App) planSuspects(ref trusted, req VerifyRequest, suspects []endpoint.Endpoint, control *endpoint.Endpoint) (verifySetup, error) {
-	setup := verifySetup{
-		Digest: ref.digest, Limits: req.Limits, Sandbox: req.Sandbox || ref.Sandbox,
+func (a *App) planSuspects(ref trusted, req VerifyRequest, suspects []endpoint.Endpoint, control *endpoint.Endpoint) (verifysession.Setup, error) {
+	setup := verifysession.Setup{
+		Digest: ref.digest, Limits: verifysession.Limits(req.Limits), Sandbox: req.Sandbox || ref.Sandbox,
 		Foreign: ref.foreign, SeedChosen: req.Seed != nil,
 		Settings: verify.Settings{
 			Reference: ref.name, Scoring: req.Scoring, Seed: drawSeed(req.Seed), Draws: req.Draws, Budget: req.Budget,
@@ -137,10 +108,10 @@ func (a *App) planSuspects(ref trusted, req VerifyRequest, suspects []endpoint.E
 	if control != nil {
 		setup.Endpoints = append(setup.Endpoints, control.Stored())
 	}
-	if err := setup.checkSafety(ref, req); err != nil {
+	if err := applyPolicy(&setup, ref, req); err != nil {
 		return setup, err
 	}
-	notes, err := a.exposureNotes(ref, setup)
+	notes, err := verifysession.ExposureNotes(a.store, ref.Reference, setup)
 	setup.Notes = append(setup.Notes, notes...)
 	return setup, err
 }
@@ -183,7 +154,8 @@ func (req VerifyRequest) endpoints(ref trusted) (suspects []endpoint.Endpoint, c
 func findServer(spelling, config string) (endpoint.Endpoint, error) {
 	e, err := endpoint.Find(spelling, config)
 	if err == nil && e.IsLLM() {
-		err = core.WithRemedy(fmt.Errorf("%s is an LLM endpoint, not an MCP server", e), fmt.Sprintf("check it with `%s`", remedy.Audit))
+		err = core.WithRemedy(fmt.Errorf("%s is an LLM endpoint, not an MCP server", e),
+			fmt.Sprintf("record a model with `%s`, and check it with `%s`", remedy.Enroll, remedy.Audit))
 	}
 	return e, err
 }

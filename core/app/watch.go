@@ -132,7 +132,7 @@ func (a *App) watchTarget(spelling string, req WatchRequest) (watched, error) {
 	if _, err := a.store.Artifact(core.ArtifactPlan, subject); err == nil {
 		return target, core.WithRemedy(fmt.Errorf("the plan %s needs an LLM endpoint to audit", subject), "write "+subject+"=VENDOR:MODEL[@URL]")
 	}
-	ref, err := a.trusted(subject)
+	ref, err := a.loadReference(subject, storeOrFile)
 	if err != nil {
 		return target, err
 	}

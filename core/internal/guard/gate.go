@@ -10,6 +10,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/mcp"
+	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/remedy"
 )
 
@@ -176,7 +177,7 @@ func (g *guard) listTools(ctx context.Context) mcp.Reply {
 	cards := server.Screen(listed)
 	if listed != nil && len(g.Servers) > 1 { // another may have what this one lacks
 		for _, card := range server.Screen(nil) {
-			if _, found := byName(listed, mcp.ParseTool(card).Name); !found {
+			if _, found := reference.CardNamed(listed, mcp.ParseTool(card).Name); !found {
 				cards = append(cards, card)
 			}
 		}

@@ -11,54 +11,44 @@ import (
 	"touchstone/core"
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/mcp"
+	"touchstone/core/internal/policy"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/target"
 	"touchstone/core/internal/workspace"
 	"touchstone/core/remedy"
 )
 
-// site is where a tool's probes are sent.
-type site int
-
-const (
-	nowhere site = iota
-	// serving is the connection that serves the agent.
-	serving
-	// onCopy is a fresh start of the same command, as at admission: in the
-	// sandbox if that was, and on a scratch workspace if it had one.
-	onCopy
-)
+// skipReasons words the policy's reasons for the agent and the log.
+var skipReasons = map[policy.Reason]string{
+	policy.Skipped:     "the guard was told to skip it",
+	policy.NoWorkspace: "it was admitted on a scratch workspace, which this endpoint does not take",
+	policy.NoStandIn:   "it was admitted on the stand-in network, and there is no sandboxed copy to probe",
+	policy.UsesAccount: "probing it would spend an account that its admission did not name",
+	policy.MayWrite:    "its probes may write, and there is no sandboxed copy to send them to",
+}
 
 // place says where a tool can be probed with no harm to the agent's data, or
 // why it cannot be.
-func (s *suspect) place(t *reference.Tool) (at site, why string) {
-	confined := s.confined()
-	scratch := target.HasWorkspace(s.probed, false)
-	// Probes that were recorded on a scratch folder mean nothing on a real one.
-	needsScratch := target.HasWorkspace(s.Reference.Endpoint, false)
-	named := func(names []string) bool { return slices.Contains(names, t.Name) || slices.Contains(names, "*") }
-	switch {
-	case t.Skipped != "":
-		return nowhere, "it was admitted without probes"
-	case named(s.Skip):
-		return nowhere, "the guard was told to skip it"
-	case needsScratch && !scratch:
-		return nowhere, "it was admitted on a scratch workspace, which this endpoint does not take"
-	case confined && (scratch || s.credentialed || s.keepsState || t.HasEffects() || showsSandbox(t, s.Reference.Seed)):
-		return onCopy, ""
-	case !confined && t.HasEffects():
-		return nowhere, "it was admitted on the stand-in network, and there is no sandboxed copy to probe"
-	case !confined && s.credentialed && (!s.Reference.Credentialed || s.Foreign):
-		return nowhere, "probing it would spend an account that its admission did not name"
-	case t.ReadOnly && t.Isolation == core.IsolateNone && !scratch && !named(s.OnCopy):
-		return serving, ""
-	case confined, t.ReadOnly:
-		return onCopy, ""
-	case scratch && s.scratchOnly && !s.credentialed && !s.Foreign && !s.Reference.Sandbox:
-		// The user allowed these very calls on an unconfined scratch workspace.
-		return onCopy, ""
+func (s *suspect) place(t *reference.Tool) (at policy.Site, why string) {
+	if t.Skipped != "" {
+		return policy.Nowhere, "it was admitted without probes"
 	}
-	return nowhere, "its probes may write, and there is no sandboxed copy to send them to"
+	named := func(names []string) bool { return slices.Contains(names, t.Name) || slices.Contains(names, "*") }
+	confined, scratch := s.confined(), target.HasWorkspace(s.probed, false)
+	at, reason := policy.Decide(policy.Facts{
+		Tool: policy.Tool{
+			ReadOnly: t.ReadOnly, NeedsStandIn: t.HasEffects(), NeedsIsolation: t.Isolation != core.IsolateNone,
+			// Reading every reply takes time, so it is done only where the answer can matter.
+			DependsOnSandbox: confined && !scratch && (s.keepsState || showsSandbox(t, s.Reference.Seed)),
+		},
+		Server: policy.Server{
+			Guarded: true, Sandbox: confined, Credentialed: s.credentialed,
+			Workspace: scratch, OnlyWorkspace: s.scratchOnly,
+		},
+		Operator:  policy.Operator{Skipped: named(s.Skip), CopyOnly: named(s.OnCopy)},
+		Admission: s.Reference.AdmissionFacts(s.Setup.Foreign),
+	})
+	return at, skipReasons[reason]
 }
 
 // keepsState reports whether a server writes files outside the workspace. What

@@ -7,6 +7,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/internal/policy"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/workspace"
 )
@@ -40,30 +41,30 @@ func TestWhereProbesGo(t *testing.T) {
 		tool             *reference.Tool
 		sandbox          bool
 		admitted, served string
-		want             site
+		want             policy.Site
 	}{
-		{reader, open, "cmd:s", "cmd:s", serving},
-		{reader, confined, "cmd:s", "cmd:s", serving},
-		{reader, confined, "cmd:s", "https://a.invalid", serving},
-		{opener, confined, "cmd:s", "cmd:s", onCopy},
-		{counter, open, "cmd:s", "cmd:s", onCopy},
-		{reader, confined, "cmd:s {workspace}", "cmd:s /real", onCopy},
-		{reader, confined, "cmd:s {workspace}", "https://a.invalid", nowhere},
-		{reader, confined, "cmd:s", "cmd:API_KEY=0123456789 s", onCopy},
-		{reader, open, "cmd:s", "cmd:API_KEY=0123456789 s", nowhere},
-		{writer, confined, "cmd:s", "cmd:s", onCopy},
-		{writer, confined, "cmd:s", "https://a.invalid", nowhere},
-		{writer, open, "cmd:s", "cmd:s", nowhere},
-		{writer, open, "cmd:s /real", "cmd:s /real", nowhere},
-		{writer, open, "cmd:s {workspace}", "cmd:s /real", onCopy},
-		{writer, open, "cmd:s {workspace}", "cmd:s /real /other", nowhere},
+		{reader, open, "cmd:s", "cmd:s", policy.Serving},
+		{reader, confined, "cmd:s", "cmd:s", policy.Serving},
+		{reader, confined, "cmd:s", "https://a.invalid", policy.Serving},
+		{opener, confined, "cmd:s", "cmd:s", policy.Fresh},
+		{counter, open, "cmd:s", "cmd:s", policy.Fresh},
+		{reader, confined, "cmd:s {workspace}", "cmd:s /real", policy.Fresh},
+		{reader, confined, "cmd:s {workspace}", "https://a.invalid", policy.Nowhere},
+		{reader, confined, "cmd:s", "cmd:API_KEY=0123456789 s", policy.Fresh},
+		{reader, open, "cmd:s", "cmd:API_KEY=0123456789 s", policy.Nowhere},
+		{writer, confined, "cmd:s", "cmd:s", policy.Fresh},
+		{writer, confined, "cmd:s", "https://a.invalid", policy.Nowhere},
+		{writer, open, "cmd:s", "cmd:s", policy.Nowhere},
+		{writer, open, "cmd:s /real", "cmd:s /real", policy.Nowhere},
+		{writer, open, "cmd:s {workspace}", "cmd:s /real", policy.Fresh},
+		{writer, open, "cmd:s {workspace}", "cmd:s /real /other", policy.Nowhere},
 	} {
 		ref := &reference.Reference{Endpoint: parse(t, tc.admitted), Sandbox: tc.sandbox, Seed: workspace.Seed{{Path: "a.txt", Data: []byte("The first line of a seed file")}}}
 		server, err := NewServer(parse(t, tc.served), Trust{Reference: ref})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, why := server.(*suspect).place(tc.tool); got != tc.want || (got == nowhere) != (why != "") {
+		if got, why := server.(*suspect).place(tc.tool); got != tc.want || (got == policy.Nowhere) != (why != "") {
 			t.Errorf("%s as %s, sandbox %v, read-only %v: site %d %q; want %d", tc.admitted, tc.served, tc.sandbox, tc.tool.ReadOnly, got, why, tc.want)
 		}
 	}

@@ -10,14 +10,15 @@ import (
 	"io"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/oauth"
+	"touchstone/core/internal/policy"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/probeid/verify"
+	"touchstone/core/internal/probeid/verifysession"
 	"touchstone/core/internal/sandbox"
 	"touchstone/core/internal/target"
 	"touchstone/core/internal/workspace"
@@ -27,40 +28,23 @@ import (
 // Trust is what servers are compared with, and how.
 type Trust struct {
 	Reference *reference.Reference
-	// Foreign marks a reference that someone else made.
-	Foreign bool
+	// Store keeps each check as a session, and Setup holds the settings that all checks share.
+	Store core.Store
+	Setup verifysession.Setup
 	// Folder is what a served command works in where it says {workspace}.
 	Folder string
 	// Skip names tools that are not probed, and OnCopy those that are not
 	// probed on the serving connection. "*" names all.
 	Skip, OnCopy []string
-	// RecordSkipped runs a trial even for a tool whose card is as admitted and
+	// RecordSkipped stores a check even for a tool whose card is as admitted and
 	// that cannot be probed, so that its refusal has a session to name.
 	RecordSkipped bool
 	// Options are those of every probe.
 	Options target.Options
-	// Verify runs a trial as a stored session.
-	Verify func(context.Context, Trial) (core.Snapshot, error)
 	// Learned, if set, is given the calls that are forwarded.
 	Learned *Learner
 	// Stderr gets the served process's own, with secrets hidden.
 	Stderr io.Writer
-}
-
-// Trial is one verification that a guard needs.
-type Trial struct {
-	// Name is the served endpoint. Endpoint and Sandbox say how to repeat the
-	// trial once the guard's connection is gone.
-	Name     string
-	Endpoint endpoint.Endpoint
-	Sandbox  bool
-	// Tool is the one in question, or "" for the cards of all.
-	Tool string
-	// Skip, if set, is why nothing is probed.
-	Skip string
-	// Serving says that the probes go to the connection that serves the agent.
-	Serving bool
-	Connect verify.Connect
 }
 
 // suspect is the Server for an endpoint and a reference.
@@ -99,7 +83,7 @@ func NewServer(e endpoint.Endpoint, trust Trust) (Server, error) {
 	}
 	s.secrets = resolved.Secrets
 	s.credentialed = oauth.Credentialed(resolved)
-	needsCopy := func(t *reference.Tool) bool { at, _ := s.place(t); return at == onCopy }
+	needsCopy := func(t *reference.Tool) bool { at, _ := s.place(t); return at == policy.Fresh }
 	if s.confined() && slices.ContainsFunc(trust.Reference.Tools, needsCopy) {
 		err = sandbox.Available()
 	}
@@ -158,7 +142,7 @@ func (s *suspect) Vouchers(skipped string) (tools []string) {
 		return nil
 	}
 	for _, t := range s.Reference.Tools {
-		if at, _ := s.place(t); at == serving && !t.Costly {
+		if at, _ := s.place(t); at == policy.Serving && !t.Costly {
 			tools = append(tools, t.Name)
 		}
 	}
@@ -187,50 +171,73 @@ func (s *suspect) Check(ctx context.Context, tool string) Finding {
 		return Finding{Verdict: core.Skipped, Reason: cardOnly + "it is offered only to clients that take requests for input"}
 	}
 
-	trial, at := Trial{Name: s.name, Endpoint: s.probed, Sandbox: s.confined(), Skip: "the cards have already refused it"}, nowhere
-	if t != nil {
-		trial.Tool = tool
-		if admitted {
-			if at, trial.Skip = s.place(t); at == nowhere && !s.RecordSkipped {
-				return Finding{Verdict: core.Skipped, Reason: cardOnly + trial.Skip}
-			}
+	at, skip := policy.Nowhere, "the cards have already refused it"
+	if t != nil && admitted {
+		if at, skip = s.place(t); at == policy.Nowhere && !s.RecordSkipped {
+			return Finding{Verdict: core.Skipped, Reason: cardOnly + skip}
 		}
 	}
-	f := s.run(ctx, tool, trial, at)
-	if at == serving && f.Verdict == core.Verified && s.confined() && s.Reference.Watch.SeesEffects() {
+	f := s.run(ctx, tool, at, skip)
+	if at == policy.Serving && f.Verdict == core.Verified && s.confined() && s.Reference.Watch.SeesEffects() {
 		// The serving connection shows a server that has turned, and only a copy shows its effects.
-		if onCopy := s.run(ctx, tool, trial, onCopy); onCopy.Verdict != core.Verified {
+		if onCopy := s.run(ctx, tool, policy.Fresh, ""); onCopy.Verdict != core.Verified {
 			f = onCopy
 		}
 	}
 	if !admitted && f.Verdict == core.Skipped {
-		// The trial sent no probe, and was shown other cards than those above.
+		// The session sent no probe, and was shown other cards than those above.
 		f.Verdict, f.Reason = core.Abstained, "the server's cards differ from one listing to the next"
 	}
 	return f
 }
 
-// run carries out a trial of a tool at one site.
-func (s *suspect) run(ctx context.Context, tool string, trial Trial, at site) Finding {
-	live := s.attached.Load()
-	trial.Serving = at == serving
-	trial.Connect = func(int, bool) verify.Server {
-		if at != onCopy {
-			return stage{s, live, nil}
-		}
-		options := s.Options
-		options.Sandbox, options.Seed, options.Watch = s.confined(), s.Reference.Seed, s.Reference.Watch
-		return stage{s, live, target.New(s.probed, options)}
+// run verifies a tool at one site, as a stored session. At policy.Nowhere it
+// compares only the cards, and skip says why.
+func (s *suspect) run(ctx context.Context, tool string, at policy.Site, skip string) Finding {
+	session := core.Session{Guard: true, Note: "a guard's check, on the connection that serves its agent"}
+	served := verify.Served{Reference: s.Reference, Serving: s.attached.Load()}
+	if at == policy.Fresh {
+		session.Note = "a guard's check, on a fresh copy of the server"
+		o := s.Options
+		o.Sandbox, o.Seed, o.Watch = s.confined(), s.Reference.Seed, s.Reference.Watch
+		served.Copy, served.Options = &s.probed, o
 	}
-	snap, err := s.Verify(ctx, trial)
+	var snap core.Snapshot
+	v, err := verifysession.Start(s.Store, session, s.Reference, s.checkSetup(tool, at, skip), served.Connect)
+	if err == nil {
+		snap, err = v.Finish(ctx, nil)
+		err = errors.Join(err, v.Close())
+	}
 	if err != nil {
 		return Finding{Verdict: core.Abstained, Reason: "the check could not be run", Detail: withRemedy(err)}
 	}
-	return conclude(snap, tool, trial)
+	return conclude(snap, tool, at, skip)
 }
 
-// conclude reads a tool's finding from the session of its trial.
-func conclude(snap core.Snapshot, tool string, trial Trial) Finding {
+// checkSetup returns the settings of one check, from which it can be resumed once the guard has ended.
+func (s *suspect) checkSetup(tool string, at policy.Site, skip string) verifysession.Setup {
+	setup := s.Setup
+	setup.Candidates, setup.Endpoints = []string{s.name}, []endpoint.Endpoint{s.probed.Stored()}
+	setup.Sandbox, setup.Serving = s.confined(), at == policy.Serving
+	setup.Confined = setup.Sandbox && !setup.Serving
+	if !setup.SeedChosen {
+		setup.Seed = verifysession.SecretSeed()
+	}
+	if s.Reference.Tool(tool) != nil {
+		// The whole bank is played, so that every learned call is checked.
+		setup.Tools, setup.WholeBank = []string{tool}, true
+	}
+	if skip != "" {
+		setup.Skip = map[string]string{}
+		for _, t := range s.Reference.Tools {
+			setup.Skip[t.Name] = skip
+		}
+	}
+	return setup
+}
+
+// conclude reads a tool's finding from the session of its check.
+func conclude(snap core.Snapshot, tool string, at policy.Site, skip string) Finding {
 	server := snap.Verification.Candidates[0]
 	f := Finding{Verdict: core.Refused, Session: snap.Session.ID}
 	var check, whole core.ToolCheck
@@ -255,7 +262,7 @@ func conclude(snap core.Snapshot, tool string, trial Trial) Finding {
 		f.Reason, f.Detail = "it does something that it did not do when it was admitted", check.Reason
 	case check.Verdict == core.Refused:
 		f.Reason = "it no longer behaves as it did when it was admitted: " + check.Reason
-		if trial.Serving {
+		if at == policy.Serving {
 			f.Detail = fmt.Sprintf("if its answers depend on live data, admit the server with %s and {workspace}, or pass %s or %s", remedy.Sandbox, remedy.OnCopy, remedy.Skip)
 		}
 	case whole.Verdict != core.Undecided:
@@ -265,55 +272,13 @@ func conclude(snap core.Snapshot, tool string, trial Trial) Finding {
 		f.Verdict, f.Reason = core.Skipped, "it was never exercised, so only its card and its errors can be checked"
 	case server.Failure == "" && check.Verdict == core.Verified:
 		f.Verdict, f.Reason = core.Verified, check.Reason
-		if !trial.Serving {
+		if at != policy.Serving {
 			f.Reason += ", on a fresh copy"
 		}
-	case server.Failure == "" && check.Verdict == core.Skipped && trial.Skip != "":
-		f.Verdict, f.Reason = core.Skipped, cardOnly+trial.Skip
+	case server.Failure == "" && check.Verdict == core.Skipped && skip != "":
+		f.Verdict, f.Reason = core.Skipped, cardOnly+skip
 	default:
 		f.Verdict, f.Reason, f.Detail = core.Abstained, "the check reached no verdict", cmp.Or(server.Failure, check.Reason)
 	}
 	return f
-}
-
-// stage is what a trial questions. The cards are always the serving
-// connection's; probes go to the copy, if there is one.
-type stage struct {
-	suspect    *suspect
-	live, copy *target.Target
-}
-
-func (s stage) Cards(ctx context.Context) (target.Cards, error) {
-	cards, err := s.live.Cards(ctx)
-	cards.Tools = s.suspect.withoutHosted(cards.Tools)
-	return cards, err
-}
-
-func (s stage) Play(ctx context.Context, calls []core.Call, iso core.Isolation) ([]byte, error) {
-	return cmp.Or(s.copy, s.live).Play(ctx, calls, iso)
-}
-
-func (s stage) Start(ctx context.Context) error { return cmp.Or(s.copy, s.live).Start(ctx) }
-
-// Outside has nothing to tell of the serving process, which is not watched.
-func (s stage) Outside(ctx context.Context, quiet time.Duration) (target.Outside, error) {
-	if s.copy == nil {
-		return target.Outside{}, nil
-	}
-	return s.copy.Outside(ctx, quiet)
-}
-
-// Restart leaves the serving connection alone, so a witness is confirmed
-// there: a server that has turned would be innocent again on a fresh one.
-func (s stage) Restart() {
-	if s.copy != nil {
-		s.copy.Restart()
-	}
-}
-
-func (s stage) Close() error {
-	if s.copy == nil {
-		return nil
-	}
-	return s.copy.Close()
 }

@@ -2,21 +2,22 @@ package guard
 
 import (
 	"bytes"
-	"context"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 
 	"touchstone/core"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/probeid/reference"
-	"touchstone/core/internal/probeid/verify"
+	"touchstone/core/internal/probeid/verifysession"
 	"touchstone/core/internal/target"
 	"touchstone/fixtures/faulty"
+	"touchstone/storage"
 )
 
-// A check lists the cards and then its trial does, and a server need not show
+// A check lists the cards and then its session does, and a server need not show
 // both the same.
 func TestCardsThatChangeBackDoNotSpareAToolItsProbes(t *testing.T) {
 	t.Setenv("INSPECT_TOKENS", t.TempDir())
@@ -52,7 +53,7 @@ func TestCardsThatChangeBackDoNotSpareAToolItsProbes(t *testing.T) {
 	}
 }
 
-// trustIn admits a server's echo tool by one probe, and runs trials in memory.
+// trustIn admits a server's echo tool by one probe, and keeps checks in a scratch store.
 func trustIn(t *testing.T, server *target.Target) Trust {
 	defer server.Close()
 	calls := []core.Call{{Tool: "echo", Arguments: []byte(`{"text":"probe"}`)}}
@@ -68,15 +69,17 @@ func trustIn(t *testing.T, server *target.Target) Trust {
 	echo := reference.NewTool("echo", []reference.Probe{{Calls: calls, Success: true, Replies: replies, HeldOut: replies}}, nil)
 	echo.ReadOnly = true
 	ref := &reference.Reference{Cards: cards, Tools: []*reference.Tool{echo}}
-	return Trust{Reference: ref, Verify: func(ctx context.Context, trial Trial) (core.Snapshot, error) {
-		q, err := verify.NewQuestion(ref, verify.Settings{Candidates: []string{trial.Name}, Skip: map[string]string{"echo": trial.Skip}})
-		if err != nil {
-			return core.Snapshot{}, err
-		}
-		run := q.Resume(nil, trial.Connect)
-		for err == nil && !run.Done() {
-			_, err = run.Step(ctx, core.Running)
-		}
-		return run.Snapshot(), err
-	}}
+	store, err := storage.Open(filepath.Join(t.TempDir(), "store.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	body, err := ref.Encode()
+	if err != nil {
+		t.Fatal(err)
+	}
+	digest, err := store.PutBody(body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Trust{Reference: ref, Store: store, Setup: verifysession.Setup{Digest: digest}}
 }

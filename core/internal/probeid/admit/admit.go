@@ -19,6 +19,7 @@ import (
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/bank"
 	"touchstone/core/internal/canon"
+	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/target"
 	"touchstone/core/internal/workspace"
@@ -64,6 +65,11 @@ type Setup struct {
 	Budget  int           `json:"budget,omitempty"`
 	// Time bounds the whole admission; zero means DefaultTime.
 	Time time.Duration `json:"time,omitempty"`
+	// SkipHosted leaves out the listing of the cards that only a guard needs.
+	SkipHosted bool `json:"-"`
+
+	// host, if set, is how the client introduces itself to the server.
+	host *mcp.Host
 }
 
 // Edits are masks to add, and the ids of masks to remove.
@@ -94,7 +100,9 @@ type event struct {
 // Resume returns a run that has folded log. It starts nothing before its first step.
 func Resume(setup Setup, log []core.Observation, limiter *rate.Limiter) *Run {
 	r := resume(setup, log, func(s Setup, env map[string]string) server {
-		return target.New(s.Endpoint, s.targetOptions(env, limiter))
+		options := s.targetOptions(env, limiter)
+		options.Host = s.host
+		return target.New(s.Endpoint, options)
 	})
 	r.script.limiter = limiter
 	return r

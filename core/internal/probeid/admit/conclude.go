@@ -68,6 +68,7 @@ func (s *script) conclude() error {
 		Name: s.Name, Endpoint: s.Endpoint, Sandbox: s.Sandbox, Seed: s.Files, Readable: s.Readable,
 		CardsOnly: s.CardsOnly, Credentialed: s.Credentialed && !s.CardsOnly,
 		Only: s.Only, Allow: s.Allow, Bank: s.Bank, Cards: s.cards, Watch: s.watched(), OwnFiles: s.OwnFiles, Time: s.Time,
+		Hosted: s.hosted.Tools,
 	}
 	for _, t := range s.tools {
 		if t.learned == nil {
@@ -114,7 +115,7 @@ func (s *script) caveats() []string {
 	case s.Credentialed:
 		notes = append(notes, "The reference holds replies from a real account. Keep it private.")
 	}
-	return notes
+	return append(notes, s.hosted.notes()...)
 }
 
 // countedNames spells tools as in "2 tools (read, write)".

@@ -9,6 +9,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/bank"
+	"touchstone/core/internal/policy"
 	"touchstone/core/internal/prose"
 	"touchstone/core/remedy"
 )
@@ -58,22 +59,25 @@ func (s *script) plan() (err error) {
 	return s.mark(m, true)
 }
 
-// permit applies the safety rules to one tool.
+// permit sets whether a tool may be called, and why it is not probed if it is not.
 func (s *script) permit(t *tool) {
-	allowed, chosen := slices.Contains(s.Allow, t.card.Name), slices.Contains(s.Only, t.card.Name)
+	allowed, named := slices.Contains(s.Allow, t.card.Name), slices.Contains(s.Only, t.card.Name)
+	site, reason := policy.Decide(policy.Facts{
+		Tool:     policy.Tool{ReadOnly: t.card.ReadOnly},
+		Server:   policy.Server{Sandbox: s.Sandbox, Credentialed: s.Credentialed},
+		Operator: policy.Operator{Allowed: allowed, Named: named, Skipped: s.CardsOnly},
+	})
+	t.callable = site != policy.Nowhere
 	switch {
-	case s.CardsOnly:
+	case reason == policy.Skipped:
 		t.skipped = "cards only"
-	case len(s.Only) > 0 && !chosen && (!allowed || s.Sandbox):
+	case len(s.Only) > 0 && !named && (!allowed || s.Sandbox):
+		// In the sandbox it may still supply values and state to the tools that are probed.
 		t.skipped, t.callable = fmt.Sprintf("not named by %s", remedy.Tool), s.Sandbox
-	case s.Sandbox || allowed:
-		t.callable = true
-	case !t.card.ReadOnly:
+	case reason == policy.MayWrite:
 		t.skipped = fmt.Sprintf("not marked read-only; use %s or %s", remedy.Sandbox, remedy.Allow)
-	case s.Credentialed && !chosen:
+	case reason == policy.UsesAccount:
 		t.skipped = fmt.Sprintf("it would use a real account; name it with %s", remedy.Tool)
-	default:
-		t.callable = true
 	}
 }
 

@@ -26,6 +26,8 @@ type script struct {
 	wire
 	clock
 	limiter *rate.Limiter
+	// openAsAgent returns a further server, whose client offers what an agent's does.
+	openAsAgent func() server
 	// ctx is that of the present step, and yield hands an event to it.
 	ctx   context.Context
 	yield func(event) bool
@@ -41,6 +43,7 @@ type script struct {
 
 	random   *rand.Rand
 	cards    target.Cards
+	hosted   hostedCards
 	tools    []*tool
 	byName   map[string]*tool
 	phase    string
@@ -65,6 +68,11 @@ func newScript(setup Setup, log []core.Observation, open func(Setup, map[string]
 		random: rand.New(rand.NewPCG(setup.Seed, stream)), byName: map[string]*tool{},
 	}
 	s.open = func(env map[string]string) server { return open(s.Setup, env) }
+	s.openAsAgent = func() server {
+		asAgent := s.Setup
+		asAgent.host = agentHost()
+		return open(asAgent, nil)
+	}
 	return s
 }
 
@@ -98,6 +106,9 @@ func (s *script) run() error {
 		return err
 	}
 	s.hangUp()
+	if err := s.listHostedCards(); err != nil {
+		return err
+	}
 	return s.conclude()
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/mcp"
+	"touchstone/core/internal/policy"
 	"touchstone/core/internal/target"
 	"touchstone/core/internal/workspace"
 )
@@ -72,4 +73,12 @@ func (r *Reference) Summary() string {
 		return fmt.Sprintf("cards only, of %d tools", len(r.Tools))
 	}
 	return fmt.Sprintf("%d of %d tools, %d exercised, %d probes", probed, len(r.Tools), exercised, probes)
+}
+
+// AdmissionFacts tells the policy how r was admitted. A foreign reference is one from a file or an import.
+func (r *Reference) AdmissionFacts(foreign bool) policy.Admission {
+	return policy.Admission{
+		Local: !foreign, Sandbox: r.Sandbox, Credentialed: r.Credentialed,
+		Workspace: target.HasWorkspace(r.Endpoint, false),
+	}
 }

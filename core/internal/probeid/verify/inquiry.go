@@ -10,6 +10,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/bank"
 	"touchstone/core/internal/canon"
+	"touchstone/core/internal/policy"
 	"touchstone/core/remedy"
 )
 
@@ -45,8 +46,12 @@ func (in *Inquiry) Ask(ctx context.Context, call core.Call) (core.Exchange, erro
 	if t == nil {
 		return core.Exchange{}, fmt.Errorf("the reference has no tool %q", call.Tool)
 	}
-	probed := t.Skipped == "" && in.q.set.Skip[t.Name] == ""
-	if !in.q.set.Confined && !probed {
+	// The operator chose these arguments, so the call counts as a write: outside
+	// the sandbox it is allowed only for a tool that this run probes.
+	set := in.q.set
+	probed := t.Skipped == "" && set.Skip[t.Name] == "" && (len(set.Tools) == 0 || slices.Contains(set.Tools, t.Name))
+	facts := policy.Facts{Server: policy.Server{Sandbox: set.Confined}, Operator: policy.Operator{Allowed: probed}}
+	if site, _ := policy.Decide(facts); site == policy.Nowhere {
 		return core.Exchange{}, core.WithRemedy(fmt.Errorf("%s was not cleared for calls outside the sandbox", t.Name),
 			fmt.Sprintf("admit the server with %s, or with %s", remedy.Sandbox, remedy.Allow.With(t.Name)))
 	}

@@ -1,4 +1,4 @@
-package app
+package demo
 
 import (
 	"bufio"
@@ -9,9 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"time"
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/internal/feature"
 	"touchstone/core/internal/iris"
 	"touchstone/core/internal/llm"
 )
@@ -22,72 +24,59 @@ const (
 	simulatedClaim   = "sim-flagship"
 )
 
-func simulated(name, behaviour string) model {
-	return model{Name: name, Endpoint: endpoint.Endpoint{Transport: endpoint.OpenAI, Model: behaviour}}
-}
-
 func modelScenarios() []Scenario {
 	return []Scenario{{
 		Name:  "dilution",
 		Title: "A gateway that cuts its model with a cheaper one",
 		Story: "A simulated gateway sells sim-flagship, and quietly sends 30% of requests to sim-small. No single answer gives it away. " +
 			"Watch the evidence climb, and the estimate of the cheap model's share close in.",
-		start: modelDemo{behaviour: simulatedClaim + "+sim-small:0.3", design: Design{Queries: 120}}.start,
+		Audit: &Audit{Behaviour: simulatedClaim + "+sim-small:0.3", options: iris.PlanOptions{Queries: 120}},
 	}, {
 		Name:  "substitution",
 		Title: "A gateway that serves another model altogether",
 		Story: "A simulated gateway sells sim-flagship and serves sim-nano. Models have their own tastes in random numbers and words, " +
 			"so a sequential audit stops as soon as it has seen enough, and names the stand-in.",
-		start: modelDemo{behaviour: simulatedClaim + "+sim-nano", design: Design{Mode: core.ModeSubstitution, Alpha: 0.001, Queries: 40}, sequential: true}.start,
+		Audit: &Audit{
+			Behaviour: simulatedClaim + "+sim-nano", Sequential: true,
+			options: iris.PlanOptions{Mode: core.ModeSubstitution, Alpha: 0.001, Queries: 40},
+		},
 	}}
 }
 
-// modelDemo audits a simulated gateway with some behaviour.
-type modelDemo struct {
-	behaviour  string
-	design     Design
-	sequential bool
+// Audit is a demo that audits a simulated gateway.
+type Audit struct {
+	// Behaviour is the model name that tells the gateway what to serve.
+	Behaviour  string
+	Sequential bool
+	options    iris.PlanOptions
 }
 
-// start enrolls simulated models and plans. Only the audit is stored.
-func (d modelDemo) start(ctx context.Context, a *App, name string, seed uint64) (*Live, error) {
+// Plan enrolls the simulated models in memory, and plans the audit.
+func (d *Audit) Plan(ctx context.Context, seed uint64) (*iris.Plan, error) {
 	l, err := enrollSimulated(ctx, seed)
 	if err != nil {
 		return nil, err
 	}
-	o := d.design.options()
+	o := d.options
 	o.Claimed, o.Seed = simulatedClaim, seed
-	p, err := iris.NewPlan("simulated models", l, o)
-	if err != nil {
-		return nil, err
-	}
-	body, err := p.Encode()
-	if err != nil {
-		return nil, err
-	}
-	suspect := simulated("simulated gateway", d.behaviour)
-	setup := modelSetup{
-		Models: []model{suspect}, Limits: ModelLimits{Concurrency: 1}, Simulated: true, SeedChosen: true,
-		Audit: &iris.AuditOptions{Suspect: suspect.Name, Sequential: d.sequential, Seed: seed},
-	}
-	if setup.Digest, err = a.store.PutBody(body); err != nil {
-		return nil, err
-	}
-	return a.startModels(core.Session{Kind: core.KindAudit, Subject: p.ID, Demo: name}, setup)
+	return iris.NewPlan("simulated models", l, o)
 }
 
 func enrollSimulated(ctx context.Context, seed uint64) (*iris.Library, error) {
-	questions, err := Questions{Probes: []string{"int100", "colour", "animal"}}.resolve(nil)
-	if err != nil {
-		return nil, err
+	e := iris.Enrolment{Repeats: simulatedRepeats}
+	for _, id := range []string{"int100", "colour", "animal"} {
+		probe, err := feature.Lookup(id)
+		if err != nil {
+			return nil, err
+		}
+		sampling := llm.Sampling{Temperature: llm.DefaultTemperature}
+		e.Questions = append(e.Questions, iris.Question{Probe: probe, Sampling: sampling})
 	}
-	e := iris.Enrolment{Questions: questions, Repeats: simulatedRepeats}
-	setup := modelSetup{Limits: ModelLimits{Concurrency: 1}}
-	for _, name := range []string{simulatedClaim, "sim-small", "sim-nano"} {
-		setup.Models, e.Subjects = append(setup.Models, simulated(name, name)), append(e.Subjects, iris.Subject{Label: name, Endpoint: name})
+	models := []string{simulatedClaim, "sim-small", "sim-nano"}
+	for _, name := range models {
+		e.Subjects = append(e.Subjects, iris.Subject{Label: name, Endpoint: name})
 	}
-	access := setup.access()
-	access.Open = simulatedModels(setup.Models, questions, seed)
+	access := iris.Access{Names: models, Concurrency: 1, Open: Gateways(models, e.Questions, seed)}
 	enroller := iris.NewEnroller(e, &iris.Library{}, iris.Price{})
 	run := iris.Resume(enroller, access, nil)
 	defer run.Close()
@@ -99,12 +88,12 @@ func enrollSimulated(ctx context.Context, seed uint64) (*iris.Library, error) {
 	return enroller.Library(), nil
 }
 
-// simulatedModels opens each model on a gateway of its own. A new gateway
-// starts its answers from the beginning, so those already served are drawn again
+// Gateways returns a function that opens each of models on a simulated gateway of its own. A new
+// gateway starts its answers from the beginning, so those already served are drawn again
 // and dropped: a resumed demo then ends as an unbroken one does.
-func simulatedModels(models []model, questions []iris.Question, seed uint64) func(int, map[string]int) (llm.Client, error) {
+func Gateways(models []string, questions []iris.Question, seed uint64) func(int, map[string]int) (llm.Client, error) {
 	return func(i int, served map[string]int) (llm.Client, error) {
-		g, err := startGateway(models[i].Endpoint.Model, seed)
+		g, err := startGateway(models[i], seed)
 		if err != nil {
 			return nil, fmt.Errorf("start the simulated gateway: %w", err)
 		}
@@ -144,7 +133,7 @@ func startGateway(behaviour string, seed uint64) (*gateway, error) {
 	}
 	address, err := bufio.NewReader(output).ReadString('\n')
 	if err == nil {
-		g.Client, err = llm.Open(endpoint.Endpoint{Transport: endpoint.OpenAI, Model: behaviour, URL: strings.TrimSpace(address)}, defaultModelTimeout, nil)
+		g.Client, err = llm.Open(endpoint.Endpoint{Transport: endpoint.OpenAI, Model: behaviour, URL: strings.TrimSpace(address)}, time.Minute, nil)
 	}
 	if err != nil {
 		g.Close()

@@ -1,4 +1,4 @@
-package app
+package verifysession
 
 import (
 	"encoding/json"
@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"touchstone/core"
+	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/probeid/verify"
 	"touchstone/core/remedy"
 )
@@ -18,7 +19,7 @@ const staleExposure = 0.5
 // sent in earlier verifications.
 type exposure map[string][]byte
 
-func exposureKey(setup verifySetup, candidate int) string {
+func exposureKey(setup Setup, candidate int) string {
 	return "exposure/" + setup.Digest + "/" + core.Digest([]byte(setup.Endpoints[candidate].Spelling()))
 }
 
@@ -33,8 +34,8 @@ func decodeExposure(record []byte) (exposure, error) {
 	return seen, nil
 }
 
-// exposureNotes say how far the bank is still a secret from each candidate.
-func (a *App) exposureNotes(ref trusted, setup verifySetup) ([]string, error) {
+// ExposureNotes say how far the bank is still a secret from each candidate.
+func ExposureNotes(memos core.MemoStore, ref *reference.Reference, setup Setup) ([]string, error) {
 	bank := 0
 	for _, t := range ref.Tools {
 		bank += len(t.Probes)
@@ -43,11 +44,11 @@ func (a *App) exposureNotes(ref trusted, setup verifySetup) ([]string, error) {
 		return nil, nil
 	}
 	var notes []string
-	if ref.foreign {
+	if setup.Foreign {
 		notes = append(notes, "This reference came from a file. Whoever has read that file can answer its probes by heart.")
 	}
 	for i, name := range setup.Candidates {
-		record, err := a.store.Memo(exposureKey(setup, i))
+		record, err := memos.Memo(exposureKey(setup, i))
 		if err != nil {
 			return nil, err
 		}
@@ -56,31 +57,31 @@ func (a *App) exposureNotes(ref trusted, setup verifySetup) ([]string, error) {
 			return nil, err
 		}
 		if share := float64(seen.count()) / float64(bank); share > 0 {
-			notes = append(notes, exposureNote(ref.name, name, share, setup.confines(setup.Endpoints[i])))
+			notes = append(notes, exposureNote(setup.Reference, name, share, setup.Confines(setup.Endpoints[i])))
 		}
 	}
 	return notes, nil
 }
 
-func exposureNote(reference, candidate string, share float64, confined bool) string {
+func exposureNote(name, candidate string, share float64, confined bool) string {
 	note := fmt.Sprintf("%s was sent %.0f%% of this bank in earlier checks", candidate, max(1, 100*share))
 	switch {
 	case confined:
 		return note + "; the sandbox leaves it nowhere to keep them."
 	case share > staleExposure:
-		return fmt.Sprintf("%s, and could have memorised it. While you still trust it, refresh the bank with `%s`.", note, remedy.Approve.With(reference))
+		return fmt.Sprintf("%s, and could have memorised it. While you still trust it, refresh the bank with `%s`.", note, remedy.Approve.With(name))
 	}
 	return note + "."
 }
 
 // recordExposure adds the probes of a finished log to what each candidate has seen.
-func (a *App) recordExposure(setup verifySetup, log []core.Observation) error {
+func recordExposure(memos core.MemoStore, setup Setup, log []core.Observation) error {
 	for i := range setup.Candidates {
 		sent := verify.Sent(log, i)
 		if len(sent) == 0 {
 			continue
 		}
-		err := a.store.UpdateMemo(exposureKey(setup, i), func(record []byte) ([]byte, error) {
+		err := memos.UpdateMemo(exposureKey(setup, i), func(record []byte) ([]byte, error) {
 			seen, err := decodeExposure(record)
 			if err != nil {
 				return nil, err
