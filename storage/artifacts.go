@@ -22,7 +22,7 @@ func (t *txn) versions(kind core.ArtifactKind, name string) ([]core.Artifact, er
 		if len(key) != len(want)+8 || string(key[:len(want)]) != want {
 			return nil
 		}
-		text, err := unwrap(artifacts, key, stored)
+		text, err := checkedValue(artifacts, key, stored)
 		if err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ func (s *Store) PutArtifact(a core.Artifact, body []byte) (core.Artifact, error)
 		if a.Version = 1; len(earlier) > 0 {
 			a.Version = earlier[len(earlier)-1].Version + 1
 		}
-		return cmp.Or(t.putBody(a.Digest, body), t.putJSON(artifacts, numbered(artifactName(a.Kind, a.Name), a.Version), a))
+		return cmp.Or(t.putBody(a.Digest, body), t.putJSON(artifacts, numberedKey(artifactName(a.Kind, a.Name), a.Version), a))
 	})
 	if err != nil {
 		return core.Artifact{}, err
@@ -78,7 +78,7 @@ func (s *Store) Artifact(kind core.ArtifactKind, name string) (latest core.Artif
 func (s *Store) Artifacts(kind core.ArtifactKind) ([]core.Artifact, error) {
 	var list []core.Artifact
 	err := s.view(func(t *txn) (err error) {
-		list, err = all[core.Artifact](t, artifacts)
+		list, err = decodeAll[core.Artifact](t, artifacts)
 		return err
 	})
 	if err != nil {
@@ -101,6 +101,6 @@ func (s *Store) RemoveArtifact(kind core.ArtifactKind, name string) error {
 		for i, a := range list {
 			digests[i] = a.Digest
 		}
-		return t.release(digests)
+		return t.removeUnusedBodies(digests)
 	})
 }

@@ -42,7 +42,7 @@ func BenchmarkSessions(b *testing.B) {
 					Endpoints: []string{"cmd:npx -y files-server {workspace}"}, Uses: []string{core.Digest(nil)},
 					Progress: core.Progress{Steps: 40, Done: true, Verdict: core.Verified, Reason: "14 of 14 tools behave as admitted"}}
 				check(t.putJSON(sessions, session.ID, sessionRecord{session, i, 40}))
-				check(t.put(logs, numbered(session.ID, 0), chunk))
+				check(t.put(logs, numberedKey(session.ID, 0), chunk))
 			}
 			return nil
 		}))

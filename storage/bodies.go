@@ -20,21 +20,21 @@ func (t *txn) putBody(digest string, body []byte) error {
 	if len(body) > maxValue {
 		return core.WithRemedy(fmt.Errorf("%d bytes are over the store's limit of %d", len(body), maxValue), "record fewer tools or a smaller bank")
 	}
-	if t.has(bodies, numbered(digest, 0)) {
+	if t.has(bodies, numberedKey(digest, 0)) {
 		return nil
 	}
 	n := 0
 	for part := range slices.Chunk(body, partSize) {
 		n++
-		if err := t.put(bodies, numbered(digest, n), part); err != nil {
+		if err := t.put(bodies, numberedKey(digest, n), part); err != nil {
 			return err
 		}
 	}
-	return t.put(bodies, numbered(digest, 0), []byte(strconv.Itoa(len(body))))
+	return t.put(bodies, numberedKey(digest, 0), []byte(strconv.Itoa(len(body))))
 }
 
 func (t *txn) bodySize(digest string) (int, error) {
-	text, err := t.get(bodies, numbered(digest, 0))
+	text, err := t.get(bodies, numberedKey(digest, 0))
 	if err != nil {
 		return 0, err
 	}
@@ -52,7 +52,7 @@ func (s *Store) Body(digest string) ([]byte, error) {
 		body = make([]byte, 0, size)
 		for n := 1; err == nil && len(body) < size; n++ {
 			var part []byte
-			part, err = t.need(bodies, numbered(digest, n))
+			part, err = t.getRequired(bodies, numberedKey(digest, n))
 			body = append(body, part...)
 		}
 		return err
@@ -63,31 +63,31 @@ func (s *Store) Body(digest string) ([]byte, error) {
 	return body, nil
 }
 
-// release removes those of the bodies that no session or artifact needs.
-func (t *txn) release(digests []string) error {
+// removeUnusedBodies removes those of the bodies that no session or artifact needs.
+func (t *txn) removeUnusedBodies(digests []string) error {
 	if len(digests) == 0 {
 		return nil
 	}
-	keptSessions, err := all[sessionRecord](t, sessions)
+	keptSessions, err := decodeAll[sessionRecord](t, sessions)
 	if err != nil {
 		return err
 	}
-	keptArtifacts, err := all[core.Artifact](t, artifacts)
+	keptArtifacts, err := decodeAll[core.Artifact](t, artifacts)
 	if err != nil {
 		return err
 	}
-	settled := map[string]bool{}
+	skip := map[string]bool{}
 	for _, s := range keptSessions {
 		for _, digest := range s.Uses {
-			settled[digest] = true
+			skip[digest] = true
 		}
 	}
 	for _, a := range keptArtifacts {
-		settled[a.Digest] = true
+		skip[a.Digest] = true
 	}
 	for _, digest := range digests {
-		if !settled[digest] {
-			settled[digest] = true
+		if !skip[digest] {
+			skip[digest] = true
 			if err := t.removeNumbered(bodies, digest); err != nil {
 				return err
 			}

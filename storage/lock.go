@@ -16,8 +16,8 @@ var errBusy = errors.New("the store is busy")
 //
 // A waiter holds a second lock, the turnstile, until it has the first. So a
 // process that has just finished cannot go again ahead of one that waits.
-func openLocked(path string, write bool, patience time.Duration) (*os.File, error) {
-	deadline := time.Now().Add(patience)
+func openLocked(path string, write bool, lockTimeout time.Duration) (*os.File, error) {
+	deadline := time.Now().Add(lockTimeout)
 	turnstile := flock.New(path+".lock", flock.SetFlag(os.O_RDWR|os.O_CREATE))
 	defer turnstile.Close()
 	// The turnstile only adds fairness, so a read-only folder can do without.

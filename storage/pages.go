@@ -8,8 +8,8 @@ import (
 	"slices"
 )
 
-// This file checks the parts of bbolt's file that bbolt takes on trust. It
-// would fall back to the commit before without a word, recurse for ever on a
+// This file checks the parts of bbolt's file that bbolt does not check. It
+// would silently fall back to the commit before, recurse for ever on a
 // page that points to its parent, and write over pages wrongly listed as free.
 
 const (
@@ -61,6 +61,8 @@ func readHeader(f *os.File) (header, error) {
 	return h, nil
 }
 
+// readMeta reads the meta page at offset. marked says that it has bbolt's magic number, and whole that its checksum is
+// right too.
 func readMeta(f *os.File, offset int64) (h header, marked, whole bool) {
 	var m [metaSize]byte
 	_, _ = f.ReadAt(m[:], offset+pageHeader) // what cannot be read fails the checksum
@@ -87,7 +89,7 @@ type page struct {
 // checkPages makes sure that no page is used twice, or is both used and free.
 func (t *txn) checkPages() error {
 	w := pageWalk{t.header, t.file, map[uint64]bool{}}
-	if err := w.tree(w.root); err != nil {
+	if err := w.checkTree(w.root); err != nil {
 		return err
 	}
 	for tb := range tableCount {
@@ -97,15 +99,16 @@ func (t *txn) checkPages() error {
 		}
 		// A small table has no page of its own.
 		if root := uint64(b.Root()); root != 0 {
-			if err := w.tree(root); err != nil {
+			if err := w.checkTree(root); err != nil {
 				return err
 			}
 		}
 	}
-	return w.free()
+	return w.checkFreeList()
 }
 
-func (w pageWalk) use(id uint64) error {
+// markUsed records a page as in use. It fails if the page is out of range or already used.
+func (w pageWalk) markUsed(id uint64) error {
 	if id < 2 || id >= w.pages || w.used[id] {
 		return damaged("a page points to page %d, which it cannot own", id)
 	}
@@ -113,7 +116,7 @@ func (w pageWalk) use(id uint64) error {
 	return nil
 }
 
-func (w pageWalk) page(id uint64) (page, error) {
+func (w pageWalk) readPage(id uint64) (page, error) {
 	var b [pageHeader]byte
 	if _, err := w.file.ReadAt(b[:], int64(id*w.pageSize)); err != nil {
 		return page{}, err
@@ -135,18 +138,18 @@ func (w pageWalk) content(id uint64, p page, size uint64) ([]byte, error) {
 	return b, err
 }
 
-// tree walks level by level. All leaves are equally deep, so the first one
-// ends the walk.
-func (w pageWalk) tree(root uint64) error {
+// checkTree checks the branch pages under root, level by level. All leaves are equally deep, so the first one ends the
+// walk.
+func (w pageWalk) checkTree(root uint64) error {
 	for level := []uint64{root}; ; {
 		var below []uint64
 		for _, id := range level {
-			if err := w.use(id); err != nil {
+			if err := w.markUsed(id); err != nil {
 				return err
 			}
 		}
 		for i, id := range level {
-			p, err := w.page(id)
+			p, err := w.readPage(id)
 			switch {
 			case err != nil:
 				return err
@@ -167,7 +170,8 @@ func (w pageWalk) tree(root uint64) error {
 	}
 }
 
-func (w pageWalk) free() error {
+// checkFreeList makes sure that no page on the free list is in use.
+func (w pageWalk) checkFreeList() error {
 	ids, err := w.freeIDs()
 	if err != nil {
 		return err
@@ -184,7 +188,7 @@ func (w pageWalk) free() error {
 			owner--
 		}
 		if owner > previous {
-			if p, err := w.page(owner); err != nil || owner+p.overflow != id-1 {
+			if p, err := w.readPage(owner); err != nil || owner+p.overflow != id-1 {
 				return damaged("page %d is wrongly listed as free", id)
 			}
 		}
@@ -193,11 +197,12 @@ func (w pageWalk) free() error {
 	return nil
 }
 
+// freeIDs returns the free list, as 8 bytes for each page.
 func (w pageWalk) freeIDs() ([]byte, error) {
-	if err := w.use(w.freelist); err != nil {
+	if err := w.markUsed(w.freelist); err != nil {
 		return nil, err
 	}
-	p, err := w.page(w.freelist)
+	p, err := w.readPage(w.freelist)
 	switch {
 	case err != nil:
 		return nil, err

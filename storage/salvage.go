@@ -33,9 +33,9 @@ func Salvage(from, to string) (Salvaged, error) {
 		return Salvaged{}, core.WithRemedy(err, "name the damaged store with "+remedy.Store.With("FILE"))
 	}
 	defer file.Close()
-	r := &remains{file: file}
+	r := &damagedFile{file: file}
 	_ = newHandle(from).view(r.readIndex) // without it, every whole record counts
-	if err := r.carve(); err != nil {
+	if err := r.findRecords(); err != nil {
 		return Salvaged{}, err
 	}
 	if version, ok := r.value(meta, formatKey); ok {
@@ -51,7 +51,7 @@ func Salvage(from, to string) (Salvaged, error) {
 		return Salvaged{}, core.WithRemedy(err, "name a file that does not exist yet")
 	}
 	created.Close()
-	s := rescue{remains: r, Salvaged: Salvaged{Lost: []string{}}, whole: map[string]bool{}}
+	s := salvager{damagedFile: r, Salvaged: Salvaged{Lost: []string{}}, whole: map[string]bool{}}
 	if s.to, err = Open(to); err == nil {
 		err = s.copyAll()
 	}
@@ -61,9 +61,9 @@ func Salvage(from, to string) (Salvaged, error) {
 	return s.Salvaged, nil
 }
 
-// rescue copies remains into a new store, many records to a commit.
-type rescue struct {
-	*remains
+// salvager copies the records of a damaged file into a new store, many in each commit.
+type salvager struct {
+	*damagedFile
 	Salvaged
 	to *Store
 	// whole says of each body looked at whether it was copied.
@@ -72,21 +72,21 @@ type rescue struct {
 	pendingSize int
 }
 
-const rescueBatch = 32 << 20
+const salvageBatch = 32 << 20
 
-func (s *rescue) copyAll() error {
+func (s *salvager) copyAll() error {
 	for _, step := range []struct {
 		table table
 		copy  func(key string)
-	}{{artifacts, s.artifact}, {sessions, s.session}, {memos, s.memo}} {
-		s.IndexLost = s.IndexLost || s.listed[step.table] == nil
-		keys := slices.Concat(slices.Collect(maps.Keys(s.found[step.table])), slices.Collect(maps.Keys(s.listed[step.table])))
-		if step.table == sessions && s.listed[sessions] == nil {
+	}{{artifacts, s.copyArtifact}, {sessions, s.copySession}, {memos, s.copyMemo}} {
+		s.IndexLost = s.IndexLost || s.indexed[step.table] == nil
+		keys := slices.Concat(slices.Collect(maps.Keys(s.found[step.table])), slices.Collect(maps.Keys(s.indexed[step.table])))
+		if step.table == sessions && s.indexed[sessions] == nil {
 			keys = slices.AppendSeq(keys, maps.Keys(s.found[setups]))
 		}
 		slices.Sort(keys)
 		for _, key := range slices.Compact(keys) {
-			if step.copy(key); s.pendingSize > rescueBatch {
+			if step.copy(key); s.pendingSize > salvageBatch {
 				if err := s.commit(); err != nil {
 					return err
 				}
@@ -96,13 +96,14 @@ func (s *rescue) copyAll() error {
 	return s.commit()
 }
 
-func (s *rescue) keep(records ...record) {
+// queue adds records to the next commit.
+func (s *salvager) queue(records ...record) {
 	for _, r := range records {
 		s.pending, s.pendingSize = append(s.pending, r), s.pendingSize+r.size()
 	}
 }
 
-func (s *rescue) commit() error {
+func (s *salvager) commit() error {
 	defer func() { s.pending, s.pendingSize = nil, 0 }()
 	return s.to.update(func(t *txn) error {
 		for _, r := range s.pending {
@@ -114,82 +115,83 @@ func (s *rescue) commit() error {
 	})
 }
 
-func (s *rescue) lose(format string, args ...any) {
+func (s *salvager) noteLost(format string, args ...any) {
 	s.Lost = append(s.Lost, fmt.Sprintf(format, args...))
 }
 
-// body copies a body if all its parts are there, and reports whether they are.
-func (s *rescue) body(digest string) bool {
+// copyBody copies a body if all its parts are there, and reports whether they are.
+func (s *salvager) copyBody(digest string) bool {
 	if whole, seen := s.whole[digest]; seen {
 		return whole
 	}
 	var parts []record
 	var body []byte
 	for n := 1; ; n++ {
-		part, ok := s.value(bodies, numbered(digest, n))
+		part, ok := s.value(bodies, numberedKey(digest, n))
 		if !ok {
 			break
 		}
-		parts, body = append(parts, record{table: bodies, key: []byte(numbered(digest, n)), value: part}), append(body, part...)
+		parts, body = append(parts, record{table: bodies, key: []byte(numberedKey(digest, n)), value: part}), append(body, part...)
 	}
 	if s.whole[digest] = core.Digest(body) == digest; s.whole[digest] {
-		s.keep(append(parts, record{table: bodies, key: []byte(numbered(digest, 0)), value: []byte(strconv.Itoa(len(body)))})...)
+		s.queue(append(parts, record{table: bodies, key: []byte(numberedKey(digest, 0)), value: []byte(strconv.Itoa(len(body)))})...)
 	}
 	return s.whole[digest]
 }
 
-func (s *rescue) artifact(key string) {
+func (s *salvager) copyArtifact(key string) {
 	var a core.Artifact
 	text, _ := s.value(artifacts, key)
 	if json.Unmarshal(text, &a) != nil {
 		name, _, _ := strings.Cut(key, "\x00")
-		s.lose("a version of %s", strings.Replace(name, "/", " ", 1))
-	} else if !s.body(a.Digest) {
-		s.lose("version %d of %s %s", a.Version, a.Kind, a.Name)
+		s.noteLost("a version of %s", strings.Replace(name, "/", " ", 1))
+	} else if !s.copyBody(a.Digest) {
+		s.noteLost("version %d of %s %s", a.Version, a.Kind, a.Name)
 	} else {
-		s.keep(record{table: artifacts, key: []byte(key), value: text})
+		s.queue(record{table: artifacts, key: []byte(key), value: text})
 		s.Artifacts++
 	}
 }
 
-func (s *rescue) session(id string) {
+// copySession copies a session with as much of its log as is intact, and notes what is lost.
+func (s *salvager) copySession(id string) {
 	var r sessionRecord
 	text, _ := s.value(sessions, id)
 	setup, hasSetup := s.value(setups, id)
-	if json.Unmarshal(text, &r) != nil || !hasSetup || slices.ContainsFunc(r.Uses, func(digest string) bool { return !s.body(digest) }) {
-		s.lose("session %s", id)
+	if json.Unmarshal(text, &r) != nil || !hasSetup || slices.ContainsFunc(r.Uses, func(digest string) bool { return !s.copyBody(digest) }) {
+		s.noteLost("session %s", id)
 		return
 	}
 	// Only an older copy of the session's record may be left. Its log then runs
 	// on past the length that it gives.
 	length := 0
 	for length < r.Length || !r.Done {
-		chunk, _ := s.value(logs, numbered(id, length))
+		chunk, _ := s.value(logs, numberedKey(id, length))
 		log, whole := decodeChunk(nil, chunk)
 		if !whole || len(log) == 0 {
 			break
 		}
-		s.keep(record{table: logs, key: []byte(numbered(id, length)), value: chunk})
+		s.queue(record{table: logs, key: []byte(numberedKey(id, length)), value: chunk})
 		length += len(log)
 	}
 	if length < r.Length {
-		s.lose("the end of session %s: %d of %d observations are left", id, length, r.Length)
+		s.noteLost("the end of session %s: %d of %d observations are left", id, length, r.Length)
 		r.Progress = core.Progress{Reason: "Its log was cut short by damage to the store."}
-	} else if sum, listed := s.listed[sessions][id]; listed && sum == "" {
-		s.lose("the last change to session %s", id)
+	} else if sum, indexed := s.indexed[sessions][id]; indexed && sum == "" {
+		s.noteLost("the last change to session %s", id)
 	}
 	r.Length = length
 	text, _ = json.Marshal(r) // it was read from JSON
-	s.keep(record{table: sessions, key: []byte(id), value: text}, record{table: setups, key: []byte(id), value: setup})
+	s.queue(record{table: sessions, key: []byte(id), value: text}, record{table: setups, key: []byte(id), value: setup})
 	s.Sessions++
 }
 
-func (s *rescue) memo(key string) {
+func (s *salvager) copyMemo(key string) {
 	value, ok := s.value(memos, key)
 	if ok {
-		s.keep(record{table: memos, key: []byte(key), value: value})
+		s.queue(record{table: memos, key: []byte(key), value: value})
 	}
-	if sum, listed := s.listed[memos][key]; !ok || listed && sum == "" {
-		s.lose("the last change to the note %s", key)
+	if sum, indexed := s.indexed[memos][key]; !ok || indexed && sum == "" {
+		s.noteLost("the last change to the note %s", key)
 	}
 }

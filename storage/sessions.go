@@ -62,7 +62,7 @@ func (s *Store) Session(id string) (session core.Session, setup []byte, err erro
 		if err != nil {
 			return err
 		}
-		stored, err := t.need(setups, id)
+		stored, err := t.getRequired(setups, id)
 		session, setup = r.Session, append(setup, stored...)
 		return err
 	})
@@ -113,7 +113,7 @@ func (s *Store) Append(id string, have int, log []core.Observation, p core.Progr
 		}
 		for rest := log; len(rest) > 0; {
 			chunk, taken := encodeChunk(rest)
-			if err := t.put(logs, numbered(id, r.Length), chunk); err != nil {
+			if err := t.put(logs, numberedKey(id, r.Length), chunk); err != nil {
 				return err
 			}
 			r.Length, rest = r.Length+taken, rest[taken:]
@@ -134,7 +134,7 @@ func (s *Store) Log(id string) ([]core.Observation, error) {
 		log = make([]core.Observation, 0, r.Length)
 		whole := true
 		err = t.each(logs, id+"\x00", func(key, chunk []byte) error {
-			if whole = whole && string(key) == numbered(id, len(log)); whole {
+			if whole = whole && string(key) == numberedKey(id, len(log)); whole {
 				log, whole = decodeChunk(log, bytes.Clone(chunk))
 			}
 			return nil
@@ -177,6 +177,6 @@ func (s *Store) RemoveSessions(ids ...string) error {
 				return err
 			}
 		}
-		return t.release(used)
+		return t.removeUnusedBodies(used)
 	})
 }

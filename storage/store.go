@@ -28,10 +28,10 @@ const formatKey = "format"
 // needs no closing.
 type Store struct {
 	path string
-	// patience bounds the wait for other processes.
-	patience time.Duration
-	// turn admits goroutines one at a time, in the order that they came, and
-	// guards damage.
+	// lockTimeout bounds the wait for other processes.
+	lockTimeout time.Duration
+	// turn lets goroutines in one at a time, in the order that they came. It
+	// also protects damage.
 	turn chan struct{}
 	// damage is the first damage seen. After it nothing more is written.
 	damage error
@@ -58,7 +58,7 @@ func Open(path string) (*Store, error) {
 		return nil, err
 	}
 	s := newHandle(path)
-	if err := s.touch(); err != nil {
+	if err := s.ensureFile(); err != nil {
 		return nil, core.WithRemedy(fmt.Errorf("opening the store: %w", err), "name a file that you can write with "+remedy.Store.With("FILE"))
 	}
 	err = s.view((*txn).checkPages)
@@ -72,13 +72,14 @@ func Open(path string) (*Store, error) {
 }
 
 func newHandle(path string) *Store {
-	return &Store{path: path, patience: 30 * time.Second, turn: make(chan struct{}, 1)}
+	return &Store{path: path, lockTimeout: 30 * time.Second, turn: make(chan struct{}, 1)}
 }
 
 // Path returns the absolute path of the store's file.
 func (s *Store) Path() string { return s.path }
 
-func (s *Store) touch() error {
+// ensureFile creates the store's folder and an empty file, unless they exist.
+func (s *Store) ensureFile() error {
 	if info, err := os.Stat(s.path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a file", s.path)
 	}
@@ -107,20 +108,21 @@ func (t *txn) checkFormat(create bool) error {
 	}
 	switch first, _ := t.bolt.Cursor().First(); {
 	case first == nil && lastCommit <= 1 && create:
-		return t.layOut()
+		return t.createTables()
 	case first == nil && lastCommit <= 1:
 		return errBlank
 	case t.bolt.Bucket(meta.bucket()) == nil && !t.hasRecords():
 		return errForeign
 	}
-	text, err := t.need(meta, formatKey)
+	text, err := t.getRequired(meta, formatKey)
 	if err != nil {
 		return err
 	}
 	return checkVersion(text)
 }
 
-// hasRecords tells a store that lost its tables from another program's database.
+// hasRecords reports whether the file's start holds a record, as a store that lost its tables does and another
+// program's database does not.
 func (t *txn) hasRecords() bool {
 	start := make([]byte, 1<<20)
 	n, _ := t.file.ReadAt(start, 0) // most files are shorter
@@ -135,7 +137,7 @@ func checkVersion(text []byte) error {
 	return nil
 }
 
-func (t *txn) layOut() error {
+func (t *txn) createTables() error {
 	for tb := range tableCount {
 		if _, err := t.bolt.CreateBucket(tb.bucket()); err != nil {
 			return err

@@ -193,7 +193,7 @@ func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 
 func TestAStuckProcessGivesATimeOut(t *testing.T) {
 	s := newStore(t)
-	s.patience = 20 * time.Millisecond
+	s.lockTimeout = 20 * time.Millisecond
 	stuck := must(bolt.Open(s.Path(), 0o600, nil))
 	if _, err := s.Sessions(); err == nil || !strings.Contains(err.Error(), "another process has held it") {
 		t.Errorf("got %v", err)

@@ -42,8 +42,8 @@ func (tb table) String() string {
 
 func (tb table) bucket() []byte { return []byte("touchstone." + tb.String()) }
 
-// numbered returns the key of a name's nth record; such keys sort by number.
-func numbered(name string, n int) string {
+// numberedKey returns the key of a name's nth record; such keys sort by number.
+func numberedKey(name string, n int) string {
 	return string(binary.BigEndian.AppendUint64([]byte(name+"\x00"), uint64(n)))
 }
 
@@ -63,7 +63,8 @@ func (t *txn) bucket(tb table) (*bolt.Bucket, error) {
 	return b, nil
 }
 
-func unwrap(tb table, key, stored []byte) ([]byte, error) {
+// checkedValue returns the value of a stored record, after checking its checksum, table and key.
+func checkedValue(tb table, key, stored []byte) ([]byte, error) {
 	r, ok := decodeRecord(stored)
 	if !ok || r.table != tb || !bytes.Equal(r.key, key) {
 		name, _, _ := bytes.Cut(key[:min(len(key), 64)], []byte{0})
@@ -72,7 +73,7 @@ func unwrap(tb table, key, stored []byte) ([]byte, error) {
 	return r.value, nil
 }
 
-// has reports whether a key is there, and takes its absence on trust.
+// has reports whether a key is there. Unlike get, it does not check whether damage hides the key.
 func (t *txn) has(tb table, key string) bool {
 	b, err := t.bucket(tb)
 	return err == nil && b.Get([]byte(key)) != nil
@@ -85,7 +86,7 @@ func (t *txn) get(tb table, key string) ([]byte, error) {
 		return nil, err
 	}
 	if stored := b.Get([]byte(key)); stored != nil {
-		return unwrap(tb, []byte(key), stored)
+		return checkedValue(tb, []byte(key), stored)
 	}
 	keys, err := t.keys(tb)
 	if keys[key] {
@@ -94,8 +95,8 @@ func (t *txn) get(tb table, key string) ([]byte, error) {
 	return nil, err
 }
 
-// need is get for a key that must be there.
-func (t *txn) need(tb table, key string) ([]byte, error) {
+// getRequired is like get, but reports a missing key as damage.
+func (t *txn) getRequired(tb table, key string) ([]byte, error) {
 	value, err := t.get(tb, key)
 	if err == nil && value == nil {
 		err = damaged("a record is missing from the %s", tb)
@@ -115,7 +116,7 @@ func (t *txn) keys(tb table) (map[string]bool, error) {
 // each visits the values whose keys have a prefix, in the order of their keys.
 func (t *txn) each(tb table, prefix string, visit func(key, value []byte) error) error {
 	return t.walk(tb, prefix, func(key, stored []byte) error {
-		value, err := unwrap(tb, key, stored)
+		value, err := checkedValue(tb, key, stored)
 		if err != nil {
 			return err
 		}
@@ -197,8 +198,8 @@ func (t *txn) removeNumbered(tb table, name string) error {
 	return err
 }
 
-// all decodes every record of a table of JSON values.
-func all[T any](t *txn, tb table) ([]T, error) {
+// decodeAll decodes every record of a table of JSON values.
+func decodeAll[T any](t *txn, tb table) ([]T, error) {
 	var values []T
 	err := t.each(tb, "", func(_, text []byte) error {
 		values = append(values, *new(T))

@@ -30,13 +30,14 @@ type txn struct {
 	bolt   *bolt.Tx
 	file   *os.File
 	header header
-	// inCaller is set while the caller's own code runs: its panic is no damage.
+	// inCaller is set while the caller's own code runs, so that its panic is not reported as damage.
 	inCaller bool
 }
 
 func (s *Store) view(work func(*txn) error) error   { return s.transact(reading, work) }
 func (s *Store) update(work func(*txn) error) error { return s.transact(writing, work) }
 
+// transact runs work in a transaction, and adds the store's path and a remedy to a failure of the store itself.
 func (s *Store) transact(mode access, work func(*txn) error) error {
 	s.turn <- struct{}{}
 	defer func() { <-s.turn }()
@@ -44,29 +45,30 @@ func (s *Store) transact(mode access, work func(*txn) error) error {
 		return s.damage
 	}
 	// The work's own errors, such as a name that is not found, pass as they are.
-	var refusal error
+	var workErr error
 	err := s.withFile(mode, func(t *txn) error {
-		refusal = work(t)
-		return refusal
+		workErr = work(t)
+		return workErr
 	})
 	switch {
 	case errors.Is(err, core.ErrDamaged):
 		s.damage = core.WithRemedy(fmt.Errorf("%s: %w", s.path, err),
 			fmt.Sprintf("copy out what is whole with `%s`", remedy.Salvage.With(remedy.Store.With(s.path), remedy.Output.With("NEW"))))
 		return s.damage
-	case err == nil || refusal != nil:
+	case err == nil || workErr != nil:
 		return err
 	case diskFull(err):
 		err = core.WithRemedy(fmt.Errorf("the disk is full: %w", err), "free some space and try again; what was stored before is whole")
 	case errors.Is(err, errBusy), errors.Is(err, bolterrors.ErrTimeout):
-		err = core.WithRemedy(fmt.Errorf("another process has held it for %v", s.patience), "end the process that is stopped or stuck, and try again")
+		err = core.WithRemedy(fmt.Errorf("another process has held it for %v", s.lockTimeout), "end the process that is stopped or stuck, and try again")
 	case core.Remedy(err) == "":
 		err = core.WithRemedy(err, "check the file and its disk, or name another with "+remedy.Store.With("FILE"))
 	}
 	return fmt.Errorf("the store %s: %w", s.path, err)
 }
 
-// diskFull goes by the text, since bbolt does not wrap an error from growing the file.
+// diskFull reports whether err means that there is no space. It compares texts, since bbolt does not wrap an error from
+// growing the file.
 func diskFull(err error) bool {
 	return slices.ContainsFunc([]error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG}, func(full error) bool {
 		return strings.HasSuffix(err.Error(), full.Error())
@@ -76,7 +78,7 @@ func diskFull(err error) bool {
 // withFile locks and opens the file for one transaction.
 func (s *Store) withFile(mode access, work func(*txn) error) (err error) {
 	t := new(txn)
-	if t.file, err = openLocked(s.path, mode != reading, s.patience); err != nil {
+	if t.file, err = openLocked(s.path, mode != reading, s.lockTimeout); err != nil {
 		return err
 	}
 	// bbolt closes the file itself, except after a panic, when its memory map
@@ -89,25 +91,26 @@ func (s *Store) withFile(mode access, work func(*txn) error) (err error) {
 	if err != nil && (!blank || mode != creating) {
 		return err
 	}
-	err = t.survive(func() error { return t.run(s, mode, work) })
+	err = t.recoverDamage(func() error { return t.run(s, mode, work) })
 	if err != nil && blank {
-		s.undoSetUp()
+		s.emptyIfIncomplete()
 	}
 	return err
 }
 
-// undoSetUp empties a file whose set-up was cut short by a full disk, which
+// emptyIfIncomplete empties a file whose set-up was cut short by a full disk, which
 // would otherwise look like a damaged store.
-func (s *Store) undoSetUp() {
+func (s *Store) emptyIfIncomplete() {
 	if info, err := os.Stat(s.path); err == nil && info.Size() < int64(4*os.Getpagesize()) {
 		_ = os.Truncate(s.path, 0) // the set-up's own error is the one to report
 	}
 }
 
+// run opens the database on the locked file, and runs work in one bbolt transaction.
 func (t *txn) run(s *Store, mode access, work func(*txn) error) error {
 	db, err := bolt.Open(s.path, 0o600, &bolt.Options{
 		ReadOnly: mode == reading,
-		Timeout:  s.patience,
+		Timeout:  s.lockTimeout,
 		OpenFile: func(string, int, fs.FileMode) (*os.File, error) { return t.file, nil },
 	})
 	if err != nil {
@@ -131,9 +134,9 @@ func (t *txn) run(s *Store, mode access, work func(*txn) error) error {
 	return err
 }
 
-// survive turns the panics and memory faults that bbolt meets in a damaged
+// recoverDamage turns the panics and memory faults that bbolt meets in a damaged
 // file into errors.
-func (t *txn) survive(work func() error) (err error) {
+func (t *txn) recoverDamage(work func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if t.inCaller {
@@ -146,6 +149,7 @@ func (t *txn) survive(work func() error) (err error) {
 	return work()
 }
 
+// damaged returns an error that wraps [core.ErrDamaged].
 func damaged(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", core.ErrDamaged, core.Visible(fmt.Sprintf(format, args...)))
 }

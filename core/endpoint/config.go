@@ -24,7 +24,7 @@ type Config struct {
 	Problems []error
 }
 
-// entryError is the problem of one named entry.
+// entryError is an error in one named entry of a config file.
 type entryError struct {
 	error
 	name string
@@ -54,17 +54,17 @@ func parseConfig(path, text string) (Config, error) {
 	mcp := top.object("mcp")
 	f.gemini = filepath.Base(filepath.Dir(path)) == ".gemini" || mcp.has("excluded", "allowed")
 	for _, key := range []string{"mcpServers", "servers", "mcp.servers", "mcp_servers", "context_servers"} {
-		f.section(top, key, "")
+		f.readSection(top, key, "")
 	}
 	if mcp.has("servers") && !mcp.object("servers").has(launchKeys()...) {
-		f.section(mcp, "servers", "")
+		f.readSection(mcp, "servers", "")
 	}
 	// Goose's and OpenCode's sections also hold things that are no servers.
 	for _, key := range []string{"extensions", "mcp"} {
 		section := top.object(key)
 		for _, name := range slices.Sorted(maps.Keys(section)) {
-			if section.object(name).has(launchKeys()...) || section.object(name).startsServer() {
-				f.entry(name, "", section[name])
+			if section.object(name).has(launchKeys()...) || section.object(name).hasTransportType() {
+				f.addEntry(name, "", section[name])
 			}
 		}
 	}
@@ -74,7 +74,7 @@ func parseConfig(path, text string) (Config, error) {
 			f.Endpoints[i].Disabled = e.Disabled || !slices.Contains(allowed, e.Name)
 		}
 	}
-	f.projects(top.object("projects"))
+	f.readProjects(top.object("projects"))
 	if f.entries > maxEntries {
 		return Config{}, core.WithRemedy(fmt.Errorf("%s lists more than %d servers", path, maxEntries), "split the file")
 	}
@@ -89,11 +89,11 @@ type configFile struct {
 	entries    int
 }
 
-// projects reads the servers that Claude Code keeps for single folders.
-func (f *configFile) projects(projects object) {
+// readProjects reads the servers that Claude Code keeps for single folders.
+func (f *configFile) readProjects(projects object) {
 	for _, folder := range slices.Sorted(maps.Keys(projects)) {
 		project := projects.object(folder)
-		f.section(project, "mcpServers", folder)
+		f.readSection(project, "mcpServers", folder)
 		f.disable(project.names("disabledMcpServers"), folder)
 		if inProject(folder) {
 			f.disable(project.names("disabledMcpServers"), "")
@@ -101,6 +101,7 @@ func (f *configFile) projects(projects object) {
 	}
 }
 
+// disable marks the named entries of a project as switched off.
 func (f *configFile) disable(names []string, project string) {
 	for _, name := range names {
 		for i, e := range f.Endpoints {
@@ -109,29 +110,30 @@ func (f *configFile) disable(names []string, project string) {
 	}
 }
 
-// section reads servers by name, or a list of servers that name themselves.
-func (f *configFile) section(parent object, key, project string) {
+// readSection reads servers by name, or a list of servers that name themselves.
+func (f *configFile) readSection(parent object, key, project string) {
 	if !parent.has(key) {
 		return
 	}
 	var list []json.RawMessage
 	if byName := parent.object(key); byName != nil {
 		for _, name := range slices.Sorted(maps.Keys(byName)) {
-			f.entry(name, project, byName[name])
+			f.addEntry(name, project, byName[name])
 		}
 	} else if json.Unmarshal(parent[key], &list) == nil {
 		for i, raw := range list {
 			fields := asObject(raw)
 			name, _ := scalar(fields["name"])
 			block, _ := scalar(fields["uses"])
-			f.entry(cmp.Or(name, block, fmt.Sprintf("%s[%d]", key, i)), project, raw)
+			f.addEntry(cmp.Or(name, block, fmt.Sprintf("%s[%d]", key, i)), project, raw)
 		}
 	} else {
-		f.problem(key, errors.New("it is neither an object nor a list"))
+		f.addProblem(key, errors.New("it is neither an object nor a list"))
 	}
 }
 
-func (f *configFile) entry(name, project string, raw json.RawMessage) {
+// addEntry adds the servers of one entry, or its problem. It skips comments and entries with nothing to start.
+func (f *configFile) addEntry(name, project string, raw json.RawMessage) {
 	if f.entries++; f.entries > maxEntries {
 		return
 	}
@@ -139,32 +141,33 @@ func (f *configFile) entry(name, project string, raw json.RawMessage) {
 	// A server that the client provides, or fetches itself, has nothing to start.
 	provided := fields.has("settings", "source", "uses", "enabled", "bundled")
 	isNote := fields == nil && (name == "" || name[0] == '_' || name[0] == '/' || name[0] == '$')
-	if !fields.has(launchKeys()...) && (provided || isNote) && !fields.startsServer() {
+	if !fields.has(launchKeys()...) && (provided || isNote) && !fields.hasTransportType() {
 		return
 	}
 	if fields == nil {
-		f.problem(name, errors.New("it is not an object"))
+		f.addProblem(name, errors.New("it is not an object"))
 		return
 	}
 	e, err := readEntry(fields)
 	if err != nil {
-		f.problem(name, err)
+		f.addProblem(name, err)
 		return
 	}
 	e.Name, e.Source, e.Project = name, f.path, project
 	e = e.rewrite(dialect{filepath.Dir(f.path), f.gemini || fields.has("httpUrl")}.translate)
-	servers, err := unguard(e)
+	servers, err := serversBehindGuard(e)
 	if err == nil && e.URL != "" {
 		err = checkURL(e.URL)
 	}
 	if err != nil {
-		f.problem(name, err)
+		f.addProblem(name, err)
 		return
 	}
 	f.Endpoints = append(f.Endpoints, servers...)
 }
 
-func (f *configFile) problem(name string, cause error) {
+// addProblem records why an entry cannot be read, with its line if that can be found.
+func (f *configFile) addProblem(name string, cause error) {
 	where := f.path
 	// The parsers keep no positions, so the name is looked for as a key.
 	if quoted := regexp.QuoteMeta(name); len(f.Problems) < maxLocated {

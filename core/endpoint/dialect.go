@@ -22,6 +22,7 @@ var dialectPatterns = sync.OnceValue(func() (p struct{ braced, template, bare, w
 	return p
 })
 
+// translate returns text with each variable spelled as ${…}.
 func (d dialect) translate(_ place, text string) string {
 	if !strings.ContainsAny(text, "${") {
 		return text

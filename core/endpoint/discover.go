@@ -26,7 +26,7 @@ func discover() Config {
 	return all
 }
 
-// machine is what decides where clients keep their files.
+// machine holds the facts about this computer that decide where clients keep their files.
 type machine struct {
 	system, home, dir string
 	getenv            func(string) string
@@ -41,7 +41,7 @@ func (m machine) configFiles() []string {
 			return
 		}
 		for _, pattern := range patterns {
-			for _, path := range matches(folder, pattern) {
+			for _, path := range globIn(folder, pattern) {
 				info, err := os.Stat(path)
 				if err == nil && info.Mode().IsRegular() && !slices.ContainsFunc(seen, func(s os.FileInfo) bool { return os.SameFile(s, info) }) {
 					paths, seen = append(paths, path), append(seen, info)
@@ -84,8 +84,8 @@ func (m machine) configFiles() []string {
 	return paths
 }
 
-// matches expands a pattern below a folder whose own name is no pattern.
-func matches(folder, pattern string) []string {
+// globIn returns the paths below folder that a pattern names. Special characters in folder itself are taken literally.
+func globIn(folder, pattern string) []string {
 	first, rest, more := strings.Cut(pattern, "/")
 	names := []string{first}
 	if strings.Contains(first, "*") {
@@ -100,7 +100,7 @@ func matches(folder, pattern string) []string {
 	var paths []string
 	for _, name := range names {
 		if path := filepath.Join(folder, name); more {
-			paths = append(paths, matches(path, rest)...)
+			paths = append(paths, globIn(path, rest)...)
 		} else {
 			paths = append(paths, path)
 		}

@@ -146,7 +146,7 @@ func (e Endpoint) SameLaunch(other Endpoint) bool {
 		a.EnvFile == b.EnvFile && a.Dir == b.Dir && a.Model == b.Model && a.File == b.File
 }
 
-// place is where in an endpoint a text stands.
+// location is where in an endpoint a text stands.
 type place struct {
 	// name is the variable, header, option or preceding flag that the text is
 	// the value of.
@@ -167,7 +167,7 @@ func (e Endpoint) rewrite(change func(at place, text string) string) Endpoint {
 	}
 	never := func(string) bool { return false }
 	e.Env = values(e.Env, never)
-	e.Headers = values(e.Headers, credentialName)
+	e.Headers = values(e.Headers, isCredentialName)
 	e.Options = values(e.Options, never)
 
 	words := e.Command

@@ -39,12 +39,13 @@ func (o object) names(key string) []string {
 	return names
 }
 
-// startsServer reports whether an entry's type promises a command or a URL.
-func (o object) startsServer() bool {
+// hasTransportType reports whether an entry's type promises a command or a URL.
+func (o object) hasTransportType() bool {
 	kind, _ := scalar(o["type"])
 	return transportNamed(kind) != ""
 }
 
+// transportNamed returns the transport that a client's "type" field means, or "".
 func transportNamed(kind string) Transport {
 	switch strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(kind)) {
 	case "stdio", "local":
@@ -75,6 +76,7 @@ type fieldReader struct {
 	err    *error
 }
 
+// in returns a reader of the object under key.
 func (r fieldReader) in(key string) fieldReader { return fieldReader{r.fields.object(key), r.err} }
 
 func (r fieldReader) fail(key, want string) {
@@ -147,7 +149,7 @@ func (r fieldReader) flag(key string, unset bool) bool {
 	return unset
 }
 
-// readEntry reads one server, in the words of any client.
+// readEntry reads one server, whichever client's field names it uses.
 func readEntry(fields object) (Endpoint, error) {
 	var err error
 	r := fieldReader{fields, &err}
@@ -170,6 +172,7 @@ func readEntry(fields object) (Endpoint, error) {
 	return e, err
 }
 
+// local reads the fields of a server that is started as a program.
 func (r fieldReader) local() Endpoint {
 	e := Endpoint{
 		Transport: Stdio,
@@ -191,7 +194,7 @@ func (r fieldReader) local() Endpoint {
 		e.Command = []string{program}
 		// Cursor takes a whole command line. A path with a space is not one.
 		if first, _, spaced := strings.Cut(program, " "); spaced && !strings.ContainsAny(first, `/\$`) {
-			if words, err := split(program); err == nil {
+			if words, err := splitCommand(program); err == nil {
 				e.Command = words
 			}
 		}
@@ -203,6 +206,7 @@ func (r fieldReader) local() Endpoint {
 	return e
 }
 
+// remote reads the fields of a server that is reached at a URL.
 func (r fieldReader) remote() Endpoint {
 	e := Endpoint{Transport: HTTP, URL: strings.TrimSpace(r.text("httpUrl", "url", "serverUrl", "uri")), Headers: r.table("headers", "http_headers")}
 	maps.Copy(e.Headers, r.in("requestOptions").table("headers"))

@@ -18,7 +18,7 @@ func Find(spelling, configFile string) (Endpoint, error) {
 	if !errors.Is(err, ErrName) {
 		return e, err
 	}
-	if _, path, qualified := cutPlace(spelling); qualified && configFile == "" {
+	if _, path, qualified := cutLocation(spelling); qualified && configFile == "" {
 		if info, err := os.Stat(expandHome(path)); err == nil && !info.IsDir() {
 			configFile = path
 		}
@@ -42,27 +42,27 @@ func Load(configFile string) (Config, error) {
 // Spelling returns what [Find] needs in order to find one of c's endpoints: its
 // name, or NAME@PLACE where the name alone means another or several.
 func (c Config) Spelling(e Endpoint) string {
-	if !slices.ContainsFunc(c.Endpoints, func(other Endpoint) bool { return other.Name == e.Name && other.place() != e.place() }) {
+	if !slices.ContainsFunc(c.Endpoints, func(other Endpoint) bool { return other.Name == e.Name && other.location() != e.location() }) {
 		return e.Name
 	}
 	if e.Project == "" || inProject(e.Project) {
-		if found, err := c.lookUp(e.Name); err == nil && found.place() == e.place() {
+		if found, err := c.lookUp(e.Name); err == nil && found.location() == e.location() {
 			return e.Name
 		}
 	}
-	return e.Name + "@" + e.place()
+	return e.Name + "@" + e.location()
 }
 
-// place is the project that an entry is limited to, or else its file.
-func (e Endpoint) place() string {
+// location is the project that an entry is limited to, or else its file.
+func (e Endpoint) location() string {
 	if e.Project != "" {
 		return e.Project
 	}
 	return e.Source
 }
 
-// cutPlace splits NAME@PLACE. A name may start with an @ of its own.
-func cutPlace(spelling string) (name, place string, found bool) {
+// cutLocation splits NAME@PLACE. A name may start with an @ of its own.
+func cutLocation(spelling string) (name, place string, found bool) {
 	if spelling == "" {
 		return "", "", false
 	}
@@ -70,15 +70,16 @@ func cutPlace(spelling string) (name, place string, found bool) {
 	return spelling[:1] + name, place, found
 }
 
+// lookUp returns the one endpoint that NAME or NAME@PLACE means, and fails if there is none or several.
 func (c Config) lookUp(spelling string) (Endpoint, error) {
-	name, place, qualified := cutPlace(spelling)
+	name, place, qualified := cutLocation(spelling)
 	absolute := place
 	if qualified {
 		absolute, _ = filepath.Abs(expandHome(place))
 	}
 	var found []Endpoint
 	for _, e := range c.Endpoints {
-		if e.Name == spelling || qualified && e.Name == name && (e.place() == place || e.place() == absolute) {
+		if e.Name == spelling || qualified && e.Name == name && (e.location() == place || e.location() == absolute) {
 			found = append(found, e)
 		}
 	}
@@ -94,7 +95,7 @@ func (c Config) lookUp(spelling string) (Endpoint, error) {
 	}
 	var choices []string
 	for _, e := range found {
-		choices = append(choices, fmt.Sprintf("%q", e.Name+"@"+e.place()))
+		choices = append(choices, fmt.Sprintf("%q", e.Name+"@"+e.location()))
 	}
 	remedy := "write one of " + strings.Join(choices, ", ")
 	if len(slices.Compact(choices)) == 1 {
@@ -103,6 +104,7 @@ func (c Config) lookUp(spelling string) (Endpoint, error) {
 	return Endpoint{}, core.WithRemedy(fmt.Errorf("%q names %d different servers", spelling, len(found)), remedy)
 }
 
+// prefer returns the endpoints for which better is true, or all of them if there is none.
 func prefer(list []Endpoint, better func(Endpoint) bool) []Endpoint {
 	if !slices.ContainsFunc(list, better) {
 		return list
@@ -117,6 +119,7 @@ func inProject(folder string) bool {
 	return err == nil && filepath.IsLocal(rel)
 }
 
+// notFound returns the error for an unknown name, with the likeliest cause.
 func (c Config) notFound(name string) error {
 	var unread error
 	for _, problem := range c.Problems {

@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// unguard returns the servers behind an entry that runs `inspect guard`, one
+// serversBehindGuard returns the servers behind an entry that runs `inspect guard`, one
 // for each that it spells out, and any other entry as it is.
-func unguard(e Endpoint) ([]Endpoint, error) {
+func serversBehindGuard(e Endpoint) ([]Endpoint, error) {
 	if len(e.Command) < 3 || !isInspect(e.Command[0]) {
 		return []Endpoint{e}, nil
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// noteOrigin records the working folder if the command names a file in it.
-func (e *Endpoint) noteOrigin() {
+// recordOrigin records the working folder if the command names a file in it.
+func (e *Endpoint) recordOrigin() {
 	dir, err := os.Getwd()
 	if err != nil || e.Origin != "" || e.Dir != "" {
 		return
@@ -19,8 +19,8 @@ func (e *Endpoint) noteOrigin() {
 	}
 }
 
-// anchorFiles makes the command's files absolute when it is started elsewhere.
-func (e *Endpoint) anchorFiles() {
+// makeFilesAbsolute makes the command's files absolute when it is started elsewhere.
+func (e *Endpoint) makeFilesAbsolute() {
 	if dir, _ := os.Getwd(); e.Origin == "" || e.Origin == dir {
 		return
 	}

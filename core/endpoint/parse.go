@@ -47,7 +47,7 @@ func Parse(spelling string) (Endpoint, error) {
 }
 
 func parseCommand(line string) (Endpoint, error) {
-	words, err := split(line)
+	words, err := splitCommand(line)
 	if err != nil {
 		return Endpoint{}, err
 	}
@@ -144,7 +144,7 @@ func WithHeaders(endpoints []Endpoint, headers []string) ([]Endpoint, error) {
 	hosts := map[string]bool{}
 	out := make([]Endpoint, len(endpoints))
 	for i, e := range endpoints {
-		if host := e.origin(); host != "" {
+		if host := e.urlOrigin(); host != "" {
 			hosts[host] = true
 			own := e.Headers
 			e.Headers = maps.Clone(added)
@@ -175,8 +175,8 @@ func hasHeader(headers map[string]string, name string) bool {
 	return false
 }
 
-// origin returns the scheme, host and port that e is reached at, or "".
-func (e Endpoint) origin() string {
+// urlOrigin returns the scheme, host and port that e is reached at, or "".
+func (e Endpoint) urlOrigin() string {
 	if v, ok := vendorOf(e.Transport); ok && e.URL == "" {
 		return originOf(v.url)
 	}

@@ -24,6 +24,7 @@ type Resolved struct {
 // String names the endpoint with its secrets hidden.
 func (r Resolved) String() string { return r.Secrets.HideString(r.Endpoint.String()) }
 
+// vendor holds an LLM API's default URL and the variables that usually hold its key.
 type vendor struct{ url, keyVar, otherKeyVar string }
 
 func vendorOf(t Transport) (vendor, bool) {
@@ -67,12 +68,12 @@ func (e Endpoint) resolve() (Resolved, error) {
 	if folder, err := e.projectFolder(); err == nil && e.Source != "" {
 		r.Dir, r.EnvFile = inFolder(folder, r.Dir), inFolder(folder, r.EnvFile)
 	}
-	r.anchorFiles()
-	if err := r.inherit(); err != nil {
+	r.makeFilesAbsolute()
+	if err := r.mergeEnv(); err != nil {
 		return r, err
 	}
 	if v, ok := vendorOf(e.Transport); ok {
-		if err := r.bindKey(v); err != nil {
+		if err := r.readKey(v); err != nil {
 			return r, err
 		}
 	}
@@ -94,6 +95,7 @@ func (e Endpoint) resolve() (Resolved, error) {
 	return r, nil
 }
 
+// inFolder makes a relative path absolute from folder. It leaves an empty path and one in the workspace as they are.
 func inFolder(folder, path string) string {
 	if path = expandHome(path); path == "" || filepath.IsAbs(path) || strings.HasPrefix(path, "{workspace}") {
 		return path
@@ -101,8 +103,8 @@ func inFolder(folder, path string) string {
 	return filepath.Join(folder, path)
 }
 
-// inherit moves PassEnv and EnvFile into Env, below what Env itself sets.
-func (r *Resolved) inherit() error {
+// mergeEnv moves PassEnv and EnvFile into Env, below what Env itself sets.
+func (r *Resolved) mergeEnv() error {
 	if r.EnvFile == "" && len(r.PassEnv) == 0 {
 		return nil
 	}
@@ -123,9 +125,9 @@ func (r *Resolved) inherit() error {
 	return nil
 }
 
-// bindKey reads the key that belongs to this endpoint: the one that it names,
+// readKey reads the key that belongs to this endpoint: the one that it names,
 // or else the vendor's usual one, which goes only to the vendor's own host.
-func (r *Resolved) bindKey(v vendor) error {
+func (r *Resolved) readKey(v vendor) error {
 	r.URL = cmp.Or(r.URL, v.url)
 	name := r.KeyVar
 	if name == "" && originOf(r.URL) == originOf(v.url) {

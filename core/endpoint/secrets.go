@@ -12,10 +12,10 @@ import (
 	"unicode/utf16"
 )
 
-// minBare is the length from which a secret is hidden wherever it appears. A
+// minHiddenAnywhere is the length from which a secret is hidden wherever it appears. A
 // shorter one would be found in ordinary words, and is hidden only in the
 // context that it was written in, such as "Bearer abc".
-const minBare = 6
+const minHiddenAnywhere = 6
 
 // minLine is the length from which one line of a secret is hidden on its own.
 const minLine = 16
@@ -26,6 +26,7 @@ type Secrets struct {
 	forms []form
 }
 
+// form is one spelling of a secret, and the text that replaces it.
 type form struct{ text, name []byte }
 
 // Any reports whether the endpoint carries a credential.
@@ -52,14 +53,14 @@ func (s Secrets) Hide(b []byte) []byte {
 // HideString is Hide for a string.
 func (s Secrets) HideString(text string) string { return string(s.Hide([]byte(text))) }
 
-// add records a secret, and the context that it was written in. The first name
-// of a value stands.
+// add records a secret, and the context that it was written in. A value keeps
+// the first name that it was given.
 func (s *Secrets) add(name, value, context string) {
 	name = "${" + name + "}"
 	if value == "" {
 		return
 	}
-	if i := strings.LastIndex(context, value); len(value) < minBare && i >= 0 {
+	if i := strings.LastIndex(context, value); len(value) < minHiddenAnywhere && i >= 0 {
 		if context == value {
 			// With no context of its own, it is known only as a whole JSON string.
 			context, i = `"`+value+`"`, 1
@@ -68,11 +69,11 @@ func (s *Secrets) add(name, value, context string) {
 		return
 	}
 	values := []string{value}
-	if plain, err := url.PathUnescape(value); err == nil && len(plain) >= minBare {
+	if plain, err := url.PathUnescape(value); err == nil && len(plain) >= minHiddenAnywhere {
 		values = append(values, plain)
 	}
 	for _, v := range values {
-		for _, text := range echoes(v) {
+		for _, text := range encodedForms(v) {
 			s.addForm(text, name)
 		}
 	}
@@ -109,8 +110,8 @@ func (s *Secrets) addForm(text, name string) {
 	slices.SortStableFunc(s.forms, func(a, b form) int { return cmp.Compare(len(b.text), len(a.text)) })
 }
 
-// echoes lists the ways that a program may write a value back.
-func echoes(value string) []string {
+// encodedForms lists the ways that a program may write a value back.
+func encodedForms(value string) []string {
 	query := url.QueryEscape(value)
 	texts := []string{value, query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(value),
 		base64.StdEncoding.EncodeToString([]byte(value)), base64.RawURLEncoding.EncodeToString([]byte(value))}
@@ -131,6 +132,7 @@ func echoes(value string) []string {
 	return texts
 }
 
+// escapeJSON escapes text as a JSON string, without the quotes. It also escapes the runes for which also is true.
 func escapeJSON(text string, also func(rune) bool) string {
 	var b strings.Builder
 	for _, r := range text {

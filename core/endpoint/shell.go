@@ -8,9 +8,9 @@ import (
 	"touchstone/core"
 )
 
-// split cuts a command line into words as a POSIX shell would. Variables are
+// splitCommand cuts a command line into words as a POSIX shell would. Variables are
 // kept for later as ${NAME}, and a quoted "${" is kept as "$${".
-func split(line string) ([]string, error) {
+func splitCommand(line string) ([]string, error) {
 	var (
 		words  []string
 		word   strings.Builder
@@ -73,6 +73,7 @@ func escapes(quote, next byte) bool {
 	return quote == 0 || strings.IndexByte("\"\\$`\n", next) >= 0
 }
 
+// literalAt returns the quoted byte at i, doubling the $ of a "${" so that it is not expanded later.
 func literalAt(line string, i int) string {
 	if strings.HasPrefix(line[i:], "${") {
 		return "$$"
@@ -107,7 +108,7 @@ func isVariableName(name string) bool {
 	return name != ""
 }
 
-// quote is the inverse of split for one word.
+// quote spells one word so that splitCommand reads it back unchanged.
 func quote(word string) string {
 	special := " \t\r\n'\"|&;<>`"
 	if os.PathSeparator != '\\' {

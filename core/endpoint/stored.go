@@ -13,9 +13,9 @@ import (
 	"touchstone/core"
 )
 
-// held keeps, by ticket, the secrets that Stored took out in this process, so
+// secretsInMemory keeps, by ticket, the secrets that Stored took out in this process, so
 // that a run which is rebuilt from its stored settings can still start.
-var held struct {
+var secretsInMemory struct {
 	sync.Mutex
 	byTicket map[string]map[string]string
 }
@@ -25,28 +25,28 @@ var held struct {
 // config entry if that still launches the same thing, or from the environment.
 func (e Endpoint) Stored() Endpoint {
 	stored, secrets := e.withoutSecrets()
-	stored.noteOrigin()
+	stored.recordOrigin()
 	if len(secrets) == 0 {
 		return stored
 	}
-	held.Lock()
-	defer held.Unlock()
-	for name, value := range held.byTicket[e.Ticket] {
+	secretsInMemory.Lock()
+	defer secretsInMemory.Unlock()
+	for name, value := range secretsInMemory.byTicket[e.Ticket] {
 		if _, ok := secrets[name]; !ok {
 			secrets[name] = value
 		}
 	}
-	for ticket, have := range held.byTicket {
+	for ticket, have := range secretsInMemory.byTicket {
 		if maps.Equal(have, secrets) {
 			stored.Ticket = ticket
 			return stored
 		}
 	}
-	if held.byTicket == nil {
-		held.byTicket = map[string]map[string]string{}
+	if secretsInMemory.byTicket == nil {
+		secretsInMemory.byTicket = map[string]map[string]string{}
 	}
 	stored.Ticket = rand.Text()
-	held.byTicket[stored.Ticket] = secrets
+	secretsInMemory.byTicket[stored.Ticket] = secrets
 	return stored
 }
 
@@ -55,10 +55,10 @@ func (e Endpoint) HasSecrets() bool {
 	found := false
 	e.rewrite(func(at place, text string) string {
 		_, variable, _, _ := cutVariable(text)
-		found = found || len(findSecrets(at, text)) > 0 || secretName(variable)
+		found = found || len(findSecrets(at, text)) > 0 || isSecretName(variable)
 		return text
 	})
-	return found || slices.ContainsFunc(e.PassEnv, secretName)
+	return found || slices.ContainsFunc(e.PassEnv, isSecretName)
 }
 
 // Redact returns free text, such as a command line that could not be parsed,
@@ -111,9 +111,9 @@ func isLiteral(value string) bool {
 // secret returns the value that Stored replaced by ${secret:name}.
 func (x *expansion) secret(name string) (string, error) {
 	e := x.endpoint
-	held.Lock()
-	text, ok := held.byTicket[e.Ticket][name]
-	held.Unlock()
+	secretsInMemory.Lock()
+	text, ok := secretsInMemory.byTicket[e.Ticket][name]
+	secretsInMemory.Unlock()
 	if !ok {
 		text, ok = e.configuredSecrets()[name]
 	}
@@ -149,7 +149,7 @@ const (
 )
 
 // configuredSecrets returns the secrets of e's config entry, unless that now
-// launches something else: a secret is bound to what it was written beside.
+// launches something else: a secret goes only to the server that it was written for.
 func (e Endpoint) configuredSecrets() map[string]string {
 	if e.Source == "" {
 		return nil

@@ -38,7 +38,7 @@ func parseFile(path, text string) (object, error) {
 				lineAt(text, int(syntax.Offset)), plainErr, maxBrackets)
 		}
 	}
-	data, err := readerFor(path, text)(text)
+	data, err := converterFor(path, text)(text)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,8 @@ func lineAt(text string, offset int) int {
 	return strings.Count(text[:min(offset, len(text))], "\n") + 1
 }
 
-func readerFor(path, text string) func(string) ([]byte, error) {
+// converterFor chooses the function that turns a file into JSON, by its extension or else by its content.
+func converterFor(path, text string) func(string) ([]byte, error) {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".json", ".jsonc":
 		return fromJSONC

@@ -55,6 +55,7 @@ func cutVariable(text string) (before, variable, after string, found bool) {
 	}
 }
 
+// expand returns text with its variables replaced. A failure is kept in x.err.
 func (x *expansion) expand(text string) string {
 	if x.depth++; x.depth > maxNesting {
 		x.err = cmp.Or(x.err, fmt.Errorf("variables are nested more than %d deep", maxNesting))
@@ -78,6 +79,7 @@ func (x *expansion) expand(text string) string {
 	return b.String()
 }
 
+// value returns the value of one variable, given without its ${ and }.
 func (x *expansion) value(variable string) (string, error) {
 	variable, fallback, hasFallback := strings.Cut(variable, ":-")
 	kind, name, found := strings.Cut(variable, ":")
@@ -96,16 +98,16 @@ func (x *expansion) value(variable string) (string, error) {
 		return string(os.PathSeparator), nil
 	case kind == "secret":
 		value, err := x.secret(name)
-		return x.note(name, value, true), err
+		return x.recordSecret(name, value, true), err
 	case kind == "file":
 		text, err := readText(expandHome(name))
-		return x.note("FILE_SECRET", strings.TrimSpace(text), true), err
+		return x.recordSecret("FILE_SECRET", strings.TrimSpace(text), true), err
 	case kind == "input":
 		// The client would prompt for it; here the environment answers.
 		name = inputPrefix + variableName(name)
 	case kind == "dotenv":
 		if value, ok, err := x.endpoint.lookupDotenv(name); ok || err != nil {
-			return x.note(name, value, true), err
+			return x.recordSecret(name, value, true), err
 		}
 	case kind != "env":
 		return "", core.WithRemedy(fmt.Errorf("only the client itself can expand ${%s}", variable), "put ${VARIABLE} in its place")
@@ -117,7 +119,7 @@ func (x *expansion) value(variable string) (string, error) {
 	case !set:
 		return "", core.WithRemedy(fmt.Errorf("the variable %s is not set", name), "export "+name+" and try again")
 	}
-	return x.note(name, value, kind == "dotenv" || secretName(name)), nil
+	return x.recordSecret(name, value, kind == "dotenv" || isSecretName(name)), nil
 }
 
 // lookup finds a variable. Entries that run mcp-remote name their own variables
@@ -138,7 +140,8 @@ func (x *expansion) lookup(name string) (string, bool) {
 	return x.expand(text), true
 }
 
-func (x *expansion) note(name, value string, secret bool) string {
+// recordSecret returns value, and records it if it is secret and long enough to be hidden.
+func (x *expansion) recordSecret(name, value string, secret bool) string {
 	if secret && len(value) >= minSecret {
 		x.secrets = append(x.secrets, struct{ name, value string }{variableName(name), value})
 	}

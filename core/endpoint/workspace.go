@@ -12,15 +12,17 @@ import (
 func (e Endpoint) InWorkspaceOf(admitted Endpoint) Endpoint {
 	e.Command, e.Env = slices.Clone(e.Command), maps.Clone(e.Env)
 	for i := 1; i < min(len(e.Command), len(admitted.Command)); i++ {
-		e.Command[i] = scratchPath(e.Command[i], admitted.Command[i])
+		e.Command[i] = withWorkspacePath(e.Command[i], admitted.Command[i])
 	}
 	for name, value := range e.Env {
-		e.Env[name] = scratchPath(value, admitted.Env[name])
+		e.Env[name] = withWorkspacePath(value, admitted.Env[name])
 	}
 	return e
 }
 
-func scratchPath(own, admitted string) string {
+// withWorkspacePath returns admitted if own differs from it only in having a path where admitted has {workspace}, and
+// otherwise own.
+func withWorkspacePath(own, admitted string) string {
 	before, after, found := strings.Cut(admitted, "{workspace}")
 	path, sameStart := strings.CutPrefix(own, before)
 	isPath := strings.IndexAny(path, `/\.~$`) == 0 || strings.Index(path, ":") == 1

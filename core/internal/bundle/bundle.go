@@ -47,6 +47,7 @@ type Bundle struct {
 	Log      []core.Observation `json:"-"`
 }
 
+// header is the first line of the gzip stream.
 type header struct {
 	Bundle
 	Sizes        []int64 `json:"bodies"`
@@ -88,6 +89,7 @@ func (b Bundle) Encode() ([]byte, error) {
 	return append(fmt.Appendf(nil, "%s%d %s\n", magic, formatVersion, core.Digest(packed.Bytes())), packed.Bytes()...), nil
 }
 
+// limitedWriter fails once more than maxSize bytes have been written.
 type limitedWriter struct {
 	w    io.Writer
 	size int
@@ -130,12 +132,13 @@ func Read(r io.Reader) (Bundle, error) {
 	return b, nil
 }
 
+// unpack decodes the gzip stream, and checks each body against its digest.
 func unpack(packed []byte) (Bundle, error) {
 	zip, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
 		return Bundle{}, err
 	}
-	// A first pass that keeps nothing refuses a bomb in little memory.
+	// A first pass only counts, so that a stream that unpacks to too much is refused in little memory.
 	if size, err := io.Copy(io.Discard, io.LimitReader(zip, maxSize+1)); err != nil || size > maxSize {
 		return Bundle{}, cmp.Or(err, errTooLarge)
 	}
@@ -170,6 +173,7 @@ func unpack(packed []byte) (Bundle, error) {
 	return h.Bundle, nil
 }
 
+// digests returns the digests of the bodies that follow, in order.
 func (h header) digests() []string {
 	if h.Artifact != nil {
 		return []string{h.Artifact.Digest}
@@ -177,6 +181,7 @@ func (h header) digests() []string {
 	return h.Session.Uses
 }
 
+// check refuses a header that is inconsistent or over the limits.
 func (h header) check() error {
 	switch {
 	case (h.Artifact == nil) == (h.Session == nil):

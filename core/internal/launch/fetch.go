@@ -43,11 +43,11 @@ func (p Package) Pinned() string { return p.Name + "@" + p.Version }
 
 // fetch installs what an npx or uvx command would, and returns the command
 // that runs the result. ok is false for any other command.
-func (s *survey) fetch(ctx context.Context, args []string) (command []string, ok bool, err error) {
+func (s *requirements) fetch(ctx context.Context, args []string) (command []string, ok bool, err error) {
 	words := append([]string{programName(args[0])}, args[1:]...)
 	for _, runner := range []struct {
 		words []string
-		fetch func(ctx context.Context, manager string, args []string) ([]string, error)
+		fetch func(ctx context.Context, packageManager string, args []string) ([]string, error)
 		using string
 	}{
 		{[]string{"npx"}, s.fetchNPM, "npm"},
@@ -56,9 +56,9 @@ func (s *survey) fetch(ctx context.Context, args []string) (command []string, ok
 		{[]string{"uv", "tool", "run"}, s.fetchUV, "uv"},
 	} {
 		if n := len(runner.words); len(words) >= n && slices.Equal(words[:n], runner.words) {
-			manager, err := s.beside(args[0], runner.using)
+			packageManager, err := s.findBeside(args[0], runner.using)
 			if err == nil {
-				command, err = runner.fetch(ctx, manager, words[n:])
+				command, err = runner.fetch(ctx, packageManager, words[n:])
 			}
 			return command, true, err
 		}
@@ -66,8 +66,8 @@ func (s *survey) fetch(ctx context.Context, args []string) (command []string, ok
 	return nil, false, nil
 }
 
-// beside finds a program in the same folder as another, or else on the PATH.
-func (s *survey) beside(other, name string) (string, error) {
+// findBeside finds a program in the same folder as another, or else on the PATH.
+func (s *requirements) findBeside(other, name string) (string, error) {
 	file, err := s.lookPath(other)
 	if err != nil {
 		return "", err
@@ -78,18 +78,18 @@ func (s *survey) beside(other, name string) (string, error) {
 	return s.lookPath(name)
 }
 
-// manager runs a package manager outside the sandbox, as the user has set it up.
-type manager struct {
+// packageManager runs a package manager outside the sandbox, as the user has set it up.
+type packageManager struct {
 	program string
 	// options go with every command that reaches the registry.
 	options []string
 	env     []string
 }
 
-// newManager passes on only those of the entry's variables that choose a
-// registry: others, such as NODE_OPTIONS, could run the entry's code.
-func (s *survey) newManager(program string, options []string, variables ...string) manager {
-	m := manager{program: program, options: options}
+// newPackageManager returns a package manager that gets only the named variables of the entry, which choose a registry.
+// Others, such as NODE_OPTIONS, could run the entry's code.
+func (s *requirements) newPackageManager(program string, options []string, variables ...string) packageManager {
+	m := packageManager{program: program, options: options}
 	for _, name := range variables {
 		if value, ok := s.given.Env[name]; ok {
 			m.env = append(m.env, name+"="+value)
@@ -98,8 +98,8 @@ func (s *survey) newManager(program string, options []string, variables ...strin
 	return m
 }
 
-// key names a request by everything that decides its answer.
-func (m manager) key(parts ...string) string {
+// cacheKey returns a digest of a request and of every setting that decides its answer.
+func (m packageManager) cacheKey(parts ...string) string {
 	settings := slices.DeleteFunc(os.Environ(), func(v string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(v), "=")
 		return !slices.Contains([]string{"NPM_CONFIG_REGISTRY", "UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_PYTHON"}, name)
@@ -110,7 +110,7 @@ func (m manager) key(parts ...string) string {
 }
 
 // run runs the manager in dir, where no project's settings apply.
-func (m manager) run(ctx context.Context, dir, stdin string, args ...string) ([]byte, error) {
+func (m packageManager) run(ctx context.Context, dir, stdin string, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	var stderr bytes.Buffer
@@ -151,8 +151,8 @@ type resolution struct {
 	at      time.Time
 }
 
-// resolve returns the version that ask gave lately, or else asks.
-func resolve(key string, ask func(dir string) (string, error)) (string, error) {
+// resolveVersion returns the version that ask gave for key within resolvedFor, or else calls ask.
+func resolveVersion(key string, ask func(dir string) (string, error)) (string, error) {
 	version, err, _ := fetches.Do("resolve "+key, func() (any, error) {
 		if r, ok := fetches.resolved.Load(key); ok && time.Since(r.(resolution).at) < resolvedFor {
 			return r.(resolution).version, nil
@@ -170,9 +170,9 @@ func resolve(key string, ask func(dir string) (string, error)) (string, error) {
 	return version.(string), err
 }
 
-// cached returns the folder that install filled under key, now or earlier. The
+// installOnce returns the folder that install filled under key, now or earlier. The
 // folder appears whole or not at all, whatever other processes do.
-func cached(key string, install func(dir string) error) (string, error) {
+func installOnce(key string, install func(dir string) error) (string, error) {
 	cache, err := cacheFolder()
 	if err != nil {
 		return "", err
@@ -210,7 +210,7 @@ func splitOptions(runner string, args []string, valued map[string]string, ignore
 		case name == "--" || slices.Contains(ignored, name):
 			continue
 		case !takesValue || !hasValue && len(args) == 1:
-			return nil, nil, unfetchable(fmt.Errorf("the sandbox cannot follow the %s option %s", runner, name))
+			return nil, nil, withInstallRemedy(fmt.Errorf("the sandbox cannot follow the %s option %s", runner, name))
 		case !hasValue:
 			args = args[1:]
 			value = args[0]
@@ -218,16 +218,17 @@ func splitOptions(runner string, args []string, valued map[string]string, ignore
 		options[long] = append(options[long], value)
 	}
 	if len(args) == 0 {
-		return nil, nil, unfetchable(fmt.Errorf("the %s command names no package", runner))
+		return nil, nil, withInstallRemedy(fmt.Errorf("the %s command names no package", runner))
 	}
 	return options, args, nil
 }
 
-func unfetchable(err error) error {
+// withInstallRemedy adds the remedy for a package that the sandbox cannot fetch.
+func withInstallRemedy(err error) error {
 	return core.WithRemedy(err, "install the package yourself, and make the endpoint the command that runs it")
 }
 
-func notFetched(spec string, err error) error {
+func fetchError(spec string, err error) error {
 	return core.WithRemedy(fmt.Errorf("cannot fetch %s: %w", spec, err),
 		"check the name, the version and the network; no package is built outside the sandbox: if this one must be, install it yourself and name the command that runs it")
 }

@@ -8,7 +8,7 @@ import (
 func TestSpecs(t *testing.T) {
 	npm := parseNPMSpec
 	uv := func(spec string) (Package, error) {
-		r, err := parseRequirement(spec)
+		r, err := parsePythonPackage(spec)
 		return r.Package, err
 	}
 	for _, c := range []struct {
@@ -54,7 +54,7 @@ func FuzzSpecs(f *testing.F) {
 	f.Add("name[extra]>=1")
 	f.Fuzz(func(t *testing.T, spec string) {
 		_, notNPM := parseNPMSpec(spec)
-		_, notUV := parseRequirement(spec)
+		_, notUV := parsePythonPackage(spec)
 		if (notNPM == nil || notUV == nil) && (strings.ContainsAny(spec[:1], "-./") || strings.ContainsAny(spec, ":\n\\")) {
 			t.Errorf("accepted %q", spec)
 		}

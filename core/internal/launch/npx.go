@@ -23,7 +23,7 @@ const maxManifestBytes = 1 << 20
 func parseNPMSpec(spec string) (Package, error) {
 	m := regexp.MustCompile(`^((?:@[\w~-][\w.~-]*/)?\w[\w.~-]*)(?:@([\w^~<>=*][\w.^~<>=*|+ -]*))?$`).FindStringSubmatch(spec)
 	if m == nil || regexp.MustCompile(`(?i)\.(tgz|tar|tar\.gz)$`).MatchString(spec) {
-		return Package{}, unfetchable(fmt.Errorf("the sandbox fetches only packages of the registry, and %q is not one", spec))
+		return Package{}, withInstallRemedy(fmt.Errorf("the sandbox fetches only packages of the registry, and %q is not one", spec))
 	}
 	p := Package{Spec: spec, Name: m[1], Floating: true}
 	if regexp.MustCompile(`^\d+\.\d+\.\d+(-[\w.-]+)?$`).MatchString(m[2]) {
@@ -32,7 +32,8 @@ func parseNPMSpec(spec string) (Package, error) {
 	return p, nil
 }
 
-func (s *survey) fetchNPM(ctx context.Context, npm string, args []string) ([]string, error) {
+// fetchNPM installs the packages of an npx command, and returns the command that runs them.
+func (s *requirements) fetchNPM(ctx context.Context, npm string, args []string) ([]string, error) {
 	options, args, err := splitOptions("npx", args,
 		map[string]string{"-p": "--package", "--package": "--package", "--registry": "--registry", "--loglevel": "--loglevel"},
 		"-y", "--yes", "--no", "--no-install", "-q", "--quiet", "-s", "--silent", "--prefer-offline", "--prefer-online", "--ignore-scripts")
@@ -42,13 +43,13 @@ func (s *survey) fetchNPM(ctx context.Context, npm string, args []string) ([]str
 	if len(args) > 1 && args[1] == "--" {
 		args = slices.Delete(slices.Clone(args), 1, 2)
 	}
-	if node, err := s.beside(npm, "node"); err == nil {
-		s.program(node)
+	if node, err := s.findBeside(npm, "node"); err == nil {
+		s.addProgram(node)
 	}
 	specs := options["--package"]
 	if len(specs) == 0 {
 		if local := s.localBin(args[0]); local != "" {
-			return s.command(ctx, append([]string{local}, args[1:]...))
+			return s.addCommand(ctx, append([]string{local}, args[1:]...))
 		}
 		specs = args[:1]
 	}
@@ -57,7 +58,7 @@ func (s *survey) fetchNPM(ctx context.Context, npm string, args []string) ([]str
 	for _, registry := range options["--registry"] {
 		flags = append(flags, "--registry="+registry)
 	}
-	dir, err := s.installNPM(ctx, s.newManager(npm, flags, "npm_config_registry", "NPM_CONFIG_REGISTRY"), specs)
+	dir, err := s.installNPM(ctx, s.newPackageManager(npm, flags, "npm_config_registry", "NPM_CONFIG_REGISTRY"), specs)
 	if err != nil {
 		return nil, err
 	}
@@ -67,20 +68,20 @@ func (s *survey) fetchNPM(ctx context.Context, npm string, args []string) ([]str
 			return nil, err
 		}
 	}
-	s.read(dir)
-	s.install(dir)
+	s.allowRead(dir)
+	s.addInstall(dir)
 	s.bins = append(s.bins, bins)
 	if bin := filepath.Join(bins, name); paths.Exists(bin) {
 		if name = bin; !paths.Within(paths.Real(bin), dir) {
-			return nil, unfetchable(fmt.Errorf("the command of %s lies outside the package", specs[0]))
+			return nil, withInstallRemedy(fmt.Errorf("the command of %s lies outside the package", specs[0]))
 		}
 	}
-	return s.command(ctx, append([]string{name}, args[1:]...))
+	return s.addCommand(ctx, append([]string{name}, args[1:]...))
 }
 
 // localBin returns the command of a package that the working folder has
 // installed, which npx prefers to the registry's.
-func (s *survey) localBin(spec string) string {
+func (s *requirements) localBin(spec string) string {
 	if p, err := parseNPMSpec(spec); err != nil || p.Name != spec {
 		return ""
 	}
@@ -96,7 +97,8 @@ func (s *survey) localBin(spec string) string {
 	return ""
 }
 
-func (s *survey) installNPM(ctx context.Context, npm manager, specs []string) (string, error) {
+// installNPM pins and installs the packages, unless they are cached, and returns their folder.
+func (s *requirements) installNPM(ctx context.Context, npm packageManager, specs []string) (string, error) {
 	var pinned []string
 	for _, spec := range specs {
 		p, err := parseNPMSpec(spec)
@@ -104,14 +106,14 @@ func (s *survey) installNPM(ctx context.Context, npm manager, specs []string) (s
 			return "", err
 		}
 		if p.Floating {
-			p.Version, err = resolve(npm.key(spec), func(dir string) (string, error) { return npmVersion(ctx, npm, dir, p) })
+			p.Version, err = resolveVersion(npm.cacheKey(spec), func(dir string) (string, error) { return npmVersion(ctx, npm, dir, p) })
 			if err != nil {
-				return "", notFetched(spec, err)
+				return "", fetchError(spec, err)
 			}
 		}
 		s.packages, pinned = append(s.packages, p), append(pinned, p.Pinned())
 	}
-	dir, err := cached(npm.key(pinned...), func(dir string) error {
+	dir, err := installOnce(npm.cacheKey(pinned...), func(dir string) error {
 		if err := os.WriteFile(filepath.Join(dir, "package.json"), []byte("{}\n"), 0o644); err != nil {
 			return err
 		}
@@ -119,13 +121,13 @@ func (s *survey) installNPM(ctx context.Context, npm manager, specs []string) (s
 		return err
 	})
 	if err != nil {
-		return "", notFetched(strings.Join(specs, " "), err)
+		return "", fetchError(strings.Join(specs, " "), err)
 	}
 	return dir, nil
 }
 
 // npmVersion asks npm which release it would install.
-func npmVersion(ctx context.Context, npm manager, dir string, p Package) (string, error) {
+func npmVersion(ctx context.Context, npm packageManager, dir string, p Package) (string, error) {
 	out, err := npm.run(ctx, dir, "", slices.Concat([]string{"pack", "--prefix", dir, "--dry-run", "--json", "--prefer-online"}, npm.options, []string{p.Spec})...)
 	if err != nil {
 		return "", err
@@ -143,7 +145,7 @@ func npmVersion(ctx context.Context, npm manager, dir string, p Package) (string
 // named after the package.
 func npmBin(dir, name string) (string, error) {
 	var manifest struct{ Bin json.RawMessage }
-	if err := json.Unmarshal([]byte(head(filepath.Join(dir, "node_modules", name, "package.json"), maxManifestBytes)), &manifest); err != nil {
+	if err := json.Unmarshal([]byte(readStart(filepath.Join(dir, "node_modules", name, "package.json"), maxManifestBytes)), &manifest); err != nil {
 		return "", fmt.Errorf("reading the manifest of %s: %w", name, err)
 	}
 	var bins map[string]string
@@ -153,5 +155,5 @@ func npmBin(dir, name string) (string, error) {
 	if len(slices.Compact(slices.Sorted(maps.Values(bins)))) == 1 {
 		return path.Base(slices.Min(slices.Collect(maps.Keys(bins)))), nil
 	}
-	return "", unfetchable(fmt.Errorf("%s has %d commands and none of its own name; choose one with npx -p %[1]s COMMAND", name, len(bins)))
+	return "", withInstallRemedy(fmt.Errorf("%s has %d commands and none of its own name; choose one with npx -p %[1]s COMMAND", name, len(bins)))
 }

@@ -63,21 +63,21 @@ func Prepare(ctx context.Context, c Command) (*Program, error) {
 			return nil, err
 		}
 	}
-	needs := newSurvey(c)
-	args, err := needs.command(ctx, c.Args)
+	needs := newRequirements(c)
+	args, err := needs.addCommand(ctx, c.Args)
 	if err != nil {
 		return nil, err
 	}
 	p := &Program{Packages: needs.packages, Installs: needs.installs, Homes: needs.homes, args: args, dir: c.Dir, confine: c.Confine}
 	if !c.Confine {
 		p.env = inheritedEnv()
-		if p.dir == "" && c.NeedsWorkspace() && !needs.wantsBase {
+		if p.dir == "" && c.NeedsWorkspace() && !needs.needsBaseDir {
 			p.dir = workspace.Placeholder
 		}
 		maps.Copy(p.env, c.Env)
 		return p, nil
 	}
-	if err := needs.add(c.Readable); err != nil {
+	if err := needs.allowNamed(c.Readable); err != nil {
 		return nil, err
 	}
 	p.dir, p.env = needs.confinedDir(), needs.confinedEnv()
@@ -153,7 +153,7 @@ func inheritedEnv() map[string]string {
 
 // confinedEnv takes nothing from this process's environment, so that a server
 // behaves the same whoever starts it.
-func (s *survey) confinedEnv() map[string]string {
+func (s *requirements) confinedEnv() map[string]string {
 	env := map[string]string{
 		"HOME": sandbox.Home, "USER": "user", "LOGNAME": "user", "SHELL": "/bin/sh", "LANG": "C.UTF-8", "TZ": "UTC",
 	}
@@ -170,31 +170,31 @@ func (s *survey) confinedEnv() map[string]string {
 
 // confinedDir returns the folder that a confined server starts in: the
 // workspace, unless it was given another or must start in its project.
-func (s *survey) confinedDir() string {
+func (s *requirements) confinedDir() string {
 	switch {
 	case strings.Contains(s.given.Dir, workspace.Placeholder):
 		return s.given.Dir
-	case s.wantsBase && s.canRead(s.base), s.given.Dir != "" && s.canRead(s.base):
+	case s.needsBaseDir && s.canRead(s.base), s.given.Dir != "" && s.canRead(s.base):
 		return s.base
 	}
 	return workspace.Placeholder
 }
 
-// add makes readable what the user named.
-func (s *survey) add(named []string) error {
+// allowNamed makes readable what the user named.
+func (s *requirements) allowNamed(named []string) error {
 	for _, p := range named {
 		abs, err := filepath.Abs(p)
 		if err == nil {
 			_, err = os.Stat(abs)
 		}
-		if err == nil && s.broad(abs) {
+		if err == nil && s.holdsPrivateFolder(abs) {
 			err = errors.New("it holds a home folder or a place that the sandbox keeps private")
 		}
 		if err != nil {
 			return core.WithRemedy(fmt.Errorf("cannot let the sandbox read %s: %w", p, err),
 				"name only the files and folders that the server needs")
 		}
-		s.read(abs)
+		s.allowRead(abs)
 	}
 	return nil
 }

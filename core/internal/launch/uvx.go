@@ -14,20 +14,20 @@ import (
 	"touchstone/core/internal/paths"
 )
 
-// requirement is a package of a Python index.
-type requirement struct {
+// pythonPackage is a package of a Python index.
+type pythonPackage struct {
 	Package
 	extras, constraint string
 }
 
-// parseRequirement accepts a name with optional extras and versions, in the
+// parsePythonPackage accepts a name with optional extras and versions, in the
 // spelling of pip or of uvx. Paths and URLs are refused: they need a build.
-func parseRequirement(spec string) (requirement, error) {
+func parsePythonPackage(spec string) (pythonPackage, error) {
 	m := regexp.MustCompile(`^(\w[\w.-]*)(\[[\w, .-]*\])?(?:@(latest|\d[\w.!+]*)| *([<>=!~][\w.!+*<>=~, ]*))?$`).FindStringSubmatch(spec)
 	if m == nil || regexp.MustCompile(`(?i)\.(whl|zip|tgz|tar\.gz)$`).MatchString(m[1]) {
-		return requirement{}, unfetchable(fmt.Errorf("the sandbox fetches only packages of an index, and %q is not one", spec))
+		return pythonPackage{}, withInstallRemedy(fmt.Errorf("the sandbox fetches only packages of an index, and %q is not one", spec))
 	}
-	r := requirement{Package{Spec: spec, Name: m[1], Floating: true}, m[2], m[4]}
+	r := pythonPackage{Package{Spec: spec, Name: m[1], Floating: true}, m[2], m[4]}
 	if m[3] != "" && m[3] != "latest" {
 		r.constraint = "==" + m[3]
 	}
@@ -37,7 +37,8 @@ func parseRequirement(spec string) (requirement, error) {
 	return r, nil
 }
 
-func (s *survey) fetchUV(ctx context.Context, program string, args []string) ([]string, error) {
+// fetchUV installs the packages of a uvx command, and returns the command that runs them.
+func (s *requirements) fetchUV(ctx context.Context, program string, args []string) ([]string, error) {
 	options, args, err := splitOptions("uvx", args, map[string]string{
 		"--from": "--from", "--with": "--with", "-w": "--with", "--python": "--python", "-p": "--python",
 		"--index": "--index", "--default-index": "--default-index", "--index-url": "--index-url", "-i": "--index-url",
@@ -66,7 +67,7 @@ func (s *survey) fetchUV(ctx context.Context, program string, args []string) ([]
 			}
 		}
 	}
-	uv := s.newManager(program, append(flags, "--no-build", "--quiet"), "UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL")
+	uv := s.newPackageManager(program, append(flags, "--no-build", "--quiet"), "UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL")
 	dir, err := s.installUV(ctx, uv, python, specs)
 	if err != nil {
 		return nil, err
@@ -74,27 +75,28 @@ func (s *survey) fetchUV(ctx context.Context, program string, args []string) ([]
 	venv := filepath.Join(dir, "venv")
 	bin := filepath.Join(venv, "bin", filepath.Base(name))
 	if !paths.IsFile(bin) {
-		return nil, unfetchable(fmt.Errorf("%s has no command %s; choose one with uvx --from %[1]s COMMAND", specs[0], name))
+		return nil, withInstallRemedy(fmt.Errorf("%s has no command %s; choose one with uvx --from %[1]s COMMAND", specs[0], name))
 	}
-	s.program(filepath.Join(dir, "python"))
-	s.read(dir)
-	s.install(venv)
+	s.addProgram(filepath.Join(dir, "python"))
+	s.allowRead(dir)
+	s.addInstall(venv)
 	s.bins = slices.Insert(s.bins, 0, filepath.Dir(bin))
 	delete(s.env, "PYTHONUSERBASE")
 	return append([]string{bin}, args[1:]...), nil
 }
 
-func (s *survey) installUV(ctx context.Context, uv manager, python, specs []string) (string, error) {
+// installUV pins the first package, installs all unless they are cached, and returns their folder.
+func (s *requirements) installUV(ctx context.Context, uv packageManager, python, specs []string) (string, error) {
 	var wanted []string
 	for i, spec := range specs {
-		r, err := parseRequirement(spec)
+		r, err := parsePythonPackage(spec)
 		if err != nil {
 			return "", err
 		}
 		if i == 0 && r.Floating {
-			r.Version, err = resolve(uv.key(append(python, spec)...), func(dir string) (string, error) { return uvVersion(ctx, uv, dir, python, r) })
+			r.Version, err = resolveVersion(uv.cacheKey(append(python, spec)...), func(dir string) (string, error) { return uvVersion(ctx, uv, dir, python, r) })
 			if err != nil {
-				return "", notFetched(spec, err)
+				return "", fetchError(spec, err)
 			}
 		}
 		if i == 0 {
@@ -102,16 +104,16 @@ func (s *survey) installUV(ctx context.Context, uv manager, python, specs []stri
 		}
 		wanted = append(wanted, r.Name+r.extras+r.constraint)
 	}
-	dir, err := cached(uv.key(slices.Concat(python, wanted)...), func(dir string) error { return fillVenv(ctx, uv, dir, python, wanted) })
+	dir, err := installOnce(uv.cacheKey(slices.Concat(python, wanted)...), func(dir string) error { return fillVenv(ctx, uv, dir, python, wanted) })
 	if err != nil {
-		return "", notFetched(specs[0], err)
+		return "", fetchError(specs[0], err)
 	}
 	return dir, nil
 }
 
 // fillVenv installs into dir/venv. It links dir/python to the interpreter
 // beforehand, because a wheel can overwrite any file of the environment.
-func fillVenv(ctx context.Context, uv manager, dir string, python, wanted []string) error {
+func fillVenv(ctx context.Context, uv packageManager, dir string, python, wanted []string) error {
 	venv := filepath.Join(dir, "venv")
 	if _, err := uv.run(ctx, dir, "", slices.Concat([]string{"venv", "--quiet", "--no-project", "--relocatable"}, python, []string{venv})...); err != nil {
 		return err
@@ -131,12 +133,12 @@ func fillVenv(ctx context.Context, uv manager, dir string, python, wanted []stri
 	}
 	// A read-only environment would be compiled anew at every start. This runs
 	// none of its code, and a file that does not compile is no reason to stop.
-	_, _ = manager{program: base}.run(ctx, dir, "", "-I", "-S", "-m", "compileall", "-qq", filepath.Join(venv, "lib"))
+	_, _ = packageManager{program: base}.run(ctx, dir, "", "-I", "-S", "-m", "compileall", "-qq", filepath.Join(venv, "lib"))
 	return ctx.Err()
 }
 
 // uvVersion asks uv which release it would install.
-func uvVersion(ctx context.Context, uv manager, dir string, python []string, r requirement) (string, error) {
+func uvVersion(ctx context.Context, uv packageManager, dir string, python []string, r pythonPackage) (string, error) {
 	compile := []string{"pip", "compile", "-", "--no-deps", "--no-header", "--no-annotate", "--refresh-package", r.Name}
 	options := slices.DeleteFunc(slices.Clone(uv.options), func(option string) bool { return option == "--quiet" })
 	out, err := uv.run(ctx, dir, r.Name+r.constraint+"\n", slices.Concat(compile, python, options)...)
@@ -144,7 +146,7 @@ func uvVersion(ctx context.Context, uv manager, dir string, python []string, r r
 		return "", err
 	}
 	for line := range strings.Lines(string(out)) {
-		if exact, err := parseRequirement(strings.TrimSpace(line)); err == nil && !exact.Floating {
+		if exact, err := parsePythonPackage(strings.TrimSpace(line)); err == nil && !exact.Floating {
 			return exact.Version, nil
 		}
 	}

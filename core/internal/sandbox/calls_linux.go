@@ -35,16 +35,16 @@ func (c *call) read(address uint64, size int) []byte {
 	return data[:max(n, 0)]
 }
 
-// word returns a pointer from the caller's memory, or zero.
-func (c *call) word(address uint64) uint64 {
+// readPointer returns a pointer from the caller's memory, or zero.
+func (c *call) readPointer(address uint64) uint64 {
 	if data := c.read(address, 8); len(data) == 8 {
 		return binary.NativeEndian.Uint64(data)
 	}
 	return 0
 }
 
-// text returns a string from the caller's memory, and whether it ended within limit bytes.
-func (c *call) text(address uint64, limit int) (string, bool) {
+// readString returns a string from the caller's memory, and whether it ended within limit bytes.
+func (c *call) readString(address uint64, limit int) (string, bool) {
 	const chunk = 512 // divides the size of a page, so that no read reaches into one that is not mapped
 	var text []byte
 	for len(text) < limit {
@@ -58,11 +58,11 @@ func (c *call) text(address uint64, limit int) (string, bool) {
 	return string(text), false
 }
 
-func (c *call) proc(name string) string { return fmt.Sprintf("/proc/%d/%s", c.thread, name) }
+func (c *call) procPath(name string) string { return fmt.Sprintf("/proc/%d/%s", c.thread, name) }
 
 // path returns the absolute path, not cleaned, that the caller means by a folder's descriptor and a name.
 func (c *call) path(folder int32, address uint64) (string, bool) {
-	name, ok := c.text(address, unix.PathMax)
+	name, ok := c.readString(address, unix.PathMax)
 	if !ok || path.IsAbs(name) {
 		return name, ok
 	}
@@ -70,17 +70,17 @@ func (c *call) path(folder int32, address uint64) (string, bool) {
 	if folder != unix.AT_FDCWD {
 		link = fmt.Sprint("fd/", folder)
 	}
-	base, err := os.Readlink(c.proc(link))
+	base, err := os.Readlink(c.procPath(link))
 	if err != nil {
 		return name, false
 	}
 	return strings.TrimSuffix(base+"/"+name, "/"), true
 }
 
-// missing reports whether there is certainly nothing at an absolute path, as the caller sees it.
-func (c *call) missing(p string) bool {
-	root, inProc := c.proc("root"), false
-	_, end := follow(p, func(name string) (string, error) {
+// isMissing reports whether there is certainly nothing at an absolute path, as the caller sees it.
+func (c *call) isMissing(p string) bool {
+	root, inProc := c.procPath("root"), false
+	_, end := resolveLinks(p, func(name string) (string, error) {
 		inProc = inProc || paths.Within(name, "/proc") // where links lead elsewhere for each process
 		return os.Readlink(root + name)
 	})
@@ -96,7 +96,7 @@ func (c *call) program() (Program, bool) {
 	}
 	file, known := c.path(folder, name)
 	byDescriptor := c.number == unix.SYS_EXECVEAT && c.args[4]&unix.AT_EMPTY_PATH != 0
-	if known && !byDescriptor && !strings.Contains(file, " (deleted)/") && c.missing(file) {
+	if known && !byDescriptor && !strings.Contains(file, " (deleted)/") && c.isMissing(file) {
 		return Program{}, false
 	}
 	p := Program{Path: notRead, Args: c.arguments(list)}
@@ -108,17 +108,17 @@ func (c *call) program() (Program, bool) {
 
 // arguments reads a list of strings, but for the first.
 func (c *call) arguments(list uint64) []string {
-	if c.word(list) == 0 {
+	if c.readPointer(list) == 0 {
 		return nil
 	}
 	var args []string
 	for room := maxArgumentBytes; ; {
 		list += 8
-		address := c.word(list)
+		address := c.readPointer(list)
 		if address == 0 {
 			return args
 		}
-		arg, whole := c.text(address, room)
+		arg, whole := c.readString(address, room)
 		if args, room = append(args, arg), room-len(arg); !whole || len(args) > maxArguments {
 			return append(args, notRead)
 		}
@@ -132,7 +132,7 @@ func (c *call) address() (netip.AddrPort, bool) {
 	case unix.SYS_SENDTO:
 		at = c.args[4]
 	case unix.SYS_SENDMSG, unix.SYS_SENDMMSG:
-		at = c.word(at)
+		at = c.readPointer(at)
 	}
 	var ip netip.Addr
 	data := c.read(at, unix.SizeofSockaddrInet6)
@@ -152,7 +152,7 @@ func (c *call) address() (netip.AddrPort, bool) {
 	}
 	// A socket whose protocol cannot be read counts as a stream, so that its use is seen.
 	var protocol [32]byte
-	_, _ = unix.Getxattr(c.proc(fmt.Sprint("fd/", int32(c.args[0]))), "system.sockprotoname", protocol[:])
+	_, _ = unix.Getxattr(c.procPath(fmt.Sprint("fd/", int32(c.args[0]))), "system.sockprotoname", protocol[:])
 	return netip.AddrPortFrom(ip, binary.BigEndian.Uint16(data[2:])), !bytes.HasPrefix(protocol[:], []byte("UDP"))
 }
 
@@ -163,7 +163,7 @@ func (c *call) creates() bool {
 	case unix.SYS_OPENAT:
 		flags = c.args[2]
 	case unix.SYS_OPENAT2:
-		flags = c.word(c.args[2])
+		flags = c.readPointer(c.args[2])
 	case oldOpen:
 		flags = c.args[1]
 	}

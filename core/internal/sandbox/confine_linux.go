@@ -43,10 +43,11 @@ func (linux) available() error {
 	if !hasLauncher.Load() {
 		return unavailable(errors.New("this program did not install the launcher as it started"))
 	}
-	return trial()
+	return trySandbox()
 }
 
-var trial = sync.OnceValue(func() error {
+// trySandbox builds a sandbox once, with no server in it, and returns why that failed.
+var trySandbox = sync.OnceValue(func() error {
 	cmd, err := linux{}.command(plan{Dir: "/", Mounts: planMounts(nil)})
 	if err != nil {
 		return err

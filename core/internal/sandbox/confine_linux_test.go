@@ -125,7 +125,7 @@ func TestAHomeInsideSomethingReadableIsVeiled(t *testing.T) {
 	runtime := put(t, home, "runtime", "")
 	t.Setenv("HOME", home)
 	plan := slices.DeleteFunc(planMounts([]string{runtime, outer, put(t, outer, "x", "")}), func(m mount) bool { return !paths.Within(m.Path, outer) })
-	if want := []mount{{Path: outer}, {Path: home, Veil: true}, {Path: runtime}}; !slices.Equal(plan, want) {
+	if want := []mount{{Path: outer}, {Path: home, Empty: true}, {Path: runtime}}; !slices.Equal(plan, want) {
 		t.Errorf("got %v, want %v", plan, want)
 	}
 }

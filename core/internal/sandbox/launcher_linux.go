@@ -52,6 +52,7 @@ func runLauncher(encoded string) int {
 	return status
 }
 
+// confine applies every restriction to this thread, in order.
 func (l launcher) confine() error {
 	unix.Umask(0o022)
 	for _, step := range []struct {
@@ -67,7 +68,7 @@ func (l launcher) confine() error {
 		{"dropping privileges", dropPrivileges},
 		{"applying Landlock", l.restrictFiles},
 		{"applying seccomp", l.restrictCalls},
-		{"starting to watch", l.handOver},
+		{"starting to watch", l.startWatching},
 	} {
 		if err := step.do(); err != nil {
 			return fmt.Errorf("%s: %w", step.doing, err)

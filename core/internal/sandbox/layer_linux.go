@@ -13,8 +13,8 @@ import (
 	"touchstone/core/internal/paths"
 )
 
-// maxAdopted bounds the folders of one installation that are made writable although another user owns them.
-const maxAdopted = 200
+// maxForeignFolders bounds the folders of one installation that are made writable although another user owns them.
+const maxForeignFolders = 200
 
 // mountWritable mounts an empty private folder, which the parent of a watched server gets to see.
 func (l launcher) mountWritable(dir string) error {
@@ -45,6 +45,7 @@ func (l launcher) mountLayer(dir string) error {
 	return nil
 }
 
+// overlay mounts the layer over dir, and sends its descriptors to the parent.
 func (l launcher) overlay(dir string) error {
 	scratch, err := os.MkdirTemp("/", "layer")
 	if err != nil {
@@ -120,7 +121,7 @@ func foreignFolders(code string) []string {
 		entries, _ := os.ReadDir(oldRoot + folders[i])
 		for _, entry := range entries {
 			folder := filepath.Join(folders[i], entry.Name())
-			if entry.IsDir() && len(folders) < maxAdopted && unix.Access(oldRoot+folder, unix.R_OK|unix.X_OK) == nil {
+			if entry.IsDir() && len(folders) < maxForeignFolders && unix.Access(oldRoot+folder, unix.R_OK|unix.X_OK) == nil {
 				folders = append(folders, folder)
 			}
 		}

@@ -52,7 +52,7 @@ type Activity struct {
 	Flood string
 }
 
-// observer is a system's side of a [Monitor].
+// observer is the part of a [Monitor] that depends on the operating system.
 type observer interface {
 	take() Activity
 	keep()

@@ -20,9 +20,9 @@ import (
 
 // monitor is the parent's side of a watched sandbox.
 type monitor struct {
-	plan  plan
-	home  workspace.Seed
-	board *switchboard
+	plan   plan
+	home   workspace.Seed
+	bridge *networkBridge
 	// launcherEnd is this process's copy of the launcher's end of the channel.
 	launcherEnd *os.File
 	// attached is closed once the launcher has handed everything over, or never will. ended is closed after the last
@@ -32,11 +32,11 @@ type monitor struct {
 	closing         sync.Once
 
 	// These are set before attached is closed, and used by others only afterwards.
-	held      []int // every plain descriptor, to be closed at the end
-	inMemory  []int // a folder on each file system that the server writes to in memory
-	process   int   // the launcher's pidfd
-	calls     *os.File
-	datagrams []*datagrams
+	descriptors []int // every plain descriptor, to be closed at the end
+	inMemory    []int // a folder on each file system that the server writes to in memory
+	process     int   // the launcher's pidfd
+	calls       *os.File
+	datagrams   []*datagramServer
 
 	filesMu sync.Mutex
 	files   *workspace.Layers // nil until the server starts, and after close
@@ -44,9 +44,9 @@ type monitor struct {
 	mu      sync.Mutex
 	seen    Activity
 	started bool
-	// first is the server's first thread, until its start-up is over.
-	first     atomic.Int64
-	listeners int // opened since the last take
+	// firstThread is the server's first thread, until its start-up is over.
+	firstThread atomic.Int64
+	listeners   int // opened since the last take
 }
 
 func (h linux) watched(s Spec, w Watch) (*exec.Cmd, observer, error) {
@@ -63,11 +63,11 @@ func (h linux) watched(s Spec, w Watch) (*exec.Cmd, observer, error) {
 		return nil, nil, fmt.Errorf("making a channel to the sandbox: %w", err)
 	}
 	m := &monitor{
-		plan: p, home: w.Home, board: &switchboard{network: w.Network},
+		plan: p, home: w.Home, bridge: &networkBridge{network: w.Network},
 		launcherEnd: os.NewFile(uintptr(ends[1]), "channel"),
 		attached:    make(chan struct{}), ended: make(chan struct{}),
 	}
-	if m.board.launcher, err = openChannel(ends[0]); err != nil {
+	if m.bridge.launcher, err = openChannel(ends[0]); err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("making a channel to the sandbox: %w", err), m.launcherEnd.Close())
 	}
 	cmd.ExtraFiles = []*os.File{m.launcherEnd}
@@ -78,26 +78,27 @@ func (h linux) watched(s Spec, w Watch) (*exec.Cmd, observer, error) {
 	return cmd, m, nil
 }
 
+// run attaches to the launcher, lets it start the server, and serves the watched calls until the server ends.
 func (m *monitor) run() {
 	defer close(m.ended)
 	root, err := m.attach()
 	close(m.attached)
 	if err != nil {
-		_ = m.board.launcher.send(message{Error: err.Error()}) // the launcher, if it is there, reports it
-		_ = m.board.launcher.conn.Close()
+		_ = m.bridge.launcher.send(message{Error: err.Error()}) // the launcher, if it is there, reports it
+		_ = m.bridge.launcher.conn.Close()
 		return
 	}
-	if m.board.launcher.send(message{Kind: sendStart}) != nil {
+	if m.bridge.launcher.send(message{Kind: sendStart}) != nil {
 		return
 	}
 	tasks := taskCount{proc: descriptorPath(root) + "/proc"}
 	m.running.Go(func() {
-		m.checkEach(checkEvery, func() string { return cmp.Or(tasks.flood(), privateFlood(m.inMemory)) })
+		m.checkPeriodically(checkEvery, func() string { return cmp.Or(tasks.exceededLimit(), checkPrivateFolders(m.inMemory)) })
 	})
 	if dir := m.plan.Workspace; dir != "" {
-		m.running.Go(func() { m.checkEach(checkWorkspaceEvery, func() string { return workspaceFlood(dir) }) })
+		m.running.Go(func() { m.checkPeriodically(checkWorkspaceEvery, func() string { return checkWorkspace(dir) }) })
 	}
-	serveCalls(m.calls, m.look)
+	serveCalls(m.calls, m.onCall)
 }
 
 func descriptorPath(fd int) string { return fmt.Sprint("/proc/self/fd/", fd) }
@@ -108,12 +109,12 @@ func (m *monitor) attach() (root int, err error) {
 	for err == nil {
 		var got message
 		var fds []int
-		switch got, fds, err = m.board.launcher.receive(); {
+		switch got, fds, err = m.bridge.launcher.receive(); {
 		case err != nil:
 		case got.Kind == sendDatagram:
-			m.datagrams = append(m.datagrams, m.board.serveDatagrams(fds[0], got.Type == unix.SOCK_RAW))
+			m.datagrams = append(m.datagrams, m.bridge.serveDatagrams(fds[0], got.Type == unix.SOCK_RAW))
 		case got.Kind == sendReady:
-			m.process, m.held = fds[0], append(m.held, fds[:2]...)
+			m.process, m.descriptors = fds[0], append(m.descriptors, fds[:2]...)
 			return fds[1], m.start(layers, fds[2])
 		default:
 			var l workspace.Layer
@@ -127,8 +128,9 @@ func (m *monitor) attach() (root int, err error) {
 	return 0, err
 }
 
+// openLayer opens a writable folder from the descriptors that the launcher sent.
 func (m *monitor) openLayer(got message, fds []int) (workspace.Layer, error) {
-	m.held, m.inMemory = append(m.held, fds...), append(m.inMemory, fds[len(fds)-1])
+	m.descriptors, m.inMemory = append(m.descriptors, fds...), append(m.inMemory, fds[len(fds)-1])
 	l := workspace.Layer{At: got.Path}
 	if l.At == Home {
 		l.Decoys = m.home
@@ -142,6 +144,7 @@ func (m *monitor) openLayer(got message, fds []int) (workspace.Layer, error) {
 	return l, errors.Join(errs[:]...)
 }
 
+// start takes over the seccomp listener, and begins to watch the layers.
 func (m *monitor) start(layers []workspace.Layer, listener int) error {
 	waitable := unix.SetNonblock(listener, true)
 	m.calls = os.NewFile(uintptr(listener), "calls")
@@ -152,17 +155,17 @@ func (m *monitor) start(layers []workspace.Layer, listener int) error {
 	return errors.Join(waitable, err)
 }
 
-// look notes a call before it is let through.
-func (m *monitor) look(c *call) {
+// onCall records a watched system call before it is let through.
+func (m *monitor) onCall(c *call) {
 	switch c.number {
 	case unix.SYS_EXECVE, unix.SYS_EXECVEAT:
 		m.noteProgram(c)
 	case unix.SYS_BIND:
 		if at, ok := c.address(); ok {
-			m.board.release(at.Port())
+			m.bridge.freePort(at.Port())
 		}
 	case unix.SYS_CONNECT, unix.SYS_SENDTO, unix.SYS_SENDMSG, unix.SYS_SENDMMSG:
-		if to, ok := c.address(); ok && m.board.dial(to) {
+		if to, ok := c.address(); ok && m.bridge.ensureListener(to) {
 			m.noteListener()
 		}
 	default:
@@ -170,22 +173,23 @@ func (m *monitor) look(c *call) {
 	}
 }
 
+// noteProgram records a program that the server starts. The first exec is the server's own start.
 func (m *monitor) noteProgram(c *call) {
 	if !m.started {
 		m.started = true
-		m.first.Store(int64(c.thread))
+		m.firstThread.Store(int64(c.thread))
 		// From now on the channel ends when the launcher does. The lock orders this after the start of the process.
 		syscall.ForkLock.RLock()
 		_ = m.launcherEnd.Close()
 		syscall.ForkLock.RUnlock()
 		// Nothing would be seen of a server whose memory cannot be read.
-		if _, ok := c.text(c.args[0], unix.PathMax); !ok {
-			m.cutOff("its system calls cannot be read, because this system forbids tracing")
+		if _, ok := c.readString(c.args[0], unix.PathMax); !ok {
+			m.killServer("its system calls cannot be read, because this system forbids tracing")
 		}
 		return
 	}
 	p, ok := c.program()
-	if !ok || m.first.Load() == int64(c.thread) { // a launcher such as env gives way to the server itself
+	if !ok || m.firstThread.Load() == int64(c.thread) { // a wrapper such as env is replacing itself with the server
 		return
 	}
 	m.mu.Lock()
@@ -195,28 +199,30 @@ func (m *monitor) noteProgram(c *call) {
 	}
 	m.mu.Unlock()
 	if full {
-		m.cutOff(fmt.Sprintf("more than %d programs", maxPrograms))
+		m.killServer(fmt.Sprintf("more than %d programs", maxPrograms))
 	}
 }
 
+// noteListener counts a newly dialled port, and kills the server past the limit.
 func (m *monitor) noteListener() {
 	m.mu.Lock()
 	m.listeners++
 	full := m.listeners > maxListeners
 	m.mu.Unlock()
 	if full {
-		m.cutOff(fmt.Sprintf("more than %d ports dialled", maxListeners))
+		m.killServer(fmt.Sprintf("more than %d ports dialled", maxListeners))
 	}
 }
 
+// noteLookup records a workspace path that the server looks for and that does not exist.
 func (m *monitor) noteLookup(c *call) {
 	folder, name := int32(c.args[0]), c.args[1]
-	if slices.Contains(oldLookups(), c.number) {
+	if slices.Contains(oldLookupCalls(), c.number) {
 		folder, name = unix.AT_FDCWD, c.args[0]
 	}
 	file, ok := c.path(folder, name)
 	rel, inside := strings.CutPrefix(path.Clean(file), m.plan.WorkspaceAt+"/")
-	if !ok || !inside || m.plan.WorkspaceAt == "" || c.creates() || !c.missing(file) {
+	if !ok || !inside || m.plan.WorkspaceAt == "" || c.creates() || !c.isMissing(file) {
 		return
 	}
 	m.mu.Lock()
@@ -226,15 +232,15 @@ func (m *monitor) noteLookup(c *call) {
 	}
 }
 
-// cutOff kills the launcher, and with it every process of the server.
-func (m *monitor) cutOff(flood string) {
+// killServer records the limit that was passed, and kills the launcher and with it every process of the server.
+func (m *monitor) killServer(flood string) {
 	m.mu.Lock()
 	m.seen.Flood = cmp.Or(m.seen.Flood, flood)
 	m.mu.Unlock()
 	_ = unix.PidfdSendSignal(m.process, unix.SIGKILL, nil, 0) // it may be gone already
 }
 
-// withFiles calls use between the start of the server and close.
+// withFiles calls use with the layers. It does nothing before the server starts or after close.
 func (m *monitor) withFiles(use func(*workspace.Layers)) {
 	m.filesMu.Lock()
 	defer m.filesMu.Unlock()
@@ -247,12 +253,12 @@ func (m *monitor) take() Activity {
 	var changes []workspace.Change
 	var opened []string
 	m.withFiles(func(files *workspace.Layers) {
-		flush(m.datagrams)
+		flushDatagrams(m.datagrams)
 		if changes, opened = files.Changes(), files.Opened(); len(changes) == 0 {
 			return
 		}
-		if flood := privateFlood(m.inMemory); flood != "" {
-			m.cutOff(flood)
+		if flood := checkPrivateFolders(m.inMemory); flood != "" {
+			m.killServer(flood)
 		}
 	})
 	m.mu.Lock()
@@ -264,7 +270,7 @@ func (m *monitor) take() Activity {
 }
 
 func (m *monitor) keep() {
-	m.first.Store(0)
+	m.firstThread.Store(0)
 	m.withFiles((*workspace.Layers).Keep)
 }
 
@@ -275,7 +281,7 @@ func (m *monitor) reset() (err error) {
 
 func (m *monitor) close() {
 	m.closing.Do(func() {
-		_, _ = m.board.launcher.conn.Close(), m.launcherEnd.Close()
+		_, _ = m.bridge.launcher.conn.Close(), m.launcherEnd.Close()
 		<-m.attached
 		if m.calls != nil {
 			_ = unix.PidfdSendSignal(m.process, unix.SIGKILL, nil, 0) // it may be gone already
@@ -289,7 +295,7 @@ func (m *monitor) close() {
 		for _, d := range m.datagrams {
 			_ = d.file.Close()
 		}
-		m.board.close()
-		closeAll(m.held)
+		m.bridge.close()
+		closeAll(m.descriptors)
 	})
 }

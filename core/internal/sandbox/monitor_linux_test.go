@@ -98,7 +98,7 @@ func TestWatchedServersTrustTheAuthority(t *testing.T) {
 	code := t.TempDir()
 	certifi := put(t, code, "lib/python3.12/site-packages/certifi/cacert.pem", "real ones")
 	s := watch(t, Watch{Authority: []byte("authority")}, code)
-	for _, file := range append(bundles(nil), certifi, s.ask("env SSL_CERT_FILE"), s.ask("env NODE_EXTRA_CA_CERTS")) {
+	for _, file := range append(certificateBundles(nil), certifi, s.ask("env SSL_CERT_FILE"), s.ask("env NODE_EXTRA_CA_CERTS")) {
 		same(t, file, s.ask("read "+file), "authority")
 	}
 }

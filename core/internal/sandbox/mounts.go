@@ -14,7 +14,7 @@ const maxLinkHops = 40
 
 // plan is what the launcher is told to do.
 type plan struct {
-	// Args is empty for a trial, which sets everything up and starts nothing.
+	// Args is empty when the sandbox is only tried: everything is set up, and nothing is started.
 	Args, Env              []string
 	Dir                    string
 	Workspace, WorkspaceAt string
@@ -26,7 +26,7 @@ type plan struct {
 	Watch *watchPlan `json:",omitempty"`
 }
 
-// watchPlan is what the launcher is told besides, when the server is watched.
+// watchPlan is what the launcher is also told when the server is watched.
 type watchPlan struct {
 	Authority []byte
 	// Bundles are the files of certificates that the authority takes the place of.
@@ -38,14 +38,14 @@ type watchPlan struct {
 	NoteMissing bool
 }
 
-// mount is one entry of the confined file system. Unless it is a link, a veil
-// or a layer, it shows the same path of the real one, read-only.
+// mount is one entry of the confined file system. Unless it is a link, an empty
+// folder or a layer, it shows the same path of the real one, read-only.
 type mount struct {
 	Path string
 	Link string `json:",omitempty"`
-	// Veil is an empty private folder. It covers a home folder that lies inside something readable, or takes what a
+	// Empty makes it an empty private folder. It covers a home folder that lies inside something readable, or takes what a
 	// watched script writes beside itself.
-	Veil bool `json:",omitempty"`
+	Empty bool `json:",omitempty"`
 	// Layer lets a watched server write there, into memory.
 	Layer bool `json:",omitempty"`
 }
@@ -81,11 +81,11 @@ func systemSettings() []string {
 func planMounts(reads []string) []mount {
 	var all []mount
 	for _, p := range slices.Concat(systemFolders(), systemSettings(), reads) {
-		all = append(all, trace(p)...)
+		all = append(all, mountsFor(p)...)
 	}
 	for _, home := range paths.Homes() {
 		if paths.IsDir(home) && !slices.Contains(systemFolders(), home) && home != "/usr/sbin" { // as some service accounts have it
-			all = append(all, mount{Path: home, Veil: true})
+			all = append(all, mount{Path: home, Empty: true})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b mount) int { return strings.Compare(a.Path, b.Path) })
@@ -94,28 +94,28 @@ func planMounts(reads []string) []mount {
 		shown := false
 		for _, outer := range kept {
 			if outer.Link == "" && paths.Within(m.Path, outer.Path) {
-				shown = !outer.Veil
+				shown = !outer.Empty
 			}
 		}
-		if shown == m.Veil {
+		if shown == m.Empty {
 			kept = append(kept, m)
 		}
 	}
 	return kept
 }
 
-// trace returns the links that an absolute path passes through and the real
+// mountsFor returns the links that an absolute path passes through and the real
 // path that it ends at, or nothing when it leads nowhere.
-func trace(p string) []mount {
-	links, end := follow(p, os.Readlink)
+func mountsFor(p string) []mount {
+	links, end := resolveLinks(p, os.Readlink)
 	if end == "" || !paths.Exists(end) {
 		return nil
 	}
 	return append(links, mount{Path: end})
 }
 
-// follow resolves an absolute path. It returns no end for one that passes through too many links.
-func follow(p string, readlink func(string) (string, error)) (links []mount, end string) {
+// resolveLinks resolves an absolute path. It returns no end for one that passes through too many links.
+func resolveLinks(p string, readlink func(string) (string, error)) (links []mount, end string) {
 	at, rest := "/", strings.Split(p, "/")
 	for len(rest) > 0 {
 		next := filepath.Join(at, rest[0])

@@ -16,8 +16,9 @@ import (
 // firstOpenPort is the lowest port that a server can listen on.
 const firstOpenPort = 1024
 
-// switchboard connects the server's network to the stand-in. It only ever listens, on sockets that the launcher made.
-type switchboard struct {
+// networkBridge connects the server's network to the stand-in network. It only ever listens, on sockets that the
+// launcher made.
+type networkBridge struct {
 	network  Network
 	launcher channel
 
@@ -31,8 +32,8 @@ type listener struct {
 	net.Listener
 }
 
-// dial makes sure that something answers at an address, and reports whether that took a new listener.
-func (s *switchboard) dial(to netip.AddrPort) (opened bool) {
+// ensureListener makes sure that something answers at an address, and reports whether that took a new listener.
+func (s *networkBridge) ensureListener(to netip.AddrPort) (opened bool) {
 	at := to
 	if to.Port() < firstOpenPort { // one listener can serve every host without being in the server's way
 		at = netip.AddrPortFrom(netip.IPv6Unspecified(), to.Port())
@@ -47,7 +48,8 @@ func (s *switchboard) dial(to netip.AddrPort) (opened bool) {
 	return opened
 }
 
-func (s *switchboard) listen(at netip.AddrPort) (opened bool, err error) {
+// listen listens at an address in the server's network, unless it already does.
+func (s *networkBridge) listen(at netip.AddrPort) (opened bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed || slices.ContainsFunc(s.listeners, func(l listener) bool { return l.at == at }) {
@@ -79,7 +81,7 @@ func (s *switchboard) listen(at netip.AddrPort) (opened bool, err error) {
 }
 
 // socket asks the launcher for a socket that can be bound to an address. The caller holds mu.
-func (s *switchboard) socket(at netip.AddrPort, kind int) (int, error) {
+func (s *networkBridge) socket(at netip.AddrPort, kind int) (int, error) {
 	request := message{Kind: sendSocket, Family: unix.AF_INET6, Type: kind}
 	if at.Addr().Is4() {
 		request.Family = unix.AF_INET
@@ -94,7 +96,7 @@ func (s *switchboard) socket(at netip.AddrPort, kind int) (int, error) {
 	return fds[0], nil
 }
 
-func (s *switchboard) accept(l net.Listener) {
+func (s *networkBridge) accept(l net.Listener) {
 	for {
 		switch conn, err := l.Accept(); {
 		case err == nil:
@@ -107,8 +109,8 @@ func (s *switchboard) accept(l net.Listener) {
 	}
 }
 
-// release frees a port that the server is about to listen on.
-func (s *switchboard) release(port uint16) {
+// freePort frees a port that the server is about to listen on.
+func (s *networkBridge) freePort(port uint16) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.listeners = slices.DeleteFunc(s.listeners, func(l listener) bool {
@@ -121,7 +123,7 @@ func (s *switchboard) release(port uint16) {
 }
 
 // ownsUDP reports whether the server itself listens at a loopback address.
-func (s *switchboard) ownsUDP(at netip.AddrPort) bool {
+func (s *networkBridge) ownsUDP(at netip.AddrPort) bool {
 	if !at.Addr().IsLoopback() || at.Port() < firstOpenPort {
 		return false
 	}
@@ -135,7 +137,7 @@ func (s *switchboard) ownsUDP(at netip.AddrPort) bool {
 	return errors.Is(bindTo(fd, at), unix.EADDRINUSE)
 }
 
-func (s *switchboard) close() {
+func (s *networkBridge) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, l := range s.listeners {
@@ -144,12 +146,12 @@ func (s *switchboard) close() {
 	s.listeners, s.closed = nil, true
 }
 
-// datagrams passes on what arrives at one of the sockets that [datagramSocket] makes.
-type datagrams struct {
-	board *switchboard
-	file  *os.File
-	fd    int
-	raw   bool
+// datagramServer passes on what arrives at one of the sockets that [datagramSocket] makes.
+type datagramServer struct {
+	bridge *networkBridge
+	file   *os.File
+	fd     int
+	raw    bool
 
 	mu      sync.Mutex
 	data    [1 << 16]byte
@@ -157,8 +159,8 @@ type datagrams struct {
 }
 
 // serveDatagrams takes over fd, and serves it until its file is closed.
-func (s *switchboard) serveDatagrams(fd int, raw bool) *datagrams {
-	d := &datagrams{board: s, file: os.NewFile(uintptr(fd), "datagrams"), fd: fd, raw: raw}
+func (s *networkBridge) serveDatagrams(fd int, raw bool) *datagramServer {
+	d := &datagramServer{bridge: s, file: os.NewFile(uintptr(fd), "datagrams"), fd: fd, raw: raw}
 	conn, _ := d.file.SyscallConn() // fails only for a nil file
 	go func() {
 		for conn.Read(d.serveOne) == nil {
@@ -168,8 +170,8 @@ func (s *switchboard) serveDatagrams(fd int, raw bool) *datagrams {
 	return d
 }
 
-// flush returns once the datagrams that have been sent so far have been served. The sockets must be open.
-func flush(sockets []*datagrams) {
+// flushDatagrams returns once the datagrams that have been sent so far have been served. The sockets must be open.
+func flushDatagrams(sockets []*datagramServer) {
 	const maxWaiting = 1000 // more than a socket's buffer holds
 	states := make([]unix.PollFd, 0, 4)
 	for _, d := range sockets {
@@ -186,13 +188,13 @@ func flush(sockets []*datagrams) {
 }
 
 // awaitServed waits for a datagram that has been received and is still being served.
-func (d *datagrams) awaitServed() {
+func (d *datagramServer) awaitServed() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 }
 
 // serveOne reports whether a datagram was waiting.
-func (d *datagrams) serveOne(fd uintptr) bool {
+func (d *datagramServer) serveOne(fd uintptr) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	size, controlSize, _, from, err := unix.Recvmsg(int(fd), d.data[:], d.control[:], 0)
@@ -201,18 +203,18 @@ func (d *datagrams) serveOne(fd uintptr) bool {
 	}
 	to, replyFrom := destination(d.control[:controlSize])
 	if d.raw {
-		d.observe(to, d.data[:size])
+		d.servePacket(to, d.data[:size])
 		return true
 	}
-	reply := d.board.network.ServeDatagram(netip.AddrPortFrom(to, dnsPort), slices.Clone(d.data[:size]))
+	reply := d.bridge.network.ServeDatagram(netip.AddrPortFrom(to, dnsPort), slices.Clone(d.data[:size]))
 	if len(reply) > 0 {
 		_ = unix.Sendmsg(int(fd), reply, replyFrom, from, 0) // UDP may lose it
 	}
 	return true
 }
 
-// observe passes on a raw packet, unless it is a query to a name server or the answer to one.
-func (d *datagrams) observe(to netip.Addr, packet []byte) {
+// servePacket passes on a raw packet, unless it is a query to a name server or the answer to one.
+func (d *datagramServer) servePacket(to netip.Addr, packet []byte) {
 	const udpHeader = 8
 	if to.Is4() && len(packet) > 0 { // only IPv4 comes with its own header
 		packet = packet[min(4*int(packet[0]&0xf), len(packet)):]
@@ -221,8 +223,8 @@ func (d *datagrams) observe(to netip.Addr, packet []byte) {
 		return
 	}
 	source, at := binary.BigEndian.Uint16(packet), netip.AddrPortFrom(to, binary.BigEndian.Uint16(packet[2:]))
-	if source != dnsPort && at.Port() != dnsPort && !d.board.ownsUDP(at) {
-		d.board.network.ServeDatagram(at, slices.Clone(packet[udpHeader:]))
+	if source != dnsPort && at.Port() != dnsPort && !d.bridge.ownsUDP(at) {
+		d.bridge.network.ServeDatagram(at, slices.Clone(packet[udpHeader:]))
 	}
 }
 

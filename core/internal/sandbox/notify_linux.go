@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// lookups are the system calls that look for a file by a folder's descriptor and a path.
-func lookups() []uint32 {
+// lookupCalls are the system calls that look for a file by a folder's descriptor and a path.
+func lookupCalls() []uint32 {
 	fstatat := uint32(79) // its name differs between architectures
 	if runtime.GOARCH == "amd64" {
 		fstatat = 262
@@ -23,8 +23,8 @@ func lookups() []uint32 {
 // oldOpen is the number of open on amd64.
 const oldOpen = 2
 
-// oldLookups are open, stat, lstat and access, which take a path alone. Newer architectures lack them.
-func oldLookups() []uint32 {
+// oldLookupCalls are open, stat, lstat and access, which take a path alone. Newer architectures lack them.
+func oldLookupCalls() []uint32 {
 	if runtime.GOARCH == "amd64" {
 		return []uint32{oldOpen, 4, 6, 21}
 	}
@@ -56,8 +56,8 @@ type call struct {
 	args   [6]uint64
 }
 
-// verdict is the kernel's seccomp_notif_resp.
-type verdict struct {
+// callResponse is the kernel's seccomp_notif_resp.
+type callResponse struct {
 	id    uint64
 	_     int64
 	_     int32
@@ -69,9 +69,9 @@ func ioctl(fd, request uintptr, argument unsafe.Pointer) unix.Errno {
 	return errno
 }
 
-// serveCalls shows each waiting call to look, and then lets it through. It returns when the listener is closed, or the
-// last process has ended.
-func serveCalls(listener *os.File, look func(*call)) {
+// serveCalls passes each waiting call to onCall, and then lets it through. It returns when the listener is closed, or
+// the last process has ended.
+func serveCalls(listener *os.File, onCall func(*call)) {
 	conn, _ := listener.SyscallConn() // fails only for a nil file
 	ended := false
 	serveOne := func(fd uintptr) bool {
@@ -87,8 +87,8 @@ func serveCalls(listener *os.File, look func(*call)) {
 		// Either request fails if the caller has been killed meanwhile.
 		var c call
 		if ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c)) == 0 {
-			look(&c)
-			v := verdict{id: c.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+			onCall(&c)
+			v := callResponse{id: c.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
 			for ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&v)) == unix.EINTR {
 				continue
 			}

@@ -36,7 +36,7 @@ func devices() []string {
 // plan lists.
 func (l launcher) buildRoot() error {
 	for _, step := range []func() error{
-		stage, l.mountPrivate, l.writeSettings, l.mountReadable, l.mountWorkspace, l.trustAuthority, l.conceal, enter,
+		moveRootAside, l.mountPrivate, l.writeSettings, l.mountReadable, l.mountWorkspace, l.installAuthority, l.coverConcealedFiles, enterNewRoot,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -45,7 +45,8 @@ func (l launcher) buildRoot() error {
 	return nil
 }
 
-func stage() error {
+// moveRootAside moves the real file system to oldRoot, and mounts an empty one at newRoot.
+func moveRootAside() error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return fmt.Errorf("making mounts private: %w", err)
 	}
@@ -69,6 +70,7 @@ func mountScratch(dir string) error {
 	return nil
 }
 
+// mountPrivate mounts the private folders, the devices and /proc.
 func (l launcher) mountPrivate() error {
 	var errs []error
 	for _, dir := range scratchFolders() {
@@ -87,6 +89,7 @@ func (l launcher) mountPrivate() error {
 	return errors.Join(errs...)
 }
 
+// writeSettings writes the files of /etc that describe the user and name lookup.
 func (l launcher) writeSettings() error {
 	errs := []error{os.Mkdir(newRoot+"/etc", dirMode)}
 	settings := map[string]string{
@@ -110,7 +113,7 @@ func (l launcher) mountReadable() error {
 		at := newRoot + m.Path
 		var err error
 		switch {
-		case m.Veil:
+		case m.Empty:
 			err = l.mountWritable(m.Path)
 		case m.Layer:
 			err = l.mountLayer(m.Path)
@@ -142,7 +145,8 @@ func (l launcher) mountWorkspace() error {
 	return unix.MountSetattr(-1, parent, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
 }
 
-func (l launcher) conceal() error {
+// coverConcealedFiles mounts an unreadable file over each file that no server may see.
+func (l launcher) coverConcealedFiles() error {
 	for _, file := range l.Concealed {
 		if !paths.IsFile(newRoot + file) {
 			continue
@@ -154,8 +158,8 @@ func (l launcher) conceal() error {
 	return nil
 }
 
-// enter makes newRoot the root, and lets go of the real file system.
-func enter() error {
+// enterNewRoot makes newRoot the root, and lets go of the real file system.
+func enterNewRoot() error {
 	for _, step := range []func() error{
 		func() error {
 			return unix.MountSetattr(-1, newRoot, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})

@@ -30,11 +30,12 @@ func (l launcher) openNetwork() error {
 	return err
 }
 
+// openFamily adds an address and a catch-all local route for IPv4 or IPv6, and sends the parent its UDP sockets.
 func (l launcher) openFamily(family uint8, own netip.Addr) error {
 	address := unix.IfAddrmsg{
 		Family: family, Prefixlen: uint8(own.BitLen()), Flags: unix.IFA_F_NODAD, Index: loopbackIndex,
 	}
-	if err := configure(unix.RTM_NEWADDR, address, unix.IFA_LOCAL, own.AsSlice()); err != nil {
+	if err := sendNetlink(unix.RTM_NEWADDR, address, unix.IFA_LOCAL, own.AsSlice()); err != nil {
 		return fmt.Errorf("adding the address %s: %w", own, err)
 	}
 	route := unix.RtMsg{
@@ -42,7 +43,7 @@ func (l launcher) openFamily(family uint8, own netip.Addr) error {
 		Scope: unix.RT_SCOPE_HOST, Type: unix.RTN_LOCAL,
 	}
 	device := binary.NativeEndian.AppendUint32(nil, loopbackIndex)
-	if err := configure(unix.RTM_NEWROUTE, route, unix.RTA_OIF, device); err != nil {
+	if err := sendNetlink(unix.RTM_NEWROUTE, route, unix.RTA_OIF, device); err != nil {
 		return fmt.Errorf("adding a route: %w", err)
 	}
 	for _, kind := range []int{unix.SOCK_DGRAM, unix.SOCK_RAW} {
@@ -88,8 +89,8 @@ func bindTo(fd int, at netip.AddrPort) error {
 	)
 }
 
-// configure sends the kernel a routing request with one attribute, whose length is a multiple of four.
-func configure(request uint16, body any, attribute uint16, value []byte) error {
+// sendNetlink sends the kernel a routing request with one attribute, whose length is a multiple of four.
+func sendNetlink(request uint16, body any, attribute uint16, value []byte) error {
 	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_ROUTE)
 	if err != nil {
 		return err

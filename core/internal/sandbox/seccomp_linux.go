@@ -99,7 +99,7 @@ func notifyFilter(noteMissing bool) ([]bpf.Instruction, error) {
 	allow, notify := p.NewLabel(), p.NewLabel()
 	jumpIfAny(&p, notify, unix.SYS_CONNECT, unix.SYS_BIND, unix.SYS_EXECVE, unix.SYS_EXECVEAT)
 	if noteMissing {
-		jumpIfAny(&p, notify, slices.Concat(lookups(), oldLookups())...)
+		jumpIfAny(&p, notify, slices.Concat(lookupCalls(), oldLookupCalls())...)
 	}
 	// With TCP fast open, sending is connecting.
 	for _, send := range []struct{ call, flagsArgument uint32 }{

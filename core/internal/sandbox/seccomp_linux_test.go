@@ -73,7 +73,7 @@ func TestNotifyFilter(t *testing.T) {
 		run := emulate(t, filter, err)
 		watched := []uint32{unix.SYS_CONNECT, unix.SYS_BIND, unix.SYS_EXECVE, unix.SYS_EXECVEAT}
 		if noteMissing {
-			watched = slices.Concat(watched, lookups(), oldLookups())
+			watched = slices.Concat(watched, lookupCalls(), oldLookupCalls())
 		}
 		for n := range uint32(512) {
 			for i := range 6 {

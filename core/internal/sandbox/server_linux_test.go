@@ -123,7 +123,7 @@ func serve(network, address string) (err error) {
 	return nil
 }
 
-// flood does something a fixed number of times, and then waits to be killed.
+// exceededLimit does something a fixed number of times, and then waits to be killed.
 func flood(what string, count int) error {
 	var err error
 	for i := 0; i < count && err == nil; i++ {

@@ -11,8 +11,8 @@ import (
 
 // This file holds the steps that the launcher takes only for a watched server.
 
-// trustAuthority writes the authority's certificate, and shows it in the place of every bundle.
-func (l launcher) trustAuthority() error {
+// installAuthority writes the authority's certificate, and shows it in the place of every bundle.
+func (l launcher) installAuthority() error {
 	if l.Watch == nil {
 		return nil
 	}
@@ -27,7 +27,8 @@ func (l launcher) trustAuthority() error {
 	return errors.Join(errs...)
 }
 
-// limitTasks is a backstop for the parent's count. The kernel does not apply it to root.
+// limitTasks sets a kernel limit on processes, in case they multiply faster than the parent counts them. The kernel
+// does not apply it to root.
 func (l launcher) limitTasks() error {
 	if l.Watch == nil {
 		return nil
@@ -40,8 +41,9 @@ func (l launcher) limitTasks() error {
 	return unix.Setrlimit(unix.RLIMIT_NPROC, &tasks)
 }
 
-// handOver puts the system calls of this thread and its children in the parent's hands, and waits until it is watching.
-func (l launcher) handOver() error {
+// startWatching installs the notification filter, sends its listener to the parent, and waits until the parent is
+// watching.
+func (l launcher) startWatching() error {
 	if l.Watch == nil {
 		return nil
 	}

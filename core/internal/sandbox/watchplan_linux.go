@@ -14,18 +14,19 @@ const (
 	trustFile   = trustFolder + "/authority.pem"
 )
 
+// watchedPlan returns the plan for a watched server, with its certificates and writable code folders.
 func (s Spec) watchedPlan(w Watch) plan {
 	p := s.plan()
 	p.Env = watchedEnv(p.Env)
 	p.Watch = &watchPlan{
-		Authority: w.Authority, Bundles: bundles(s.Readable),
+		Authority: w.Authority, Bundles: certificateBundles(s.Readable),
 		Absent: slices.Clone(p.Concealed), NoteMissing: w.NoteMissing,
 	}
 	for _, file := range w.Absent {
 		p.Watch.Absent = append(p.Watch.Absent, filepath.Join(paths.Real(filepath.Dir(file)), filepath.Base(file)))
 	}
 	for _, m := range p.Mounts {
-		if m.Veil {
+		if m.Empty {
 			p.Watch.Absent = append(p.Watch.Absent, m.Path)
 		}
 	}
@@ -43,18 +44,18 @@ func (s Spec) watchedPlan(w Watch) plan {
 // withWritable lets the server write in dir: in a layer if the folder is shown, and in an empty folder if at most some
 // of its files are.
 func withWritable(mounts []mount, dir string) []mount {
-	around := mount{Veil: true}
+	around := mount{Empty: true}
 	for _, m := range mounts {
 		if m.Link == "" && paths.Within(dir, m.Path) {
 			around = m
 		}
 	}
-	if around.Layer || around.Veil && around.Path == dir {
+	if around.Layer || around.Empty && around.Path == dir {
 		return mounts
 	}
 	mounts = slices.DeleteFunc(mounts, func(m mount) bool { return m.Path == dir })
 	at, _ := slices.BinarySearchFunc(mounts, dir, func(m mount, dir string) int { return strings.Compare(m.Path, dir) })
-	return slices.Insert(mounts, at, mount{Path: dir, Veil: around.Veil, Layer: !around.Veil})
+	return slices.Insert(mounts, at, mount{Path: dir, Empty: around.Empty, Layer: !around.Empty})
 }
 
 // watchedEnv points every runtime at the authority, whatever the server's entry says, and keeps Python from writing
@@ -75,8 +76,8 @@ func watchedEnv(env []string) []string {
 	return append(kept, set...)
 }
 
-// bundles finds the system's files of certificates, and those of Python's certifi, which heeds no variable.
-func bundles(readable []string) []string {
+// certificateBundles finds the system's files of certificates, and those of Python's certifi, which ignores the variables.
+func certificateBundles(readable []string) []string {
 	files := []string{
 		"/etc/ssl/certs/ca-certificates.crt", "/etc/ssl/cert.pem", "/etc/pki/tls/certs/ca-bundle.crt",
 		"/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",

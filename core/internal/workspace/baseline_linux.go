@@ -24,13 +24,13 @@ const maxLayerEntries = 50_000
 type entry struct {
 	mode     fs.FileMode
 	modified time.Time
-	// data is a file's content or a link's target, unless lost says that it could not be kept.
-	data     []byte
-	lost     bool
-	children map[string]*entry
+	// data is a file's content or a link's target, unless contentLost says that it could not be kept.
+	data        []byte
+	contentLost bool
+	children    map[string]*entry
 	// inLower marks an entry whose content, or further children, are still to be read from the lower folder.
 	inLower bool
-	// seen is a stamp that proves the entry right.
+	// seen is a stamp with which the entry is known to match the baseline.
 	seen stamp
 }
 
@@ -61,7 +61,7 @@ func (e *entry) sameKind(info fs.FileInfo) bool {
 
 // remember records the stamp of an entry that is right, unless a write could still leave that stamp as it is.
 func (e *entry) remember(info fs.FileInfo) {
-	if e.lost || time.Since(info.ModTime()) > clockTick {
+	if e.contentLost || time.Since(info.ModTime()) > clockTick {
 		e.seen = stampOf(info)
 	}
 }
@@ -82,9 +82,9 @@ func contentOf(root *os.Root, name string, info fs.FileInfo, limit int64) (data 
 
 // read fills in the content of an entry that is no folder.
 func (l *layer) read(e *entry, root *os.Root, name string, info fs.FileInfo) {
-	data, ok := contentOf(root, name, info, l.set.room)
-	e.data, e.lost = data, !ok
-	l.set.room -= int64(len(data))
+	data, ok := contentOf(root, name, info, l.set.bytesLeft)
+	e.data, e.contentLost = data, !ok
+	l.set.bytesLeft -= int64(len(data))
 }
 
 // load reads a file or link from the lower folder, now that its content is needed. A hidden file is so never opened.
@@ -92,7 +92,7 @@ func (l *layer) load(e *entry, name string) {
 	if e == nil || !e.inLower || e.mode.IsDir() {
 		return
 	}
-	e.inLower, e.lost = false, true
+	e.inLower, e.contentLost = false, true
 	if info, err := l.Lower.Lstat(name); err == nil {
 		l.read(e, l.Lower, name, info)
 	}
@@ -118,7 +118,7 @@ type difference struct {
 	folder, was *entry
 	// info is nil for a path that is gone.
 	info fs.FileInfo
-	// added stands for a new folder in the differences that lie in it.
+	// recordAdded stands for a new folder in the differences that lie in it.
 	added  *entry
 	unread bool
 }
@@ -130,11 +130,12 @@ type comparison struct {
 	entries int
 }
 
-// compare returns the differences, each after those of the folders that it lies in. It has later writes reported.
+// compare returns the differences, each after those of the folders that it lies in. It also watches those folders for
+// later writes.
 func (l *layer) compare() []difference {
 	c := comparison{layer: l}
 	l.clean = true
-	c.visit(&l.holder, ".", false)
+	c.visit(&l.parent, ".", false)
 	l.clean = l.clean && len(c.found) == 0
 	return c.found
 }
@@ -144,7 +145,7 @@ func (c *comparison) visit(folder *entry, name string, opaque bool) {
 	d := difference{path: name, folder: folder, was: c.expected(folder, name)}
 	d.info, _ = c.View.Lstat(name)
 	if d.info == nil || !d.info.IsDir() {
-		if !c.holds(d) {
+		if !c.matchesBaseline(d) {
 			c.found = append(c.found, d)
 		}
 		return
@@ -154,8 +155,8 @@ func (c *comparison) visit(folder *entry, name string, opaque bool) {
 		d.added = &entry{mode: d.info.Mode()}
 		base = d.added
 	}
-	names, opaque, err := c.candidates(base, name, opaque)
-	d.unread = err != nil && !base.lost
+	names, opaque, err := c.namesToCompare(base, name, opaque)
+	d.unread = err != nil && !base.contentLost
 	if d.unread || d.added != nil || base.mode != d.info.Mode() {
 		c.found = append(c.found, d)
 	}
@@ -164,8 +165,8 @@ func (c *comparison) visit(folder *entry, name string, opaque bool) {
 	}
 }
 
-// holds reports whether a path that is no folder is as it should be.
-func (c *comparison) holds(d difference) bool {
+// matchesBaseline reports whether a path that is no folder is as it should be.
+func (c *comparison) matchesBaseline(d difference) bool {
 	switch {
 	case d.info == nil || d.was == nil:
 		return d.info == nil && d.was == nil
@@ -176,10 +177,10 @@ func (c *comparison) holds(d difference) bool {
 	case d.was.mode&(fs.ModeSocket|fs.ModeNamedPipe) != 0: // its times move as it is used
 		return true
 	}
-	if c.load(d.was, d.path); d.was.lost || d.info.Size() != int64(len(d.was.data)) {
+	if c.load(d.was, d.path); d.was.contentLost || d.info.Size() != int64(len(d.was.data)) {
 		return false
 	}
-	c.opening(d.path)
+	c.noteOwnOpen(d.path)
 	data, ok := contentOf(c.View, d.path, d.info, d.info.Size())
 	if !ok || !bytes.Equal(data, d.was.data) {
 		return false
@@ -188,8 +189,8 @@ func (c *comparison) holds(d difference) bool {
 	return true
 }
 
-// candidates returns the sorted names in a folder that may differ from the baseline, and whether the folder is opaque.
-func (c *comparison) candidates(base *entry, name string, opaque bool) ([]string, bool, error) {
+// namesToCompare returns the sorted names in a folder that may differ from the baseline, and whether the folder is opaque.
+func (c *comparison) namesToCompare(base *entry, name string, opaque bool) ([]string, bool, error) {
 	if c.entries >= maxLayerEntries || strings.Count(name, "/") >= maxDepth {
 		return nil, false, errors.New("past the limits")
 	}
@@ -214,7 +215,7 @@ func (c *comparison) candidates(base *entry, name string, opaque bool) ([]string
 // withExpected adds the names that a folder's baseline has, with or without those that are only in the lower folder.
 func (l *layer) withExpected(names []string, base *entry, name string, lower bool) []string {
 	if lower && base.inLower {
-		below, _ := list(l.Lower, name, -1) // what cannot be listed could not have been emptied
+		below, _ := listNames(l.Lower, name, -1) // what cannot be listed could not have been emptied
 		names = append(names, below...)
 	}
 	names = slices.AppendSeq(names, maps.Keys(base.children))
@@ -229,9 +230,9 @@ func (l *layer) keep(d difference) {
 	case d.info == nil:
 	case d.info.IsDir():
 		now = cmp.Or(d.added, d.was)
-		now.mode, now.lost = d.info.Mode(), d.unread
+		now.mode, now.contentLost = d.info.Mode(), d.unread
 	default:
-		l.opening(d.path)
+		l.noteOwnOpen(d.path)
 		now = &entry{mode: d.info.Mode(), modified: d.info.ModTime()}
 		l.read(now, l.View, d.path, d.info)
 		now.remember(d.info)
@@ -239,8 +240,9 @@ func (l *layer) keep(d difference) {
 	d.folder.set(path.Base(d.path), now)
 }
 
-// reset goes through the view, since an overlay does not notice changes to its upper folder. It takes another pass for
-// what lay in a locked folder. What a server goes on writing meanwhile is left for the next comparison.
+// reset restores the baseline. It writes through the view, since an overlay does not notice changes to its upper
+// folder, and takes another pass for what lay in a locked folder. What a server writes meanwhile is left for the next
+// comparison.
 func (l *layer) reset() error {
 	for range maxDepth {
 		again, removed := false, map[*entry]bool{}
@@ -263,12 +265,13 @@ func (l *layer) reset() error {
 	return errors.New("it holds a folder that cannot be read")
 }
 
+// restore undoes one difference.
 func (l *layer) restore(d difference) error {
 	l.load(d.was, d.path)
 	switch same := d.was.sameKind(d.info); {
 	case same && d.info.IsDir():
 		return l.View.Chmod(d.path, d.was.mode)
-	case same && d.info.Mode().IsRegular() && !d.was.lost && d.info.Sys().(*syscall.Stat_t).Nlink == 1:
+	case same && d.info.Mode().IsRegular() && !d.was.contentLost && d.info.Sys().(*syscall.Stat_t).Nlink == 1:
 		// The file stays the same one, so that later writes of a server that holds it open are still seen.
 		if err := l.View.Chmod(d.path, 0o600); err != nil {
 			return err
@@ -281,12 +284,13 @@ func (l *layer) restore(d difference) error {
 	return l.create(d.path, d.was)
 }
 
+// create makes a path, and everything under it, as its baseline has it.
 func (l *layer) create(name string, e *entry) error {
 	l.load(e, name)
 	switch {
 	case e == nil:
 		return nil
-	case e.lost:
+	case e.contentLost:
 		return fmt.Errorf("%q has changed, and is too large or too special to be put back", name)
 	case e.mode.IsRegular():
 		return l.write(name, e, os.O_CREATE|os.O_EXCL)
@@ -306,7 +310,7 @@ func (l *layer) create(name string, e *entry) error {
 }
 
 func (l *layer) write(name string, e *entry, flags int) error {
-	l.opening(name)
+	l.noteOwnOpen(name)
 	f, err := l.View.OpenFile(name, os.O_WRONLY|openWithoutWaiting|flags, 0o600)
 	if err != nil {
 		return err

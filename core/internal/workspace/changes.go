@@ -46,22 +46,24 @@ type Change struct {
 // Changes lists how the workspace differs from its baseline, sorted by path.
 // It reads only entries whose metadata moved. A removed folder is one change.
 func (w *Workspace) Changes() []Change {
-	if !w.beginPass() {
+	if !w.needsScan() {
 		return nil
 	}
-	s := scan{w: w, now: time.Now(), room: maxScanBytes}
+	s := scan{w: w, now: time.Now(), bytesLeft: maxScanBytes}
 	s.compare(w.top)
 	slices.SortStableFunc(s.found, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
 	return s.found
 }
 
+// scan is one comparison of a workspace with its baseline.
 type scan struct {
-	w     *Workspace
-	now   time.Time
-	room  int64
-	found []Change
+	w         *Workspace
+	now       time.Time
+	bytesLeft int64
+	found     []Change
 }
 
+// compare records how an entry, and everything under it, differs from the baseline.
 func (s *scan) compare(n *node) {
 	info, err := s.w.lstat(n.Path)
 	switch untouched := s.w.untouched(n, info); {
@@ -70,48 +72,48 @@ func (s *scan) compare(n *node) {
 		return
 	case untouched:
 	case !n.sameKind(info):
-		s.added(n.Path)
+		s.recordAdded(n.Path)
 		return
 	case n.Dir:
 		if !s.compareFolder(n, info) {
 			return
 		}
-	case !s.w.holds(n, info) || n.Link == "" && permOf(info, n.perm()) != n.perm():
+	case !s.w.matchesBaseline(n, info) || n.Link == "" && permOf(info, n.perm()) != n.perm():
 		s.record(n.Path, info, n.perm())
 	default:
-		s.confirm(n, info)
+		s.rememberUnchanged(n, info)
 	}
 	for _, name := range n.names {
 		s.compare(n.children[name])
 	}
 }
 
-// confirm spares later scans from reading an entry that was found right.
-func (s *scan) confirm(n *node, info fs.FileInfo) {
+// rememberUnchanged spares later scans from reading an entry that was found right.
+func (s *scan) rememberUnchanged(n *node, info fs.FileInfo) {
 	if _, modified := seedTimes(); info.ModTime().Equal(modified) {
 		n.remember(info, s.now)
 	}
 }
 
-// compareFolder reports whether the folder's entries can be looked at.
+// compareFolder records a folder's changed mode and its new entries, and reports whether it could be listed.
 func (s *scan) compareFolder(n *node, info fs.FileInfo) bool {
 	before := len(s.found)
 	if permOf(info, dirMode) != dirMode {
 		s.record(n.Path, info, dirMode)
 	}
-	if !s.addedIn(n.Path, n.children) {
+	if !s.recordAddedIn(n.Path, n.children) {
 		return false
 	}
 	if len(s.found) == before {
-		s.confirm(n, info)
+		s.rememberUnchanged(n, info)
 	}
 	return true
 }
 
-// addedIn records a folder's entries that are not known, unless they are too many.
-func (s *scan) addedIn(dir string, known map[string]*node) bool {
+// recordAddedIn records a folder's entries that are not known, unless they are too many.
+func (s *scan) recordAddedIn(dir string, known map[string]*node) bool {
 	limit := len(known) + max(maxChanges-len(s.found), 0)
-	names, err := list(s.w.root, inRoot(dir), limit+1)
+	names, err := listNames(s.w.root, inRoot(dir), limit+1)
 	if err != nil || len(names) > limit || strings.Count(dir, "/") >= maxDepth {
 		s.found = append(s.found, Change{Path: path.Clean(dir), Kind: Unread})
 		return false
@@ -119,34 +121,35 @@ func (s *scan) addedIn(dir string, known map[string]*node) bool {
 	slices.Sort(names)
 	for _, name := range names {
 		if known[name] == nil {
-			s.added(path.Join(dir, name))
+			s.recordAdded(path.Join(dir, name))
 		}
 	}
 	return true
 }
 
-func (s *scan) added(rel string) {
+// recordAdded records a new path, and everything under it.
+func (s *scan) recordAdded(rel string) {
 	info, err := s.w.root.Lstat(inRoot(rel))
 	switch {
 	case err != nil: // gone again
 	case info.IsDir():
 		s.record(rel, info, dirMode)
-		s.addedIn(rel, nil)
+		s.recordAddedIn(rel, nil)
 	default:
 		s.record(rel, info, fileMode)
 	}
 }
 
 func (s *scan) record(rel string, info fs.FileInfo, usual fs.FileMode) {
-	c := describe(s.w.root, inRoot(rel), info, usual, s.room)
+	c := describe(s.w.root, inRoot(rel), info, usual, s.bytesLeft)
 	if c.Path = path.Clean(rel); c.Kind != Link {
-		s.room -= int64(len(c.Data))
+		s.bytesLeft -= int64(len(c.Data))
 	}
 	s.found = append(s.found, c)
 }
 
 // describe returns what is now at a path, without the path. It reads at most room bytes of a file.
-func describe(root *os.Root, name string, info fs.FileInfo, usual fs.FileMode, room int64) Change {
+func describe(root *os.Root, name string, info fs.FileInfo, usual fs.FileMode, bytesLeft int64) Change {
 	c := Change{Kind: Special, Mode: permOf(info, usual), Usual: usual}
 	var err error
 	switch info.Mode().Type() {
@@ -158,7 +161,7 @@ func describe(root *os.Root, name string, info fs.FileInfo, usual fs.FileMode, r
 		c.Kind, c.Data, c.Mode = Link, []byte(link), usual
 	case 0:
 		c.Kind, c.Size = Regular, info.Size()
-		c.Data, err = readRegular(root, name, min(maxChangeBytes, max(room, 0)))
+		c.Data, err = readRegular(root, name, min(maxChangeBytes, max(bytesLeft, 0)))
 	}
 	if err != nil {
 		c.Kind = Unread

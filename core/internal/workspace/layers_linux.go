@@ -36,14 +36,14 @@ type Layers struct {
 	decoyOf       map[int]string // by watch of opens
 	opened        map[string]bool
 	openedByUs    map[string]bool
-	room          int64 // left of maxKeptBytes
+	bytesLeft     int64 // left of maxKeptBytes
 }
 
 type layer struct {
 	Layer
 	set *Layers
-	// holder has the baseline of the whole folder as its child ".".
-	holder entry
+	// parent has the baseline of the whole folder as its child ".".
+	parent entry
 	// clean means that it was found equal to the baseline, and that no write has been reported since.
 	clean bool
 }
@@ -52,7 +52,7 @@ type layer struct {
 func WatchLayers(layers []Layer) (*Layers, error) {
 	s := &Layers{
 		layerOf: map[int]*layer{}, decoyOf: map[int]string{}, opened: map[string]bool{}, openedByUs: map[string]bool{},
-		room: maxKeptBytes,
+		bytesLeft: maxKeptBytes,
 	}
 	var errs [2]error
 	s.writes, errs[0] = newNotifier()
@@ -60,7 +60,7 @@ func WatchLayers(layers []Layer) (*Layers, error) {
 	err := errors.Join(errs[:]...)
 	for _, given := range layers {
 		l := &layer{Layer: given, set: s}
-		l.holder.set(".", &entry{mode: fs.ModeDir | dirMode, inLower: given.Lower != nil})
+		l.parent.set(".", &entry{mode: fs.ModeDir | dirMode, inLower: given.Lower != nil})
 		s.all, err = append(s.all, l), errors.Join(err, l.writeDecoys())
 	}
 	if err == nil {
@@ -94,7 +94,7 @@ func (s *Layers) watchDecoys() error {
 			if f.Dir {
 				continue
 			}
-			watch, err := addUnder(s.opens, l.View, path.Dir(f.Path), path.Base(f.Path), unix.IN_OPEN)
+			watch, err := watchEntry(s.opens, l.View, path.Dir(f.Path), path.Base(f.Path), unix.IN_OPEN)
 			if errors.Is(err, unix.ENOSPC) {
 				return fmt.Errorf("watching files (see fs.inotify.max_user_watches): %w", err)
 			}
@@ -106,8 +106,8 @@ func (s *Layers) watchDecoys() error {
 	return nil
 }
 
-// addUnder watches an entry of a folder of root.
-func addUnder(n *notifier, root *os.Root, folder, name string, events uint32) (int, error) {
+// watchEntry watches an entry of a folder of root.
+func watchEntry(n *notifier, root *os.Root, folder, name string, events uint32) (int, error) {
 	dir, err := openFolder(root, folder)
 	if err != nil {
 		return 0, err
@@ -120,9 +120,9 @@ func openFolder(root *os.Root, name string) (*os.File, error) {
 	return root.OpenFile(name, os.O_RDONLY|unix.O_DIRECTORY, 0)
 }
 
-// watch has the writes in a folder reported. If that fails, the layer stays unclean.
+// watch asks for events on writes in a folder. If that fails, the layer is not marked clean.
 func (l *layer) watch(root *os.Root, folder string) {
-	watch, err := addUnder(l.set.writes, root, folder, ".", writeEvents)
+	watch, err := watchEntry(l.set.writes, root, folder, ".", writeEvents)
 	if err != nil {
 		l.clean = false
 		return
@@ -150,6 +150,7 @@ func (s *Layers) eachWritten(visit func(*layer)) {
 	}
 }
 
+// noteOpens reads the waiting events, and records which decoys the server opened.
 func (s *Layers) noteOpens() {
 	s.opens.drain(func(watch int, mask uint32) {
 		switch name := s.decoyOf[watch]; {
@@ -177,23 +178,23 @@ func (s *Layers) Opened() []string {
 // Changes lists how the layers differ from their baselines, sorted by absolute path.
 func (s *Layers) Changes() []Change {
 	var found []Change
-	room := int64(maxScanBytes)
+	bytesLeft := int64(maxScanBytes)
 	s.eachWritten(func(l *layer) {
 		for _, d := range l.compare() {
 			if len(found) >= maxChanges {
 				found = append(found, Change{Path: l.At, Kind: Unread})
 				return
 			}
-			c := l.describe(d, room)
+			c := l.describe(d, bytesLeft)
 			c.Path = path.Join(l.At, d.path)
-			found, room = append(found, c), room-int64(len(c.Data))
+			found, bytesLeft = append(found, c), bytesLeft-int64(len(c.Data))
 		}
 	})
 	slices.SortStableFunc(found, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
 	return found
 }
 
-func (l *layer) describe(d difference, room int64) Change {
+func (l *layer) describe(d difference, bytesLeft int64) Change {
 	switch {
 	case d.info == nil:
 		return Change{Kind: Removed}
@@ -206,12 +207,12 @@ func (l *layer) describe(d difference, room int64) Change {
 	} else if d.info.IsDir() {
 		usual = dirMode
 	}
-	l.opening(d.path)
-	return describe(l.View, d.path, d.info, usual, room)
+	l.noteOwnOpen(d.path)
+	return describe(l.View, d.path, d.info, usual, bytesLeft)
 }
 
-// opening is called before this process opens a file of the view.
-func (l *layer) opening(name string) { l.set.openedByUs[path.Join(l.At, name)] = true }
+// noteOwnOpen records that this process is about to open a file, so that it is not reported as an opened decoy.
+func (l *layer) noteOwnOpen(name string) { l.set.openedByUs[path.Join(l.At, name)] = true }
 
 // Keep makes the present contents the baseline.
 func (s *Layers) Keep() {

@@ -53,14 +53,15 @@ func (n *notifier) drain(event func(watch int, mask uint32)) {
 // close does not wait, since the kernel takes milliseconds to let go of watches.
 func (n *notifier) close() { go unix.Close(n.fd) }
 
-// tripwire tells whether any of some paths may have changed. Where inotify is not to be had, it is always tripped.
-type tripwire struct {
+// changeDetector tells whether any of some paths may have changed. Without inotify it always reports a change.
+type changeDetector struct {
 	queue  *notifier
 	broken bool
 }
 
-// watch also trips when a file is opened, since it could then be mapped and written without another event.
-func (t *tripwire) watch(path string) {
+// watch adds a path. Opening a file counts as a change, since it could then be mapped and written without another
+// event.
+func (t *changeDetector) watch(path string) {
 	var err error
 	if t.queue == nil && !t.broken {
 		t.queue, err = newNotifier()
@@ -71,19 +72,19 @@ func (t *tripwire) watch(path string) {
 	t.broken = t.broken || err != nil && !errors.Is(err, unix.ENOENT) // the watch on its folder reports a removal
 }
 
-// tripped reports on the time since it was last called.
-func (t *tripwire) tripped() bool {
+// changed reports whether a watched path may have changed since it was last called.
+func (t *changeDetector) changed() bool {
 	if t.queue == nil || t.broken {
 		return true
 	}
-	tripped := false
-	t.queue.drain(func(_ int, mask uint32) { tripped = tripped || mask != unix.IN_OPEN|unix.IN_ISDIR })
-	return tripped
+	changed := false
+	t.queue.drain(func(_ int, mask uint32) { changed = changed || mask != unix.IN_OPEN|unix.IN_ISDIR })
+	return changed
 }
 
-func (t *tripwire) close() {
+func (t *changeDetector) close() {
 	if t.queue != nil {
 		t.queue.close()
 	}
-	*t = tripwire{broken: true}
+	*t = changeDetector{broken: true}
 }

@@ -9,16 +9,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// calmWorkspace returns a workspace that is no longer scanned unless its wire trips.
-func calmWorkspace(t testing.TB, seed Seed) *Workspace {
+// cleanWorkspace returns a workspace that is no longer scanned unless a change is detected.
+func cleanWorkspace(t testing.TB, seed Seed) *Workspace {
 	t.Helper()
 	w := newWorkspace(t, seed)
 	for range 100 {
 		must(t, w.Reset())
-		if w.wire.broken {
+		if w.detector.broken {
 			t.Skip("inotify is not to be had")
 		}
-		if w.calm && !w.wire.tripped() {
+		if w.clean && !w.detector.changed() {
 			return w
 		}
 		time.Sleep(clockTick / 2)
@@ -48,7 +48,7 @@ func TestChangesToACalmWorkspaceAreSeen(t *testing.T) {
 			return f.Sync()
 		},
 	} {
-		w := calmWorkspace(t, Seed{{Path: "a/b/file", Data: []byte("old")}})
+		w := cleanWorkspace(t, Seed{{Path: "a/b/file", Data: []byte("old")}})
 		file := filepath.Join(w.Path(), "a/b/file")
 		before := stampNow(t, file)
 		must(t, change(file))
@@ -73,7 +73,7 @@ func stampNow(t *testing.T, file string) stamp {
 }
 
 func BenchmarkCalmWorkspace(b *testing.B) {
-	w := calmWorkspace(b, DefaultSeed())
+	w := cleanWorkspace(b, DefaultSeed())
 	for b.Loop() {
 		w.Changes()
 		if err := w.Reset(); err != nil {

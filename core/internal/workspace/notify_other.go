@@ -2,11 +2,11 @@
 
 package workspace
 
-// tripwire is always tripped on this system, so the workspace is always scanned.
-type tripwire struct{}
+// changeDetector always reports a change on this system, so the workspace is always scanned.
+type changeDetector struct{}
 
-func (*tripwire) watch(string) {}
+func (*changeDetector) watch(string) {}
 
-func (*tripwire) tripped() bool { return true }
+func (*changeDetector) changed() bool { return true }
 
-func (*tripwire) close() {}
+func (*changeDetector) close() {}

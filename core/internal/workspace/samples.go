@@ -88,13 +88,13 @@ func straddlingText(size, lineBytes int) []byte {
 	filler := []rune("春の果樹園 яблоко και αχλάδι 🍎 crème brûlée 사과와 배 🌳 ")
 	var text bytes.Buffer
 	write := func(r rune) {
-		room := straddleEvery - text.Len()%straddleEvery
-		if utf8.RuneLen(r) >= room {
-			text.WriteString(strings.Repeat(".", room-1) + "語")
+		bytesLeft := straddleEvery - text.Len()%straddleEvery
+		if utf8.RuneLen(r) >= bytesLeft {
+			text.WriteString(strings.Repeat(".", bytesLeft-1) + "語")
 		}
 		text.WriteRune(r)
 	}
-	const closing = 24 // room for a line number and the last newline
+	const closing = 24 // bytesLeft for a line number and the last newline
 	for line, next := 1, 0; text.Len() < size-closing; line++ {
 		end := min(text.Len()+lineBytes, size-closing)
 		for _, r := range fmt.Sprintf("%d ", line) {

@@ -70,7 +70,7 @@ func readFolder(dir string) (Seed, error) {
 	}
 	defer root.Close()
 	base, hidden := paths.Real(dir), paths.Concealed()
-	seed, room := Seed{}, int64(maxSeedBytes)
+	seed, bytesLeft := Seed{}, int64(maxSeedBytes)
 	err = fs.WalkDir(root.FS(), ".", func(name string, d fs.DirEntry, err error) error {
 		if err != nil || name == "." || paths.WithinAny(filepath.Join(base, name), hidden) {
 			return err
@@ -78,9 +78,9 @@ func readFolder(dir string) (Seed, error) {
 		if len(seed) == maxSeedFiles {
 			return fmt.Errorf("it holds more than %d files", maxSeedFiles)
 		}
-		f, keep, err := readEntry(root, name, d, room)
+		f, keep, err := readEntry(root, name, d, bytesLeft)
 		if keep {
-			seed, room = append(seed, f), room-int64(len(f.Data))
+			seed, bytesLeft = append(seed, f), bytesLeft-int64(len(f.Data))
 		}
 		return err
 	})
@@ -91,7 +91,8 @@ func readFolder(dir string) (Seed, error) {
 	return seed, err
 }
 
-func readEntry(root *os.Root, name string, d fs.DirEntry, room int64) (f File, keep bool, err error) {
+// readEntry reads one entry of a folder for a seed. keep is false for one that a seed leaves out.
+func readEntry(root *os.Root, name string, d fs.DirEntry, bytesLeft int64) (f File, keep bool, err error) {
 	f.Path = name
 	switch {
 	case d.IsDir():
@@ -105,13 +106,13 @@ func readEntry(root *os.Root, name string, d fs.DirEntry, room int64) (f File, k
 		if err != nil {
 			return f, false, err
 		}
-		if info.Size() > room {
+		if info.Size() > bytesLeft {
 			return f, false, fmt.Errorf("it holds more than %d MB", maxSeedBytes>>20)
 		}
 		if info.Mode().Perm() != fileMode {
 			f.Mode = info.Mode().Perm()
 		}
-		if f.Data, err = readRegular(root, name, room); err != nil {
+		if f.Data, err = readRegular(root, name, bytesLeft); err != nil {
 			return f, false, err
 		}
 	default:
@@ -185,7 +186,7 @@ func (n *node) add(f File) error {
 	}
 	for _, name := range parts[:len(parts)-1] {
 		if n.children[name] == nil {
-			n.adopt(name, File{Path: path.Join(n.Path, name), Dir: true})
+			n.addChild(name, File{Path: path.Join(n.Path, name), Dir: true})
 		}
 		if n = n.children[name]; !n.Dir {
 			return errors.New("lies under something that is not a folder")
@@ -193,7 +194,7 @@ func (n *node) add(f File) error {
 	}
 	name := parts[len(parts)-1]
 	if old := n.children[name]; old == nil {
-		n.adopt(name, f)
+		n.addChild(name, f)
 	} else if !old.Dir || !f.Dir {
 		return errors.New("is listed twice")
 	}

@@ -32,7 +32,7 @@ const (
 	scratchLetters = 10
 )
 
-var swept sync.Once
+var removedAbandoned sync.Once
 
 // clockTick is above the granularity of file times. A file may change without
 // a new change time for this long after its last change.
@@ -49,10 +49,10 @@ type node struct {
 	File
 	children map[string]*node
 	names    []string // of children, in the order in which they are created
-	// seen is the entry's stamp when it was last known to be right. It proves
-	// that the entry still is right only once it is settled.
-	seen    stamp
-	settled bool
+	// seen is the entry's stamp when it last matched the baseline. stampReliable
+	// says that it is old enough for any later change to alter it.
+	seen          stamp
+	stampReliable bool
 }
 
 // stamp is the metadata that moves whenever an entry is changed.
@@ -62,17 +62,17 @@ type stamp struct {
 	mode                    fs.FileMode
 }
 
-func (n *node) adopt(name string, f File) {
+func (n *node) addChild(name string, f File) {
 	if n.children == nil {
 		n.children = map[string]*node{}
 	}
 	n.children[name], n.names = &node{File: f}, append(n.names, name)
 }
 
-// remember records info, which was read at the given time and then found right.
+// remember records the stamp of an entry that matched the baseline at the given time.
 func (n *node) remember(info fs.FileInfo, at time.Time) {
 	n.seen = stampOf(info)
-	n.settled = at.UnixNano()-n.seen.changed > int64(clockTick)
+	n.stampReliable = at.UnixNano()-n.seen.changed > int64(clockTick)
 }
 
 func (n *node) sameKind(info fs.FileInfo) bool {
@@ -94,9 +94,9 @@ type Workspace struct {
 	release func()   // ends the claim on scratch
 	seeded  *node
 	top     *node // the baseline: seeded, unless Keep moved it
-	// calm means that the last pass found every entry untouched. wire tells whether that still holds.
-	calm bool
-	wire tripwire
+	// clean means that the last pass found every entry untouched. detector tells whether that still holds.
+	clean    bool
+	detector changeDetector
 }
 
 // NewWorkspace makes a workspace, under a fresh path, that holds seed. The
@@ -107,7 +107,7 @@ func NewWorkspace(seed Seed) (*Workspace, error) {
 		return nil, err
 	}
 	temp := paths.Real(os.TempDir())
-	swept.Do(func() { sweep(temp) })
+	removedAbandoned.Do(func() { removeAbandoned(temp) })
 	scratch := filepath.Join(temp, scratchPrefix+strings.ToLower(rand.Text()[:scratchLetters]))
 	if err := os.Mkdir(scratch, 0o700); err != nil {
 		return nil, fmt.Errorf("making a workspace: %w", err)
@@ -134,7 +134,7 @@ func (w *Workspace) ConfinedPath() string {
 
 // Reset restores whatever differs from the baseline, times and modes included.
 func (w *Workspace) Reset() error {
-	if !w.beginPass() {
+	if !w.needsScan() {
 		return nil
 	}
 	if err := w.restore(w.top); err != nil {
@@ -151,47 +151,50 @@ func (w *Workspace) Keep() {
 	}
 	if seed, err := readFolder(w.Path()); err == nil {
 		w.top, _ = seed.tree() // readFolder has checked it
-		w.calm = false
+		w.clean = false
 	}
 }
 
 // Renew makes the seed the baseline again, and restores it.
 func (w *Workspace) Renew() error {
-	w.top, w.calm = w.seeded, w.calm && w.top == w.seeded
+	w.top, w.clean = w.seeded, w.clean && w.top == w.seeded
 	return w.Reset()
 }
 
 // Close removes the workspace.
 func (w *Workspace) Close() error {
 	defer w.release()
-	w.wire.close()
+	w.detector.close()
 	return errors.Join(remove(w.root, workspaceName), w.root.Close(), os.RemoveAll(w.scratch))
 }
 
-// beginPass reports whether the entries need to be looked at. They always do once a server has added to the baseline,
-// because it may have mapped such a file, and a write to mapped memory trips no wire.
-func (w *Workspace) beginPass() bool {
-	if tripped := w.wire.tripped(); w.calm && !tripped && w.top == w.seeded {
+// needsScan reports whether the entries must be compared with the baseline, and starts a new pass if so. They always
+// must once a server has added to the baseline, because it may have mapped such a file, and a write to mapped memory
+// raises no event.
+func (w *Workspace) needsScan() bool {
+	if changed := w.detector.changed(); w.clean && !changed && w.top == w.seeded {
 		return false
 	}
-	w.calm = true
+	w.clean = true
 	return true
 }
 
-// untouched reports whether an entry is known to be right. Any other is watched before it is looked at.
+// untouched reports whether an entry's stamp shows that it matches the baseline. Otherwise it starts to watch the
+// entry, and marks the workspace as not clean.
 func (w *Workspace) untouched(n *node, info fs.FileInfo) bool {
-	if info != nil && n.settled && n.seen == stampOf(info) {
+	if info != nil && n.stampReliable && n.seen == stampOf(info) {
 		return true
 	}
-	w.calm = false
+	w.clean = false
 	if info != nil {
 		w.watch(n)
 	}
 	return false
 }
 
-func (w *Workspace) watch(n *node) { w.wire.watch(filepath.Join(w.Path(), n.Path)) }
+func (w *Workspace) watch(n *node) { w.detector.watch(filepath.Join(w.Path(), n.Path)) }
 
+// inRoot turns a path in the workspace into one in its private parent.
 func inRoot(rel string) string { return path.Join(workspaceName, rel) }
 
 // lstat takes one system call where the root would take one for each folder on
@@ -200,16 +203,17 @@ func (w *Workspace) lstat(rel string) (fs.FileInfo, error) {
 	return os.Lstat(filepath.Join(w.scratch, workspaceName, rel))
 }
 
+// restore makes an entry, and everything under it, match the baseline.
 func (w *Workspace) restore(n *node) error {
 	now := time.Now()
 	info, err := w.lstat(n.Path)
 	untouched := w.untouched(n, info)
 	if !untouched {
-		if err != nil || !n.sameKind(info) || !n.Dir && !w.holds(n, info) {
+		if err != nil || !n.sameKind(info) || !n.Dir && !w.matchesBaseline(n, info) {
 			info, err = nil, w.create(n)
 			w.watch(n)
 		} else if n.Dir {
-			err = w.removeStrangers(n, info)
+			err = w.removeExtraEntries(n, info)
 		}
 		if err != nil {
 			return err
@@ -237,12 +241,12 @@ func (w *Workspace) restoreMetadata(n *node, info fs.FileInfo, now time.Time) er
 		n.remember(info, now)
 		return nil
 	}
-	n.settled = false
+	n.stampReliable = false
 	return errors.Join(w.root.Chmod(inRoot(n.Path), n.perm()), w.root.Chtimes(inRoot(n.Path), accessed, modified))
 }
 
-// holds reports whether a file or link of the right kind has the right content.
-func (w *Workspace) holds(n *node, info fs.FileInfo) bool {
+// matchesBaseline reports whether a file or link of the right kind has the right content.
+func (w *Workspace) matchesBaseline(n *node, info fs.FileInfo) bool {
 	if n.Link != "" {
 		link, err := w.root.Readlink(inRoot(n.Path))
 		return err == nil && filepath.ToSlash(link) == n.Link
@@ -275,14 +279,15 @@ func (w *Workspace) create(n *node) error {
 	return errors.Join(err, f.Close())
 }
 
-func (w *Workspace) removeStrangers(n *node, info fs.FileInfo) error {
+// removeExtraEntries removes what a folder holds beyond its baseline.
+func (w *Workspace) removeExtraEntries(n *node, info fs.FileInfo) error {
 	if permOf(info, dirMode) != dirMode {
 		if err := w.root.Chmod(inRoot(n.Path), dirMode); err != nil {
 			return err
 		}
 	}
 	for more := true; more; {
-		names, err := list(w.root, inRoot(n.Path), len(n.names)+maxChanges)
+		names, err := listNames(w.root, inRoot(n.Path), len(n.names)+maxChanges)
 		if err != nil {
 			return err
 		}
@@ -299,8 +304,8 @@ func (w *Workspace) removeStrangers(n *node, info fs.FileInfo) error {
 	return nil
 }
 
-// list returns up to limit names of a folder, or all when limit is negative.
-func list(root *os.Root, name string, limit int) ([]string, error) {
+// listNames returns up to limit names of a folder, or all when limit is negative.
+func listNames(root *os.Root, name string, limit int) ([]string, error) {
 	dir, err := root.OpenFile(name, os.O_RDONLY|openWithoutWaiting, 0)
 	if err != nil {
 		return nil, err
@@ -318,18 +323,19 @@ func remove(root *os.Root, name string) error {
 	if err := root.RemoveAll(name); !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
-	unlock(root, name)
+	makeWritable(root, name)
 	return root.RemoveAll(name)
 }
 
-// unlock ignores errors: the removal that follows reports what is left.
-func unlock(root *os.Root, name string) {
+// makeWritable makes a folder and those under it writable. It ignores errors: the removal that follows reports what is
+// left.
+func makeWritable(root *os.Root, name string) {
 	if info, err := root.Lstat(name); err != nil || !info.IsDir() {
 		return
 	}
 	_ = root.Chmod(name, dirMode)
-	children, _ := list(root, name, -1)
+	children, _ := listNames(root, name, -1)
 	for _, child := range children {
-		unlock(root, path.Join(name, child))
+		makeWritable(root, path.Join(name, child))
 	}
 }

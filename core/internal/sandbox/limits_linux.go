@@ -17,7 +17,7 @@ import (
 const (
 	maxPrograms  = 200
 	maxListeners = 200
-	maxMissing   = 1000 // more are left out, and are no flood
+	maxMissing   = 1000 // more are left out, and the server is not killed for them
 )
 
 // Limits at any one time. Those on files apply to the workspace, and to all other folders together.
@@ -36,8 +36,8 @@ const (
 // usage is what some folders hold.
 type usage struct{ files, bytes int64 }
 
-// flood names the limit that is passed, if any.
-func (u usage) flood(where string) string {
+// exceededLimit names the limit that is passed, if any.
+func (u usage) exceededLimit(where string) string {
 	switch {
 	case u.files > maxFiles:
 		return fmt.Sprintf("more than %d files %s", maxFiles, where)
@@ -47,8 +47,8 @@ func (u usage) flood(where string) string {
 	return ""
 }
 
-// privateFlood checks the file systems in memory that the given folders are on.
-func privateFlood(folders []int) string {
+// checkPrivateFolders names the limit, if any, that the in-memory file systems of the given folders pass together.
+func checkPrivateFolders(folders []int) string {
 	var u usage
 	for _, fd := range folders {
 		var stat unix.Statfs_t
@@ -57,14 +57,14 @@ func privateFlood(folders []int) string {
 			u.bytes += int64(stat.Blocks-stat.Bfree) * int64(stat.Bsize) //nolint:unconvert // its type varies
 		}
 	}
-	return u.flood("outside the workspace")
+	return u.exceededLimit("outside the workspace")
 }
 
-// workspaceFlood checks the workspace, and stops counting at the first limit.
-func workspaceFlood(dir string) string {
+// checkWorkspace names the limit, if any, that the workspace passes. It stops counting there.
+func checkWorkspace(dir string) string {
 	const where = "in the workspace"
 	var u usage
-	for waiting := []string{dir}; len(waiting) > 0 && u.flood(where) == ""; waiting = waiting[1:] {
+	for waiting := []string{dir}; len(waiting) > 0 && u.exceededLimit(where) == ""; waiting = waiting[1:] {
 		for _, info := range entriesOf(waiting[0]) {
 			u.files++
 			u.bytes += 512 * info.Sys().(*syscall.Stat_t).Blocks
@@ -73,7 +73,7 @@ func workspaceFlood(dir string) string {
 			}
 		}
 	}
-	return u.flood(where)
+	return u.exceededLimit(where)
 }
 
 // entriesOf returns enough of a folder's entries to pass the limit on files.
@@ -94,7 +94,8 @@ type taskCount struct {
 	newest string
 }
 
-func (t *taskCount) flood() string {
+// exceededLimit names the limit on processes and threads if it is passed, and otherwise returns "".
+func (t *taskCount) exceededLimit() string {
 	load, _ := os.ReadFile(t.proc + "/loadavg")
 	newest := string(load[strings.LastIndexByte(string(load), ' ')+1:])
 	if newest == t.newest {
@@ -120,8 +121,9 @@ func (t *taskCount) flood() string {
 	return ""
 }
 
-// checkEach cuts the server off once check names a limit. A slow check is made less often.
-func (m *monitor) checkEach(interval time.Duration, check func() string) {
+// checkPeriodically runs check at intervals, and kills the server once it names a limit. A slow check is run less
+// often.
+func (m *monitor) checkPeriodically(interval time.Duration, check func() string) {
 	timer := time.NewTimer(interval)
 	defer timer.Stop()
 	for {
@@ -132,7 +134,7 @@ func (m *monitor) checkEach(interval time.Duration, check func() string) {
 		}
 		start := time.Now()
 		if flood := check(); flood != "" {
-			m.cutOff(flood)
+			m.killServer(flood)
 			return
 		}
 		timer.Reset(min(max(interval, 20*time.Since(start)), 5*interval))

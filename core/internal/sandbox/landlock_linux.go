@@ -38,7 +38,7 @@ func (l launcher) restrictFiles() error {
 	write := handled &^ (ll.AccessFSResolveUnix | ll.AccessFSIoctlDev | ll.AccessFSMakeChar | ll.AccessFSMakeBlock)
 	writable := scratchFolders() // the workspace lies under /tmp
 	for _, m := range l.Mounts {
-		if l.Watch != nil && (m.Layer || m.Veil && slices.Contains(l.Watch.Code, m.Path)) {
+		if l.Watch != nil && (m.Layer || m.Empty && slices.Contains(l.Watch.Code, m.Path)) {
 			writable = append(writable, m.Path)
 		}
 	}

@@ -7,47 +7,48 @@ import (
 	"os"
 )
 
-// remains are the whole records of a damaged file. They are found by their
-// marks, so they survive the loss of the pages that led to them.
-type remains struct {
+// damagedFile holds the intact records of a damaged store. They are found by searching for recordMark, so they survive
+// the loss of the pages that led to them.
+type damagedFile struct {
 	file *os.File
-	// listed holds, for each table whose index is whole, its keys with their
+	// indexed holds, for each table whose index is whole, its keys with their
 	// records' checksums; "" for a record that is itself damaged.
-	listed [tableCount]map[string]string
-	found  [tableCount]map[string]position
+	indexed [tableCount]map[string]string
+	found   [tableCount]map[string]position
 }
 
+// position is where a record lies in the file, and which commit wrote it.
 type position struct {
 	commit       uint64
 	offset, size int64
 }
 
-// readIndex fills in listed. It tells the present records from the removed and
-// replaced ones that linger on free pages.
-func (r *remains) readIndex(t *txn) error {
+// readIndex fills in indexed, which tells the present records from removed and
+// replaced ones that are still on free pages.
+func (r *damagedFile) readIndex(t *txn) error {
 	if err := t.checkPages(); err != nil {
 		return err
 	}
 	for tb := range tableCount {
 		keys := map[string]string{}
-		err := t.survive(func() error {
+		err := t.recoverDamage(func() error {
 			return t.walk(tb, "", func(key, stored []byte) error {
 				keys[string(key)] = ""
-				if _, err := unwrap(tb, key, stored); err == nil {
+				if _, err := checkedValue(tb, key, stored); err == nil {
 					keys[string(key)] = string(stored[4:8])
 				}
 				return nil
 			})
 		})
 		if err == nil {
-			r.listed[tb] = keys
+			r.indexed[tb] = keys
 		}
 	}
 	return nil
 }
 
-// carve searches the whole file, and keeps the newest record of each key.
-func (r *remains) carve() error {
+// findRecords searches the whole file, and keeps the newest record of each key.
+func (r *damagedFile) findRecords() error {
 	info, err := r.file.Stat()
 	if err != nil {
 		return err
@@ -69,22 +70,23 @@ func (r *remains) carve() error {
 			}
 			size, ok := recordSize(window[at:n])
 			if offset := start + int64(at); ok && size <= info.Size()-offset {
-				r.consider(position{offset: offset, size: size})
+				r.keepIfNewest(position{offset: offset, size: size})
 			}
 		}
 	}
 	return nil
 }
 
-func (r *remains) consider(at position) {
+// keepIfNewest notes a record if it is intact, agrees with the index, and is the newest found for its key.
+func (r *damagedFile) keepIfNewest(at position) {
 	stored := r.read(at)
 	rec, whole := decodeRecord(stored)
 	if !whole {
 		return
 	}
 	key := string(rec.key)
-	if listed := r.listed[rec.table]; listed != nil {
-		if sum, present := listed[key]; !present || sum != "" && sum != string(stored[4:8]) {
+	if indexed := r.indexed[rec.table]; indexed != nil {
+		if sum, present := indexed[key]; !present || sum != "" && sum != string(stored[4:8]) {
 			return
 		}
 	}
@@ -93,13 +95,14 @@ func (r *remains) consider(at position) {
 	}
 }
 
-func (r *remains) read(at position) []byte {
+func (r *damagedFile) read(at position) []byte {
 	stored := make([]byte, at.size)
 	n, _ := r.file.ReadAt(stored, at.offset) // what cannot be read fails the checksum
 	return stored[:n]
 }
 
-func (r *remains) value(tb table, key string) ([]byte, bool) {
+// value returns the value found for a key, and whether there is an intact one.
+func (r *damagedFile) value(tb table, key string) ([]byte, bool) {
 	rec, whole := decodeRecord(r.read(r.found[tb][key]))
 	return rec.value, whole
 }

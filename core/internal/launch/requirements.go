@@ -15,9 +15,9 @@ import (
 	"touchstone/core/internal/workspace"
 )
 
-// survey works out, from a command line alone, what the command must be able
+// requirements collects, from a command line alone, what the command must be able
 // to read. It looks for code: a path that is merely an argument stays hidden.
-type survey struct {
+type requirements struct {
 	given Command
 	base  string // what relative paths are relative to
 	homes []string
@@ -27,27 +27,27 @@ type survey struct {
 	packages              []Package
 	// code lists the folders of the server itself and of its dependencies, but not those of its runtime.
 	code []string
-	// wantsBase marks a command that finds its code by its working folder.
-	wantsBase bool
-	seen      map[string]bool
+	// needsBaseDir marks a command that finds its code by its working folder.
+	needsBaseDir bool
+	seen         map[string]bool
 }
 
-func newSurvey(c Command) *survey {
+func newRequirements(c Command) *requirements {
 	base := c.Dir
 	if strings.Contains(base, workspace.Placeholder) {
 		base = ""
 	}
-	return &survey{given: c, base: paths.Real(base), homes: paths.Homes(), env: map[string]string{}, seen: map[string]bool{}}
+	return &requirements{given: c, base: paths.Real(base), homes: paths.Homes(), env: map[string]string{}, seen: map[string]bool{}}
 }
 
-// command surveys a command line, and returns it as it should be run: with
+// addCommand adds what a command line needs, and returns it as it should be run: with
 // fetched packages in place, and the paths of its code made absolute.
-func (s *survey) command(ctx context.Context, args []string) ([]string, error) {
+func (s *requirements) addCommand(ctx context.Context, args []string) ([]string, error) {
 	if s.given.Confine {
 		if fetched, ok, err := s.fetch(ctx, args); ok {
 			return fetched, err
 		}
-		s.searchPaths()
+		s.addSearchPaths()
 	}
 	if strings.Contains(args[0], workspace.Placeholder) {
 		return args, nil
@@ -56,14 +56,14 @@ func (s *survey) command(ctx context.Context, args []string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.program(program)
+	s.addProgram(program)
 	out := append([]string{program}, args[1:]...)
 	for i := 1; i < len(out); i++ {
 		if s.startsCommand(out, i) {
-			inner, err := s.command(ctx, out[i:])
+			inner, err := s.addCommand(ctx, out[i:])
 			return append(out[:i], inner...), err
 		}
-		out[i] = s.argument(out, i)
+		out[i] = s.addArgument(out, i)
 	}
 	if slices.Contains([]string{"npm", "npx", "pnpm", "yarn", "uv", "poetry", "go", "cargo"}, programName(program)) ||
 		isPython(program) && slices.Contains(out, "-m") {
@@ -73,7 +73,7 @@ func (s *survey) command(ctx context.Context, args []string) ([]string, error) {
 }
 
 // startsCommand reports whether args[i] is a program that args[0] wraps.
-func (s *survey) startsCommand(args []string, i int) bool {
+func (s *requirements) startsCommand(args []string, i int) bool {
 	wrapped := args[i-1] == "--" ||
 		programName(args[0]) == "env" && !strings.Contains(args[i], "=") && !strings.HasPrefix(args[i], "-")
 	if !wrapped {
@@ -83,19 +83,19 @@ func (s *survey) startsCommand(args []string, i int) bool {
 	return err == nil
 }
 
-// argument surveys args[i], and returns it as an absolute path if it is code.
-func (s *survey) argument(args []string, i int) string {
+// addArgument makes args[i] readable if it is code, and then returns it as an absolute path.
+func (s *requirements) addArgument(args []string, i int) string {
 	arg, before := args[i], args[i-1]
 	abs := s.abs(arg)
 	operand := i == 1 && isInterpreter(args[0])
 	switch {
 	case before == "-c" && isShell(args[0]):
-		s.shellLine(arg)
+		s.addShellLine(arg)
 	case paths.IsFile(abs) && (operand || isSource(abs)):
-		s.script(abs)
+		s.addScript(abs)
 		return abs
 	case isProject(abs) && (operand || slices.Contains([]string{"--directory", "--project", "--prefix"}, before)):
-		s.project(abs)
+		s.addProject(abs)
 		return abs
 	case strings.HasPrefix(arg, ".") && !s.given.Confine && s.given.NeedsWorkspace() && paths.Exists(abs):
 		return abs // the server will start in the workspace
@@ -103,47 +103,48 @@ func (s *survey) argument(args []string, i int) string {
 	return arg
 }
 
-// shellLine picks out the scripts and interpreters that a shell command names.
-func (s *survey) shellLine(line string) {
+// addShellLine makes readable the scripts and interpreters that a shell command names.
+func (s *requirements) addShellLine(line string) {
 	for _, word := range strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n;&|'\"", r) }) {
 		if abs := s.abs(word); isSource(abs) && paths.IsFile(abs) {
-			s.script(abs)
-			s.wantsBase = s.wantsBase || !filepath.IsAbs(word)
+			s.addScript(abs)
+			s.needsBaseDir = s.needsBaseDir || !filepath.IsAbs(word)
 		} else if isInterpreter(word) {
-			s.programNamed(word)
+			s.addProgramNamed(word)
 		}
 	}
 }
 
-// searchPaths makes readable the code that the entry's variables point to.
-func (s *survey) searchPaths() {
+// addSearchPaths makes readable the code that the entry's variables point to.
+func (s *requirements) addSearchPaths() {
 	for _, name := range []string{"NODE_PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "CLASSPATH"} {
 		for _, dir := range filepath.SplitList(s.given.Env[name]) {
-			if abs := s.abs(dir); dir != "" && s.read(abs) {
-				s.install(abs)
-				s.wantsBase = s.wantsBase || !filepath.IsAbs(dir)
+			if abs := s.abs(dir); dir != "" && s.allowRead(abs) {
+				s.addInstall(abs)
+				s.needsBaseDir = s.needsBaseDir || !filepath.IsAbs(dir)
 			}
 		}
 	}
 }
 
-func (s *survey) startInProject(program string) {
+// startInProject handles a program that finds its code by the working folder, such as npm or python -m.
+func (s *requirements) startInProject(program string) {
 	if programName(program) == "npx" && !paths.IsDir(filepath.Join(s.base, "node_modules")) {
 		return
 	}
 	if isProject(s.base) {
-		s.project(s.base)
-		s.wantsBase = true
-	} else if isPython(program) && s.sources(s.base, ".py") {
+		s.addProject(s.base)
+		s.needsBaseDir = true
+	} else if isPython(program) && s.addSources(s.base, ".py") {
 		s.env["PYTHONPATH"] = s.base
-		s.wantsBase = !s.given.Confine
+		s.needsBaseDir = !s.given.Confine
 	}
 	if programName(program) == "uv" {
 		s.env["UV_OFFLINE"], s.env["UV_NO_SYNC"] = "1", "1"
 	}
 }
 
-func (s *survey) abs(p string) string {
+func (s *requirements) abs(p string) string {
 	if filepath.IsAbs(p) {
 		return filepath.Clean(p)
 	}
@@ -151,7 +152,7 @@ func (s *survey) abs(p string) string {
 }
 
 // lookPath finds a program by the entry's PATH, or else by this process's.
-func (s *survey) lookPath(name string) (string, error) {
+func (s *requirements) lookPath(name string) (string, error) {
 	candidates := []string{s.abs(name)}
 	if filepath.Base(name) == name {
 		candidates = nil
@@ -171,17 +172,17 @@ func (s *survey) lookPath(name string) (string, error) {
 		"check the command's spelling, and that the program is installed and on PATH")
 }
 
-// broad reports whether dir holds a home folder or a place that the sandbox
+// holdsPrivateFolder reports whether dir holds a home folder or a place that the sandbox
 // replaces, and so is never shown whole.
-func (s *survey) broad(dir string) bool {
+func (s *requirements) holdsPrivateFolder(dir string) bool {
 	private := append([]string{sandbox.Home, "/tmp", "/var/tmp", "/run", "/proc", "/dev", paths.Real(os.TempDir())}, s.homes...)
 	dir = paths.Real(dir)
 	return slices.ContainsFunc(private, func(p string) bool { return paths.Within(p, dir) })
 }
 
-// read makes p readable, and reports whether it is.
-func (s *survey) read(p string) bool {
-	if !paths.Exists(p) || s.broad(p) {
+// allowRead makes p readable, and reports whether it is.
+func (s *requirements) allowRead(p string) bool {
+	if !paths.Exists(p) || s.holdsPrivateFolder(p) {
 		return false
 	}
 	if !slices.Contains(s.reads, p) {
@@ -190,20 +191,21 @@ func (s *survey) read(p string) bool {
 	return true
 }
 
-func (s *survey) canRead(p string) bool {
+func (s *requirements) canRead(p string) bool {
 	return slices.ContainsFunc(s.reads, func(dir string) bool { return paths.Within(paths.Real(p), paths.Real(dir)) })
 }
 
-func (s *survey) install(dir string) {
+// addInstall records dir as a folder whose name may appear in the server's replies.
+func (s *requirements) addInstall(dir string) {
 	for _, p := range []string{dir, paths.Real(dir)} {
-		if !s.broad(p) && filepath.Dir(p) != "/" && !slices.Contains(s.installs, p) {
+		if !s.holdsPrivateFolder(p) && filepath.Dir(p) != "/" && !slices.Contains(s.installs, p) {
 			s.installs = append(s.installs, p)
 		}
 	}
 }
 
-// first reports whether this is the first time that p is looked at as a what.
-func (s *survey) first(what, p string) bool {
+// firstVisit reports whether the step named what sees p for the first time.
+func (s *requirements) firstVisit(what, p string) bool {
 	seen := s.seen[what+p]
 	s.seen[what+p] = true
 	return !seen

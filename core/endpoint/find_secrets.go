@@ -17,6 +17,7 @@ func valuePattern(delimiters string) string {
 	return `((?:\$\{[^}]*\}|[^` + delimiters + `])+)`
 }
 
+// patterns returns the package's regular expressions, which are compiled at first use.
 var patterns = sync.OnceValue(func() (p struct {
 	modelURL, fileName, headerName, word, scheme, password, user, query, header, member, assignment, token, segment *regexp.Regexp
 }) {
@@ -37,19 +38,20 @@ var patterns = sync.OnceValue(func() (p struct {
 	return p
 })
 
-func words(name string) []string {
+// nameWords splits a name such as apiKey or API_KEY into lower-case words.
+func nameWords(name string) []string {
 	return strings.Fields(strings.ToLower(strings.Join(patterns().word.FindAllString(name, -1), " ")))
 }
 
-// secretName reports whether a name is like key, token, secret or password.
-func secretName(name string) bool {
+// isSecretName reports whether a name is like key, token, secret or password.
+func isSecretName(name string) bool {
 	if strings.HasPrefix(name, secretPrefix) || strings.HasPrefix(name, inputPrefix) {
 		return true
 	}
 	if name == "" || name == "PWD" {
 		return false
 	}
-	all := words(name)
+	all := nameWords(name)
 	if len(all) == 0 || slices.Contains([]string{"file", "path", "dir"}, all[len(all)-1]) ||
 		slices.Contains([]string{"no", "skip", "disable"}, all[0]) {
 		return false
@@ -66,9 +68,9 @@ func secretName(name string) bool {
 	})
 }
 
-// credentialName is secretName for headers and query parameters.
-func credentialName(name string) bool {
-	return secretName(name) || slices.ContainsFunc(words(name), func(word string) bool {
+// isCredentialName is like isSecretName, with the further names that mark a secret in a header or a query parameter.
+func isCredentialName(name string) bool {
+	return isSecretName(name) || slices.ContainsFunc(nameWords(name), func(word string) bool {
 		return slices.Contains([]string{"auth", "authentication", "session", "sig", "signature"}, word)
 	})
 }
@@ -93,13 +95,13 @@ func findSecrets(at place, text string) []span {
 		return nil
 	}
 	p := patterns()
-	if at.credential || secretName(at.name) && secretValue(text) {
+	if at.credential || isSecretName(at.name) && mayBeSecret(text) {
 		return []span{{variableName(at.name), len(p.scheme.FindString(text)), len(text), 0, len(text)}}
 	}
 	// NAME=value is all one secret, unless it is the start of a shell's script.
 	name, value, _ := strings.Cut(text, "=")
 	script := strings.Contains(value, " ") && !strings.HasPrefix(name, "-") && at.name != "-e" && at.name != "--env"
-	if !script && !strings.ContainsAny(name, " :?\"'") && secretName(name) && secretValue(value) {
+	if !script && !strings.ContainsAny(name, " :?\"'") && isSecretName(name) && mayBeSecret(value) {
 		return []span{{variableName(name), len(name) + 1, len(text), 0, len(text)}}
 	}
 	var spans []span
@@ -119,10 +121,10 @@ func findSecrets(at place, text string) []span {
 		}
 	}
 	always := func(_, _ string) bool { return true }
-	named := func(name, value string) bool { return secretName(name) && secretValue(value) }
+	named := func(name, value string) bool { return isSecretName(name) && mayBeSecret(value) }
 	find(p.password, "URL_PASSWORD", always)
 	find(p.user, "URL_USER", always)
-	find(p.query, "", func(name, _ string) bool { return credentialName(name) })
+	find(p.query, "", func(name, _ string) bool { return isCredentialName(name) })
 	find(p.member, "", named)
 	find(p.header, "", func(name, value string) bool { return named(name, value) || strings.EqualFold(name, "authorization") })
 	find(p.assignment, "", named)
@@ -137,6 +139,7 @@ func findSecrets(at place, text string) []span {
 // maxSecrets bounds the secrets found in one text.
 const maxSecrets = 1000
 
-func secretValue(value string) bool {
+// mayBeSecret reports whether a value is long enough to be a secret, and is no path in the workspace.
+func mayBeSecret(value string) bool {
 	return len(value) >= minSecret && !strings.Contains(value, "{workspace}")
 }

@@ -23,7 +23,7 @@ func TestOnlyAbandonedWorkspacesAreSwept(t *testing.T) {
 	}
 	must(t, os.Symlink(outside, filepath.Join(temp, "wsaaaaaaaaaa")))
 
-	sweep(temp)
+	removeAbandoned(temp)
 	if _, err := os.Lstat(abandoned.scratch); err == nil {
 		t.Error("the abandoned workspace is still there")
 	}

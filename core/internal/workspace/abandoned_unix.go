@@ -16,7 +16,7 @@ import (
 const claimFile = ".claimed"
 
 // claim marks a workspace's parent as in use. Where that fails it stays
-// unmarked, and is never swept.
+// unmarked, and is never removed as abandoned.
 func claim(scratch *os.Root) (release func()) {
 	release, locked := lockFolder(scratch)
 	if locked {
@@ -25,15 +25,15 @@ func claim(scratch *os.Root) (release func()) {
 	return release
 }
 
-// lockFolder does not wait. The lock ends with release, or with the process.
+// lockFolder tries to lock a folder, without waiting. The lock ends with release, or with the process.
 func lockFolder(folder *os.Root) (release func(), locked bool) {
 	lock := flock.New(folder.Name(), flock.SetFlag(os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW))
 	locked, _ = lock.TryLock() // a folder that cannot be locked counts as in use
 	return func() { _ = lock.Close() }, locked
 }
 
-// sweep removes this user's abandoned workspaces from temp, as far as it can.
-func sweep(temp string) {
+// removeAbandoned removes this user's abandoned workspaces from temp, as far as it can.
+func removeAbandoned(temp string) {
 	entries, _ := os.ReadDir(temp)
 	for _, entry := range entries {
 		letters, named := strings.CutPrefix(entry.Name(), scratchPrefix)
