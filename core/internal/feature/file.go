@@ -21,8 +21,8 @@ const (
 
 const fileRemedy = `write one probe a line, such as {"id": "tree", "prompt": "Name a tree. One word."}`
 
-// ownProbe is a probe as a user writes it.
-type ownProbe struct {
+// userProbe is a probe as a user writes it.
+type userProbe struct {
 	Probe
 	// Like names a built-in probe whose parser, and prompt unless one is given, it takes.
 	Like string `json:"like"`
@@ -74,7 +74,7 @@ func decodeProbe(dec *json.Decoder, earlier []Probe) (Probe, error) {
 	if len(earlier) == MaxProbes {
 		return Probe{}, fmt.Errorf("more than %d probes", MaxProbes)
 	}
-	var own ownProbe
+	var own userProbe
 	if err := dec.Decode(&own); err != nil {
 		return Probe{}, err
 	}
@@ -88,7 +88,7 @@ func decodeProbe(dec *json.Decoder, earlier []Probe) (Probe, error) {
 }
 
 // complete fills in what the user left out.
-func (own ownProbe) complete() (Probe, error) {
+func (own userProbe) complete() (Probe, error) {
 	p := own.Probe
 	if own.Like != "" {
 		like, err := Lookup(own.Like)

@@ -24,7 +24,7 @@ func Infer(id, prompt string, answers []string) Probe {
 	var compact []string
 	var numbers []int64
 	for _, answer := range answers {
-		answer = strings.Trim(p.scope(answer), " \t\r\n.*`\"'")
+		answer = strings.Trim(p.answerPart(answer), " \t\r\n.*`\"'")
 		if answer == "" {
 			continue
 		}
@@ -35,13 +35,14 @@ func Infer(id, prompt string, answers []string) Probe {
 	}
 	if alphabet, length, ok := inferSequence(compact); ok {
 		p.Parser, p.Alphabet, p.Length, p.MaxTokens = Symbols, alphabet, length, tokenCap(length)
-	} else if most(len(numbers), len(compact)) {
+	} else if isMost(len(numbers), len(compact)) {
 		p.Parser, p.Min, p.Max = Number, slices.Min(numbers), slices.Max(numbers)
 	}
 	return p
 }
 
-func most(some, all int) bool { return some > 0 && float64(some) >= inferShare*float64(all) }
+// isMost reports whether some is at least inferShare of all.
+func isMost(some, all int) bool { return some > 0 && float64(some) >= inferShare*float64(all) }
 
 // inferSequence looks for strings of one usual length over a small alphabet.
 func inferSequence(answers []string) (alphabet string, length int, ok bool) {
@@ -57,23 +58,23 @@ func inferSequence(answers []string) (alphabet string, length int, ok bool) {
 	if length < minSequence || length > MaxLength {
 		return "", 0, false
 	}
-	over := func(alphabet string) bool {
-		return most(count(answers, func(a string) bool { return strings.Trim(a, alphabet) == "" }), len(answers))
+	mostlyWithin := func(alphabet string) bool {
+		return isMost(count(answers, func(a string) bool { return strings.Trim(a, alphabet) == "" }), len(answers))
 	}
 	switch {
-	case over(bits):
+	case mostlyWithin(bits):
 		return bits, length, true
-	case over(digits):
+	case mostlyWithin(digits):
 		padded := count(answers, func(a string) bool { return len(a) > 1 && a[0] == '0' })
 		return digits, length, length > maxNumberDigits || padded > 0
-	case over(digits+"abcdefABCDEF") && length > maxNumberDigits:
+	case mostlyWithin(digits+"abcdefABCDEF") && length > maxNumberDigits:
 		return digits + "abcdef", length, true
 	}
 	return inferLetters(answers, length)
 }
 
-// inferLetters tells tosses such as HTTH from one word that is often repeated
-// by asking for more different answers than letters.
+// inferLetters returns the alphabet of answers that are sequences of a few letters, such as HTTH. To
+// tell those from one word that is often repeated, it requires more different answers than letters.
 func inferLetters(answers []string, length int) (string, int, bool) {
 	letters, distinct := map[rune]bool{}, map[string]bool{}
 	for _, answer := range answers {

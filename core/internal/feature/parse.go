@@ -18,22 +18,23 @@ const (
 // Category reduces an answer to its content, so that "**Blue.**" and "blue"
 // count as one. It is empty when the answer holds nothing of the kind asked for.
 func (p Probe) Category(text string) string {
-	text = p.scope(text)
+	text = p.answerPart(text)
 	switch p.Parser {
 	case Symbols:
-		return string(p.symbols(text))
+		return string(p.parseSymbols(text))
 	case Number:
 		if n, ok := firstInteger(text); ok {
 			return strconv.FormatInt(n, 10)
 		}
 		return ""
 	default:
-		return phrase(text)
+		return normalizeWords(text)
 	}
 }
 
-// scope cuts an answer down to the part that answers the probe.
-func (p Probe) scope(text string) string {
+// answerPart returns the part of a reply that answers the probe: the line after its Marker if it has
+// one, and at most maxAnswerBytes.
+func (p Probe) answerPart(text string) string {
 	text = text[:min(len(text), maxAnswerBytes)]
 	if p.Marker == "" {
 		return text
@@ -54,8 +55,8 @@ func isSeparator(r rune) bool {
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) }
 
-// symbol returns r as the alphabet spells it.
-func (p Probe) symbol(r rune) (rune, bool) {
+// toSymbol returns r in the case that the alphabet has it in, and false if it is not in the alphabet.
+func (p Probe) toSymbol(r rune) (rune, bool) {
 	for _, form := range [...]rune{r, unicode.ToLower(r), unicode.ToUpper(r)} {
 		if strings.ContainsRune(p.Alphabet, form) {
 			return form, true
@@ -64,16 +65,15 @@ func (p Probe) symbol(r rune) (rune, bool) {
 	return 0, false
 }
 
-// symbols recovers the draws from an answer. Of a sequence it takes the
-// longest stretch of symbols and separators, which leaves out the 8 of "Here
-// are 8 digits:".
-func (p Probe) symbols(text string) []rune {
+// parseSymbols returns the symbols that an answer gives. Of a sequence it takes the longest stretch of
+// symbols and separators, which leaves out the 8 of "Here are 8 digits:".
+func (p Probe) parseSymbols(text string) []rune {
 	if p.Length <= 1 {
 		return p.singleSymbol(text)
 	}
 	var best, stretch []rune
 	for _, r := range text {
-		if s, ok := p.symbol(r); ok {
+		if s, ok := p.toSymbol(r); ok {
 			stretch = append(stretch, s)
 		} else if !isSeparator(r) {
 			stretch = nil
@@ -91,13 +91,13 @@ func (p Probe) singleSymbol(text string) []rune {
 	words := strings.FieldsFunc(text, func(r rune) bool { return isSeparator(r) && r != '\'' || r == ':' || r == '!' })
 	for _, word := range slices.Backward(words) {
 		if runes := []rune(strings.Trim(word, "'")); len(runes) == 1 {
-			if s, ok := p.symbol(runes[0]); ok {
+			if s, ok := p.toSymbol(runes[0]); ok {
 				return []rune{s}
 			}
 		}
 	}
 	for _, r := range text {
-		if s, ok := p.symbol(r); ok {
+		if s, ok := p.toSymbol(r); ok {
 			return []rune{s}
 		}
 	}
@@ -106,6 +106,7 @@ func (p Probe) singleSymbol(text string) []rune {
 
 func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 
+// firstInteger returns the first run of digits in text, with its minus sign.
 func firstInteger(text string) (int64, bool) {
 	start := strings.IndexFunc(text, isDigit)
 	if start < 0 {
@@ -121,9 +122,9 @@ func firstInteger(text string) (int64, bool) {
 	return n, true
 }
 
-// phrase folds case and punctuation. Of a sentence it keeps the first word,
-// since whole sentences would never repeat.
-func phrase(text string) string {
+// normalizeWords puts a free answer in lower case and drops its punctuation. Of a sentence it keeps
+// the first word, since whole sentences would never repeat.
+func normalizeWords(text string) string {
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !isWordRune(r) && !unicode.Is(unicode.So, r) })
 	if len(words) > maxPhraseWords {
 		words = words[:1]

@@ -13,13 +13,13 @@ type sequence struct {
 	alphabet []rune
 	// codes are the symbols' positions in the alphabet.
 	codes []int
-	// open says that the alphabet is merely the symbols seen.
-	open bool
+	// openAlphabet says that the probe has no alphabet, so that the symbols seen stand in for one.
+	openAlphabet bool
 }
 
 func newSequence(symbols []rune, alphabet string) sequence {
-	s := sequence{symbols: symbols, alphabet: []rune(alphabet), open: alphabet == ""}
-	if s.open {
+	s := sequence{symbols: symbols, alphabet: []rune(alphabet), openAlphabet: alphabet == ""}
+	if s.openAlphabet {
 		s.alphabet = slices.Compact(slices.Sorted(slices.Values(symbols)))
 	}
 	for _, r := range symbols {
@@ -28,6 +28,7 @@ func newSequence(symbols []rune, alphabet string) sequence {
 	return s
 }
 
+// addSequence fills all features that describe the parsed symbols.
 func (v *vector) addSequence(s sequence) {
 	if len(s.codes) == 0 {
 		v[firstSymbolCode], v[lastSymbolCode] = -1, -1
@@ -35,7 +36,7 @@ func (v *vector) addSequence(s sequence) {
 	}
 	last := len(s.codes) - 1
 	v[firstSymbolCode], v[lastSymbolCode] = float64(s.codes[0]), float64(s.codes[last])
-	if s.open {
+	if s.openAlphabet {
 		v[firstSymbolCode], v[lastSymbolCode] = float64(s.symbols[0]), float64(s.symbols[last])
 	}
 	v.addFrequencies(s)
@@ -45,6 +46,7 @@ func (v *vector) addSequence(s sequence) {
 	v.addSymbolCounts(s)
 }
 
+// addFrequencies fills the features that say how evenly the symbols are used.
 func (v *vector) addFrequencies(s sequence) {
 	freq := make([]float64, len(s.alphabet))
 	n, target := float64(len(s.codes)), 1/float64(len(s.alphabet))
@@ -66,6 +68,7 @@ func (v *vector) addFrequencies(s sequence) {
 	v[expectedAlternation] = 1 - target
 }
 
+// addRuns fills the features that describe runs of one symbol.
 func (v *vector) addRuns(codes []int) {
 	var runs []float64
 	for i, c := range codes {
@@ -75,24 +78,25 @@ func (v *vector) addRuns(codes []int) {
 		runs[len(runs)-1]++
 	}
 	v[runCount] = float64(len(runs))
-	v[meanRun], v[stdRun] = meanAndSpread(runs)
+	v[meanRun], v[stdRun] = meanAndStdDev(runs)
 	v[longestRun] = slices.Max(runs)
 	v[longestRunRatio] = v[longestRun] / float64(len(codes))
 	v[alternationRate] = ratio(len(runs)-1, len(codes)-1)
 }
 
-func meanAndSpread(x []float64) (mean, spread float64) {
+func meanAndStdDev(x []float64) (mean, spread float64) {
 	mean = stat.Mean(x, nil)
 	return mean, math.Sqrt(stat.MomentAbout(2, x, mean, nil))
 }
 
+// addOrder fills the features that say how a symbol depends on those before it.
 func (v *vector) addOrder(s sequence) {
 	v[bigramEntropy], v[trigramEntropy] = blockEntropy(s, 2), blockEntropy(s, 3)
 	x := make([]float64, len(s.codes))
 	for i, c := range s.codes {
 		x[i] = float64(c)
 	}
-	mean, spread := meanAndSpread(x)
+	mean, spread := meanAndStdDev(x)
 	for lag := 1; lag <= 3 && spread > 0; lag++ {
 		var sum float64
 		for i := lag; i < len(x); i++ {
@@ -124,7 +128,8 @@ func blockEntropy(s sequence, size int) float64 {
 	return entropy
 }
 
-// addBalance measures where the alphabet's first symbol falls.
+// addBalance fills the features that say how near the answer is to alternating, and how the alphabet's
+// first symbol is spread over its halves and quarters.
 func (v *vector) addBalance(codes []int) {
 	n := len(codes)
 	var off0, off1 int
@@ -144,10 +149,11 @@ func (v *vector) addBalance(codes []int) {
 		for q := range quarters {
 			quarters[q] = zeroShare(codes[q*n/4 : (q+1)*n/4])
 		}
-		_, v[quarterFreqStd] = meanAndSpread(quarters)
+		_, v[quarterFreqStd] = meanAndStdDev(quarters)
 	}
 }
 
+// zeroShare is the share of codes that are the alphabet's first symbol.
 func zeroShare(codes []int) float64 {
 	zeros := 0
 	for _, c := range codes {
@@ -170,7 +176,7 @@ func (v *vector) addSymbolCounts(s sequence) {
 		place := -1
 		if isDigit(r) {
 			place = int(r - '0')
-		} else if !s.open && len(s.alphabet) <= len(digits) {
+		} else if !s.openAlphabet && len(s.alphabet) <= len(digits) {
 			place = s.codes[i]
 		}
 		if place >= 0 {

@@ -18,7 +18,7 @@ type vector [Count]float64
 // Features returns the paper's Count statistics of an answer (S23).
 func (p Probe) Features(text string) []float32 {
 	var v vector
-	text = p.scope(text)
+	text = p.answerPart(text)
 	seq := v.addContent(p, text)
 	v.addFormat(p, text, len(seq.symbols))
 	v[compressionRatio] = ratio(compressedSize(string(seq.symbols)), len(seq.symbols))
@@ -33,7 +33,7 @@ func (p Probe) Features(text string) []float32 {
 // than how it was laid out. A claim of substitution rests on these alone.
 func (p Probe) Content(text string) []float32 {
 	var v vector
-	v.addContent(p, p.scope(text))
+	v.addContent(p, p.answerPart(text))
 	out := make([]float32, 0, ContentCount)
 	for i, x := range v {
 		if isContent(i) {
@@ -43,21 +43,21 @@ func (p Probe) Content(text string) []float32 {
 	return out
 }
 
-// addContent parses the answer. A number's symbols are its digits. The paper
-// has no free words: a word's symbols are its letters, and a hash of it takes
-// the place of the number, so that a tree can single it out.
+// addContent parses the answer and fills the features of its content. A number's symbols are its
+// digits. The paper has no free words: a word's symbols are its letters, and a hash of it takes the
+// place of the number, so that a tree can single it out.
 func (v *vector) addContent(p Probe, text string) sequence {
 	var seq sequence
 	switch p.Parser {
 	case Symbols:
-		seq = newSequence(p.symbols(text), p.Alphabet)
+		seq = newSequence(p.parseSymbols(text), p.Alphabet)
 	case Number:
 		if n, ok := firstInteger(text); ok {
 			seq = newSequence([]rune(strconv.FormatInt(max(n, -n), 10)), digits)
 			v.addNumber(n)
 		}
 	default:
-		if word := phrase(text); word != "" {
+		if word := normalizeWords(text); word != "" {
 			seq = newSequence([]rune(word), "")
 			hash := fnv.New32a()
 			hash.Write([]byte(word))
@@ -87,6 +87,8 @@ const (
 	maxInvalidRate = 0.25
 )
 
+// addFormat fills the features that say how the answer is laid out and whether it is what was asked
+// for. parsed counts the symbols that were read from it.
 func (v *vector) addFormat(p Probe, text string, parsed int) {
 	var nonSpace, checked, invalid, letters int
 	for _, r := range text {
@@ -101,7 +103,7 @@ func (v *vector) addFormat(p Probe, text string, parsed int) {
 		}
 		if !isSeparator(r) {
 			checked++
-			if !p.expects(r) {
+			if !p.allowsRune(r) {
 				invalid++
 			}
 		}
@@ -126,11 +128,11 @@ func (v *vector) addFormat(p Probe, text string, parsed int) {
 	v[relLengthError] = v[absLengthError] / float64(asked)
 }
 
-// expects reports whether r may be part of a well-formed answer.
-func (p Probe) expects(r rune) bool {
+// allowsRune reports whether r may be part of a well-formed answer.
+func (p Probe) allowsRune(r rune) bool {
 	switch p.Parser {
 	case Symbols:
-		_, ok := p.symbol(r)
+		_, ok := p.toSymbol(r)
 		return ok
 	case Number:
 		return isDigit(r)

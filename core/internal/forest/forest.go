@@ -28,8 +28,8 @@ func (c Config) random(tree int) *rand.Rand {
 	return rand.New(rand.NewPCG(c.Seed, uint64(tree+1)*golden))
 }
 
-// Forest is a classifier of fully grown Gini trees, each on a bootstrap sample,
-// that try √features at a split and weigh all classes alike. It is safe for
+// Forest is a random forest classifier. Each tree is grown in full on a bootstrap sample, tries
+// √features at a split, splits by Gini impurity and weighs all classes alike. It is safe for
 // concurrent use.
 type Forest struct {
 	trees   []tree
@@ -56,27 +56,28 @@ func (f *Forest) Posterior(x []float32) []float64 {
 
 // Posteriors is Posterior for many rows, and much faster than one by one.
 func (f *Forest) Posteriors(x [][]float32) [][]float64 {
-	return f.vote(x, func(*tree, int) bool { return true })
+	return f.averageTrees(x, func(*tree, int) bool { return true })
 }
 
 // OutOfBag returns each training row's posterior among the trees that did not
 // see it. A row that every tree saw gets the uniform posterior.
 func (f *Forest) OutOfBag() [][]float64 {
-	return f.vote(f.rows, func(t *tree, row int) bool { return !t.saw(row) })
+	return f.averageTrees(f.rows, func(t *tree, row int) bool { return !t.trainedOn(row) })
 }
 
-// voteBlock rows pass through one tree while it is in the cache.
-const voteBlock = 512
+// blockRows is how many rows pass through one tree together, while it is in the cache.
+const blockRows = 512
 
-// vote sums trees in their order, so that rounding does not depend on the cores.
-func (f *Forest) vote(x [][]float32, counts func(t *tree, row int) bool) [][]float64 {
+// averageTrees returns each row's class probabilities, averaged over the trees for which counts is
+// true. It adds the trees in order, so that rounding does not depend on the number of cores.
+func (f *Forest) averageTrees(x [][]float32, counts func(t *tree, row int) bool) [][]float64 {
 	out := make([][]float64, len(x))
 	cells := make([]float64, len(x)*f.classes)
 	for row := range out {
 		out[row] = cells[row*f.classes:][:f.classes:f.classes]
 	}
 	block := func(b int) {
-		start, end := b*voteBlock, min((b+1)*voteBlock, len(x))
+		start, end := b*blockRows, min((b+1)*blockRows, len(x))
 		for i := range f.trees {
 			t := &f.trees[i]
 			for row := start; row < end; row++ {
@@ -91,10 +92,11 @@ func (f *Forest) vote(x [][]float32, counts func(t *tree, row int) bool) [][]flo
 			normalise(posterior)
 		}
 	}
-	inParallel((len(x)+voteBlock-1)/voteBlock, func() func(int) { return block })
+	inParallel((len(x)+blockRows-1)/blockRows, func() func(int) { return block })
 	return out
 }
 
+// normalise scales p to sum to one, or makes it uniform if it is all zeros.
 func normalise(p []float64) {
 	var sum float64
 	for _, v := range p {

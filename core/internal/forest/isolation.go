@@ -14,22 +14,22 @@ const isolationSample = 256
 type Isolation struct {
 	// The one share of a leaf is the length of the path that ends in it.
 	trees []tree
-	// usual is the mean length of a path in a random tree.
-	usual float64
+	// meanPathLength is the mean length of a path in a random tree.
+	meanPathLength float64
 }
 
 // TrainIsolation fits an isolation forest to at least one row.
 func TrainIsolation(x [][]float32, c Config) *Isolation {
 	size := min(len(x), isolationSample)
-	f := &Isolation{trees: make([]tree, c.trees()), usual: max(pathLength(size), 1)}
+	f := &Isolation{trees: make([]tree, c.trees()), meanPathLength: max(pathLength(size), 1)}
 	grow := func(i int) {
 		random := c.random(i)
 		rows := make([][]float32, size)
 		for j, row := range random.Perm(len(x))[:size] {
 			rows[j] = x[row]
 		}
-		g := isolator{random: random, maxDepth: bits.Len(uint(size - 1)), features: random.Perm(len(x[0]))}
-		g.branch(rows, 0, 0)
+		g := isolationGrower{random: random, maxDepth: bits.Len(uint(size - 1)), features: random.Perm(len(x[0]))}
+		g.growSubtree(rows, 0, 0)
 		f.trees[i] = g.tree
 	}
 	inParallel(len(f.trees), func() func(int) { return grow })
@@ -42,10 +42,11 @@ func (f *Isolation) Anomaly(x []float32) float64 {
 	for i := range f.trees {
 		sum += float64(f.trees[i].leaf(x)[0].share)
 	}
-	return math.Exp2(-sum / float64(len(f.trees)) / f.usual)
+	return math.Exp2(-sum / float64(len(f.trees)) / f.meanPathLength)
 }
 
-type isolator struct {
+// isolationGrower grows one isolation tree.
+type isolationGrower struct {
 	random   *rand.Rand
 	maxDepth int
 	// features lists those known to be constant in the node first.
@@ -53,7 +54,9 @@ type isolator struct {
 	tree     tree
 }
 
-func (g *isolator) branch(rows [][]float32, depth, constant int) {
+// growSubtree splits rows at a random value of a random feature, or adds a leaf if they cannot be
+// split. features[:constant] are known not to vary in rows.
+func (g *isolationGrower) growSubtree(rows [][]float32, depth, constant int) {
 	for ; depth < g.maxDepth && len(rows) > 1 && constant < len(g.features); constant++ {
 		drawn := constant + g.random.IntN(len(g.features)-constant)
 		feature := g.features[drawn]
@@ -63,7 +66,7 @@ func (g *isolator) branch(rows [][]float32, depth, constant int) {
 		}
 		if low < high {
 			threshold := min(low+g.random.Float32()*(high-low), math.Nextafter32(high, low))
-			g.divide(rows, node{feature: int32(feature), threshold: threshold}, depth, constant)
+			g.splitRows(rows, node{feature: int32(feature), threshold: threshold}, depth, constant)
 			return
 		}
 		g.features[drawn], g.features[constant] = g.features[constant], feature
@@ -72,7 +75,8 @@ func (g *isolator) branch(rows [][]float32, depth, constant int) {
 	g.tree.shares = append(g.tree.shares, share{share: float32(float64(depth) + pathLength(len(rows)))})
 }
 
-func (g *isolator) divide(rows [][]float32, by node, depth, constant int) {
+// splitRows adds the node by, and grows a subtree for the rows on each side of it.
+func (g *isolationGrower) splitRows(rows [][]float32, by node, depth, constant int) {
 	left := 0
 	for i, row := range rows {
 		if row[by.feature] <= by.threshold {
@@ -82,9 +86,9 @@ func (g *isolator) divide(rows [][]float32, by node, depth, constant int) {
 	}
 	at := len(g.tree.nodes)
 	g.tree.nodes = append(g.tree.nodes, by)
-	g.branch(rows[:left], depth+1, constant)
+	g.growSubtree(rows[:left], depth+1, constant)
 	g.tree.nodes[at].next = int32(len(g.tree.nodes))
-	g.branch(rows[left:], depth+1, constant)
+	g.growSubtree(rows[left:], depth+1, constant)
 }
 
 // pathLength is the mean depth at which a search of a random binary tree of n rows fails.

@@ -2,7 +2,7 @@ package forest
 
 import "slices"
 
-// split sends ranks up to low left, and ranks from high right.
+// split divides a node's samples by a column: ranks up to low go left, and ranks from high go right.
 type split struct {
 	column    *column
 	low, high uint32
@@ -23,7 +23,7 @@ type splitter struct {
 	start    int32
 
 	right        []float64 // by class
-	keys, sorted []uint64  // rank above, position in the node below
+	keys, sorted []uint64  // rank in the high 32 bits, position in the node in the low ones
 	starts       []int32
 }
 
@@ -34,8 +34,8 @@ func newSplitter(items, classes int) splitter {
 	}
 }
 
-// tally starts work on a node.
-func (s *splitter) tally(samples []sample) {
+// startNode sums the class weights of a node's samples, before its splits are tried.
+func (s *splitter) startNode(samples []sample) {
 	s.start = s.position[samples[0].item]
 	for _, class := range s.present {
 		s.classWeight[class] = 0
@@ -54,11 +54,11 @@ func (s *splitter) tally(samples []sample) {
 	}
 }
 
-// improve replaces best if the column has a better split, and reports whether
-// it has any. It moves samples to the right, highest rank first. Those of rank
-// zero, the bulk of a sparse feature, never move and need no sorting.
-func (s *splitter) improve(best *split, c *column, samples []sample) bool {
-	keys := s.raised(c, samples)
+// trySplit replaces best if the column has a better split, and reports whether it has any. It moves
+// samples to the right, highest rank first. Those of rank zero, the bulk of a sparse feature, never
+// move and need no sorting.
+func (s *splitter) trySplit(best *split, c *column, samples []sample) bool {
+	keys := s.nonZeroKeys(c, samples)
 	n := len(keys)
 	if n == 0 {
 		return false
@@ -96,14 +96,14 @@ func (s *splitter) improve(best *split, c *column, samples []sample) bool {
 	return true
 }
 
-// raised returns, in order, the keys of the samples whose rank is not zero. In
-// a large node it is quicker to pick them from the column's sorted list. Both
-// loops count without a branch, since none could be predicted.
-func (s *splitter) raised(c *column, samples []sample) []uint64 {
+// nonZeroKeys returns, in order, the keys of the samples whose rank is not zero. In a large node it is
+// quicker to pick them from the column's sorted list. Both loops count without a branch, since the
+// processor could not predict one.
+func (s *splitter) nonZeroKeys(c *column, samples []sample) []uint64 {
 	keys, n := s.keys, 0
-	if len(c.raised) < 3*len(samples)/2 {
+	if len(c.nonZero) < 3*len(samples)/2 {
 		position, start, size := s.position, s.start, uint64(len(samples))
-		for _, key := range c.raised {
+		for _, key := range c.nonZero {
 			at := uint64(uint32(position[uint32(key)] - start))
 			keys[n] = key>>32<<32 | at
 			n += int((at - size) >> 63)

@@ -13,7 +13,8 @@ type table struct {
 	label  []int32 // by item
 	// pattern, by item, is equal for items that differ in their label alone.
 	pattern []int32
-	balance []float64
+	// classWeights makes every class weigh the same in total.
+	classWeights []float64
 	// columns holds the features that vary; width counts the others too.
 	columns []column
 	width   int
@@ -24,18 +25,19 @@ type column struct {
 	feature int32
 	values  []float32 // distinct, ascending
 	rank    []uint32  // by item
-	// raised lists the items whose rank is not zero, in order: rank above, item below.
-	raised []uint64
+	// nonZero lists the items whose rank is not zero, in order, with the rank in the high 32 bits and
+	// the item in the low ones.
+	nonZero []uint64
 }
 
 func newTable(x [][]float32, y []int, classes int) *table {
-	t := &table{itemOf: make([]int32, len(x)), balance: make([]float64, classes), width: len(x[0])}
-	items := t.merge(x, y)
+	t := &table{itemOf: make([]int32, len(x)), classWeights: make([]float64, classes), width: len(x[0])}
+	items := t.mergeRows(x, y)
 	for _, class := range y {
-		t.balance[class]++
+		t.classWeights[class]++
 	}
-	for class, n := range t.balance {
-		t.balance[class] = float64(len(y)) / (float64(classes) * max(n, 1))
+	for class, n := range t.classWeights {
+		t.classWeights[class] = float64(len(y)) / (float64(classes) * max(n, 1))
 	}
 	for feature := range t.width {
 		if c := newColumn(items, feature); len(c.values) > 1 {
@@ -45,7 +47,8 @@ func newTable(x [][]float32, y []int, classes int) *table {
 	return t
 }
 
-func (t *table) merge(x [][]float32, y []int) (items [][]float32) {
+// mergeRows fills itemOf, label and pattern, and returns the features of each item.
+func (t *table) mergeRows(x [][]float32, y []int) (items [][]float32) {
 	index, patterns := map[string]int32{}, map[string]int32{}
 	var key []byte
 	for row, features := range x {
@@ -79,15 +82,15 @@ func newColumn(items [][]float32, feature int) column {
 		rank, _ := slices.BinarySearch(c.values, item[feature])
 		c.rank[i] = uint32(rank)
 		if rank > 0 {
-			c.raised = append(c.raised, uint64(rank)<<32|uint64(i))
+			c.nonZero = append(c.nonZero, uint64(rank)<<32|uint64(i))
 		}
 	}
-	slices.Sort(c.raised)
+	slices.Sort(c.nonZero)
 	return c
 }
 
-// between returns a threshold that sends rank low to the left and high to the right.
-func (c *column) between(low, high uint32) float32 {
+// thresholdBetween returns a threshold that sends rank low to the left and high to the right.
+func (c *column) thresholdBetween(low, high uint32) float32 {
 	if middle := c.values[low]/2 + c.values[high]/2; middle < c.values[high] {
 		return middle
 	}

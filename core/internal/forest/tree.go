@@ -21,13 +21,16 @@ type node struct {
 	next      int32 // the right child
 }
 
+// share is one class's part of the weight in a leaf.
 type share struct {
 	class int32
 	share float32
 }
 
-func (t *tree) saw(row int) bool { return t.bag[row/64]>>(row%64)&1 != 0 }
+// trainedOn reports whether a training row was in the tree's bootstrap sample.
+func (t *tree) trainedOn(row int) bool { return t.bag[row/64]>>(row%64)&1 != 0 }
 
+// leaf returns the class shares of the leaf that a row falls in.
 func (t *tree) leaf(x []float32) []share {
 	for i := int32(0); ; {
 		n := &t.nodes[i]
@@ -63,7 +66,7 @@ type grower struct {
 
 func newGrower(data *table) *grower {
 	return &grower{
-		splitter: newSplitter(len(data.label), len(data.balance)),
+		splitter: newSplitter(len(data.label), len(data.classWeights)),
 		data:     data,
 		tries:    max(1, int(math.Sqrt(float64(data.width)))),
 		weight:   make([]float64, len(data.label)),
@@ -71,6 +74,7 @@ func newGrower(data *table) *grower {
 	}
 }
 
+// grow draws a bootstrap sample of the rows, and grows one tree on it.
 func (g *grower) grow(random *rand.Rand) tree {
 	g.random = random
 	rows := len(g.data.itemOf)
@@ -86,24 +90,25 @@ func (g *grower) grow(random *rand.Rand) tree {
 		g.position[item] = -1
 		if class := g.data.label[item]; n > 0 {
 			g.position[item] = int32(len(g.samples))
-			g.samples = append(g.samples, sample{int32(item), class, n * g.data.balance[class]})
+			g.samples = append(g.samples, sample{int32(item), class, n * g.data.classWeights[class]})
 		}
 	}
 	for i := range g.order {
 		g.order[i] = int32(i)
 	}
 	g.tree.nodes, g.tree.shares = g.tree.nodes[:0], g.tree.shares[:0]
-	g.branch(g.samples, 0)
+	g.growSubtree(g.samples, 0)
 	return tree{slices.Clone(g.tree.nodes), slices.Clone(g.tree.shares), bag}
 }
 
-// branch grows the subtree of samples, in which order[:constant] cannot split.
-func (g *grower) branch(samples []sample, constant int) {
-	g.tally(samples)
+// growSubtree adds the subtree for samples. The columns order[:constant] are known not to vary in
+// them.
+func (g *grower) growSubtree(samples []sample, constant int) {
+	g.startNode(samples)
 	var best split
 	first := g.data.pattern[samples[0].item]
 	if len(g.present) > 1 && slices.ContainsFunc(samples, func(s sample) bool { return g.data.pattern[s.item] != first }) {
-		best, constant = g.choose(samples, constant)
+		best, constant = g.bestSplit(samples, constant)
 	}
 	if best.column == nil {
 		g.tree.nodes = append(g.tree.nodes, node{feature: -int32(len(g.present)), next: int32(len(g.tree.shares))})
@@ -122,29 +127,30 @@ func (g *grower) branch(samples []sample, constant int) {
 		}
 	}
 	at := len(g.tree.nodes)
-	g.tree.nodes = append(g.tree.nodes, node{feature: best.column.feature, threshold: best.column.between(best.low, best.high)})
-	g.branch(samples[:left], constant)
+	g.tree.nodes = append(g.tree.nodes, node{feature: best.column.feature, threshold: best.column.thresholdBetween(best.low, best.high)})
+	g.growSubtree(samples[:left], constant)
 	g.tree.nodes[at].next = int32(len(g.tree.nodes))
-	g.branch(samples[left:], constant)
+	g.growSubtree(samples[left:], constant)
 }
 
-// choose tries √features drawn without replacement. As in scikit-learn, a
-// constant feature uses up a try, but the search goes on until one can split.
-func (g *grower) choose(samples []sample, constant int) (split, int) {
+// bestSplit tries √features drawn without replacement, and returns the best split and the new count of
+// constant columns. As in scikit-learn, a constant feature uses up a try, but the search goes on until
+// one can split.
+func (g *grower) bestSplit(samples []sample, constant int) (split, int) {
 	var best split
-	idle := constant + g.data.width - len(g.order)
+	knownConstant := constant + g.data.width - len(g.order)
 	untried := len(g.order)
 	for tried := 0; constant < untried && (tried < g.tries || best.column == nil); tried++ {
 		if tried >= g.tries {
-			idle = 0
+			knownConstant = 0
 		}
-		draw := g.random.IntN(idle+untried-constant) - idle
+		draw := g.random.IntN(knownConstant+untried-constant) - knownConstant
 		if draw < 0 {
-			idle--
+			knownConstant--
 			continue
 		}
 		drawn, to := constant+draw, constant
-		if g.improve(&best, &g.data.columns[g.order[drawn]], samples) {
+		if g.trySplit(&best, &g.data.columns[g.order[drawn]], samples) {
 			untried--
 			to = untried
 		} else {

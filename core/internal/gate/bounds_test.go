@@ -111,19 +111,19 @@ func TestAnytimeKeepsAnHonestFlakyServer(t *testing.T) {
 func TestAnytimeBearsAdversarialStopping(t *testing.T) {
 	const trials, horizon = 2000, 1500
 	p := NewPlan(steady(core.RuleAnytime, 0.2, 64))
-	ever := func(rate float64, won func(*gamblers) bool) float64 {
+	ever := func(rate float64, won func(*bettingTests) bool) float64 {
 		return share(trials, func(rng *rand.Rand) bool {
-			g := p.newGamblers()
+			g := p.newBettingTests()
 			for i := 0; i < horizon && !won(&g); i++ {
 				g.observe(p, rng.Float64() < rate)
 			}
 			return won(&g)
 		})
 	}
-	if got := ever(p.Ceiling, func(g *gamblers) bool { return g.refused }); got > within(p.Alpha/2, trials) {
+	if got := ever(p.Ceiling, func(g *bettingTests) bool { return g.refused }); got > within(p.Alpha/2, trials) {
 		t.Errorf("refused %.4f of tools that flake at the ceiling", got)
 	}
-	if got := ever(p.Tolerance, func(g *gamblers) bool { return g.accepted }); got > within(p.Delta, trials) {
+	if got := ever(p.Tolerance, func(g *bettingTests) bool { return g.accepted }); got > within(p.Delta, trials) {
 		t.Errorf("accepted %.4f of tools that are wrong at the resolution", got)
 	}
 }

@@ -28,17 +28,18 @@ func (p *Plan) Judge(tests []*Test) {
 		case core.RuleExact:
 			p.judgeExact(t)
 		case core.RuleDoubling:
-			p.judgeLook(t)
+			p.judgeDoubling(t)
 		default:
-			p.judgeSample(t, nearest, len(tests))
+			p.judgeFixedSample(t, nearest, len(tests))
 		}
 	}
 	if p.Candidates > 1 {
-		moveGapGates(tests)
+		updateGapGates(tests)
 	}
 }
 
-// setGaps gives each test its lead, and returns the least distance.
+// setGaps sets each test's Gap: how much nearer it is to the reference than the nearest other
+// candidate, which is negative for all but the nearest. It returns the least distance.
 func setGaps(tests []*Test) float64 {
 	first, second := math.Inf(1), math.Inf(1)
 	for _, t := range tests {
@@ -59,13 +60,13 @@ func setGaps(tests []*Test) float64 {
 	return first
 }
 
-// moveGapGates passes the one candidate that is left when all others are
+// updateGapGates passes the one candidate that is left when all others are
 // refused, and fails the rest once that is certain.
-func moveGapGates(tests []*Test) {
-	standing, open := 0, 0
+func updateGapGates(tests []*Test) {
+	unrefused, open := 0, 0
 	for _, t := range tests {
 		if t.Verdict != core.Refused {
-			standing++
+			unrefused++
 		}
 		if t.Verdict == core.Undecided {
 			open++
@@ -73,7 +74,7 @@ func moveGapGates(tests []*Test) {
 	}
 	for _, t := range tests {
 		switch {
-		case t.Verdict != core.Refused && standing == 1 && len(tests) > 1:
+		case t.Verdict != core.Refused && unrefused == 1 && len(tests) > 1:
 			t.GapGate.State = core.GatePassed
 		case t.Verdict == core.Refused || open == 0:
 			t.GapGate.State = core.GateFailed
@@ -81,7 +82,7 @@ func moveGapGates(tests []*Test) {
 	}
 }
 
-// distanceThreshold is the most that passes the distance gate after n probes.
+// distanceThreshold is the largest distance that passes the distance gate after n probes.
 func (p *Plan) distanceThreshold(n int) float64 {
 	switch p.Rule {
 	case core.RuleStrict:
@@ -91,7 +92,7 @@ func (p *Plan) distanceThreshold(n int) float64 {
 	case core.RuleHoeffding, core.RuleFinite:
 		return min(1, p.Self+p.radius(max(n, 1)))
 	case core.RuleDoubling:
-		return min(1, p.Self+p.lookRadius(max(n, 1)))
+		return min(1, p.Self+p.doublingRadius(max(n, 1)))
 	case core.RuleExact:
 		return float64(p.allowed) / float64(p.Probes)
 	}
@@ -109,22 +110,26 @@ func (p *Plan) gapThreshold(n int) float64 {
 	case core.RuleHoeffding, core.RuleFinite:
 		return 2 * p.radius(max(n, 1))
 	case core.RuleDoubling:
-		return 2 * p.lookRadius(max(n, 1))
+		return 2 * p.doublingRadius(max(n, 1))
 	}
 	return 0
 }
 
+// judgeAnytime gives the verdict of whichever betting test has reached its threshold, and abstains at
+// the limit of probes.
 func (p *Plan) judgeAnytime(t *Test) {
 	switch {
-	case t.gamblers.refused:
+	case t.betting.refused:
 		t.decide(core.Refused, TooFar)
-	case t.gamblers.accepted && (!p.WholeBank || t.Probes >= p.Bank):
+	case t.betting.accepted && (!p.WholeBank || t.Probes >= p.Bank):
 		t.decide(core.Verified, Passed)
 	case t.Probes >= p.Limit:
 		t.decide(core.Abstained, Exhausted)
 	}
 }
 
+// judgeExact refuses as soon as there are more mismatches than allowed, and verifies once the planned
+// probes are sent.
 func (p *Plan) judgeExact(t *Test) {
 	switch {
 	case t.Mismatches > p.allowed:
@@ -134,24 +139,26 @@ func (p *Plan) judgeExact(t *Test) {
 	}
 }
 
-// judgeLook is the doubling rule, which looks only after 8, 16, 32… probes.
-func (p *Plan) judgeLook(t *Test) {
-	if t.Probes < firstLook || bits.OnesCount(uint(t.Probes)) != 1 {
+// judgeDoubling applies the doubling rule, which decides only at checkpoints: after 8, 16, 32… probes.
+func (p *Plan) judgeDoubling(t *Test) {
+	if t.Probes < firstCheckpoint || bits.OnesCount(uint(t.Probes)) != 1 {
 		return
 	}
-	radius := p.lookRadius(t.Probes)
+	radius := p.doublingRadius(t.Probes)
 	switch {
 	case t.Distance-radius > p.Self:
 		t.decide(core.Refused, TooFar)
-	case trails(t):
+	case trailsByGap(t):
 		t.decide(core.Refused, Trailing)
 	case t.Distance+radius <= p.Self+p.Resolution:
 		t.decide(core.Verified, Passed)
 	}
 }
 
-// judgeSample is ProbeID's Algorithm 1, for the rules that take a fixed sample.
-func (p *Plan) judgeSample(t *Test, nearest float64, answering int) {
+// judgeFixedSample applies the distance gate and the gap gate once all planned probes are sent
+// (ProbeID, Algorithm 1). nearest is the least distance of any candidate, and answering counts the
+// candidates.
+func (p *Plan) judgeFixedSample(t *Test, nearest float64, answering int) {
 	gate := p.distanceThreshold(p.Probes) + rounding
 	if t.Probes < p.Probes {
 		// A sole candidate that can no longer pass need not be probed further.
@@ -164,11 +171,11 @@ func (p *Plan) judgeSample(t *Test, nearest float64, answering int) {
 	switch {
 	case p.Rule == core.RuleStrict && answering == 1:
 		t.decide(core.Abstained, NoRival)
-	case t.Distance > gate && (nearest > gate || trails(t)):
+	case t.Distance > gate && (nearest > gate || trailsByGap(t)):
 		t.decide(core.Refused, TooFar)
 	case t.Distance > gate:
 		t.decide(core.Abstained, NoGap)
-	case trails(t):
+	case trailsByGap(t):
 		if t.DistanceGate.State == core.GateOpen {
 			t.DistanceGate.State = core.GatePassed
 		}
@@ -178,6 +185,8 @@ func (p *Plan) judgeSample(t *Test, nearest float64, answering int) {
 	}
 }
 
-func trails(t *Test) bool {
+// trailsByGap reports whether another candidate is nearer to the reference by the gap threshold or
+// more.
+func trailsByGap(t *Test) bool {
 	return t.Gap < 0 && -t.Gap >= t.GapGate.Threshold-rounding
 }

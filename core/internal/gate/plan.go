@@ -18,8 +18,8 @@ const (
 	fixedGap      = 0.05
 )
 
-// firstLook is the number of probes at the doubling rule's first look.
-const firstLook = 8
+// firstCheckpoint is the number of probes after which the doubling rule may first decide.
+const firstCheckpoint = 8
 
 // Design is what a rule is asked to decide about one tool.
 type Design struct {
@@ -61,8 +61,8 @@ type Plan struct {
 	// under, at level Delta. It is zero for a rule that shows nothing.
 	Tolerance float64
 
-	allowed int       // exact: the most mismatches that pass
-	prior   []float64 // anytime: the weights of acceptBets
+	allowed      int       // exact: the most mismatches that pass
+	acceptStakes []float64 // anytime: the weights of acceptBets
 }
 
 // NewPlan works out the thresholds of a design.
@@ -80,7 +80,7 @@ func NewPlan(d Design) *Plan {
 	case core.RuleExact:
 		p.planExact()
 	default:
-		p.Probes = min(p.orDraws(stats.DrawsToRuleOut(d.Resolution, d.Delta)), d.Bank)
+		p.Probes = min(p.drawsOr(stats.DrawsToRuleOut(d.Resolution, d.Delta)), d.Bank)
 	}
 	p.Limit = p.Probes
 	return p
@@ -94,8 +94,8 @@ func (d Design) ceilingLevel() float64 {
 	return min(0.05, 10*d.Alpha/float64(d.Tools))
 }
 
-// WithReplacement reports whether probes are drawn independently. Otherwise
-// the bank is shuffled and dealt, and shuffled again when it runs out.
+// WithReplacement reports whether probes are drawn independently. Otherwise the bank is played in a
+// shuffled order, and shuffled again when it runs out.
 func (p *Plan) WithReplacement() bool {
 	return p.Rule == core.RuleHoeffding || p.Rule == core.RuleDoubling
 }
@@ -111,13 +111,15 @@ func (p *Plan) Distinct() bool {
 	return p.Rule == core.RuleFinite && p.Steady
 }
 
-func (p *Plan) orDraws(n int) int {
+// drawsOr returns the number of probes that the design fixes, or n if it fixes none.
+func (p *Plan) drawsOr(n int) int {
 	if p.Draws > 0 {
 		return p.Draws
 	}
 	return n
 }
 
+// planRadius sets the number of probes and the tolerance for the rules that use a Hoeffding radius.
 func (p *Plan) planRadius() {
 	// A replacement is refused once its margin exceeds twice the radius.
 	n := hoeffdingProbes(p.Resolution/2, p.Delta/float64(p.Candidates))
@@ -126,16 +128,16 @@ func (p *Plan) planRadius() {
 			n++
 		}
 	}
-	p.Probes = p.orDraws(n)
+	p.Probes = p.drawsOr(n)
 	if p.Distinct() {
 		p.Probes = min(p.Probes, p.Bank)
 	}
 	p.Tolerance = min(1, p.Self+2*p.radius(p.Probes))
 }
 
-// radius is ε₁ for a sole candidate and ε₂ among several, after n probes.
-// Only a steady tool's bank is a finite population: a noisy one answers the
-// same probe in several ways.
+// radius is the half-width of the distance's confidence interval after n probes (in ProbeID, ε₁ for a
+// sole candidate and ε₂ among several). Only a steady tool's bank is a finite population: a noisy one
+// answers the same probe in several ways.
 func (p *Plan) radius(n int) float64 {
 	r := hoeffdingRadius(n, p.Delta/float64(p.Candidates))
 	if p.Distinct() {
@@ -144,23 +146,27 @@ func (p *Plan) radius(n int) float64 {
 	return r
 }
 
+// planDoubling finds the first checkpoint at which a faithful candidate passes, and the one by which
+// every candidate is decided.
 func (p *Plan) planDoubling() {
 	p.Tolerance = min(1, p.Self+p.Resolution)
-	for p.Probes = firstLook; p.lookRadius(p.Probes) > p.Resolution; {
+	for p.Probes = firstCheckpoint; p.doublingRadius(p.Probes) > p.Resolution; {
 		p.Probes *= 2
 	}
-	for p.Limit = p.Probes; 2*p.lookRadius(p.Limit) > p.Resolution; {
+	for p.Limit = p.Probes; 2*p.doublingRadius(p.Limit) > p.Resolution; {
 		p.Limit *= 2
 	}
 }
 
-// lookRadius is the radius at the doubling rule's look after n probes. Look j
-// spends δ/2ʲ, so that all of them together spend δ.
-func (p *Plan) lookRadius(n int) float64 {
-	share := float64(firstLook) / float64(2*max(n, firstLook))
+// doublingRadius is the half-width of the distance's confidence interval at the checkpoint after n
+// probes. Checkpoint j may err with chance δ/2ʲ, so that all together err with chance δ at most.
+func (p *Plan) doublingRadius(n int) float64 {
+	share := float64(firstCheckpoint) / float64(2*max(n, firstCheckpoint))
 	return hoeffdingRadius(n, share*p.Delta/float64(p.Candidates))
 }
 
+// planExact sizes a binomial test: enough probes that a mismatch rate one Resolution above the
+// reference's passes with chance Delta at most, and the mismatches that may pass.
 func (p *Plan) planExact() {
 	rate := p.Ceiling
 	if p.Steady {
@@ -172,7 +178,7 @@ func (p *Plan) planExact() {
 	for n < maxExactProbes && stats.BinomialAtMost(stats.BinomialCriticalCount(n, rate, level), n, target) > p.Delta {
 		n += 1 + n/32
 	}
-	p.Probes = p.orDraws(n)
+	p.Probes = p.drawsOr(n)
 	if p.Steady && p.Costly {
 		p.Probes = min(p.Probes, p.Bank)
 	}

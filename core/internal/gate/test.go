@@ -29,10 +29,10 @@ const (
 // Test is one candidate's evidence on one tool. A verdict, once given, stands,
 // although more probes may refine the distance.
 type Test struct {
-	plan     *Plan
-	sum      float64
-	pooled   bool
-	gamblers gamblers
+	plan    *Plan
+	sum     float64
+	pooled  bool
+	betting bettingTests
 
 	Probes, Mismatches int
 	Distance           float64
@@ -47,7 +47,7 @@ type Test struct {
 func (p *Plan) NewTest() *Test {
 	t := &Test{plan: p}
 	if p.Rule == core.RuleAnytime {
-		t.gamblers = p.newGamblers()
+		t.betting = p.newBettingTests()
 	}
 	if p.Rule != core.RuleStrict {
 		t.DistanceGate = core.Gate{State: core.GateOpen, Threshold: p.distanceThreshold(0)}
@@ -67,22 +67,25 @@ func (t *Test) Observe(distance float64) {
 		t.Mismatches++
 	}
 	if t.plan.Rule == core.RuleAnytime && t.Verdict == core.Undecided {
-		t.gamblers.observe(t.plan, distance > 0)
+		t.betting.observe(t.plan, distance > 0)
 	}
 }
 
-// Pool replaces the mean by a distance between whole sets of replies.
+// Pool replaces the mean of the probes' distances by one that was measured between whole sets of
+// replies.
 func (t *Test) Pool(distance float64) {
 	t.Distance, t.pooled = distance, true
 }
 
-// Repeated tells the test that its last probe differed n times in a row.
+// Repeated tells the test that its last probe differed n times in a row, and refuses the candidate if
+// that makes the probe a witness.
 func (t *Test) Repeated(n int) {
 	if t.plan.Repeats > 0 && n >= t.plan.Repeats {
 		t.decide(core.Refused, Witnessed)
 	}
 }
 
+// decide records a verdict, unless there is one, and closes the distance gate to match.
 func (t *Test) decide(v core.Verdict, why Ground) {
 	if t.Verdict != core.Undecided {
 		return
@@ -106,23 +109,23 @@ func (t *Test) Needs() int {
 	case t.Verdict != core.Undecided:
 		return 0
 	case p.Rule == core.RuleAnytime:
-		n := t.gamblers.cleanProbesToAccept(p, p.Limit-t.Probes)
+		n := t.betting.cleanProbesToAccept(p, p.Limit-t.Probes)
 		if p.WholeBank {
 			n = max(n, p.Bank-t.Probes)
 		}
 		return n
 	case p.Rule == core.RuleDoubling:
-		look := p.Probes
-		for look <= t.Probes {
-			look *= 2
+		checkpoint := p.Probes
+		for checkpoint <= t.Probes {
+			checkpoint *= 2
 		}
-		return look - t.Probes
+		return checkpoint - t.Probes
 	}
 	return max(0, p.Probes-t.Probes)
 }
 
-// Interval bounds the distance at level Delta: by the rule's own radius where
-// it has one, and otherwise by a score interval that is only for showing.
+// Interval bounds the distance at level Delta: by the rule's own radius where it has one, and
+// otherwise by Wilson's interval, which is shown but decides nothing.
 func (t *Test) Interval() (low, high float64) {
 	p := t.plan
 	if t.Probes == 0 {
@@ -133,7 +136,7 @@ func (t *Test) Interval() (low, high float64) {
 	case core.RuleHoeffding, core.RuleFinite:
 		radius = p.radius(t.Probes)
 	case core.RuleDoubling:
-		radius = p.lookRadius(t.Probes)
+		radius = p.doublingRadius(t.Probes)
 	default:
 		return stats.WilsonInterval(t.Distance, t.Probes, stats.NormalAbove(p.Delta/2))
 	}

@@ -182,7 +182,7 @@ func (j *exactJudge) describe(a *core.Audit) float64 {
 		if len(among) == 0 {
 			among = j.candidates
 		}
-		j.blame(a, j.audit.Leaning(among))
+		j.blame(a, j.audit.BestFittingCandidate(among))
 	}
 	return j.audit.Evidence()
 }

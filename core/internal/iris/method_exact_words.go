@@ -44,7 +44,7 @@ func (j *exactJudge) refuse(a *core.Audit) finding {
 			percent(a.Fraction.Estimate), a.Substitute, percent(a.Fraction.Low), percent(a.Fraction.High))
 	}
 	f.reason += "."
-	f.notes = append(f.notes, retuneNote(x.Retune, j.plan.Claimed))
+	f.notes = append(f.notes, retuneNote(x.TemperatureFactor, j.plan.Claimed))
 	if j.options.Sequential && j.answers < j.plan.Queries {
 		f.notes = append(f.notes, fmt.Sprintf("The audit stopped early, so the substitute and the fraction are rough. An audit without %s measures them.", remedy.Sequential))
 	}

@@ -101,7 +101,7 @@ func (j *paperJudge) window(finding) []int {
 }
 
 func (j *paperJudge) confirm(a *core.Audit, before finding, window [][]string) finding {
-	f := j.report(a, j.audit.Beside(window[0]).Conclude())
+	f := j.report(a, j.audit.Recalibrate(window[0]).Conclude())
 	f.notes = append(f.notes, fmt.Sprintf("The test was calibrated again on %s of %s.", prose.Counted(len(window[0]), "fresh answer"), j.options.Control))
 	if before.verdict == core.Refused && f.verdict != core.Refused {
 		f.verdict = core.Abstained

@@ -2,18 +2,18 @@ package stats
 
 import "math"
 
-// A bet expects a share of the p-values to be small, with a density that falls
-// off at some rate, and the rest to be uniform.
+// bet is one guess at how p-values depart from uniform: a share of them are small, with a density that
+// falls off exponentially at rate, and the rest are uniform. scale normalises that density.
 type bet struct{ share, rate, scale float64 }
 
 func newBet(share, rate float64) bet {
 	return bet{share, rate, share * rate / -math.Expm1(-rate)}
 }
 
-// Martingale bets against the uniformity of several streams of p-values, with
-// its capital spread evenly over streams and over a fixed set of bets. If each
-// stream is independent and uniform, the chance that the capital ever reaches
-// 1/α is at most α (Ville's inequality), however the streams depend on each other.
+// Martingale is a sequential test that several streams of p-values are uniform. Its capital starts at
+// one, spread evenly over the streams and a fixed set of bets, and grows when p-values are small. If
+// each stream is independent and uniform, the chance that the capital ever reaches 1/α is at most α
+// (Ville's inequality), however the streams depend on each other.
 type Martingale struct {
 	bets []bet
 	// capital is by stream and then by bet, and sums to one; log10 is its scale.
@@ -33,7 +33,7 @@ func NewMartingale(streams int) *Martingale {
 	return m
 }
 
-// Bet takes the next p-value of every stream.
+// Bet updates the capital with the next p-value of every stream.
 func (m *Martingale) Bet(pValues []float64) {
 	total := 0.0
 	for stream, p := range pValues {

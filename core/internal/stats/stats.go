@@ -1,5 +1,5 @@
-// Package stats holds the tests, bounds and fits that audits are built from.
-// Each is a pure function of numbers and of the generator that it is given.
+// Package stats holds the distributions, tests, bounds and fits that verifications and audits are
+// built from. Each is a pure function of numbers and of the generator that it is given.
 package stats
 
 import "math"
@@ -42,9 +42,10 @@ type Quadratic [3]float64
 // At evaluates the polynomial.
 func (q Quadratic) At(x float64) float64 { return q[0] + x*(q[1]+x*q[2]) }
 
-// ShareInterval inverts the z-test of shift = share·gap, whose variance is a
-// function of the share (Fieller's method). It returns the hull of the shares
-// in [0, 1] that are not rejected, which always holds the estimate.
+// ShareInterval estimates a share from an observed shift, where gap is the shift that a share of 1
+// would cause, and gives its confidence interval. The interval spans the shares in [0, 1] whose
+// predicted shift, share·gap, is within z standard deviations of the observed one, and always holds
+// the estimate. The variance is a function of the share (Fieller's method).
 func ShareInterval(shift, gap float64, variance Quadratic, z float64) (estimate, low, high float64) {
 	if gap <= 0 {
 		return 0, 0, 1
@@ -52,7 +53,7 @@ func ShareInterval(shift, gap float64, variance Quadratic, z float64) (estimate,
 	estimate = min(max(shift/gap, 0), 1)
 	excess := Quadratic{shift*shift - z*z*variance[0], -2*shift*gap - z*z*variance[1], gap*gap - z*z*variance[2]}
 	// From an accepted estimate to a rejected end, a quadratic crosses zero once.
-	edge := func(end float64) float64 {
+	lastAccepted := func(end float64) float64 {
 		if excess.At(end) <= 0 {
 			return end
 		}
@@ -66,20 +67,20 @@ func ShareInterval(shift, gap float64, variance Quadratic, z float64) (estimate,
 		}
 		return inside
 	}
-	return estimate, edge(0), edge(1)
+	return estimate, lastAccepted(0), lastAccepted(1)
 }
 
-// VariationBound bounds from above, except with probability delta, the total
-// variation between two distributions, given that between samples of sizes n
-// and m. The sample's is biased upward, and McDiarmid's inequality does the rest.
+// VariationBound bounds from above, except with probability delta, the total variation distance
+// between two distributions. observed is that distance between samples of sizes n and m. It
+// overestimates on average, and McDiarmid's inequality limits how far it falls below its mean.
 func VariationBound(observed, n, m, delta float64) float64 {
 	return min(observed+math.Sqrt((1/n+1/m)*math.Log(1/delta)/2), 1)
 }
 
-// SimplexLeastSquares minimises x'·gram·x − 2·target'·x over the x that are
-// non-negative and sum to one, by moving mass between pairs.
+// SimplexLeastSquares finds the mixture that fits best: it minimises x'·gram·x − 2·target'·x over the
+// x that are non-negative and sum to one, by moving weight between pairs of entries.
 func SimplexLeastSquares(gram [][]float64, target []float64) []float64 {
-	const sweeps, settled = 200, 1e-7
+	const sweeps, tolerance = 200, 1e-7
 	x := make([]float64, len(target))
 	x[0] = 1
 	slope := func(i int) float64 { return dot(gram[i], x) - target[i] }
@@ -87,13 +88,14 @@ func SimplexLeastSquares(gram [][]float64, target []float64) []float64 {
 		moved := 0.0
 		for i := range x {
 			for j := range i {
-				// An unbiased gram may curve the wrong way; the move then runs to an end.
-				curve := max(gram[i][i]+gram[j][j]-2*gram[i][j], settled)
-				move := min(max((slope(j)-slope(i))/curve, -x[i]), x[j])
+				// An unbiased estimate of gram may give a negative curvature. The move then goes as
+				// far as it can.
+				curvature := max(gram[i][i]+gram[j][j]-2*gram[i][j], tolerance)
+				move := min(max((slope(j)-slope(i))/curvature, -x[i]), x[j])
 				x[i], x[j], moved = x[i]+move, x[j]-move, moved+math.Abs(move)
 			}
 		}
-		if moved < settled {
+		if moved < tolerance {
 			break
 		}
 	}

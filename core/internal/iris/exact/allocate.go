@@ -1,29 +1,31 @@
 package exact
 
 const (
-	// On a probe with this many enrolled answers, the second query counts a
-	// third as much as the first. With more it counts more. Spread queries lean
-	// less on the luck of one sample, and catch what no candidate foretold.
-	spreading = 20
-	// A pair at this squared z is half as urgent as one at zero.
-	halfUrgent = 9
-	// maxNamed bounds the candidates whose every pair is weighed.
-	maxNamed = 64
-	// namingWeight is that of all those pairs together, beside the claimed model's.
-	namingWeight = 2
+	// On a probe with repeatDiscountSize enrolled answers, the second query counts a third as much as
+	// the first. With more answers it counts more. This spreads queries over probes, so that they
+	// depend less on one sample's luck and catch changes that no candidate shows.
+	repeatDiscountSize = 20
+	// evidenceOffset is added to a pair's evidence when its need of more is weighed: a pair that has
+	// this much needs half as much as one with none.
+	evidenceOffset = 9
+	// maxPairedModels is the most models for which candidates are also paired with each other.
+	maxPairedModels = 64
+	// candidatePairsWeight sets the weight of those pairs together, relative to the claimed model's
+	// pairs.
+	candidatePairsWeight = 2
 )
 
 // pair is two models that the queries should tell apart.
 type pair struct {
 	weight float64
-	// worth is the squared z that one query on each probe buys, and evidence
-	// that bought so far.
-	worth    []float64
-	evidence float64
+	// Evidence is measured as a squared z-score. evidencePerQuery is what one query on each probe
+	// adds, and evidence the sum over the queries allocated so far.
+	evidencePerQuery []float64
+	evidence         float64
 }
 
-// pairs sets the claimed model against each candidate. A substitution is easy
-// to catch, so there the queries should also tell the candidates apart.
+// pairs pairs the claimed model with each candidate. A substitution is easy to catch, so there it also
+// pairs the candidates with each other, to help name the substitute.
 func (d *designer) pairs() []pair {
 	if d.Pilot == nil {
 		return nil
@@ -33,33 +35,33 @@ func (d *designer) pairs() []pair {
 		for _, t := range d.Pilot.tables {
 			c := t.contrast(base, candidate)
 			shift := d.Epsilon * max(c.gap(), 0)
-			p.worth = append(p.worth, shift*shift/c.mixed().At(min(d.Epsilon, 0.5)))
+			p.evidencePerQuery = append(p.evidencePerQuery, shift*shift/c.mixtureVariance().At(min(d.Epsilon, 0.5)))
 		}
 		return p
 	}
 	var pairs []pair
 	for candidate := 1; candidate < d.models; candidate++ {
 		pairs = append(pairs, between(reference, candidate, 1))
-		for other := 1; other < candidate && d.Epsilon == 1 && d.models <= maxNamed; other++ {
-			pairs = append(pairs, between(other, candidate, 2*namingWeight/float64(d.models)))
+		for other := 1; other < candidate && d.Epsilon == 1 && d.models <= maxPairedModels; other++ {
+			pairs = append(pairs, between(other, candidate, 2*candidatePairsWeight/float64(d.models)))
 		}
 	}
 	return pairs
 }
 
-// allocate gives each query in turn to the probe that most helps the pairs
-// that are hardest so far. Ties go to the probe asked least. Past maxQueries
-// the order repeats.
+// allocate fills d.order with the probe of each query. It gives each query in turn to the probe that
+// most helps the pairs with the least evidence so far. Ties go to the probe asked least. Past
+// maxQueries the order repeats.
 func (d *designer) allocate(queries int) {
 	pairs, asked := d.pairs(), make([]float64, len(d.tables))
 	for range maxQueries {
 		best, bestGain, bestStep := 0, -1.0, 0.0
 		for probe, n := range asked {
 			enrolled := d.tables[probe].sizes[reference]
-			crowding := max(spreading*spreading/enrolled, 1) / enrolled
-			step, gain := (n+1)/(1+(n+1)*crowding)-n/(1+n*crowding), 0.0
+			repeatDiscount := max(repeatDiscountSize*repeatDiscountSize/enrolled, 1) / enrolled
+			step, gain := (n+1)/(1+(n+1)*repeatDiscount)-n/(1+n*repeatDiscount), 0.0
 			for i := range pairs {
-				have, more := halfUrgent+pairs[i].evidence, step*pairs[i].worth[probe]
+				have, more := evidenceOffset+pairs[i].evidence, step*pairs[i].evidencePerQuery[probe]
 				gain += pairs[i].weight * more / (have * (have + more))
 			}
 			if gain > bestGain || gain == bestGain && n < asked[best] {
@@ -67,7 +69,7 @@ func (d *designer) allocate(queries int) {
 			}
 		}
 		for i := range pairs {
-			pairs[i].evidence += bestStep * pairs[i].worth[best]
+			pairs[i].evidence += bestStep * pairs[i].evidencePerQuery[best]
 		}
 		asked[best]++
 		d.order = append(d.order, best)

@@ -10,7 +10,7 @@ import (
 	"touchstone/core/internal/stats"
 )
 
-// Streams of one seed, so that each use of chance is independent of the others.
+// Each use of random numbers has its own stream of the seed, so that they are independent.
 const (
 	rankStream = iota + 1
 	permutationStream
@@ -21,10 +21,10 @@ const (
 type Audit struct {
 	enrolment *Enrolment
 	seed      uint64
-	probes    []*tally
+	probes    []*auditTable
 	answers   int
 
-	ranks      *rand.Rand
+	tieBreaks  *rand.Rand
 	martingale *stats.Martingale
 	pValues    []float64
 	// scores sums the answers' scores for each candidate, and logLikelihood their
@@ -32,16 +32,16 @@ type Audit struct {
 	scores, logLikelihood []float64
 }
 
-// tally is a probe's table with two more rows: the suspect's answers, and the
-// pool of those and the reference's.
-type tally struct {
+// auditTable is a probe's table with two more rows: the suspect's answers, and the pool of those and
+// the reference's.
+type auditTable struct {
 	*table
 	suspect, pool int
 	// pooled lists the cells of the pool's distinct answers; base is scratch
 	// space for their frequencies.
-	pooled []int
-	base   []float64
-	naming naming
+	pooled  []int
+	base    []float64
+	backoff backoff
 }
 
 // Audit starts an audit, whose random choices follow from seed.
@@ -49,16 +49,18 @@ func (e *Enrolment) Audit(seed uint64) *Audit {
 	streams := e.models - 1 + 2
 	a := &Audit{
 		enrolment: e, seed: seed,
-		ranks: rand.New(rand.NewPCG(seed, rankStream)), martingale: stats.NewMartingale(streams), pValues: make([]float64, streams),
+		tieBreaks: rand.New(rand.NewPCG(seed, rankStream)), martingale: stats.NewMartingale(streams), pValues: make([]float64, streams),
 		scores: make([]float64, e.models), logLikelihood: make([]float64, e.models),
 	}
 	for _, t := range e.tables {
-		a.probes = append(a.probes, newTally(t))
+		a.probes = append(a.probes, newAuditTable(t))
 	}
 	return a
 }
 
-func newTally(enrolled *table) *tally {
+// newAuditTable copies an enrolled table, and adds an empty row for the suspect and a row for the
+// pool.
+func newAuditTable(enrolled *table) *auditTable {
 	t := &table{cells: maps.Clone(enrolled.cells), groups: slices.Clone(enrolled.groups), isGroup: slices.Clone(enrolled.isGroup), width: enrolled.width}
 	for _, counts := range slices.Concat(enrolled.counts, [][]float64{make([]float64, len(t.groups)), enrolled.counts[reference]}) {
 		t.counts = append(t.counts, slices.Clone(counts))
@@ -66,7 +68,7 @@ func newTally(enrolled *table) *tally {
 	t.sizes = slices.Concat(enrolled.sizes, []float64{0, enrolled.sizes[reference]})
 	t.distinct = slices.Concat(enrolled.distinct, []float64{0, enrolled.distinct[reference]})
 	models := len(enrolled.sizes)
-	return &tally{table: t, suspect: models, pool: models + 1, pooled: t.answers(t.counts[reference]), naming: newNaming(enrolled)}
+	return &auditTable{table: t, suspect: models, pool: models + 1, pooled: t.answers(t.counts[reference]), backoff: newBackoff(enrolled)}
 }
 
 // Add takes the suspect's next answer.
@@ -77,7 +79,7 @@ func (a *Audit) Add(probe int, answer string) {
 		t.pooled = append(t.pooled, cell)
 	}
 	for model := range a.enrolment.models {
-		a.logLikelihood[model] += math.Log(t.foreseen(model, cell))
+		a.logLikelihood[model] += math.Log(t.predictiveProbability(model, cell))
 		if model != reference {
 			a.scores[model] += t.enrolledScore(reference, model, cell, -1)
 		}
@@ -85,15 +87,15 @@ func (a *Audit) Add(probe int, answer string) {
 	t.add(t.suspect, cell)
 	t.add(t.pool, cell)
 	a.answers++
-	t.rank(cell, a.ranks.Float64(), a.pValues)
+	t.conformalPValues(cell, a.tieBreaks.Float64(), a.pValues)
 	a.martingale.Bet(a.pValues)
 }
 
-// rank gives the newest answer a conformal p-value in each direction: toward
-// each candidate, toward rarer answers and toward commoner ones. The scores
-// depend on the pool alone, and chance breaks ties, so an honest suspect's
-// p-values are independent and uniform.
-func (t *tally) rank(newest int, chance float64, pValues []float64) {
+// conformalPValues fills pValues with the share of the pooled answers that are more extreme than the
+// newest, in each direction: like each candidate, commoner, and rarer. The scores depend on the pool
+// alone, and the uniform number tieBreak breaks ties, so an honest suspect's p-values are independent
+// and uniform.
+func (t *auditTable) conformalPValues(newest int, tieBreak float64, pValues []float64) {
 	t.base = t.base[:0]
 	for _, cell := range t.pooled {
 		t.base = append(t.base, t.frequency(t.pool, cell, 1))
@@ -106,7 +108,7 @@ func (t *tally) rank(newest int, chance float64, pValues []float64) {
 			if scores[i] > scores[own] {
 				above += counts[cell]
 			} else if scores[i] == scores[own] {
-				above += chance * counts[cell]
+				above += tieBreak * counts[cell]
 			}
 		}
 		return above / t.sizes[t.pool]
@@ -123,19 +125,20 @@ func (t *tally) rank(newest int, chance float64, pValues []float64) {
 	pValues[candidates+1] = 1 - pValues[candidates]
 }
 
-// Evidence is the base-10 logarithm of a martingale: an honest suspect's ever
-// reaches log(1/α) with probability at most α.
+// Evidence is the sequential evidence against the claimed model, as the base-10 logarithm of a
+// martingale. For an honest suspect it ever reaches log(1/α) with probability at most α.
 func (a *Audit) Evidence() float64 { return a.martingale.Log10() }
 
-// shift returns how far the suspect's scores for a candidate lie above the
-// reference's, how far the candidate's own would, and the variance of the misfit.
+// shift returns how far the sum of the suspect's scores for a candidate lies above what the reference
+// would give, the gap by which the candidate's own would, and the variance of shift − share·gap as a
+// function of the candidate's share.
 func (a *Audit) shift(candidate int) (shift, gap float64, variance stats.Quadratic) {
 	shift = a.scores[candidate]
 	for probe, c := range a.enrolment.contrasts[candidate] {
 		t := a.probes[probe]
 		n := t.sizes[t.suspect]
 		shift, gap = shift-n*c.honest.mean, gap+n*c.gap()
-		for i, term := range c.misfit(n) {
+		for i, term := range c.residualVariance(n) {
 			variance[i] += term
 		}
 	}
@@ -148,17 +151,19 @@ func (a *Audit) Fraction(candidate int) core.Interval {
 	return a.fraction(candidate, 0.025)
 }
 
-// boundTail is the share of delta that an upper bound is computed at. The rest
-// allows for its normal approximation, and for candidates that are counted as
-// separable only because their enrolment was lucky.
-const boundTail = 0.5
+// boundDeltaShare is the share of delta that an upper bound is computed at. The rest allows for its
+// normal approximation, and for candidates that are counted as separable only because their enrolment
+// was lucky.
+const boundDeltaShare = 0.5
 
 // RuledOut is the smallest share of a candidate that the answers exclude,
 // except with probability delta. It is 1 when they exclude none.
 func (a *Audit) RuledOut(candidate int, delta float64) float64 {
-	return a.fraction(candidate, boundTail*delta).High
+	return a.fraction(candidate, boundDeltaShare*delta).High
 }
 
+// fraction estimates a candidate's share, with an interval whose each end is wrong with chance tail.
+// The interval is never narrower than so few answers allow.
 func (a *Audit) fraction(candidate int, tail float64) core.Interval {
 	shift, gap, variance := a.shift(candidate)
 	estimate, low, high := stats.ShareInterval(shift, gap, variance, stats.NormalAbove(tail))
@@ -166,9 +171,9 @@ func (a *Audit) fraction(candidate int, tail float64) core.Interval {
 	return core.Interval{Estimate: estimate, Low: min(low, 1-unseen), High: max(high, unseen)}
 }
 
-// Leaning returns, of the given candidates, the one that the answers lean
-// toward most.
-func (a *Audit) Leaning(candidates []int) int {
+// BestFittingCandidate returns, of the given candidates, the one whose scores the suspect's answers
+// raise by the most standard deviations.
+func (a *Audit) BestFittingCandidate(candidates []int) int {
 	best, furthest := candidates[0], math.Inf(-1)
 	for _, candidate := range candidates {
 		shift, gap, variance := a.shift(candidate)

@@ -6,14 +6,14 @@ import "touchstone/core/internal/stats"
 // reference's answers and the candidate's. Each enrolled answer is scored with
 // itself left out, as a fresh one would be.
 type contrast struct {
-	honest, rival spread
+	honest, rival scoreSummary
 }
 
-// spread describes the scores of one model's answers.
-type spread struct{ mean, variance, size float64 }
+// scoreSummary is the mean, variance and number of the scores of one model's answers.
+type scoreSummary struct{ mean, variance, size float64 }
 
-// enrolledScore scores an answer for a candidate against a base model. from is
-// the enrolled model that gave it, or -1.
+// enrolledScore scores an answer for a candidate against a base model. from is the enrolled model that
+// gave it, whose counts are then taken without it, or -1.
 func (t *table) enrolledScore(base, candidate, cell, from int) float64 {
 	var fromBase, fromCandidate float64
 	switch from {
@@ -25,40 +25,41 @@ func (t *table) enrolledScore(base, candidate, cell, from int) float64 {
 	return score(t.frequency(candidate, cell, fromCandidate), t.frequency(base, cell, fromBase))
 }
 
+// contrast summarises the scores of the base model's answers and of the candidate's.
 func (t *table) contrast(base, candidate int) contrast {
-	spreadOf := func(model int) spread {
+	summaryOf := func(model int) scoreSummary {
 		var m stats.Moments
 		for cell, n := range t.counts[model] {
 			if n > 0 && !t.isGroup[cell] {
 				m.Add(t.enrolledScore(base, candidate, cell, model), n)
 			}
 		}
-		return spread{m.Mean(), m.Variance(), m.N}
+		return scoreSummary{m.Mean(), m.Variance(), m.N}
 	}
-	c := contrast{spreadOf(base), spreadOf(candidate)}
-	// A model that always gave one answer may yet give another. Half an answer
-	// at the other's mean, or at an unremarkable distance, keeps its variance
-	// from being zero.
-	for _, s := range []*spread{&c.honest, &c.rival} {
+	c := contrast{summaryOf(base), summaryOf(candidate)}
+	// A model that always gave one answer may yet give another. So each variance is raised as if half
+	// an answer lay at the other model's mean, or at a moderate distance if that is near.
+	for _, s := range []*scoreSummary{&c.honest, &c.rival} {
 		s.variance += max(c.gap()*c.gap(), 0.5) / (2 * s.size)
 	}
 	return c
 }
 
+// gap is how far the candidate's mean score lies above the base model's.
 func (c contrast) gap() float64 { return c.rival.mean - c.honest.mean }
 
-// mixed is the variance of one answer's score, by the share of the candidate.
-func (c contrast) mixed() stats.Quadratic {
+// mixtureVariance is the variance of one answer's score, as a function of the candidate's share.
+func (c contrast) mixtureVariance() stats.Quadratic {
 	between := c.gap() * c.gap()
 	return stats.Quadratic{c.honest.variance, c.rival.variance - c.honest.variance + between, -between}
 }
 
-// misfit is the variance, by the share, of the sum of n fresh scores less what
-// the enrolment predicts for it. Both enrolled means are noisy too.
-func (c contrast) misfit(n float64) stats.Quadratic {
+// residualVariance is the variance of the sum of n fresh scores less what the enrolment predicts for
+// it, as a function of the candidate's share. It includes the sampling error of both enrolled means.
+func (c contrast) residualVariance(n float64) stats.Quadratic {
 	honest, rival := n*n*c.honest.variance/c.honest.size, n*n*c.rival.variance/c.rival.size
-	mixed := c.mixed()
-	return stats.Quadratic{n*mixed[0] + honest, n*mixed[1] - 2*honest, n*mixed[2] + honest + rival}
+	mixtureVariance := c.mixtureVariance()
+	return stats.Quadratic{n*mixtureVariance[0] + honest, n*mixtureVariance[1] - 2*honest, n*mixtureVariance[2] + honest + rival}
 }
 
 // Enrolment is the answers that audits of one claim are judged against. It

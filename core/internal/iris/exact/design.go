@@ -12,21 +12,20 @@ import (
 const (
 	minQueries = 16
 	maxQueries = 400
-	// blindQueries is the size when no candidate says how many are needed.
-	blindQueries = 80
+	// defaultQueries is the size when no candidate says how many are needed.
+	defaultQueries = 80
 )
 
 const (
-	// caution is the standard errors taken off a measured separation before
-	// power is promised on it.
-	caution = 1.1
-	// A candidate is separable from this power on; none is promised more than
-	// maxPromise.
+	// safetyErrors is the number of standard errors taken off a measured gap before power is predicted
+	// from it.
+	safetyErrors = 1.1
+	// A candidate counts as separable from this power on. No plan states a power above maxPower.
 	separablePower = 0.5
-	maxPromise     = 0.99
-	// Where the goal is out of reach, a design stops within this much of the
-	// power that the most queries would buy.
-	nearBest = 0.05
+	maxPower       = 0.99
+	// Where the goal is out of reach, a design stops within powerSlack of the power that maxQueries
+	// would give.
+	powerSlack = 0.05
 )
 
 // Goal is what a design is asked for.
@@ -71,7 +70,7 @@ func (e *Enrolment) Design(g Goal) Design {
 	d.allocate(max(g.Queries, maxQueries))
 	queries := g.Queries
 	if queries == 0 {
-		queries = d.size()
+		queries = d.chooseQueries()
 	}
 	design := Design{Counts: d.counts(queries), EnrollFactor: d.enrollFactor()}
 	for candidate := 1; candidate < e.models; candidate++ {
@@ -86,21 +85,24 @@ func (e *Enrolment) Design(g Goal) Design {
 		counted = d.candidates()
 	}
 	var hardest int
-	hardest, design.Power = d.weakest(counted, design.Counts)
-	for _, n := range budgets(queries) {
-		_, power := d.weakest(counted, d.counts(n))
+	hardest, design.Power = d.hardestCandidate(counted, design.Counts)
+	for _, n := range curveQueries(queries) {
+		_, power := d.hardestCandidate(counted, d.counts(n))
 		design.PowerCurve = append(design.PowerCurve, core.BudgetPoint{Queries: n, Value: power})
 	}
-	design.Decay, design.DecayFit = d.decay(hardest)
+	design.Decay, design.DecayFit = d.rankErrorCurves(hardest)
 	return design
 }
 
-func budgets(chosen int) []int {
+// curveQueries lists the numbers of queries that the power curve shows, with the chosen one among
+// them.
+func curveQueries(chosen int) []int {
 	all := append([]int{2, 4, 8, 16, 24, 40, 60, 80, 120, 160, 240, 320, maxQueries}, chosen)
 	slices.Sort(all)
 	return slices.Compact(all)
 }
 
+// candidates lists the indexes of all models but the reference.
 func (e *Enrolment) candidates() []int {
 	var all []int
 	for candidate := 1; candidate < e.models; candidate++ {
@@ -109,6 +111,7 @@ func (e *Enrolment) candidates() []int {
 	return all
 }
 
+// counts returns how many of the first queries go to each probe.
 func (d *designer) counts(queries int) []int {
 	counts := make([]int, len(d.tables))
 	for _, probe := range d.order[:queries] {
@@ -123,10 +126,10 @@ type forecast struct {
 	separable         bool
 }
 
-// forecast predicts the permutation test by a normal approximation, with the
-// enrolment taken to be so many times its size.
+// forecast predicts the permutation test's power against a candidate by a normal approximation, given
+// the queries on each probe. It takes the enrolment to be enrolled times its real size.
 func (d *designer) forecast(candidate int, counts []int, enrolled float64) forecast {
-	var queries, gap, noise, scatter, null, diluted, bound float64
+	var queries, gap, gapVariance, scoreVariance, nullVariance, dilutedVariance, boundVariance float64
 	for probe, count := range counts {
 		if count == 0 {
 			continue
@@ -136,30 +139,32 @@ func (d *designer) forecast(candidate int, counts []int, enrolled float64) forec
 		m := c.honest.size
 		queries += n
 		gap += n * c.gap()
-		noise += n * n * (c.honest.variance/m + c.rival.variance/c.rival.size)
-		scatter += n * (c.honest.variance + c.rival.variance) / 2
-		null += (n + n*n/m) * c.mixed().At(d.Epsilon*n/(n+m))
-		diluted += n*c.mixed().At(d.Epsilon) + n*n*c.honest.variance/m
-		bound += c.misfit(n).At(d.Epsilon)
+		gapVariance += n * n * (c.honest.variance/m + c.rival.variance/c.rival.size)
+		scoreVariance += n * (c.honest.variance + c.rival.variance) / 2
+		nullVariance += (n + n*n/m) * c.mixtureVariance().At(d.Epsilon*n/(n+m))
+		dilutedVariance += n*c.mixtureVariance().At(d.Epsilon) + n*n*c.honest.variance/m
+		boundVariance += c.residualVariance(n).At(d.Epsilon)
 	}
 	if gap <= 0 {
 		return forecast{}
 	}
-	shift := d.Epsilon * (gap - caution*math.Sqrt(noise))
+	shift := d.Epsilon * (gap - safetyErrors*math.Sqrt(gapVariance))
 	f := forecast{
-		separation: gap / math.Sqrt(queries*scatter),
-		power:      min(stats.NormalCDF((shift-d.critical*math.Sqrt(null))/math.Sqrt(diluted)), maxPromise),
+		separation: gap / math.Sqrt(queries*scoreVariance),
+		power:      min(stats.NormalCDF((shift-d.critical*math.Sqrt(nullVariance))/math.Sqrt(dilutedVariance)), maxPower),
 	}
-	clears := shift > stats.NormalAbove(boundTail*d.Delta)*math.Sqrt(bound) && stats.UnseenShare(int(queries), boundTail*d.Delta) < d.Epsilon
-	f.separable = clears && f.power >= separablePower
+	canVerify := shift > stats.NormalAbove(boundDeltaShare*d.Delta)*math.Sqrt(boundVariance) && stats.UnseenShare(int(queries), boundDeltaShare*d.Delta) < d.Epsilon
+	f.separable = canVerify && f.power >= separablePower
 	return f
 }
 
+// separable lists the candidates that these queries can both refuse and rule out.
 func (d *designer) separable(counts []int) []int {
 	return slices.DeleteFunc(d.candidates(), func(c int) bool { return !d.forecast(c, counts, 1).separable })
 }
 
-func (d *designer) weakest(candidates, counts []int) (hardest int, power float64) {
+// hardestCandidate returns the candidate against which the queries have the least power.
+func (d *designer) hardestCandidate(candidates, counts []int) (hardest int, power float64) {
 	power = math.Inf(1)
 	for _, c := range candidates {
 		if p := d.forecast(c, counts, 1).power; p < power {
@@ -169,22 +174,22 @@ func (d *designer) weakest(candidates, counts []int) (hardest int, power float64
 	return hardest, power
 }
 
-func (d *designer) wanted() float64 { return min(1-d.Delta, maxPromise) }
+func (d *designer) targetPower() float64 { return min(1-d.Delta, maxPower) }
 
-// size returns the fewest queries that do, against each candidate within
-// reach, what the goal asks or nearly all that can be done.
-func (d *designer) size() int {
+// chooseQueries returns the fewest queries that reach the target power against each separable
+// candidate, or nearly the best power where the target is out of reach.
+func (d *designer) chooseQueries() int {
 	most := d.counts(maxQueries)
-	within := d.separable(most)
-	if len(within) == 0 {
-		return blindQueries
+	reachable := d.separable(most)
+	if len(reachable) == 0 {
+		return defaultQueries
 	}
 	needed := make([]float64, d.models)
-	for _, c := range within {
-		if needed[c] = d.forecast(c, most, 1).power; needed[c] >= d.wanted() {
-			needed[c] = d.wanted()
+	for _, c := range reachable {
+		if needed[c] = d.forecast(c, most, 1).power; needed[c] >= d.targetPower() {
+			needed[c] = d.targetPower()
 		} else {
-			needed[c] -= nearBest
+			needed[c] -= powerSlack
 		}
 	}
 	for queries := minQueries; queries < maxQueries; queries += 4 {
@@ -193,7 +198,7 @@ func (d *designer) size() int {
 			f := d.forecast(c, counts, 1)
 			return !f.separable || f.power < needed[c]
 		}
-		if !slices.ContainsFunc(within, short) {
+		if !slices.ContainsFunc(reachable, short) {
 			return queries
 		}
 	}
@@ -207,7 +212,7 @@ func (d *designer) enrollFactor() int {
 	counts, factor := d.counts(len(d.order)), 1.0
 	for _, c := range d.candidates() {
 		for f := 1.0; f <= largest; f *= 2 {
-			if d.forecast(c, counts, f).power >= d.wanted() {
+			if d.forecast(c, counts, f).power >= d.targetPower() {
 				factor = max(factor, f)
 				break
 			}

@@ -8,13 +8,13 @@ import (
 )
 
 const (
-	// maxDiluents bounds the candidates in one explanation. A further one must
-	// add furtherGain to the log-likelihood, and have leastShare of the answers.
-	maxDiluents = 4
-	furtherGain = 4.0
-	leastShare  = 0.07
-	// An explanation fails when what it leaves is this many standard deviations
-	// above noise, and this share of the distance from the reference.
+	// maxDiluents bounds the candidates in one explanation. Each after the first must add
+	// minLikelihoodGain to the log-likelihood, and have minDiluentShare of the answers.
+	maxDiluents       = 4
+	minLikelihoodGain = 4.0
+	minDiluentShare   = 0.07
+	// A mixture does not fit when its distance from the suspect's answers is both misfitDeviations
+	// standard deviations of sampling error, and misfitShare of the reference's distance from them.
 	misfitDeviations = 2.5
 	misfitShare      = 0.25
 	fitRounds        = 40
@@ -27,36 +27,36 @@ type Explanation struct {
 	Diluents []int
 	// Shares gives each diluent's share.
 	Shares []float64
-	// Retune is the factor on the reference's temperature that explains the
-	// answers at least as well as any candidate does, or zero.
-	Retune float64
+	// TemperatureFactor is the factor on the reference's temperature that explains the answers at
+	// least as well as any candidate does, or zero.
+	TemperatureFactor float64
 }
 
 // Explain looks for the enrolled models that the answers came from.
 func (a *Audit) Explain() Explanation {
-	seen := a.observed()
-	models, likelihood := []int{reference}, seen.fit([]int{reference})
+	seen := a.suspectAnswers()
+	models, likelihood := []int{reference}, seen.mixtureLikelihood([]int{reference})
 	for len(models) <= maxDiluents && len(models) < a.enrolment.models {
 		best, bestLikelihood := 0, math.Inf(-1)
 		for _, candidate := range a.enrolment.candidates() {
 			if slices.Contains(models, candidate) {
 				continue
 			}
-			if l := seen.fit(append(slices.Clone(models), candidate)); l > bestLikelihood {
+			if l := seen.mixtureLikelihood(append(slices.Clone(models), candidate)); l > bestLikelihood {
 				best, bestLikelihood = candidate, l
 			}
 		}
-		if len(models) > 1 && bestLikelihood < likelihood+furtherGain {
+		if len(models) > 1 && bestLikelihood < likelihood+minLikelihoodGain {
 			break
 		}
 		models, likelihood = append(models, best), bestLikelihood
 	}
 	var x Explanation
 	shares, fits := a.unmix(models)
-	// The likelihood also takes in models that only smooth over enrolment noise.
+	// Drop models with tiny shares: they raise the likelihood only by evening out sampling error.
 	for len(models) > 2 {
 		least := 1 + slices.Index(shares[1:], slices.Min(shares[1:]))
-		if shares[least] >= leastShare {
+		if shares[least] >= minDiluentShare {
 			break
 		}
 		models = slices.Delete(models, least, least+1)
@@ -65,24 +65,25 @@ func (a *Audit) Explain() Explanation {
 	if fits && shares[0] < 1 {
 		x.Diluents, x.Shares = models[1:], shares[1:]
 	}
-	x.Retune = a.retune(likelihood)
+	x.TemperatureFactor = a.temperatureFactor(likelihood)
 	return x
 }
 
-// observations holds each distinct answer of the suspect.
-type observations []observation
+// answerCounts holds each distinct answer of the suspect.
+type answerCounts []answerCount
 
-type observation struct {
+// answerCount is how often the suspect gave an answer, and each model's chance of giving it.
+type answerCount struct {
 	count float64
 	// probability is by model.
 	probability []float64
 }
 
-func (a *Audit) observed() observations {
-	var seen observations
+func (a *Audit) suspectAnswers() answerCounts {
+	var seen answerCounts
 	for _, t := range a.probes {
 		for _, cell := range t.answers(t.counts[t.suspect]) {
-			o := observation{t.counts[t.suspect][cell], make([]float64, a.enrolment.models)}
+			o := answerCount{t.counts[t.suspect][cell], make([]float64, a.enrolment.models)}
 			for model := range o.probability {
 				o.probability[model] = t.probability(model, cell)
 			}
@@ -92,11 +93,11 @@ func (a *Audit) observed() observations {
 	return seen
 }
 
-// fit returns the log-likelihood of the best mixture of models, found by
-// expectation and maximisation.
-func (seen observations) fit(models []int) (likelihood float64) {
+// mixtureLikelihood returns the log-likelihood of the best mixture of models, found by the EM
+// algorithm.
+func (seen answerCounts) mixtureLikelihood(models []int) (likelihood float64) {
 	shares, next := slices.Repeat([]float64{1 / float64(len(models))}, len(models)), make([]float64, len(models))
-	mixed := func(o observation) (p float64) {
+	mixedProbability := func(o answerCount) (p float64) {
 		for i, model := range models {
 			p += shares[i] * o.probability[model]
 		}
@@ -106,7 +107,7 @@ func (seen observations) fit(models []int) (likelihood float64) {
 		clear(next)
 		total := 0.0
 		for _, o := range seen {
-			weight := o.count / mixed(o)
+			weight := o.count / mixedProbability(o)
 			for i, model := range models {
 				next[i] += weight * shares[i] * o.probability[model]
 			}
@@ -117,14 +118,14 @@ func (seen observations) fit(models []int) (likelihood float64) {
 		}
 	}
 	for _, o := range seen {
-		likelihood += o.count * math.Log(mixed(o))
+		likelihood += o.count * math.Log(mixedProbability(o))
 	}
 	return likelihood
 }
 
-// product estimates without bias the weighted inner product of two rows'
-// distributions: a row times itself leaves out each answer's pairing with itself.
-func (t *tally) product(weights []float64, a, b int) (sum float64) {
+// innerProduct estimates without bias the weighted inner product of two rows' distributions. For a row
+// with itself, it leaves out each answer's pairing with itself.
+func (t *auditTable) innerProduct(weights []float64, a, b int) (sum float64) {
 	self := 0.0
 	if a == b {
 		self = 1
@@ -135,9 +136,10 @@ func (t *tally) product(weights []float64, a, b int) (sum float64) {
 	return sum / (t.sizes[a] * (t.sizes[b] - self))
 }
 
-// cellWeights damps the cells that the enrolled models or the suspect use often.
-func (t *tally) cellWeights(models []int) []float64 {
-	// Against the floor, one answer's effect on its own weight is small.
+// cellWeights returns each cell's weight in the squared distance. It is lower for cells that the
+// models use often, and higher on a probe that the suspect was asked often.
+func (t *auditTable) cellWeights(models []int) []float64 {
+	// The floor keeps one answer from changing its own cell's weight much.
 	const floor = 0.05
 	weights := make([]float64, len(t.groups))
 	for cell := range weights {
@@ -150,11 +152,11 @@ func (t *tally) cellWeights(models []int) []float64 {
 	return weights
 }
 
-// unmix fits the suspect's frequencies as a mixture of the models' by least
-// squares, which unlike the likelihood is not drawn toward flat models by the
-// noise of enrolment. It reports whether what is left over is only noise.
+// unmix finds the shares of the models whose mixture is nearest to the suspect's frequencies, and
+// reports whether sampling error explains what is left. It uses least squares, since on small
+// enrolments the likelihood favours models whose answers are evenly spread.
 func (a *Audit) unmix(models []int) (shares []float64, fits bool) {
-	all, repeated := newSquares(len(models)), newSquares(len(models))
+	all, repeated := newDistanceTerms(len(models)), newDistanceTerms(len(models))
 	weights := make([][]float64, len(a.probes))
 	for probe, t := range a.probes {
 		if t.sizes[t.suspect] == 0 {
@@ -162,10 +164,10 @@ func (a *Audit) unmix(models []int) (shares []float64, fits bool) {
 		}
 		weights[probe] = t.cellWeights(models)
 		all.add(t, weights[probe], models)
-		// Only a probe that was asked twice shows the suspect's own concentration.
+		// The suspect's inner product with itself needs two answers.
 		if t.sizes[t.suspect] > 1 {
 			repeated.add(t, weights[probe], models)
-			repeated.own += t.product(weights[probe], t.suspect, t.suspect)
+			repeated.own += t.innerProduct(weights[probe], t.suspect, t.suspect)
 		}
 	}
 	shares = stats.SimplexLeastSquares(all.gram, all.target)
@@ -179,34 +181,38 @@ func (a *Audit) unmix(models []int) (shares []float64, fits bool) {
 	honest[0] = 1
 	left := repeated.distance(shares)
 	fits = left <= misfitDeviations*math.Sqrt(noise) || left <= misfitShare*repeated.distance(honest)
-	return shares, fits && !a.surprising(models, shares)
+	return shares, fits && !a.tooManyNewAnswers(models, shares)
 }
 
-// squares holds the terms of a squared distance from a mixture.
-type squares struct {
+// distanceTerms holds the inner products that make up the squared distance between the suspect and a
+// mixture: of the models with each other (gram), of each with the suspect (target), and of the suspect
+// with itself (own).
+type distanceTerms struct {
 	gram   [][]float64
 	target []float64
 	own    float64
 }
 
-func newSquares(models int) *squares {
-	s := &squares{target: make([]float64, models)}
+func newDistanceTerms(models int) *distanceTerms {
+	s := &distanceTerms{target: make([]float64, models)}
 	for range models {
 		s.gram = append(s.gram, make([]float64, models))
 	}
 	return s
 }
 
-func (s *squares) add(t *tally, weights []float64, models []int) {
+// add adds one probe's inner products to gram and target.
+func (s *distanceTerms) add(t *auditTable, weights []float64, models []int) {
 	for i, model := range models {
-		s.target[i] += t.product(weights, model, t.suspect)
+		s.target[i] += t.innerProduct(weights, model, t.suspect)
 		for j, other := range models {
-			s.gram[i][j] += t.product(weights, model, other)
+			s.gram[i][j] += t.innerProduct(weights, model, other)
 		}
 	}
 }
 
-func (s *squares) distance(shares []float64) float64 {
+// distance is the squared distance between the suspect and the mixture with these shares.
+func (s *distanceTerms) distance(shares []float64) float64 {
 	distance := s.own
 	for i, share := range shares {
 		distance -= 2 * share * s.target[i]
@@ -217,8 +223,9 @@ func (s *squares) distance(shares []float64) float64 {
 	return distance
 }
 
-// misfitVariance is that of the squared distance when the mixture is right.
-func (t *tally) misfitVariance(weights []float64, models []int, shares []float64) (variance float64) {
+// misfitVariance is the variance of one probe's squared distance, if the suspect really is this
+// mixture.
+func (t *auditTable) misfitVariance(weights []float64, models []int, shares []float64) (variance float64) {
 	noise := 1 / (t.sizes[t.suspect] - 1)
 	for i, model := range models {
 		noise += shares[i] * shares[i] / t.sizes[model]
@@ -234,10 +241,10 @@ func (t *tally) misfitVariance(weights []float64, models []int, shares []float64
 	return variance
 }
 
-// surprising reports whether too many answers are ones that none of the models
-// gave. A model's chance of a new answer is its share of answers given once
-// (Good, 1953). This sees a stranger even when no probe was asked twice.
-func (a *Audit) surprising(models []int, shares []float64) bool {
+// tooManyNewAnswers reports whether the suspect gave more answers that none of the models gave than
+// their mixture would. A model's chance of a new answer is its share of answers given once (Good,
+// 1953). This detects a model that was never enrolled even when no probe was asked twice.
+func (a *Audit) tooManyNewAnswers(models []int, shares []float64) bool {
 	var excess, variance float64
 	for _, t := range a.probes {
 		givenBy := func(cell int) (n float64) {

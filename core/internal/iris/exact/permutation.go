@@ -9,11 +9,12 @@ import (
 )
 
 const (
-	// unlikeHandicap, in standard deviations, keeps most of the level for the
-	// candidates when there are any.
-	unlikeHandicap = 0.6
-	// pilotDraws permutations, which are not counted, standardise the chi-square.
-	pilotDraws = 100
+	// chiSquarePenalty is taken off the standardised chi-square, so that most of the test's power goes
+	// to the candidates when there are any.
+	chiSquarePenalty = 0.6
+	// warmUpDraws permutations, which the p-value does not count, measure the chi-square's mean and
+	// deviation.
+	warmUpDraws = 100
 )
 
 // permutation is the test's statistic, as a function of which pooled answers
@@ -43,27 +44,29 @@ type stratum struct {
 // more each further one does.
 type term struct{ next, step float64 }
 
+// count counts one more answer in the cell, and returns what that adds to the chi-square.
 func (t *term) count() float64 {
 	added := t.next
 	t.next += t.step
 	return added
 }
 
-// PValue tests whether the suspect's answers are exchangeable with the
-// reference's. The statistic is the largest of the standardised scores toward
-// each candidate, and of a chi-square for a change unlike any of them. It is
-// precise around alpha.
-func (a *Audit) PValue(alpha float64) float64 { return a.permute(alpha, unlikeHandicap) }
+// PValue tests whether the suspect's answers and the reference's come from one distribution, by
+// shuffling which are called the suspect's. The statistic is the largest of the standardised scores
+// for each candidate, and of a chi-square for a change unlike any of them. The p-value is precise
+// around alpha.
+func (a *Audit) PValue(alpha float64) float64 { return a.permutationP(alpha, chiSquarePenalty) }
 
-// Suspicious is the same test at a lenient level, with the chi-square
-// favoured. It is no ground to refuse, but a model that was never enrolled
-// often shows in nothing else.
+// Suspicious reports whether PValue's test fails at a lenient level, with the chi-square favoured.
+// That is too weak a reason to refuse, but it is often the only sign of a model that was never
+// enrolled.
 func (a *Audit) Suspicious() bool {
 	const level = 0.05
-	return a.permute(level, -unlikeHandicap) <= level
+	return a.permutationP(level, -chiSquarePenalty) <= level
 }
 
-func (a *Audit) permute(alpha, handicap float64) float64 {
+// permutationP runs the permutation test, with penalty taken off the standardised chi-square.
+func (a *Audit) permutationP(alpha, penalty float64) float64 {
 	candidates := a.enrolment.models - 1
 	p := permutation{deviation: make([]float64, candidates), sums: make([]float64, candidates)}
 	for _, t := range a.probes {
@@ -74,26 +77,26 @@ func (a *Audit) permute(alpha, handicap float64) float64 {
 	for c, variance := range p.deviation {
 		p.deviation[c] = math.Sqrt(variance + 1e-12)
 	}
-	toward, unlike := p.measure()
+	bestScore, chiSquare := p.statistics()
 
 	source := rand.NewPCG(a.seed, permutationStream)
-	var pilot stats.Moments
-	for range pilotDraws {
+	var warmUp stats.Moments
+	for range warmUpDraws {
 		p.shuffle(source)
-		_, unlike := p.measure()
-		pilot.Add(unlike, 1)
+		_, chiSquare := p.statistics()
+		warmUp.Add(chiSquare, 1)
 	}
-	mean, deviation := pilot.Mean(), math.Sqrt(pilot.Variance()+1e-6)
-	statistic := func(toward, unlike float64) float64 { return max(toward, (unlike-mean)/deviation-handicap) }
-	return stats.MonteCarloP(statistic(toward, unlike), alpha, func() float64 {
+	mean, deviation := warmUp.Mean(), math.Sqrt(warmUp.Variance()+1e-6)
+	statistic := func(bestScore, chiSquare float64) float64 { return max(bestScore, (chiSquare-mean)/deviation-penalty) }
+	return stats.MonteCarloP(statistic(bestScore, chiSquare), alpha, func() float64 {
 		p.shuffle(source)
-		return statistic(p.measure())
+		return statistic(p.statistics())
 	})
 }
 
 // add makes a stratum of a probe, with the suspect's answers first. It adds
 // variances to p.deviation.
-func (p *permutation) add(t *tally) {
+func (p *permutation) add(t *auditTable) {
 	cells, candidates, n := len(t.groups), len(p.sums), t.sizes[t.suspect]
 	s := stratum{drawn: int(n), groups: t.groups, scores: make([]float64, cells*candidates), terms: make([]term, cells), fresh: make([]term, cells)}
 	for _, row := range []int{t.suspect, reference} {
@@ -135,9 +138,9 @@ func (p *permutation) shuffle(source *rand.PCG) {
 	}
 }
 
-// measure returns the largest standardised score, and the cube root of the
-// chi-square, which is nearly normal (Wilson and Hilferty, 1931).
-func (p *permutation) measure() (toward, unlike float64) {
+// statistics returns, for the answers now called the suspect's, the largest standardised score and the
+// cube root of the chi-square, which is nearly normal (Wilson and Hilferty, 1931).
+func (p *permutation) statistics() (bestScore, chiSquare float64) {
 	sums, chi := p.sums, p.empty
 	clear(sums)
 	for i := range p.strata {
@@ -155,10 +158,10 @@ func (p *permutation) measure() (toward, unlike float64) {
 			chi += added
 		}
 	}
-	toward = math.Inf(-1)
+	bestScore = math.Inf(-1)
 	for c, sum := range sums {
-		toward = max(toward, sum/p.deviation[c])
+		bestScore = max(bestScore, sum/p.deviation[c])
 	}
 	// The offset keeps rounding near zero from being magnified.
-	return toward, math.Cbrt(chi + 0.01)
+	return bestScore, math.Cbrt(chi + 0.01)
 }

@@ -1,10 +1,10 @@
-// Package exact is the default method of auditing, as pure functions of
-// counted answers.
+// Package exact is the default method of auditing, as pure functions of counted answers.
 //
-// An honest suspect's answers are exchangeable with the reference's. So any
-// score that treats the two samples alike gives a permutation test, and a
-// conformal martingale, whose level holds at every sample size. The candidates'
-// answers only choose the scores.
+// The reference is the claimed model's enrolled answers, the suspect is the endpoint under audit, and
+// a candidate is another enrolled model that might stand in. An honest suspect's answers and the
+// reference's come from one distribution, so swapping them changes no probability. Any score that
+// treats the two samples alike therefore gives a permutation test, and a sequential test, whose
+// false-alarm rate holds at every sample size. The candidates' answers only choose the scores.
 package exact
 
 import (
@@ -17,16 +17,16 @@ import (
 // the candidates.
 const reference = 0
 
-// Smoothing adds to an answer's count a constant and, for a number, a share of
-// those in the same stretch of the range and of those with the same last digit.
-// Among hundreds of possible answers few repeat, but models keep to regions and
-// to endings. All of it is scaled by the sample's variety, since a model that
-// repeats itself is known well from its counts alone.
+// Smoothing adds a constant to an answer's count. For a number it also adds a share of the answers in
+// the same one of about rangeCount ranges, and of those with the same last digit: among hundreds of
+// possible answers few repeat, but models favour some ranges and last digits. All of it is scaled by
+// the share of distinct answers, since a model that repeats itself is known well from its counts
+// alone.
 const (
-	unseenWeight  = 0.5
-	stretchWeight = 0.2
-	endingWeight  = 0.1
-	stretches     = 12
+	unseenWeight    = 0.5
+	rangeWeight     = 0.2
+	lastDigitWeight = 0.1
+	rangeCount      = 12
 )
 
 // Probe is the enrolled answers to one probe, reduced to what is counted.
@@ -37,15 +37,15 @@ type Probe struct {
 	Numeric bool
 }
 
-// table counts one probe's answers. Cells are distinct answers, and the groups
-// that numbers fall in.
+// table counts one probe's answers, with a row for each model. A cell is a column: one distinct
+// answer, or one group of numbers (a range or a last digit).
 type table struct {
 	cells map[string]int
-	// groups gives the cells of an answer's stretch and ending, or nil. isGroup
+	// groups gives, for an answer's cell, the cells of its range and its last digit, or nil. isGroup
 	// marks those cells.
 	groups  [][]int
 	isGroup []bool
-	// width is that of a stretch, and zero when the answers are not numbers.
+	// width is that of a range, and zero when the answers are not grouped.
 	width float64
 	// counts is by row and then by cell. Each model is a row. sizes counts a
 	// row's answers, and distinct the different ones.
@@ -57,7 +57,7 @@ func newTable(p Probe) *table {
 	rows := len(p.Answers)
 	t := &table{cells: map[string]int{}, counts: make([][]float64, rows), sizes: make([]float64, rows), distinct: make([]float64, rows)}
 	if p.Numeric {
-		t.width = stretchWidth(p.Answers)
+		t.width = rangeWidth(p.Answers)
 	}
 	for m, answers := range p.Answers {
 		for _, answer := range answers {
@@ -67,8 +67,9 @@ func newTable(p Probe) *table {
 	return t
 }
 
-// stretchWidth is a power of two, so that it hardly depends on the sample.
-func stretchWidth(answers [][]string) float64 {
+// rangeWidth returns the width of the ranges that numbers are grouped in, or zero if they span too
+// little. It is a power of two, so that it hardly depends on the sample.
+func rangeWidth(answers [][]string) float64 {
 	var numbers []float64
 	for _, answer := range slices.Concat(answers...) {
 		if n, err := strconv.ParseInt(answer, 10, 64); err == nil {
@@ -81,10 +82,10 @@ func stretchWidth(answers [][]string) float64 {
 	slices.Sort(numbers)
 	trim := len(numbers) / 50
 	span := numbers[len(numbers)-1-trim] - numbers[trim]
-	if span < 2*stretches {
+	if span < 2*rangeCount {
 		return 0
 	}
-	return math.Exp2(math.Round(math.Log2(span / stretches)))
+	return math.Exp2(math.Round(math.Log2(span / rangeCount)))
 }
 
 // cell returns the cell of an answer, adding it if it is new.
@@ -94,20 +95,22 @@ func (t *table) cell(answer string) int {
 	}
 	var groups []int
 	if n, err := strconv.ParseInt(answer, 10, 64); err == nil && t.width > 0 {
-		stretch := int64(math.Floor(float64(n) / t.width))
-		groups = []int{t.group("\x00stretch" + strconv.FormatInt(stretch, 10)), t.group("\x00ending" + answer[len(answer)-1:])}
+		rangeIndex := int64(math.Floor(float64(n) / t.width))
+		groups = []int{t.group("\x00stretch" + strconv.FormatInt(rangeIndex, 10)), t.group("\x00ending" + answer[len(answer)-1:])}
 	}
-	return t.grow(answer, groups, false)
+	return t.addCell(answer, groups, false)
 }
 
+// group returns the cell of a group, adding it if it is new.
 func (t *table) group(name string) int {
 	if cell, ok := t.cells[name]; ok {
 		return cell
 	}
-	return t.grow(name, nil, true)
+	return t.addCell(name, nil, true)
 }
 
-func (t *table) grow(name string, groups []int, isGroup bool) int {
+// addCell adds a cell with a count of zero in every row, and returns it.
+func (t *table) addCell(name string, groups []int, isGroup bool) int {
 	t.cells[name] = len(t.groups)
 	t.groups, t.isGroup = append(t.groups, groups), append(t.isGroup, isGroup)
 	for m := range t.counts {
@@ -133,14 +136,14 @@ func (t *table) add(row, cell int) {
 // If without is 1, one copy of the answer is first taken out of the row.
 func (t *table) frequency(row, cell int, without float64) float64 {
 	counts, size, distinct := t.counts[row], t.sizes[row]-without, t.distinct[row]
-	own, lent := counts[cell]-without, unseenWeight
+	own, smoothing := counts[cell]-without, unseenWeight
 	if own == 0 {
 		distinct -= without
 	}
 	if groups := t.groups[cell]; groups != nil {
-		lent += stretchWeight*(counts[groups[0]]-without) + endingWeight*(counts[groups[1]]-without)
+		smoothing += rangeWeight*(counts[groups[0]]-without) + lastDigitWeight*(counts[groups[1]]-without)
 	}
-	return (own + lent*distinct/size) / size
+	return (own + smoothing*distinct/size) / size
 }
 
 // answers lists the cells of the distinct answers that counts holds.
@@ -154,10 +157,10 @@ func (t *table) answers(counts []float64) []int {
 	return cells
 }
 
-// score says how much an answer speaks for a candidate, from its frequency
-// there and in the base that it is compared with. It is the likelihood ratio of
-// the candidate to a slight dilution: bounded, so that no single answer decides.
-func score(there, base float64) float64 {
+// score says how much an answer speaks for a candidate, from its frequency in the candidate's answers
+// and in the base that it is compared with. It is the likelihood ratio of the candidate to a slight
+// dilution of the base, which is bounded, so that no single answer decides.
+func score(inCandidate, base float64) float64 {
 	const share = 0.2
-	return there / ((1-share)*base + share*there)
+	return inCandidate / ((1-share)*base + share*inCandidate)
 }

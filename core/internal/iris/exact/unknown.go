@@ -13,7 +13,7 @@ import (
 // (s − p)/(1 − p). The set is those that the suspect gives much more often,
 // judged for each answer with itself left out.
 func (a *Audit) UnknownFraction() core.Interval {
-	const oftener = 2
+	const minRatio = 2
 	var shift, gap float64
 	var variance stats.Quadratic
 	for _, t := range a.probes {
@@ -26,7 +26,7 @@ func (a *Audit) UnknownFraction() core.Interval {
 		share := func(row int, fromSuspect float64) (in float64) {
 			for _, cell := range t.answers(t.counts[row]) {
 				never := t.counts[reference][cell] == 1-fromSuspect
-				if n == 1 && never || n > 1 && t.frequency(t.suspect, cell, fromSuspect) >= oftener*t.frequency(reference, cell, 1-fromSuspect) {
+				if n == 1 && never || n > 1 && t.frequency(t.suspect, cell, fromSuspect) >= minRatio*t.frequency(reference, cell, 1-fromSuspect) {
 					in += t.counts[row][cell]
 				}
 			}
@@ -65,36 +65,35 @@ func (a *Audit) Variation(delta float64) float64 {
 	return stats.VariationBound(observed/probes, probes*probes/suspectNoise, probes*probes/referenceNoise, delta)
 }
 
-// retune returns the factor on the temperature that explains the answers, or
-// zero. Dividing a temperature raises every probability to a power. The factor
-// must fit as well as the rival log-likelihood, and come near to what the
-// suspect's own other answers foretell: most of their gain, and within some
-// slack for each answer.
-func (a *Audit) retune(rival float64) float64 {
+// temperatureFactor returns the factor on the reference's temperature that explains the answers, or
+// zero if none does. A change of temperature raises every probability to a power. The best factor must
+// fit at least as well as rivalLikelihood, clearly better than no change, and nearly as well as the
+// suspect's own other answers predict each answer.
+func (a *Audit) temperatureFactor(rivalLikelihood float64) float64 {
 	const leastGain, explained, slack = 3, 0.6, 0.2
 	best, bestLikelihood := 0.0, math.Inf(-1)
 	for _, factor := range []float64{0.1, 0.25, 0.4, 0.55, 0.7, 0.85, 1.2, 1.5, 2, 3} {
 		likelihood := 0.0
 		for _, t := range a.probes {
-			likelihood += t.tempered(1 / factor)
+			likelihood += t.temperedLikelihood(1 / factor)
 		}
 		if likelihood > bestLikelihood {
 			best, bestLikelihood = factor, likelihood
 		}
 	}
-	var honest, free float64
+	var honest, ownFit float64
 	for _, t := range a.probes {
-		honest, free = honest+t.tempered(1), free+t.selfTaught()
+		honest, ownFit = honest+t.temperedLikelihood(1), ownFit+t.leaveOneOutLikelihood()
 	}
-	if bestLikelihood < max(rival, honest+leastGain, honest+explained*(free-honest), free-slack*float64(a.answers)) {
+	if bestLikelihood < max(rivalLikelihood, honest+leastGain, honest+explained*(ownFit-honest), ownFit-slack*float64(a.answers)) {
 		return 0
 	}
 	return best
 }
 
-// tempered is the log-likelihood of the suspect's answers under the
-// reference's probabilities raised to a power.
-func (t *tally) tempered(power float64) (likelihood float64) {
+// temperedLikelihood is the log-likelihood of the suspect's answers under the reference's
+// probabilities raised to a power.
+func (t *auditTable) temperedLikelihood(power float64) (likelihood float64) {
 	total := 0.0
 	for cell, n := range t.counts[t.suspect] {
 		if !t.isGroup[cell] {
@@ -106,9 +105,9 @@ func (t *tally) tempered(power float64) (likelihood float64) {
 	return likelihood - t.sizes[t.suspect]*math.Log(total)
 }
 
-// selfTaught is the log-likelihood of each of the suspect's answers given its
-// others, with the reference as a prior.
-func (t *tally) selfTaught() (likelihood float64) {
+// leaveOneOutLikelihood is the log-likelihood of each of the suspect's answers given its others, with
+// the reference as a prior.
+func (t *auditTable) leaveOneOutLikelihood() (likelihood float64) {
 	distinct := t.answers(t.counts[t.suspect])
 	prior := float64(len(distinct))
 	for _, cell := range distinct {

@@ -18,7 +18,8 @@ type Auditor struct {
 	features   func(string) []float32
 	scorer     scorer
 	signatures signatures
-	readings   sync.Map // text → reading
+	// predictions caches the classifier's output, by an answer's text.
+	predictions sync.Map
 }
 
 // NewAuditor trains the plan's classifier again, from the answers to its
@@ -33,41 +34,45 @@ func NewAuditor(plan core.PaperPlan, a Answers, o Options) (*Auditor, error) {
 	return &Auditor{plan: plan, options: o, features: e.features, scorer: s, signatures: newSignatures(s.heldOut)}, nil
 }
 
-func (u *Auditor) read(text string) reading {
-	if r, ok := u.readings.Load(text); ok {
-		return r.(reading)
+// predict classifies one answer.
+func (u *Auditor) predict(text string) prediction {
+	if r, ok := u.predictions.Load(text); ok {
+		return r.(prediction)
 	}
-	r := u.scorer.read([][]float32{u.features(text)})[0]
-	u.readings.Store(text, r)
+	r := u.scorer.predict([][]float32{u.features(text)})[0]
+	u.predictions.Store(text, r)
 	return r
 }
 
 // pairTest is one pair's running count of tells.
 type pairTest struct {
-	tally
+	tellRates
 	// pair indexes the plan's pairs.
 	pair      int
 	threshold float64
-	// null and assumed are the honest and the candidate's rates that tests assume.
-	null, assumed float64
+	// nullRate and candidateRate are the tell rates that the tests assume of the claimed model and of
+	// the candidate.
+	nullRate, candidateRate float64
 }
 
-// Audit weighs one suspect's answers. Each costs the same, however many came before.
+// Audit accumulates the evidence on one suspect. Each answer takes the same time, however many came
+// before.
 type Audit struct {
 	*Auditor
 	variant    core.PaperAuditOptions
 	sequential bool
-	// honest holds the reference's scores: held out, or from a fresh window.
-	honest []float64
-	window int
+	// honest holds the claimed model's scores: the held-out ones, or those of a fresh window of
+	// windowSize answers.
+	honest     []float64
+	windowSize int
 
 	tests        []pairTest
-	seen         []reading
+	seen         []prediction
 	scoreSum     float64
 	logPosterior []float64
-	// peak is the greatest log wealth so far.
-	peak     float64
-	accepted bool
+	// peakLogWealth is the greatest logWealth so far, and accepted says that Wald's test accepts.
+	peakLogWealth float64
+	accepted      bool
 }
 
 // Start begins an audit. Only a dilution plan can be carried out sequentially.
@@ -83,7 +88,7 @@ func (u *Auditor) Start(sequential bool, variant core.PaperAuditOptions) *Audit 
 		if pair.Queries == 0 && !u.plan.OneClass {
 			continue
 		}
-		t := pairTest{pair: j, threshold: pair.Threshold, null: pair.HonestRateHigh, assumed: pair.TellRateLow}
+		t := pairTest{pair: j, threshold: pair.Threshold, nullRate: pair.HonestRateHigh, candidateRate: pair.TellRateLow}
 		t.honest = tellRate(a.honest, t.threshold)
 		if !u.plan.OneClass {
 			t.candidate = tellRate(scoresOf(u.scorer.heldOut[j+1]), t.threshold)
@@ -94,12 +99,13 @@ func (u *Auditor) Start(sequential bool, variant core.PaperAuditOptions) *Audit 
 }
 
 // Add takes the suspect's next answer, and reports whether a sequential audit may stop.
-func (a *Audit) Add(text string) (stop bool) { return a.add(a.read(text)) }
+func (a *Audit) Add(text string) (stop bool) { return a.add(a.predict(text)) }
 
-func (a *Audit) add(r reading) (stop bool) {
+// add counts one classified answer, and reports whether a sequential audit may stop.
+func (a *Audit) add(r prediction) (stop bool) {
 	a.seen, a.scoreSum = append(a.seen, r), a.scoreSum+r.score
 	for model, p := range r.posterior {
-		a.logPosterior[model] -= surprise(p)
+		a.logPosterior[model] -= negativeLog(p)
 	}
 	for i := range a.tests {
 		t := &a.tests[i]
@@ -110,24 +116,24 @@ func (a *Audit) add(r reading) (stop bool) {
 	if !a.sequential {
 		return false
 	}
-	a.peak = max(a.peak, logWealth(a.tests, a.variant.SPRT, a.options.Epsilon))
+	a.peakLogWealth = max(a.peakLogWealth, logWealth(a.tests, a.variant.SPRT, a.options.Epsilon))
 	a.accepted = a.variant.SPRT && waldAccepts(a.tests, a.options.Epsilon, a.options.Delta)
-	return a.accepted || a.peak >= -math.Log(a.options.Alpha)
+	return a.accepted || a.peakLogWealth >= -math.Log(a.options.Alpha)
 }
 
-// Beside returns the same audit with the honest rates measured again, on a
-// trusted endpoint's fresh answers (S3). Thresholds stay frozen.
-func (a *Audit) Beside(window []string) *Audit {
+// Recalibrate returns the same audit with the honest tell rates measured again, on a window of fresh
+// answers from a trusted endpoint (S3). The thresholds stay as planned.
+func (a *Audit) Recalibrate(window []string) *Audit {
 	b := a.Start(a.sequential, a.variant)
 	if len(window) > 0 {
-		b.honest, b.window = nil, len(window)
+		b.honest, b.windowSize = nil, len(window)
 		for _, text := range window {
-			b.honest = append(b.honest, a.read(text).score)
+			b.honest = append(b.honest, a.predict(text).score)
 		}
 		for i := range b.tests {
 			t := &b.tests[i]
 			t.honest = tellRate(b.honest, t.threshold)
-			t.null = t.honest.high(gamma)
+			t.nullRate = t.honest.upperBound(calibrationRisk)
 		}
 	}
 	for _, r := range a.seen {
@@ -139,13 +145,13 @@ func (a *Audit) Beside(window []string) *Audit {
 // Evidence is the base-10 logarithm of the odds against the claimed model so far.
 func (a *Audit) Evidence() float64 {
 	if a.options.Mode == core.ModeSubstitution && !a.plan.OneClass {
-		return (logMean(a.logPosterior[1:]) - a.logPosterior[0]) / math.Ln10
+		return (logMeanExp(a.logPosterior[1:]) - a.logPosterior[0]) / math.Ln10
 	}
 	return logWealth(a.tests, a.variant.SPRT, a.options.Epsilon) / math.Ln10
 }
 
-// Likeliest gives each model's odds of being the only source, from the summed
-// log posteriors (Eq. 13).
+// Likeliest gives each model's probability of being the source of all the answers, from the summed log
+// posteriors (Eq. 13).
 func (a *Audit) Likeliest() []float64 {
 	odds, total := slices.Clone(a.logPosterior), floats.LogSumExp(a.logPosterior)
 	for i := range odds {
@@ -162,7 +168,7 @@ func (a *Audit) Fraction() (model int, share *core.Interval) {
 	}
 	best := a.tests[0]
 	if a.plan.OneClass {
-		return 0, best.lowerBound(best.suspect.variance())
+		return 0, best.unknownFraction(best.suspect.variance())
 	}
 	for _, t := range a.tests {
 		if a.logPosterior[t.pair+1] > a.logPosterior[best.pair+1] {

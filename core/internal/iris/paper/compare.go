@@ -9,26 +9,27 @@ import (
 	"touchstone/core/internal/stats"
 )
 
-const folds = 5
+const crossValidationFolds = 5
 
-// Compare asks whether two endpoints' answers to a probe can be told apart,
-// trusting neither (S15): a Mann–Whitney test on out-of-fold posteriors.
+// Compare tests whether two endpoints' answers to a probe can be told apart, trusting neither (S15).
+// Forests learn to tell them apart on four fifths of the answers and score the rest, in turn, and a
+// Mann–Whitney test says whether the two sides' scores differ.
 func Compare(a Answers, seed uint64) core.PaperComparison {
 	c := core.PaperComparison{Probe: a.Probe.ID, AUROC: 0.5, PValue: 1}
-	if min(len(a.Texts[0]), len(a.Texts[1])) < folds {
+	if min(len(a.Texts[0]), len(a.Texts[1])) < crossValidationFolds {
 		return c
 	}
-	random := stream(seed, a.Probe.ID, 0)
+	random := randomStream(seed, a.Probe.ID, 0)
 	rows := encode(a, false).rows
 	rows[0], rows[1] = shuffled(rows[0], random), shuffled(rows[1], random)
 	var scores [2][]float64
-	for fold := range folds {
+	for fold := range crossValidationFolds {
 		var x [][]float32
 		var y []int
 		var held [2][][]float32
 		for side := range rows {
 			for i, row := range rows[side] {
-				if i%folds == fold {
+				if i%crossValidationFolds == fold {
 					held[side] = append(held[side], row)
 				} else {
 					x, y = append(x, row), append(y, side)

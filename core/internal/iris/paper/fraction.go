@@ -10,24 +10,28 @@ import (
 // z95 is the normal quantile of a two-sided 95% interval.
 const z95 = 1.959964
 
-// tally is the three tell rates at one threshold.
-type tally struct{ suspect, honest, candidate rate }
+// tellRates holds the tell rates of the suspect, the claimed model and one candidate, at one
+// threshold.
+type tellRates struct{ suspect, honest, candidate rate }
 
-// fraction is Eq. 14 with its delta-method interval. The suspect's variance is
-// given, since sticky routing widens it. It is nil when the candidate does not separate.
-func (t tally) fraction(suspectVariance float64) *core.Interval {
+// fraction estimates the candidate's share of the suspect's answers, as how far the suspect's tell
+// rate lies from the honest one toward the candidate's (Eq. 14), with a 95% interval by the delta
+// method. The caller gives the variance of the suspect's rate, which is larger if the gateway routes
+// answers in blocks. It returns nil when the candidate gives no more tells than the claimed model.
+func (t tellRates) fraction(suspectVariance float64) *core.Interval {
 	margin := t.candidate.value() - t.honest.value()
 	if margin <= 0 {
 		return nil
 	}
 	raw := (t.suspect.value() - t.honest.value()) / margin
-	share := clip(raw)
-	reach := z95 * math.Sqrt(suspectVariance+(1-share)*(1-share)*t.honest.variance()+share*share*t.candidate.variance()) / margin
-	return &core.Interval{Estimate: share, Low: clip(min(raw, 1) - reach), High: clip(max(raw, 0) + reach)}
+	share := clampToUnit(raw)
+	halfWidth := z95 * math.Sqrt(suspectVariance+(1-share)*(1-share)*t.honest.variance()+share*share*t.candidate.variance()) / margin
+	return &core.Interval{Estimate: share, Low: clampToUnit(min(raw, 1) - halfWidth), High: clampToUnit(max(raw, 0) + halfWidth)}
 }
 
-// lowerBound is the least share of an unknown diluent: one whose every answer is a tell.
-func (t tally) lowerBound(suspectVariance float64) *core.Interval {
+// unknownFraction bounds from below the share of a diluent that was never enrolled, by supposing that
+// its every answer is a tell.
+func (t tellRates) unknownFraction(suspectVariance float64) *core.Interval {
 	const certain = math.MaxInt32
 	t.candidate = rate{certain, certain}
 	bound := t.fraction(suspectVariance)
@@ -37,19 +41,19 @@ func (t tally) lowerBound(suspectVariance float64) *core.Interval {
 	return bound
 }
 
-// ruledOut is the smallest dilution by the candidate that would have given
-// more tells than were seen, with risk delta; excluded is false when even a
-// substitution might not have. The three rates' exact bounds combine as squares.
-func (t tally) ruledOut(delta, suspectVariance float64) (share float64, excluded bool) {
+// ruledOut returns the smallest dilution by the candidate that would have given more tells than were
+// seen, except with chance delta. excluded is false when even a substitution might not have. The
+// errors of the three rates, each from an exact bound, are added in squares.
+func (t tellRates) ruledOut(delta, suspectVariance float64) (share float64, excluded bool) {
 	const steps = 1000
 	seen, honest, candidate := t.suspect.value(), t.honest.value(), t.candidate.value()
-	seenReach := (t.suspect.high(delta) - seen) * math.Sqrt(suspectVariance/t.suspect.variance())
-	risk := delta / float64(len(tailLevels)) // the threshold is the best of the grid
-	honestReach, candidateReach := honest-t.honest.low(risk), candidate-t.candidate.low(risk)
+	seenError := (t.suspect.upperBound(delta) - seen) * math.Sqrt(suspectVariance/t.suspect.variance())
+	risk := delta / float64(len(honestTellRates)) // the threshold is the best of the grid
+	honestError, candidateError := honest-t.honest.lowerBound(risk), candidate-t.candidate.lowerBound(risk)
 	share = 1
 	for step := steps; step > 0; step-- {
 		e := float64(step) / steps
-		if (1-e)*honest+e*candidate-seen <= math.Hypot(seenReach, math.Hypot((1-e)*honestReach, e*candidateReach)) {
+		if (1-e)*honest+e*candidate-seen <= math.Hypot(seenError, math.Hypot((1-e)*honestError, e*candidateError)) {
 			break
 		}
 		share, excluded = e, true
@@ -57,8 +61,9 @@ func (t tally) ruledOut(delta, suspectVariance float64) (share float64, excluded
 	return share, excluded
 }
 
-// blockVariance is the variance of the tell rate under a circular block
-// bootstrap (S13), and never less than that of independent routing.
+// blockVariance is the variance of the tell rate when a gateway may send block answers in a row to one
+// model. It resamples whole blocks (a circular block bootstrap, S13), and never returns less than the
+// variance under independent routing.
 func blockVariance(scores []float64, threshold float64, block int, random *rand.Rand) float64 {
 	seen := tellRate(scores, threshold)
 	if block <= 1 {
@@ -70,7 +75,7 @@ func blockVariance(scores []float64, threshold float64, block int, random *rand.
 	}
 	var squares float64
 	resample := make([]float64, n)
-	for range episodes {
+	for range resamples {
 		at := 0
 		for i := range resample {
 			if at++; i%block == 0 {
@@ -80,6 +85,6 @@ func blockVariance(scores []float64, threshold float64, block int, random *rand.
 		}
 		squares += math.Pow(tellRate(resample, threshold).value()-seen.value(), 2)
 	}
-	// Blocks vary less about their own mean than about the true one.
-	return max(squares/episodes*float64(n)/float64(n-block), seen.variance())
+	// Resamples vary less about the sample's mean than about the true one, which the factor corrects.
+	return max(squares/resamples*float64(n)/float64(n-block), seen.variance())
 }

@@ -10,34 +10,36 @@ import (
 	"touchstone/core"
 )
 
+// A gallery shows at most maxGalleryFeatures features, with scores cut off at ±maxGalleryScore.
 const (
-	maxFibres = 72
-	maxFibre  = 3
+	maxGalleryFeatures = 72
+	maxGalleryScore    = 3
 )
 
-// fibre is one feature of one probe.
-type fibre struct {
+// featureSummary says how one feature of one probe differs between the models.
+type featureSummary struct {
 	means []float64 // by model
-	// telling is the share of the feature's variance that lies between models.
-	telling float64
+	// betweenShare is the share of the feature's variance that lies between models.
+	betweenShare float64
 }
 
-// gallery draws each model by the features that differ most between the models (S19).
-func gallery(models []string, trials []*trial) []core.Fingerprint {
-	var fibres []fibre
-	for _, t := range trials {
+// gallery gives each model a fingerprint for display: its standardised means on the features that
+// differ most between the models (S19).
+func gallery(models []string, calibrations []*calibration) []core.Fingerprint {
+	var summaries []featureSummary
+	for _, t := range calibrations {
 		for feature := range t.encoded.rows[0][0] {
-			if f := newFibre(t.encoded.rows, feature); f.telling > 0 {
-				fibres = append(fibres, f)
+			if f := summarizeFeature(t.encoded.rows, feature); f.betweenShare > 0 {
+				summaries = append(summaries, f)
 			}
 		}
 	}
-	if len(fibres) == 0 {
+	if len(summaries) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(fibres, func(a, b fibre) int { return cmp.Compare(b.telling, a.telling) })
+	slices.SortStableFunc(summaries, func(a, b featureSummary) int { return cmp.Compare(b.betweenShare, a.betweenShare) })
 	prints := make([]core.Fingerprint, len(models))
-	for _, f := range fibres[:min(len(fibres), maxFibres)] {
+	for _, f := range summaries[:min(len(summaries), maxGalleryFeatures)] {
 		for i, z := range robustScores(f.means) {
 			prints[i] = core.Fingerprint{Model: models[i], Fibres: append(prints[i].Fibres, z)}
 		}
@@ -45,8 +47,9 @@ func gallery(models []string, trials []*trial) []core.Fingerprint {
 	return prints
 }
 
-func newFibre(rows [][][]float32, feature int) fibre {
-	var f fibre
+// summarizeFeature measures one feature of rows, which is by model and then by answer.
+func summarizeFeature(rows [][][]float32, feature int) featureSummary {
+	var f featureSummary
 	var within float64
 	var values []float64
 	for _, model := range rows {
@@ -58,7 +61,7 @@ func newFibre(rows [][][]float32, feature int) fibre {
 		f.means, within = append(f.means, mean), within+variance/float64(len(rows))
 	}
 	if between := stat.PopVariance(f.means, nil); between > 1e-12 {
-		f.telling = between / (between + within)
+		f.betweenShare = between / (between + within)
 	}
 	return f
 }
@@ -75,7 +78,7 @@ func robustScores(values []float64) []float64 {
 	scale := cmp.Or(normalMAD*median(deviations), stat.PopStdDev(values, nil))
 	scores := make([]float64, len(values))
 	for i, v := range values {
-		scores[i] = math.Round(100*min(max((v-centre)/scale, -maxFibre), maxFibre)) / 100
+		scores[i] = math.Round(100*min(max((v-centre)/scale, -maxGalleryScore), maxGalleryScore)) / 100
 	}
 	return scores
 }

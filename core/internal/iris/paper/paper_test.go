@@ -42,7 +42,7 @@ func simulate(p feature.Probe, n int, random *rand.Rand, models ...string) []str
 func enroll(p feature.Probe, n int, models []string) Answers {
 	a := Answers{Probe: p}
 	for i, name := range models {
-		a.Texts = append(a.Texts, simulate(p, n, stream(1, name, i), name))
+		a.Texts = append(a.Texts, simulate(p, n, randomStream(1, name, i), name))
 	}
 	return a
 }
@@ -70,7 +70,7 @@ func newBench(t *testing.T, o Options, models ...string) bench {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return bench{d, auditor, a.Probe, stream(2, t.Name(), 0)}
+	return bench{d, auditor, a.Probe, randomStream(2, t.Name(), 0)}
 }
 
 func (b bench) run(a *Audit, models ...string) *Audit {
@@ -90,9 +90,9 @@ func near(a, b, tolerance float64) bool { return math.Abs(a-b) <= tolerance }
 
 func TestRates(t *testing.T) {
 	for name, c := range map[string][2]float64{
-		"no tells in 100, as in S3": {rate{0, 100}.high(0.1), 0.02276},
-		"upper bound of 5 in 50":    {rate{5, 50}.high(0.025), 0.21814},
-		"lower bound of 5 in 50":    {rate{5, 50}.low(0.025), 0.03328},
+		"no tells in 100, as in S3": {rate{0, 100}.upperBound(0.1), 0.02276},
+		"upper bound of 5 in 50":    {rate{5, 50}.upperBound(0.025), 0.21814},
+		"lower bound of 5 in 50":    {rate{5, 50}.lowerBound(0.025), 0.03328},
 		"8 heads or more in 10":     {stats.BinomialAtLeast(8, 10, 0.5), 56.0 / 1024},
 		"AUROC with a tie":          {auroc([]float64{1, 2}, []float64{2, 3}), 3.5 / 4},
 	} {
@@ -104,7 +104,7 @@ func TestRates(t *testing.T) {
 
 func TestBudgetIsTheFirstThatStaysPowerful(t *testing.T) {
 	for _, rates := range [][2]float64{{0, 0.3}, {0.05, 0.2}, {0.2, 0.35}} {
-		d := tellDesign{tellTest: &tellTest{null: rates[0], alpha: 0.01, cutoffs: map[int]int{}}, assumed: 1, diluted: rates[1]}
+		d := tellDesign{tellTest: &tellTest{nullRate: rates[0], alpha: 0.01, cutoffs: map[int]int{}}, candidateRate: 1, dilutedRate: rates[1]}
 		want := MaxBudget
 		for d.power(want-1) >= 0.95 {
 			want--
@@ -143,8 +143,8 @@ func TestPlanChoosesTheTellingProbeAndNamesTwins(t *testing.T) {
 	if other, twin := d.Pairs[0].Kappa, d.Pairs[1].Kappa; *other >= 0.5 || twin != nil && *twin < 0.5 {
 		t.Errorf("tails %v and %v", d.Pairs[0].Tail, d.Pairs[1].Tail)
 	}
-	fibres := func(i int) []float64 { return d.Gallery[i].Fibres }
-	if floats.Distance(fibres(0), fibres(2), 2) > floats.Distance(fibres(0), fibres(1), 2)/2 {
+	summaries := func(i int) []float64 { return d.Gallery[i].Fibres }
+	if floats.Distance(summaries(0), summaries(2), 2) > floats.Distance(summaries(0), summaries(1), 2)/2 {
 		t.Error("the gallery does not draw twins alike")
 	}
 	if !reflect.DeepEqual(d, Plan(models, probes, dilution())) {
@@ -228,7 +228,7 @@ func TestFreshWindowExcusesAReferenceThatMoved(t *testing.T) {
 		b := newBench(t, o, "sim-a", "sim-b")
 		a := b.run(b.auditor.Start(false, core.PaperAuditOptions{}), "sim-a", "sim-b")
 		same, moved := simulate(b.probe, 100, b.random, "sim-a"), simulate(b.probe, 100, b.random, "sim-a", "sim-b")
-		if !a.Beside(same).Conclude().Flagged || a.Beside(moved).Conclude().Flagged {
+		if !a.Recalibrate(same).Conclude().Flagged || a.Recalibrate(moved).Conclude().Flagged {
 			t.Errorf("point rates %v: the window did not decide", point)
 		}
 	}
@@ -258,7 +258,7 @@ func TestSequential(t *testing.T) {
 }
 
 func TestBlockBootstrapSeesStickyRouting(t *testing.T) {
-	random := stream(3, "sticky", 0)
+	random := randomStream(3, "sticky", 0)
 	sticky := make([]float64, 400)
 	for i := range sticky {
 		if sticky[i] = float64(random.IntN(2)); i%10 != 0 {
@@ -285,7 +285,7 @@ func TestUnmixStaysOnTheSimplex(t *testing.T) {
 func TestCompare(t *testing.T) {
 	p := probe(t, "digits8")
 	for other, differs := range map[string]bool{"sim-a": false, "sim-b": true} {
-		c := Compare(Answers{p, [][]string{simulate(p, 80, stream(4, other, 1), "sim-a"), simulate(p, 80, stream(4, other, 2), other)}}, 1)
+		c := Compare(Answers{p, [][]string{simulate(p, 80, randomStream(4, other, 1), "sim-a"), simulate(p, 80, randomStream(4, other, 2), other)}}, 1)
 		if (c.PValue < 0.01) != differs {
 			t.Errorf("sim-a against %s: %+v", other, c)
 		}
@@ -310,8 +310,8 @@ func TestModelsThatNeverVary(t *testing.T) {
 }
 
 func TestFewHeldOutScoresRuleOutLittle(t *testing.T) {
-	few, random := []float64{2, 3}, stream(5, "floor", 0)
-	if small, large := predictionFloor(few, 20, 0.05, random), predictionFloor(slices.Repeat(few, 50), 20, 0.05, random); small > 0.8 || large < 2.1 {
+	few, random := []float64{2, 3}, randomStream(5, "floor", 0)
+	if small, large := meanScoreLowerBound(few, 20, 0.05, random), meanScoreLowerBound(slices.Repeat(few, 50), 20, 0.05, random); small > 0.8 || large < 2.1 {
 		t.Errorf("the floor is %.2f after 2 scores and %.2f after 100", small, large)
 	}
 }

@@ -12,19 +12,22 @@ import (
 )
 
 const (
-	// pilotQueries is the longest episode that the pilot looks at.
+	// The pilot measures how well runs of 1 to pilotQueries answers tell two models apart. Budgets are
+	// extrapolated from that.
 	pilotQueries = 4
-	// pilotSplits is the number of splits behind a substitution budget.
+	// pilotSplits is how many different halvings of the answers a substitution budget is fitted on.
 	pilotSplits = 5
-	// episodes are resampled from held-out answers for each estimate.
-	episodes = 1000
-	// gamma is the risk that a calibration's confidence bound is wrong.
-	gamma = 0.1
+	// resamples is the number of runs of held-out answers that are drawn for each estimate.
+	resamples = 1000
+	// calibrationRisk is the chance that a confidence bound of the calibration is wrong (γ in the
+	// paper).
+	calibrationRisk = 0.1
 )
 
-// episodeMeans returns the sorted mean scores of episodes of m answers (Eq. 4).
-func episodeMeans(scores []float64, m int, random *rand.Rand) []float64 {
-	means := make([]float64, episodes)
+// resampledMeans draws many runs of m scores, with replacement, and returns their means in order (Eq.
+// 4).
+func resampledMeans(scores []float64, m int, random *rand.Rand) []float64 {
+	means := make([]float64, resamples)
 	for i := range means {
 		var sum float64
 		for range m {
@@ -36,26 +39,27 @@ func episodeMeans(scores []float64, m int, random *rand.Rand) []float64 {
 	return means
 }
 
-// meanScore rounds, so that the order of a sum cannot break a tie.
+// meanScore is sum/m, rounded so that the order of the additions cannot break a tie.
 func meanScore(sum float64, m int) float64 { return math.Round(sum/float64(max(m, 1))*1e9) / 1e9 }
 
-// rankErrors returns each candidate's 1 − AUROC for episodes of 1 to pilotQueries answers.
+// rankErrors returns, by candidate and for runs of 1 to pilotQueries answers, the rank error: the
+// chance that a run of the candidate's scores lower than a run of the claimed model's (1 − AUROC).
 func (s scorer) rankErrors(random *rand.Rand) [][]float64 {
 	errors := make([][]float64, len(s.heldOut)-1)
 	for m := 1; m <= pilotQueries; m++ {
-		honest := episodeMeans(scoresOf(s.heldOut[0]), m, random)
+		honest := resampledMeans(scoresOf(s.heldOut[0]), m, random)
 		for j := range errors {
-			errors[j] = append(errors[j], 1-auroc(honest, episodeMeans(scoresOf(s.heldOut[j+1]), m, random)))
+			errors[j] = append(errors[j], 1-auroc(honest, resampledMeans(scoresOf(s.heldOut[j+1]), m, random)))
 		}
 	}
 	return errors
 }
 
-// fitDecay fits log error ≈ intercept − exponent·m (Eq. 6). It stops at the
-// first error too small to measure. If that is the very first, chance at m = 0
-// supplies the second point.
+// fitDecay fits how the rank error falls with the number of answers m: log error ≈ intercept −
+// exponent·m (Eq. 6). It stops at the first error too small to measure. If that is the very first, the
+// error of 0.5 with no answers is the second point.
 func fitDecay(errors []float64) (intercept, exponent float64) {
-	const smallest = 0.5 / episodes
+	const smallest = 0.5 / resamples
 	var m, logError []float64
 	for i, e := range errors {
 		m, logError = append(m, float64(i+1)), append(logError, math.Log(max(e, smallest)))
@@ -73,7 +77,8 @@ func fitDecay(errors []float64) (intercept, exponent float64) {
 // pilot holds one candidate's rank errors on each split.
 type pilot [][]float64
 
-// fit sets a pair's decay, with its Student bounds across the splits (S17).
+// fit sets a pair's intercept and exponent to their means over the splits, with a cautious confidence
+// bound on each (S17).
 func (p pilot) fit(pair *core.PaperPair) {
 	var intercepts, exponents []float64
 	for _, errors := range p {
@@ -81,18 +86,19 @@ func (p pilot) fit(pair *core.PaperPair) {
 		intercepts, exponents = append(intercepts, intercept), append(exponents, exponent)
 	}
 	pair.Intercept, pair.Exponent = stat.Mean(intercepts, nil), stat.Mean(exponents, nil)
-	pair.InterceptHigh, pair.ExponentLow = pair.Intercept+margin(intercepts), pair.Exponent-margin(exponents)
+	pair.InterceptHigh, pair.ExponentLow = pair.Intercept+meanMargin(intercepts), pair.Exponent-meanMargin(exponents)
 }
 
-func margin(fits []float64) float64 {
+// meanMargin is the one-sided margin of error of the mean of fits, by Student's t.
+func meanMargin(fits []float64) float64 {
 	n := float64(len(fits))
 	if n < 2 {
 		return 0
 	}
-	return distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(1-gamma) * stat.StdDev(fits, nil) / math.Sqrt(n)
+	return distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(1-calibrationRisk) * stat.StdDev(fits, nil) / math.Sqrt(n)
 }
 
-// curve averages the splits.
+// curve returns the rank error by the number of answers, averaged over the splits.
 func (p pilot) curve() []core.BudgetPoint {
 	points := make([]core.BudgetPoint, pilotQueries)
 	for i := range points {
@@ -104,7 +110,8 @@ func (p pilot) curve() []core.BudgetPoint {
 	return points
 }
 
-// substitutionBudget is Eq. 7 for one pair, or zero when no budget within limit will do.
+// substitutionBudget is the number of queries at which a pair's fitted rank error falls to delta (Eq.
+// 7), or zero when that is not within limit.
 func substitutionBudget(pair core.PaperPair, delta float64, limit int) int {
 	queries := math.Ceil((pair.InterceptHigh - math.Log(delta)) / pair.ExponentLow)
 	if pair.ExponentLow <= 0 || queries > float64(limit) {

@@ -19,7 +19,7 @@ const (
 	DefaultQueries = 80
 )
 
-// Options are the settled terms of a plan.
+// Options are what a plan is asked for, with all defaults filled in.
 type Options struct {
 	core.PaperOptions
 	Mode                  core.Mode
@@ -29,6 +29,7 @@ type Options struct {
 	Seed    uint64
 }
 
+// limit is the most queries that a pair may need.
 func (o Options) limit() int { return max(MaxBudget, o.Queries) }
 
 // Design is a frozen plan.
@@ -44,30 +45,31 @@ type Design struct {
 	Separation []float64
 }
 
-// Plan calibrates every probe and keeps the cheapest (4.1). Models names the
-// claimed model and then the candidates.
+// Plan calibrates every probe and keeps the one that separates the most candidates with the fewest
+// queries (4.1). models names the claimed model and then the candidates.
 func Plan(models []string, probes []Answers, o Options) Design {
-	var trials []*trial
+	var calibrations []*calibration
 	for i, answers := range probes {
-		trials = append(trials, calibrate(i, models, answers, o))
+		calibrations = append(calibrations, calibrate(i, models, answers, o))
 	}
-	d := Design{PaperPlan: core.PaperPlan{PaperOptions: o.PaperOptions, OneClass: len(models) == 1, Gallery: gallery(models, trials)}}
-	slices.SortStableFunc(trials, func(a, b *trial) int {
+	d := Design{PaperPlan: core.PaperPlan{PaperOptions: o.PaperOptions, OneClass: len(models) == 1, Gallery: gallery(models, calibrations)}}
+	slices.SortStableFunc(calibrations, func(a, b *calibration) int {
 		return cmp.Or(cmp.Compare(a.Indeterminate, b.Indeterminate), cmp.Compare(a.Queries, b.Queries), cmp.Compare(a.tieBreak, b.tieBreak))
 	})
-	for _, t := range trials {
+	for _, t := range calibrations {
 		d.Ranking = append(d.Ranking, t.PaperProbe)
 	}
-	d.freeze(trials[0], o)
+	d.useProbe(calibrations[0], o)
 	return d
 }
 
-// trial is one probe's calibration.
-type trial struct {
+// calibration is what the enrolled answers show about one probe. pairs, pilots and tells are by
+// candidate.
+type calibration struct {
 	core.PaperProbe
 	index   int
 	encoded encoded
-	heldOut [][]reading
+	heldOut [][]prediction
 	pairs   []core.PaperPair
 	pilots  []pilot
 	tells   []tellDesign
@@ -75,18 +77,20 @@ type trial struct {
 	tieBreak float64
 }
 
-func calibrate(index int, models []string, a Answers, o Options) *trial {
-	t := &trial{PaperProbe: core.PaperProbe{Probe: a.Probe.ID}, index: index, encoded: encode(a, o.FullFeatures)}
+// calibrate trains a classifier on one probe's answers, and finds the queries that each candidate
+// needs.
+func calibrate(index int, models []string, a Answers, o Options) *calibration {
+	t := &calibration{PaperProbe: core.PaperProbe{Probe: a.Probe.ID}, index: index, encoded: encode(a, o.FullFeatures)}
 	s := newScorer(t.encoded, o.Seed, 0)
 	t.heldOut = s.heldOut
 	if len(models) == 1 {
-		t.calibrateAlone(a, o)
+		t.calibrateOneClass(a, o)
 		return t
 	}
 	t.runPilot(s, o)
 	honest := scoresOf(s.heldOut[0])
 	var tests []*tellTest
-	for _, level := range tailLevels {
+	for _, level := range honestTellRates {
 		tests = append(tests, newTellTest(honest, level, o))
 	}
 	var exponents []float64
@@ -98,8 +102,8 @@ func calibrate(index int, models []string, a Answers, o Options) *trial {
 			pair.Queries = substitutionBudget(pair, o.Delta, o.limit())
 		} else {
 			var design tellDesign
-			design, pair.Queries = cheapest(tests, scores, o)
-			design.freeze(&pair)
+			design, pair.Queries = cheapestThreshold(tests, scores, o)
+			design.storeIn(&pair)
 			t.tells = append(t.tells, design)
 		}
 		if pair.Queries == 0 {
@@ -115,9 +119,9 @@ func calibrate(index int, models []string, a Answers, o Options) *trial {
 	return t
 }
 
-// calibrateAlone prepares a one-class audit. With no rival to measure a probe
-// by, it prefers the one whose answers vary most.
-func (t *trial) calibrateAlone(a Answers, o Options) {
+// calibrateOneClass prepares an audit with no candidates. Budgets cannot rank the probes then, so the
+// one whose answers vary most is preferred.
+func (t *calibration) calibrateOneClass(a Answers, o Options) {
 	distinct := map[string]bool{}
 	for _, text := range a.Texts[0] {
 		distinct[a.Probe.Category(text)] = true
@@ -125,26 +129,27 @@ func (t *trial) calibrateAlone(a Answers, o Options) {
 	t.tieBreak = -float64(len(distinct)) / float64(len(a.Texts[0]))
 	t.pairs = make([]core.PaperPair, 1)
 	if o.Mode == core.ModeDilution {
-		t.tells = []tellDesign{{tellTest: newTellTest(scoresOf(t.heldOut[0]), oneClassLevel, o)}}
-		t.tells[0].freeze(&t.pairs[0])
+		t.tells = []tellDesign{{tellTest: newTellTest(scoresOf(t.heldOut[0]), oneClassTellRate, o)}}
+		t.tells[0].storeIn(&t.pairs[0])
 	}
 }
 
-// runPilot measures rank errors. Only a substitution budget needs their bounds,
-// and so further splits.
-func (t *trial) runPilot(s scorer, o Options) {
+// runPilot measures each candidate's rank errors. Only a substitution budget needs confidence bounds
+// on them, and so more than one split.
+func (t *calibration) runPilot(s scorer, o Options) {
 	t.pilots = make([]pilot, len(s.heldOut)-1)
 	for split := 0; split == 0 || o.Mode == core.ModeSubstitution && split < pilotSplits; split++ {
 		if split > 0 {
 			s = newScorer(t.encoded, o.Seed, split)
 		}
-		for j, errors := range s.rankErrors(stream(o.Seed, "pilot "+t.Probe, split)) {
+		for j, errors := range s.rankErrors(randomStream(o.Seed, "pilot "+t.Probe, split)) {
 			t.pilots[j] = append(t.pilots[j], errors)
 		}
 	}
 }
 
-func (d *Design) freeze(t *trial, o Options) {
+// useProbe completes the design for the chosen probe: its queries, thresholds, power and curves.
+func (d *Design) useProbe(t *calibration, o Options) {
 	d.Probe, d.Queries, d.Pairs = t.index, cmp.Or(o.Queries, t.Queries, DefaultQueries), t.pairs
 	honest := scoresOf(t.heldOut[0])
 	if o.Mode == core.ModeSubstitution {
@@ -169,33 +174,37 @@ func (d *Design) freeze(t *trial, o Options) {
 			hardest = j
 		}
 	}
-	d.drawCurves(t, hardest, o)
+	d.setCurves(t, hardest, o)
 }
 
-// honestMeans are the reference episodes whose quantile is the mean threshold (Eq. 8).
+// honestMeans simulates the mean scores of runs of m honest answers. A high quantile of them is the
+// substitution test's threshold (Eq. 8).
 func honestMeans(honest []float64, m int, seed uint64) []float64 {
-	return episodeMeans(honest, m, stream(seed, "mean threshold", m))
+	return resampledMeans(honest, m, randomStream(seed, "mean threshold", m))
 }
 
-func (t *trial) power(j, m int, o Options) float64 {
+// power is the chance that an audit of m queries refuses candidate j.
+func (t *calibration) power(j, m int, o Options) float64 {
 	if o.Mode == core.ModeDilution {
 		return t.tells[j].power(m)
 	}
 	threshold := quantile(honestMeans(scoresOf(t.heldOut[0]), m, o.Seed), 1-o.Alpha)
-	return tellRate(episodeMeans(scoresOf(t.heldOut[j+1]), m, stream(o.Seed, "power", j)), threshold).value()
+	return tellRate(resampledMeans(scoresOf(t.heldOut[j+1]), m, randomStream(o.Seed, "power", j)), threshold).value()
 }
 
-func (d *Design) drawCurves(t *trial, hardest int, o Options) {
+// setCurves sets the power, and the curves of power and rank error, from the hardest pair.
+func (d *Design) setCurves(t *calibration, hardest int, o Options) {
 	pair := d.Pairs[hardest]
 	d.Power, d.Decay = pair.Power, t.pilots[hardest].curve()
 	for m := 1; m <= 2*min(max(d.Queries, pilotQueries), MaxBudget); m += 1 + m/4 {
-		d.DecayFit = append(d.DecayFit, core.BudgetPoint{Queries: m, Value: clip(math.Exp(pair.Intercept - pair.Exponent*float64(m)))})
+		d.DecayFit = append(d.DecayFit, core.BudgetPoint{Queries: m, Value: clampToUnit(math.Exp(pair.Intercept - pair.Exponent*float64(m)))})
 		if pair.Queries > 0 {
 			d.PowerCurve = append(d.PowerCurve, core.BudgetPoint{Queries: m, Value: t.power(hardest, m, o)})
 		}
 	}
 }
 
+// separation is how far the candidate's mean score lies above the honest one, in standard deviations.
 func separation(honest, candidate []float64) float64 {
 	const leastSpread = 0.01 // two models that never vary are far apart, not infinitely so
 	spread := math.Sqrt((stat.PopVariance(honest, nil) + stat.PopVariance(candidate, nil)) / 2)

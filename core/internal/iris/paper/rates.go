@@ -8,10 +8,10 @@ import (
 	"touchstone/core/internal/stats"
 )
 
-// rate is a share that was counted.
+// rate is a count of hits out of a number of trials.
 type rate struct{ hits, of int }
 
-// tellRate counts the scores above a threshold (Eq. 10, 11).
+// tellRate counts the tells, which are the scores above threshold (Eq. 10, 11).
 func tellRate(scores []float64, threshold float64) rate {
 	r := rate{of: len(scores)}
 	for _, s := range scores {
@@ -24,19 +24,20 @@ func tellRate(scores []float64, threshold float64) rate {
 
 func (r rate) value() float64 { return float64(r.hits) / float64(max(r.of, 1)) }
 
-// variance adds half a hit and half a miss, so that a count of none or all is
-// not taken for certain.
+// variance is the sampling variance of the rate. It adds half a hit and half a miss, so that a count
+// of none or all is not taken for certain.
 func (r rate) variance() float64 {
 	p := (float64(r.hits) + 0.5) / float64(r.of+1)
 	return p * (1 - p) / float64(max(r.of, 1))
 }
 
-// high is the Clopper–Pearson bound that the true share exceeds with chance risk.
-func (r rate) high(risk float64) float64 { return stats.BinomialUpperBound(r.hits, r.of, risk) }
+// upperBound is the value that the true rate exceeds with chance risk at most.
+func (r rate) upperBound(risk float64) float64 { return stats.BinomialUpperBound(r.hits, r.of, risk) }
 
-func (r rate) low(risk float64) float64 { return 1 - rate{r.of - r.hits, r.of}.high(risk) }
+// lowerBound is the value that the true rate is below with chance risk at most.
+func (r rate) lowerBound(risk float64) float64 { return 1 - rate{r.of - r.hits, r.of}.upperBound(risk) }
 
-func clip(share float64) float64 { return min(max(share, 0), 1) }
+func clampToUnit(share float64) float64 { return min(max(share, 0), 1) }
 
 // quantile returns the least value that has the share p at or below it.
 func quantile(values []float64, p float64) float64 {

@@ -32,7 +32,7 @@ type Result struct {
 // Conclude applies the plan's decision rule to the answers so far (Algorithm 1).
 func (a *Audit) Conclude() Result {
 	r := Result{PValue: 1, RuledOut: 1, PaperAudit: core.PaperAudit{
-		Test: a.testName(), MeanScore: meanScore(a.scoreSum, len(a.seen)), Window: a.window, Block: a.variant.Block,
+		Test: a.testName(), MeanScore: meanScore(a.scoreSum, len(a.seen)), Window: a.windowSize, Block: a.variant.Block,
 	}}
 	switch {
 	case len(a.seen) == 0:
@@ -44,6 +44,7 @@ func (a *Audit) Conclude() Result {
 	return r
 }
 
+// testName names the decision rule in use, as reports show it.
 func (a *Audit) testName() string {
 	switch {
 	case a.options.Mode == core.ModeSubstitution:
@@ -56,13 +57,14 @@ func (a *Audit) testName() string {
 	return "tells"
 }
 
-// testMean is the substitution rule. At the planned number of queries, and
-// with no fresh window, its threshold is the plan's.
+// testMean is the substitution rule: it flags a suspect whose mean score is higher than nearly all
+// honest runs of that length have. At the planned number of queries, and with no fresh window, its
+// threshold is the plan's.
 func (a *Audit) testMean(r *Result) {
 	o, m := a.options, len(a.seen)
 	honest := honestMeans(a.honest, m, o.Seed)
 	below, _ := slices.BinarySearch(honest, r.MeanScore)
-	r.PValue = float64(max(episodes-below, 1)) / episodes
+	r.PValue = float64(max(resamples-below, 1)) / resamples
 	auditable := slices.ContainsFunc(a.plan.Pairs, func(p core.PaperPair) bool { return p.Queries > 0 })
 	if r.Flagged = (auditable || a.plan.OneClass) && r.MeanScore > quantile(honest, 1-o.Alpha); r.Flagged {
 		r.Source, r.Fraction = floats.MaxIdx(a.logPosterior), &core.Interval{Estimate: 1, High: 1} // assumed, not measured
@@ -71,16 +73,17 @@ func (a *Audit) testMean(r *Result) {
 	r.Excluded = auditable
 	for j, pair := range a.plan.Pairs {
 		if pair.Queries > 0 && r.Excluded {
-			r.Excluded = r.MeanScore < predictionFloor(scoresOf(a.scorer.heldOut[j+1]), m, o.Delta, stream(o.Seed, "floor", j))
+			r.Excluded = r.MeanScore < meanScoreLowerBound(scoresOf(a.scorer.heldOut[j+1]), m, o.Delta, randomStream(o.Seed, "floor", j))
 		}
 	}
 }
 
-// predictionFloor bounds from below the mean of a candidate's next m scores. To
-// allow for the held-out scores being few, it draws from a Pólya urn, which
-// also holds one answer that passes perfectly for the claimed model's.
-func predictionFloor(scores []float64, m int, risk float64, random *rand.Rand) float64 {
-	means, urn := make([]float64, episodes), append([]float64{0}, scores...)
+// meanScoreLowerBound bounds from below, except with chance risk, the mean of a candidate's next m
+// scores. The held-out scores are few, so each draw is added to the pool for later draws (a Pólya
+// urn), which widens the spread. The pool also holds a score of zero, for an answer that looks just
+// like the claimed model's.
+func meanScoreLowerBound(scores []float64, m int, risk float64, random *rand.Rand) float64 {
+	means, urn := make([]float64, resamples), append([]float64{0}, scores...)
 	for i := range means {
 		urn = urn[:1+len(scores)]
 		for range m {
@@ -91,7 +94,7 @@ func predictionFloor(scores []float64, m int, risk float64, random *rand.Rand) f
 	return quantile(means, risk)
 }
 
-// testTells is the dilution rule: any pair's count of tells may refuse.
+// testTells is the dilution rule: it flags a suspect that gave too many tells at any pair's threshold.
 func (a *Audit) testTells(r *Result) {
 	for _, t := range a.tests {
 		p := a.pValue(t)
@@ -101,12 +104,12 @@ func (a *Audit) testTells(r *Result) {
 		r.PValue = min(r.PValue, p)
 	}
 	if a.sequential {
-		r.PValue = math.Exp(-a.peak)
+		r.PValue = math.Exp(-a.peakLogWealth)
 	}
 	r.Flagged = r.PValue <= a.options.Alpha
 	variances := a.suspectVariances()
 	if a.plan.OneClass {
-		r.Fraction = a.tests[0].lowerBound(variances[0])
+		r.Fraction = a.tests[0].unknownFraction(variances[0])
 		return
 	}
 	a.attribute(r, variances)
@@ -115,11 +118,11 @@ func (a *Audit) testTells(r *Result) {
 	}
 }
 
-// pValue is the exact binomial test, or with point rates and a fresh window the
-// paper's two-proportion test (S3).
+// pValue is the chance that an honest suspect gives this many tells or more. It is the exact binomial
+// test, or with point rates and a fresh window the paper's two-proportion test (S3).
 func (a *Audit) pValue(t pairTest) float64 {
-	if a.window == 0 || !a.options.PointRates {
-		return stats.BinomialAtLeast(t.suspect.hits, t.suspect.of, t.null)
+	if a.windowSize == 0 || !a.options.PointRates {
+		return stats.BinomialAtLeast(t.suspect.hits, t.suspect.of, t.nullRate)
 	}
 	pooled := rate{t.suspect.hits + t.honest.hits, t.suspect.of + t.honest.of}.value()
 	spread := math.Sqrt(pooled * (1 - pooled) * (1/float64(t.suspect.of) + 1/float64(t.honest.of)))
@@ -135,15 +138,16 @@ func (a *Audit) suspectVariances() []float64 {
 	variances := make([]float64, len(a.tests))
 	for i, t := range a.tests {
 		if _, known := byThreshold[t.threshold]; !known {
-			byThreshold[t.threshold] = blockVariance(scores, t.threshold, a.variant.Block, stream(a.options.Seed, "blocks", 0))
+			byThreshold[t.threshold] = blockVariance(scores, t.threshold, a.variant.Block, randomStream(a.options.Seed, "blocks", 0))
 		}
 		variances[i] = byThreshold[t.threshold]
 	}
 	return variances
 }
 
-// attribute names the flagged candidate with the greatest share in the
-// unmixing, unless the open-set gate finds the answers unlike a dilution by it.
+// attribute sets the result's Source to the flagged candidate with the greatest share in the
+// best-fitting mixture, and its Fraction. It names none if the answers are unlike a dilution by that
+// candidate (the open-set gate).
 func (a *Audit) attribute(r *Result, variances []float64) {
 	observed := meanPosterior(a.seen)
 	shares := a.signatures.unmix(observed)
@@ -165,16 +169,17 @@ func (a *Audit) attribute(r *Result, variances []float64) {
 	if heldOut := a.scorer.heldOut; r.Fraction != nil {
 		r.Gate = &core.OpenSetGate{
 			Knownness: floats.Max(observed),
-			Threshold: knownnessFloor(heldOut[0], heldOut[r.Source], r.Fraction.Estimate, len(a.seen), stream(a.options.Seed, "gate", 0)),
+			Threshold: openSetThreshold(heldOut[0], heldOut[r.Source], r.Fraction.Estimate, len(a.seen), randomStream(a.options.Seed, "gate", 0)),
 		}
 	}
 	if r.Gate == nil || r.Gate.Knownness < r.Gate.Threshold {
-		r.Source, r.Fraction = 0, t.lowerBound(variances[best])
+		r.Source, r.Fraction = 0, t.unknownFraction(variances[best])
 	}
 }
 
-// ruledOut is the hardest pair's bound. A bound for a fixed size does not hold
-// where Wald's test chose to stop, so there its own guarantee stands instead.
+// ruledOut returns the smallest dilution that is ruled out for every pair. That bound assumes a fixed
+// number of answers, so when Wald's test has stopped the audit, its own guarantee of Epsilon is
+// returned instead.
 func (a *Audit) ruledOut(variances []float64) (share float64, excluded bool) {
 	if a.accepted && a.variant.Block <= 1 {
 		return a.options.Epsilon, true

@@ -1,6 +1,12 @@
 // Package paper is IRIS as published (Zhang et al., "IRIS: Budgeted Black-Box
 // Auditing of Model Substitution and Routing Dilution in LLM Gateways"), as
 // pure functions of answers and a seed. Equations and appendices are the paper's.
+//
+// A classifier gives each answer a score, which is high when the answer is unlike the claimed
+// model's. A tell is an answer whose score is above a threshold. A substitution shows in the mean
+// score, and a dilution in the number of tells. A pair is the claimed model and one candidate, which
+// is another enrolled model that might stand in for it. A pair's budget is the queries needed to
+// tell the two apart, and the pair is indeterminate when no budget within the limit will do.
 package paper
 
 import (
@@ -13,8 +19,8 @@ import (
 	"touchstone/core/internal/forest"
 )
 
-// Answers holds the enrolled answers to one probe: the claimed model's first,
-// and at least four of each model.
+// Answers holds the enrolled answers to one probe, by model: the claimed model's first, and at least
+// four of each model.
 type Answers struct {
 	Probe feature.Probe
 	Texts [][]string
@@ -23,10 +29,11 @@ type Answers struct {
 // minPosterior keeps a score finite (S27).
 const minPosterior = 1e-12
 
-// reading is what the classifier makes of one answer.
-type reading struct {
+// prediction is the classifier's output for one answer.
+type prediction struct {
 	// score grows as the answer looks less like the claimed model's (Eq. 3).
-	score     float64
+	score float64
+	// posterior is each model's probability of having given the answer.
 	posterior []float64
 }
 
@@ -37,6 +44,8 @@ type encoded struct {
 	rows     [][][]float32
 }
 
+// encode turns every answer into features: all of them if full is set, and else those of content
+// alone.
 func encode(a Answers, full bool) encoded {
 	e := encoded{probe: a.Probe, features: a.Probe.Content}
 	if full {
@@ -56,17 +65,17 @@ func encode(a Answers, full bool) encoded {
 	return e
 }
 
-// scorer is a classifier trained on half of each model's answers, with its
-// readings of the other half.
+// scorer is a classifier trained on half of each model's answers, with its predictions for the other
+// half, which is called held out.
 type scorer struct {
-	read    func(rows [][]float32) []reading
-	heldOut [][]reading // by model
+	predict func(rows [][]float32) []prediction
+	heldOut [][]prediction // by model
 }
 
-// newScorer trains a random forest, or an isolation forest when the claimed
-// model is alone (S16).
+// newScorer trains a random forest, or an isolation forest when the claimed model is alone (S16). Each
+// value of split halves the answers in another way.
 func newScorer(e encoded, seed uint64, split int) scorer {
-	random := stream(seed, e.probe.ID, split)
+	random := randomStream(seed, e.probe.ID, split)
 	var x, rest [][]float32
 	var y []int
 	for model, rows := range e.rows {
@@ -78,50 +87,54 @@ func newScorer(e encoded, seed uint64, split int) scorer {
 	config := forest.Config{Seed: random.Uint64()}
 	var s scorer
 	if len(e.rows) == 1 {
-		s.read = byIsolation(forest.TrainIsolation(x, config))
+		s.predict = isolationPredictor(forest.TrainIsolation(x, config))
 	} else {
-		s.read = byPosterior(forest.Train(x, y, len(e.rows), config))
+		s.predict = forestPredictor(forest.Train(x, y, len(e.rows), config))
 	}
-	readings := s.read(rest)
+	predictions := s.predict(rest)
 	for _, rows := range e.rows {
 		n := len(rows) - len(rows)/2
-		s.heldOut, readings = append(s.heldOut, readings[:n]), readings[n:]
+		s.heldOut, predictions = append(s.heldOut, predictions[:n]), predictions[n:]
 	}
 	return s
 }
 
-func byPosterior(f *forest.Forest) func([][]float32) []reading {
-	return func(rows [][]float32) []reading {
-		readings := make([]reading, len(rows))
+// forestPredictor scores an answer by how unlikely the forest finds it that the claimed model gave it.
+func forestPredictor(f *forest.Forest) func([][]float32) []prediction {
+	return func(rows [][]float32) []prediction {
+		predictions := make([]prediction, len(rows))
 		for i, posterior := range f.Posteriors(rows) {
-			readings[i] = reading{surprise(posterior[0]), posterior}
+			predictions[i] = prediction{negativeLog(posterior[0]), posterior}
 		}
-		return readings
+		return predictions
 	}
 }
 
-func byIsolation(f *forest.Isolation) func([][]float32) []reading {
-	return func(rows [][]float32) []reading {
-		readings := make([]reading, len(rows))
+// isolationPredictor scores an answer by how unusual it is among the claimed model's.
+func isolationPredictor(f *forest.Isolation) func([][]float32) []prediction {
+	return func(rows [][]float32) []prediction {
+		predictions := make([]prediction, len(rows))
 		for i, row := range rows {
-			readings[i] = reading{f.Anomaly(row), []float64{1}}
+			predictions[i] = prediction{f.Anomaly(row), []float64{1}}
 		}
-		return readings
+		return predictions
 	}
 }
 
-func surprise(posterior float64) float64 { return math.Abs(math.Log(max(posterior, minPosterior))) }
+// negativeLog is −ln(posterior), kept finite.
+func negativeLog(posterior float64) float64 { return math.Abs(math.Log(max(posterior, minPosterior))) }
 
-func scoresOf(readings []reading) []float64 {
-	scores := make([]float64, len(readings))
-	for i, r := range readings {
+func scoresOf(predictions []prediction) []float64 {
+	scores := make([]float64, len(predictions))
+	for i, r := range predictions {
 		scores[i] = r.score
 	}
 	return scores
 }
 
-// stream returns the random numbers for one purpose, which no other purpose disturbs.
-func stream(seed uint64, purpose string, n int) *rand.Rand {
+// randomStream returns a generator of its own for each seed, purpose and n, so that drawing for one
+// purpose does not change what another draws.
+func randomStream(seed uint64, purpose string, n int) *rand.Rand {
 	hash := fnv.New64a()
 	hash.Write([]byte(purpose))
 	return rand.New(rand.NewPCG(seed, hash.Sum64()+uint64(n)*0x9e3779b97f4a7c15))

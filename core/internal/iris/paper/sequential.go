@@ -6,49 +6,51 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// bets are the shares of the other answers that a bettor expects to be tells too.
+// bets are guesses at the suspect's tell rate, as shares of the way from the honest rate to 1.
 var bets = [...]float64{0.05, 0.1, 0.2, 0.4, 0.7, 0.95}
 
-// logOdds is the log likelihood ratio of a count of tells at rate alternative
-// against rate null. Rates stay just inside (0, 1), so that it is finite.
-func logOdds(seen rate, alternative, null float64) float64 {
+// logLikelihoodRatio is the log of how much likelier the tells seen are at the rate alternative than
+// at nullRate. Rates are kept just inside (0, 1), so that it is finite.
+func logLikelihoodRatio(seen rate, alternative, nullRate float64) float64 {
 	inside := func(p float64) float64 { return min(max(p, 1e-6), 1-1e-6) }
-	alternative, null = inside(alternative), inside(null)
-	return float64(seen.hits)*math.Log(alternative/null) + float64(seen.of-seen.hits)*math.Log((1-alternative)/(1-null))
+	alternative, nullRate = inside(alternative), inside(nullRate)
+	return float64(seen.hits)*math.Log(alternative/nullRate) + float64(seen.of-seen.hits)*math.Log((1-alternative)/(1-nullRate))
 }
 
-func logMean(logs []float64) float64 {
+// logMeanExp is the log of the mean of the values whose logs are given, and zero for none.
+func logMeanExp(logs []float64) float64 {
 	if len(logs) == 0 {
 		return 0
 	}
 	return floats.LogSumExp(logs) - math.Log(float64(len(logs)))
 }
 
-// logWealth is the betting e-process, or Wald's ratio for a dilution of epsilon
-// (S18). Each is averaged over the pairs, so it reaches 1/alpha with chance
-// alpha at most, as long as the honest rates are within their bounds.
+// logWealth is the log of the sequential evidence against the claimed model (S18): a likelihood ratio
+// averaged over the pairs, and over bets or, if wald is set, for a dilution of epsilon. An honest
+// suspect's ratio ever reaches 1/alpha with chance alpha at most, as long as the honest rates are
+// within their bounds.
 func logWealth(tests []pairTest, wald bool, epsilon float64) float64 {
 	var logs []float64
 	for _, t := range tests {
 		if wald {
-			logs = append(logs, logOdds(t.suspect, (1-epsilon)*t.null+epsilon*max(t.assumed, t.null), t.null))
+			logs = append(logs, logLikelihoodRatio(t.suspect, (1-epsilon)*t.nullRate+epsilon*max(t.candidateRate, t.nullRate), t.nullRate))
 			continue
 		}
 		for _, bet := range bets {
-			logs = append(logs, logOdds(t.suspect, t.null+bet*(1-t.null), t.null))
+			logs = append(logs, logLikelihoodRatio(t.suspect, t.nullRate+bet*(1-t.nullRate), t.nullRate))
 		}
 	}
-	return logMean(logs)
+	return logMeanExp(logs)
 }
 
-// waldAccepts reports whether every pair has crossed Wald's lower boundary. The
-// weakest dilution that the calibration allows must lose to honesty, so that a
-// diluted endpoint is accepted with chance delta at most.
+// waldAccepts reports whether Wald's sequential test accepts the suspect for every pair: its tells
+// must be 1/delta times likelier from an honest endpoint than from the faintest dilution of epsilon
+// that the calibration allows. A diluted endpoint is then accepted with chance delta at most.
 func waldAccepts(tests []pairTest, epsilon, delta float64) bool {
 	for _, t := range tests {
 		honest := t.honest.value()
-		weakest := (1-epsilon)*honest + epsilon*t.assumed
-		if weakest <= honest || logOdds(t.suspect, weakest, honest) > math.Log(delta) {
+		weakest := (1-epsilon)*honest + epsilon*t.candidateRate
+		if weakest <= honest || logLikelihoodRatio(t.suspect, weakest, honest) > math.Log(delta) {
 			return false
 		}
 	}

@@ -9,30 +9,33 @@ import (
 	"touchstone/core/internal/stats"
 )
 
-// tailLevels is the grid of honest tell rates that thresholds are set at (Eq. 9, S5).
-var tailLevels = [...]float64{0.02, 0.05, 0.1, 0.15}
+// honestTellRates are the shares of the claimed model's own answers that a threshold may count as
+// tells. A plan tries a threshold at each (Eq. 9, S5).
+var honestTellRates = [...]float64{0.02, 0.05, 0.1, 0.15}
 
-// boundRisk splits gamma over the grid, since its best point is kept (S5).
-const boundRisk = gamma / float64(len(tailLevels))
+// boundRisk divides calibrationRisk among the thresholds that are tried, since the best of them is
+// kept (S5).
+const boundRisk = calibrationRisk / float64(len(honestTellRates))
 
-// oneClassLevel is the honest tell rate when there is no candidate to choose one by (S16).
-const oneClassLevel = 0.05
+// oneClassTellRate is the honest tell rate when there is no candidate to choose one by (S16).
+const oneClassTellRate = 0.05
 
 // tellTest is the binomial test of the tell count at one threshold.
 type tellTest struct {
 	threshold float64
 	honest    rate
-	// null is the honest rate that the test assumes.
-	null, alpha float64
-	cutoffs     map[int]int
+	// nullRate is the honest tell rate that the test assumes, and alpha its level.
+	nullRate, alpha float64
+	cutoffs         map[int]int
 }
 
+// newTellTest sets the threshold that the share level of the honest scores exceed.
 func newTellTest(honest []float64, level float64, o Options) *tellTest {
 	t := &tellTest{threshold: quantile(honest, 1-level), alpha: o.Alpha, cutoffs: map[int]int{}}
 	t.honest = tellRate(honest, t.threshold)
-	t.null = t.honest.high(boundRisk)
+	t.nullRate = t.honest.upperBound(boundRisk)
 	if o.PointRates {
-		t.null = t.honest.value()
+		t.nullRate = t.honest.value()
 	}
 	return t
 }
@@ -40,7 +43,7 @@ func newTellTest(honest []float64, level float64, o Options) *tellTest {
 // cutoff is the fewest tells in m answers that refuse at level alpha.
 func (t *tellTest) cutoff(m int) int {
 	if _, known := t.cutoffs[m]; !known {
-		t.cutoffs[m] = stats.BinomialCriticalCount(m, t.null, t.alpha) + 1
+		t.cutoffs[m] = stats.BinomialCriticalCount(m, t.nullRate, t.alpha) + 1
 	}
 	return t.cutoffs[m]
 }
@@ -49,28 +52,30 @@ func (t *tellTest) cutoff(m int) int {
 type tellDesign struct {
 	*tellTest
 	tells rate
-	// assumed is the candidate's tell rate that the budget assumes, and diluted
-	// the suspect's that follows.
-	assumed, diluted float64
+	// candidateRate is the candidate's tell rate that the budget assumes, and dilutedRate that of a
+	// suspect which it dilutes by Epsilon.
+	candidateRate, dilutedRate float64
 }
 
-func (t *tellTest) against(candidate []float64, o Options) tellDesign {
+// designFor measures a candidate's tell rate at the test's threshold.
+func (t *tellTest) designFor(candidate []float64, o Options) tellDesign {
 	d := tellDesign{tellTest: t, tells: tellRate(candidate, t.threshold)}
-	d.assumed = d.tells.low(boundRisk)
+	d.candidateRate = d.tells.lowerBound(boundRisk)
 	if o.PointRates {
-		d.assumed = d.tells.value()
+		d.candidateRate = d.tells.value()
 	}
-	d.diluted = (1-o.Epsilon)*t.null + o.Epsilon*d.assumed
+	d.dilutedRate = (1-o.Epsilon)*t.nullRate + o.Epsilon*d.candidateRate
 	return d
 }
 
-func (d tellDesign) power(m int) float64 { return stats.BinomialAtLeast(d.cutoff(m), m, d.diluted) }
+// power is the chance that m answers of a diluted suspect are refused.
+func (d tellDesign) power(m int) float64 { return stats.BinomialAtLeast(d.cutoff(m), m, d.dilutedRate) }
 
-// budget is the least m from which power stays at 1 − delta or more (Eq. 12),
-// or zero when that is not within limit. Power rises in a sawtooth, whose teeth
-// are far too small to undo a miss rate of a hundredth of delta.
+// budget is the fewest queries from which power stays at 1 − delta or more (Eq. 12), or zero when that
+// is not within limit. Power dips each time that the cutoff rises by one, so the search goes on until
+// the miss rate is a hundredth of delta, which no dip can undo.
 func (d tellDesign) budget(delta float64, limit int) int {
-	if d.assumed <= d.null || d.power(limit) < 1-delta {
+	if d.candidateRate <= d.nullRate || d.power(limit) < 1-delta {
 		return 0
 	}
 	stable := 1
@@ -85,27 +90,28 @@ func (d tellDesign) budget(delta float64, limit int) int {
 	return stable
 }
 
-// cheapest picks a candidate's threshold (S21). With no budget it returns the
-// one of the widest margin.
-func cheapest(tests []*tellTest, candidate []float64, o Options) (best tellDesign, queries int) {
+// cheapestThreshold picks the test that needs the fewest queries against a candidate (S21). If none is
+// within the limit, it returns zero queries and the test at which the two tell rates differ most.
+func cheapestThreshold(tests []*tellTest, candidate []float64, o Options) (best tellDesign, queries int) {
 	for i, t := range tests {
-		d := t.against(candidate, o)
+		d := t.designFor(candidate, o)
 		m := d.budget(o.Delta, o.limit())
 		cheaper := m > 0 && (queries == 0 || m < queries)
-		if i == 0 || cheaper || queries == 0 && d.assumed-d.null > best.assumed-best.null {
+		if i == 0 || cheaper || queries == 0 && d.candidateRate-d.nullRate > best.candidateRate-best.nullRate {
 			best, queries = d, m
 		}
 	}
 	return best, queries
 }
 
-func (d tellDesign) freeze(pair *core.PaperPair) {
-	pair.Threshold, pair.HonestRate, pair.HonestRateHigh = d.threshold, d.honest.value(), d.null
-	pair.TellRate, pair.TellRateLow = d.tells.value(), d.assumed
+// storeIn copies the threshold and the tell rates into the plan's pair.
+func (d tellDesign) storeIn(pair *core.PaperPair) {
+	pair.Threshold, pair.HonestRate, pair.HonestRateHigh = d.threshold, d.honest.value(), d.nullRate
+	pair.TellRate, pair.TellRateLow = d.tells.value(), d.candidateRate
 }
 
-// measureTail sets a pair's tail exponent: how fast the candidate's tells thin
-// out as the threshold climbs the claimed model's tail (S26).
+// measureTail sets a pair's Tail, the candidate's tell rate at ever stricter thresholds, and its
+// Kappa, the slope of that against the honest tell rate on log scales (S26).
 func measureTail(honest, candidate []float64, pair *core.PaperPair) {
 	var logLevel, logRate []float64
 	for _, level := range []float64{0.01, 0.02, 0.05, 0.1, 0.2} {

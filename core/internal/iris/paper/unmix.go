@@ -8,37 +8,37 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// signatures holds each model's mean posterior on its held-out answers.
+// signatures holds each model's signature: the classifier's mean posterior over its held-out answers.
 type signatures struct {
 	means [][]float64
 	// noise is the typical length of one signature's sampling error.
 	noise float64
 }
 
-func newSignatures(heldOut [][]reading) signatures {
+func newSignatures(heldOut [][]prediction) signatures {
 	var s signatures
-	for _, readings := range heldOut {
-		mean := meanPosterior(readings)
+	for _, predictions := range heldOut {
+		mean := meanPosterior(predictions)
 		s.means = append(s.means, mean)
-		for _, r := range readings {
-			s.noise += math.Pow(floats.Distance(r.posterior, mean, 2)/float64(len(readings)), 2) / float64(len(heldOut))
+		for _, r := range predictions {
+			s.noise += math.Pow(floats.Distance(r.posterior, mean, 2)/float64(len(predictions)), 2) / float64(len(heldOut))
 		}
 	}
 	s.noise = math.Sqrt(s.noise)
 	return s
 }
 
-func meanPosterior(readings []reading) []float64 {
-	mean := make([]float64, len(readings[0].posterior))
-	for _, r := range readings {
-		floats.AddScaled(mean, 1/float64(len(readings)), r.posterior)
+func meanPosterior(predictions []prediction) []float64 {
+	mean := make([]float64, len(predictions[0].posterior))
+	for _, r := range predictions {
+		floats.AddScaled(mean, 1/float64(len(predictions)), r.posterior)
 	}
 	return mean
 }
 
-// rank counts the independent shifts from the claimed model's signature to the
-// candidates' (S6). Measured shifts are never exactly dependent, so a direction
-// counts only when it stands clear of the sampling noise.
+// rank counts the independent directions in which the candidates' signatures differ from the claimed
+// model's (S6). Shares of several diluents can be told apart only if there is one for each candidate.
+// A direction counts only when it is clearly longer than the sampling error.
 func (s signatures) rank() int {
 	const clearance = 1.5
 	shifts := mat.NewDense(len(s.means)-1, len(s.means), nil)
@@ -52,9 +52,9 @@ func (s signatures) rank() int {
 	return floats.Count(func(v float64) bool { return v > clearance*s.noise+1e-9 }, svd.Values(nil))
 }
 
-// unmix returns the shares of the models, claimed one first, whose signatures
-// come nearest to a mean posterior (Eq. 15). Each step moves as much weight as
-// helps from the model that the gradient likes least to the one it likes most.
+// unmix returns the shares of the models, claimed one first, whose mixed signatures come nearest to
+// the observed mean posterior (Eq. 15). Each step moves weight from the model that adds most to the
+// squared error to the one that lowers it most.
 func (s signatures) unmix(observed []float64) []float64 {
 	const maxSteps, tolerance = 10_000, 1e-10
 	shares := make([]float64, len(s.means))
@@ -82,21 +82,22 @@ func (s signatures) unmix(observed []float64) []float64 {
 	return shares
 }
 
-// knownnessFloor is the open-set gate (4.2): the fifth percentile of the top
-// mean posterior, over held-out episodes of m answers with that share from the diluent.
-func knownnessFloor(honest, diluent []reading, share float64, m int, random *rand.Rand) float64 {
-	const percentile, gateEpisodes = 0.05, 200
-	knownness := make([]float64, gateEpisodes)
-	episode := make([]reading, m)
+// openSetThreshold is the least knownness at which a diluent is named (4.2). Knownness is the largest
+// entry of the mean posterior, and is low for answers unlike every enrolled model's. The threshold is
+// its fifth percentile over simulated runs of m answers, with that share from the diluent.
+func openSetThreshold(honest, diluent []prediction, share float64, m int, random *rand.Rand) float64 {
+	const percentile, gateResamples = 0.05, 200
+	knownness := make([]float64, gateResamples)
+	resample := make([]prediction, m)
 	for e := range knownness {
-		for i := range episode {
+		for i := range resample {
 			source := honest
 			if random.Float64() < share {
 				source = diluent
 			}
-			episode[i] = source[random.IntN(len(source))]
+			resample[i] = source[random.IntN(len(source))]
 		}
-		knownness[e] = floats.Max(meanPosterior(episode))
+		knownness[e] = floats.Max(meanPosterior(resample))
 	}
 	return quantile(knownness, percentile)
 }

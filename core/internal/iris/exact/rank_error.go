@@ -8,10 +8,10 @@ import (
 	"touchstone/core/internal/stats"
 )
 
-// decay resamples the enrolled scores to see how often a run of the
-// candidate's answers outranks as many of the reference's, and sets the normal
-// approximation beside it.
-func (d *designer) decay(candidate int) (seen, fit []core.BudgetPoint) {
+// rankErrorCurves returns, by the number of queries, how often a run of the candidate's answers scores
+// lower than a run of the reference's: as seen by resampling the enrolled scores, and as the normal
+// approximation predicts.
+func (d *designer) rankErrorCurves(candidate int) (seen, fit []core.BudgetPoint) {
 	const trials, longest = 200, 32
 	rng := rand.New(rand.NewPCG(d.Seed, 0))
 	leads := make([]float64, trials)
