@@ -76,7 +76,7 @@ func (a *App) auditScript(setup modelSetup, access *iris.Access) (func() iris.Sc
 	if err != nil {
 		return nil, err
 	}
-	if err := setup.Audit.Fits(p.Method, p.Mode); err != nil {
+	if err := setup.Audit.CheckMethod(p.Method, p.Mode); err != nil {
 		return nil, err
 	}
 	if setup.Simulated {
@@ -119,13 +119,13 @@ func (a *App) AuditAgainst(_ context.Context, req ReferenceAuditRequest) (*Live,
 	}
 	suspects, trusted := models[:len(asked)], labelled(models[len(asked):])
 	then := &followingAudit{}
-	if then.Plan, err = req.Design.options().Settle(); err != nil {
+	if then.Plan, err = req.Design.options().WithDefaults(); err != nil {
 		return nil, err
 	}
 	if then.Audit, err = req.setup(suspects); err != nil {
 		return nil, err
 	}
-	if err := then.Audit.Audit.Fits(then.Plan.Method, then.Plan.Mode); err != nil {
+	if err := then.Audit.Audit.CheckMethod(then.Plan.Method, then.Plan.Mode); err != nil {
 		return nil, err
 	}
 	then.Plan.Claimed, then.Plan.Price, then.Plan.Seed = trusted[0].Label, iris.Price(req.Price), then.Audit.Audit.Seed

@@ -26,7 +26,7 @@ type CompareRequest struct {
 // Compare starts a comparison. It ends as refused when the two differ, and
 // otherwise as abstained, with a bound on how different they can be.
 func (a *App) Compare(_ context.Context, req CompareRequest) (*Live, error) {
-	levels, err := iris.PlanOptions{Method: req.Method, Alpha: req.Alpha, Delta: req.Delta}.Settle()
+	levels, err := iris.PlanOptions{Method: req.Method, Alpha: req.Alpha, Delta: req.Delta}.WithDefaults()
 	if err = cmp.Or(err, req.Questions.check(), req.ModelLimits.check()); err != nil {
 		return nil, err
 	}

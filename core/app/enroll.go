@@ -118,7 +118,7 @@ func (a *App) enrolment(req EnrollRequest, models []model) (setup modelSetup, ba
 	if err := req.addQuestions(e, known, base); err != nil {
 		return setup, nil, err
 	}
-	return setup, base, e.Continue(base, stored, req.Extend)
+	return setup, base, e.UseStored(base, stored, req.Extend)
 }
 
 func (req EnrollRequest) checkSources(models []model) error {

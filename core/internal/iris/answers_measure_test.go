@@ -64,7 +64,7 @@ func (a answers) pairs() (pairs [][2]string) {
 type split struct {
 	answers
 	enrolled *Library
-	held     map[[2]string][]string
+	heldOut  map[[2]string][]string
 }
 
 func (a answers) split() split {
@@ -74,7 +74,7 @@ func (a answers) split() split {
 		for _, p := range a.Probes {
 			sample := m.Samples[p.ID]
 			texts := a.shuffled(sample.Texts)
-			sample.Texts, s.held[[2]string{m.Label, p.ID}] = texts[:len(texts)/2], texts[len(texts)/2:]
+			sample.Texts, s.heldOut[[2]string{m.Label, p.ID}] = texts[:len(texts)/2], texts[len(texts)/2:]
 			half.Samples[p.ID] = sample
 		}
 		s.enrolled.Models = append(s.enrolled.Models, half)
@@ -107,7 +107,7 @@ func (s split) audit(p *Plan, sequential bool, diluents ...core.ModelOdds) core.
 		}
 		deck, dealt := decks[key]
 		if !dealt {
-			deck = s.shuffled(s.held[key])
+			deck = s.shuffled(s.heldOut[key])
 		}
 		if len(deck) == 0 {
 			return llm.Reply{}, &llm.Failure{Cause: llm.CauseExhausted}

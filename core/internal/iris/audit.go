@@ -29,18 +29,19 @@ type AuditOptions struct {
 	Paper core.PaperAuditOptions `json:"paper"`
 }
 
-// Audits prepares a plan's statistics once, and returns a maker of scripts.
+// Audits does the work that all audits under the plan share, and returns a function that makes the
+// script of one audit.
 func (p *Plan) Audits() (func(AuditOptions) Script, error) {
 	m, err := methodOf(p.Method)
 	if err != nil {
 		return nil, err
 	}
-	newJudge, err := m.judges(p)
+	newJudge, err := m.judgeFactory(p)
 	if err != nil {
 		return nil, err
 	}
 	return func(o AuditOptions) Script {
-		f := &auditor{ledger: ledger{price: o.Price}, plan: p, options: o, judge: newJudge(o)}
+		f := &auditor{totals: totals{price: o.Price}, plan: p, options: o, judge: newJudge(o)}
 		f.view = core.Audit{Plan: p.Plan, Endpoint: o.Suspect, Sequential: o.Sequential, RuledOut: 1, CannotRuleOut: p.CannotRuleOut}
 		f.rounds[suspect] = newRound(suspect, p.Questions, p.Counts, o.Seed)
 		for i, q := range p.Questions {
@@ -54,7 +55,7 @@ func (p *Plan) Audits() (func(AuditOptions) Script, error) {
 // auditor is the script of an audit: a round of the suspect, and then perhaps
 // one of the control.
 type auditor struct {
-	ledger
+	totals
 	plan    *Plan
 	options AuditOptions
 	judge   judge
@@ -70,25 +71,25 @@ type auditor struct {
 
 func (f *auditor) done() bool { return f.finished || f.stopped != "" }
 
-func (f *auditor) owed() []query { return f.rounds[f.asking].owed() }
+func (f *auditor) pendingQueries() []query { return f.rounds[f.asking].pendingQueries() }
 
 func (f *auditor) wants(q query) bool {
-	return !f.finished && q.endpoint == f.asking && f.rounds[f.asking].probe(q.question.ID) >= 0
+	return !f.finished && q.endpoint == f.asking && f.rounds[f.asking].pendingProbe(q.question.ID) >= 0
 }
 
 // Apply implements core.Fold.
 func (f *auditor) Apply(o core.Observation) {
-	reply := f.enter(o)
+	reply := f.addObservation(o)
 	if f.finished || o.Endpoint != f.asking {
 		return
 	}
 	open := f.rounds[f.asking]
 	stop := false
-	if probe := open.take(o, reply); probe >= 0 {
+	if probe := open.addReply(o, reply); probe >= 0 {
 		q := f.plan.Questions[probe]
 		f.last = &core.Answer{Endpoint: f.options.Control, Probe: q.ID, Prompt: q.Prompt, Text: reply.Text, Value: category(q.Probe, reply.Text)}
 		if f.asking == suspect {
-			stop = f.weigh(probe, reply)
+			stop = f.addSuspectAnswer(probe, reply)
 		}
 	}
 	if stop || open.left == 0 {
@@ -96,7 +97,9 @@ func (f *auditor) Apply(o core.Observation) {
 	}
 }
 
-func (f *auditor) weigh(probe int, reply record) (stop bool) {
+// addSuspectAnswer gives the judge an answer of the suspect and updates the view. It reports whether a
+// sequential audit may stop.
+func (f *auditor) addSuspectAnswer(probe int, reply record) (stop bool) {
 	f.last.Endpoint = f.options.Suspect
 	f.histograms[probe].bin(reply.Text).Suspect++
 	f.view.Queries++
@@ -110,13 +113,15 @@ func (f *auditor) weigh(probe int, reply record) (stop bool) {
 	return stop
 }
 
+// closeRound reaches the audit's finding once a round has ended, or opens the control's round if the
+// judge asks for one.
 func (f *auditor) closeRound() {
 	f.finished = true
 	open := f.rounds[f.asking]
 	switch {
 	case open.answers() == 0:
 		f.found = finding{verdict: core.Abstained, reason: fmt.Sprintf("%s holds no answers to %s.",
-			[]string{f.options.Suspect, f.options.Control}[f.asking], listed(f.plan.Probes))}
+			[]string{f.options.Suspect, f.options.Control}[f.asking], listNames(f.plan.Probes))}
 	case f.asking == control:
 		f.found = f.judge.confirm(&f.view, f.found, open.texts)
 	default:
@@ -124,12 +129,12 @@ func (f *auditor) closeRound() {
 		if f.options.Control == "" {
 			break
 		}
-		if counts := f.judge.window(f.found); slices.ContainsFunc(counts, func(n int) bool { return n > 0 }) {
+		if counts := f.judge.controlQueries(f.found); slices.ContainsFunc(counts, func(n int) bool { return n > 0 }) {
 			f.rounds[control], f.asking, f.finished = newRound(control, f.plan.Questions, counts, f.options.Seed), control, false
 		}
 	}
 	if f.finished {
-		f.found = f.rounds[suspect].doubt(f.found, f.plan.Epsilon)
+		f.found = f.rounds[suspect].abstainIfManySetAside(f.found, f.plan.Epsilon)
 	}
 }
 
@@ -143,15 +148,16 @@ func (f *auditor) Snapshot() core.Snapshot {
 	case f.finished:
 		s.Verdict, s.Reason, s.Notes = f.found.verdict, f.found.reason, slices.Concat(f.found.notes, s.Notes)
 	case f.stopped != "":
-		f.abstain(&s, view.Queries, f.plan.Queries)
+		f.setStopped(&s, view.Queries, f.plan.Queries)
 	default:
-		s.Planned, s.Reason = f.step+f.rounds[f.asking].left, f.soFar()
+		s.Planned, s.Reason = f.step+f.rounds[f.asking].left, f.progressReason()
 	}
 	return s
 }
 
-// abstain gives the verdict of a run that was stopped.
-func (l *ledger) abstain(s *core.Snapshot, answers, planned int) {
+// setStopped makes s the snapshot of a run that a failure or its allowance stopped: it abstains, and
+// says why.
+func (l *totals) setStopped(s *core.Snapshot, answers, planned int) {
 	s.Verdict = core.Abstained
 	s.Reason = fmt.Sprintf("Stopped after %d of %d answers: %s.", answers, planned, l.stopped)
 	if l.remedy != "" {
@@ -162,24 +168,25 @@ func (l *ledger) abstain(s *core.Snapshot, answers, planned int) {
 	}
 }
 
+// servedNotes warns when the replies name a model or provider that the enrolled replies did not.
 func (f *auditor) servedNotes() []string {
-	var strange []string
+	var unexpected []string
 	for _, name := range f.view.Served {
 		if !slices.Contains(f.plan.Served, name) {
-			strange = append(strange, name)
+			unexpected = append(unexpected, name)
 		}
 	}
 	switch {
-	case len(strange) > 0 && len(f.plan.Served) > 0:
-		return []string{fmt.Sprintf("The replies name %s, where the enrolled ones named %s. A name is not evidence.", listed(strange), listed(f.plan.Served))}
-	case len(f.view.Served) > 1 && len(strange) > 0:
-		return []string{fmt.Sprintf("The name in the replies changed: %s.", listed(f.view.Served))}
+	case len(unexpected) > 0 && len(f.plan.Served) > 0:
+		return []string{fmt.Sprintf("The replies name %s, where the enrolled ones named %s. A name is not evidence.", listNames(unexpected), listNames(f.plan.Served))}
+	case len(f.view.Served) > 1 && len(unexpected) > 0:
+		return []string{fmt.Sprintf("The name in the replies changed: %s.", listNames(f.view.Served))}
 	}
 	return nil
 }
 
-// soFar says what an unfinished audit's evidence means.
-func (f *auditor) soFar() string {
+// progressReason says what an unfinished audit's evidence means.
+func (f *auditor) progressReason() string {
 	v, claimed := &f.view, f.plan.Claimed
 	if v.Queries == 0 {
 		return fmt.Sprintf("Up to %d short questions will show whether this endpoint answers as %s does.", f.plan.Queries, claimed)

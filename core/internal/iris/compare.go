@@ -22,7 +22,7 @@ type Comparison struct {
 
 // comparer is the script of a comparison.
 type comparer struct {
-	ledger
+	totals
 	Comparison
 	method     method
 	rounds     [2]*round
@@ -31,7 +31,7 @@ type comparer struct {
 	found      finding
 }
 
-// Comparers returns a maker of the comparison's scripts.
+// Comparers returns a function that makes a fresh script of the comparison.
 func (c Comparison) Comparers() (func() Script, error) {
 	m, err := methodOf(c.Method)
 	if err != nil {
@@ -45,7 +45,7 @@ func (c Comparison) Comparers() (func() Script, error) {
 		plan.Probes = append(plan.Probes, q.ID)
 	}
 	return func() Script {
-		f := &comparer{ledger: ledger{price: c.Price}, Comparison: c, method: m, view: core.Audit{Plan: plan, Endpoint: c.Names[1], RuledOut: 1}}
+		f := &comparer{totals: totals{price: c.Price}, Comparison: c, method: m, view: core.Audit{Plan: plan, Endpoint: c.Names[1], RuledOut: 1}}
 		for side := range f.rounds {
 			f.rounds[side] = newRound(side, c.Questions, slices.Repeat([]int{c.Repeats}, len(c.Questions)), c.Seed)
 		}
@@ -56,33 +56,34 @@ func (c Comparison) Comparers() (func() Script, error) {
 	}, nil
 }
 
+// left counts the answers that are still needed.
 func (f *comparer) left() int { return f.rounds[0].left + f.rounds[1].left }
 
 func (f *comparer) done() bool { return f.left() == 0 || f.stopped != "" }
 
-func (f *comparer) wants(q query) bool { return f.rounds[q.endpoint].probe(q.question.ID) >= 0 }
+func (f *comparer) wants(q query) bool { return f.rounds[q.endpoint].pendingProbe(q.question.ID) >= 0 }
 
-// owed asks the two in turn, so that a drift in time falls on both alike.
-func (f *comparer) owed() []query {
-	first, second := f.rounds[0].owed(), f.rounds[1].owed()
-	var owed []query
+// pendingQueries alternates between the two endpoints, so that a change over time affects both alike.
+func (f *comparer) pendingQueries() []query {
+	first, second := f.rounds[0].pendingQueries(), f.rounds[1].pendingQueries()
+	var pending []query
 	for len(first)+len(second) > 0 {
 		if len(first) >= len(second) {
-			owed, first = append(owed, first[0]), first[1:]
+			pending, first = append(pending, first[0]), first[1:]
 		} else {
-			owed, second = append(owed, second[0]), second[1:]
+			pending, second = append(pending, second[0]), second[1:]
 		}
 	}
-	return owed
+	return pending
 }
 
 // Apply implements core.Fold.
 func (f *comparer) Apply(o core.Observation) {
-	reply := f.enter(o)
+	reply := f.addObservation(o)
 	if f.left() == 0 || o.Endpoint < 0 || o.Endpoint >= len(f.rounds) {
 		return
 	}
-	if probe := f.rounds[o.Endpoint].take(o, reply); probe >= 0 {
+	if probe := f.rounds[o.Endpoint].addReply(o, reply); probe >= 0 {
 		q := f.Questions[probe]
 		if bin := f.histograms[probe].bin(reply.Text); o.Endpoint == 0 {
 			bin.Reference++
@@ -98,6 +99,7 @@ func (f *comparer) Apply(o core.Observation) {
 	}
 }
 
+// conclude compares the two on the probes that both answered often enough.
 func (f *comparer) conclude() finding {
 	var questions []Question
 	var first, second [][]string
@@ -122,7 +124,7 @@ func (f *comparer) Snapshot() core.Snapshot {
 	case f.left() == 0:
 		s.Verdict, s.Reason = f.found.verdict, f.found.reason
 	case f.stopped != "":
-		f.abstain(&s, view.Queries, view.Plan.Queries)
+		f.setStopped(&s, view.Queries, view.Plan.Queries)
 	default:
 		s.Reason = fmt.Sprintf("Asking both the same questions: %d of %d answers so far. They are tested at the end.", view.Queries, view.Plan.Queries)
 	}

@@ -10,13 +10,13 @@ import (
 
 // Enroller is the script of an enrolment.
 type Enroller struct {
-	ledger
+	totals
 	Enrolment
 	library *Library
 	// models holds the place in the library of each subject.
 	models     []int
 	histograms [][]*histogram
-	// failures is by model; left counts the answers still owed.
+	// failures counts the replies set aside, by model. left counts the answers still needed.
 	failures      []int
 	left, planned int
 }
@@ -24,7 +24,7 @@ type Enroller struct {
 // NewEnroller starts from base, the answers that are already at hand, and
 // leaves it unchanged.
 func NewEnroller(e Enrolment, base *Library, price Price) *Enroller {
-	f := &Enroller{ledger: ledger{price: price}, Enrolment: e, library: &Library{Probes: slices.Clone(base.Probes)}}
+	f := &Enroller{totals: totals{price: price}, Enrolment: e, library: &Library{Probes: slices.Clone(base.Probes)}}
 	for _, m := range base.Models {
 		m.Samples = maps.Clone(m.Samples)
 		f.library.Models = append(f.library.Models, m)
@@ -48,6 +48,7 @@ func NewEnroller(e Enrolment, base *Library, price Price) *Enroller {
 	return f
 }
 
+// addSubject makes a place in the library for a model's answers, and counts those that it lacks.
 func (f *Enroller) addSubject(subject Subject) {
 	i := slices.Index(f.library.Labels(), subject.Label)
 	if i < 0 {
@@ -68,43 +69,44 @@ func (f *Enroller) addSubject(subject Subject) {
 // Library returns all that has been recorded.
 func (f *Enroller) Library() *Library { return f.library }
 
-// Quote returns the calls that are still owed, and the most that they can use.
+// Quote returns the number of calls still to make, and the most that they can spend.
 func (f *Enroller) Quote() (calls int, most core.Spend) {
-	for _, q := range f.owed() {
+	for _, q := range f.pendingQueries() {
 		most.InputTokens += promptTokens(q.question.Request())
 		most.OutputTokens += q.question.MaxTokens
 	}
-	most.Cost = f.price.of(most.InputTokens, most.OutputTokens)
+	most.Cost = f.price.cost(most.InputTokens, most.OutputTokens)
 	return f.left, most
 }
 
 func (f *Enroller) done() bool { return f.left == 0 }
 
-func (f *Enroller) have(subject int, probe string) int {
+// answerCount is how many answers to a probe the library holds of a subject.
+func (f *Enroller) answerCount(subject int, probe string) int {
 	return len(f.library.Models[f.models[subject]].Samples[probe].Texts)
 }
 
-func (f *Enroller) wants(q query) bool { return f.have(q.endpoint, q.question.ID) < f.Repeats }
+func (f *Enroller) wants(q query) bool { return f.answerCount(q.endpoint, q.question.ID) < f.Repeats }
 
-// owed goes round the models and the probes, so that a drift in time falls on
-// all alike and every endpoint is tried at the start.
-func (f *Enroller) owed() []query {
-	var owed []query
+// pendingQueries takes the models and the probes in turn, so that a change over time affects all alike
+// and every endpoint is tried at the start.
+func (f *Enroller) pendingQueries() []query {
+	var pending []query
 	for round := range f.Repeats {
 		for i := range f.Questions {
 			for subject := range f.Subjects {
-				if f.have(subject, f.Questions[i].ID) <= round {
-					owed = append(owed, query{subject, &f.Questions[i]})
+				if f.answerCount(subject, f.Questions[i].ID) <= round {
+					pending = append(pending, query{subject, &f.Questions[i]})
 				}
 			}
 		}
 	}
-	return owed
+	return pending
 }
 
 // Apply implements core.Fold.
 func (f *Enroller) Apply(o core.Observation) {
-	r := f.enter(o)
+	r := f.addObservation(o)
 	asked := slices.IndexFunc(f.Questions, func(q Question) bool { return q.ID == o.Subject })
 	if asked < 0 || o.Endpoint < 0 || o.Endpoint >= len(f.models) {
 		return
@@ -143,7 +145,7 @@ func (f *Enroller) Snapshot() core.Snapshot {
 		model.Planned = model.Answers
 		if subject := slices.Index(f.models, i); subject >= 0 {
 			for _, q := range f.Questions {
-				model.Planned += max(f.Repeats-f.have(subject, q.ID), 0)
+				model.Planned += max(f.Repeats-f.answerCount(subject, q.ID), 0)
 			}
 		}
 		e.Models = append(e.Models, model)
@@ -155,7 +157,7 @@ func (f *Enroller) Snapshot() core.Snapshot {
 	case f.stopped != "":
 		s.Reason = fmt.Sprintf("Stopped with %d of %d answers, which are kept: %s.", f.planned-f.left, f.planned, f.stopped)
 	default:
-		s.Reason = fmt.Sprintf("Recording how %s answer: %d of %d answers so far.", listed(f.subjectLabels()), f.planned-f.left, f.planned)
+		s.Reason = fmt.Sprintf("Recording how %s answer: %d of %d answers so far.", listNames(f.subjectLabels()), f.planned-f.left, f.planned)
 	}
 	return s
 }
@@ -172,7 +174,7 @@ func (f *Enroller) subjectLabels() []string {
 func warnings(m core.EnrolledModel) []string {
 	var notes []string
 	if len(m.Served) > 1 {
-		notes = append(notes, fmt.Sprintf("%s was served as %s. If these differ, pin one with ,provider=NAME.", m.Label, listed(m.Served)))
+		notes = append(notes, fmt.Sprintf("%s was served as %s. If these differ, pin one with ,provider=NAME.", m.Label, listNames(m.Served)))
 	}
 	if m.Failures > 0 {
 		notes = append(notes, fmt.Sprintf("Empty or cached replies of %s were set aside: %d.", m.Label, m.Failures))

@@ -25,10 +25,10 @@ type Subject struct {
 	Endpoint string `json:"endpoint"`
 }
 
-// Continue reports a label that is used twice. If extend is set, it copies into
-// base the answers that stored has of the subjects; else it notes that they
-// will be replaced.
-func (e *Enrolment) Continue(base, stored *Library, extend bool) error {
+// UseStored relates the enrolment to the stored library. If extend is set, it copies the subjects'
+// stored answers into base. Otherwise it adds a note that they will be replaced. It fails when two
+// endpoints have one label.
+func (e *Enrolment) UseStored(base, stored *Library, extend bool) error {
 	labels := base.Labels()
 	var replaced []string
 	if label, _, found := stored.Overlap(base); found {
@@ -39,7 +39,7 @@ func (e *Enrolment) Continue(base, stored *Library, extend bool) error {
 			return core.WithRemedy(fmt.Errorf("two endpoints have the label %q", subject.Label), "label each, as LABEL=ENDPOINT")
 		}
 		labels = append(labels, subject.Label)
-		earlier, err := e.earlier(stored, subject.Label, extend)
+		earlier, err := e.storedAnswers(stored, subject.Label, extend)
 		switch {
 		case err != nil:
 			return err
@@ -51,14 +51,14 @@ func (e *Enrolment) Continue(base, stored *Library, extend bool) error {
 		}
 	}
 	if len(replaced) > 0 {
-		e.Notes = append(e.Notes, fmt.Sprintf("This replaces earlier answers, such as those of %s. The library's earlier version is kept.", listed(replaced)))
+		e.Notes = append(e.Notes, fmt.Sprintf("This replaces earlier answers, such as those of %s. The library's earlier version is kept.", listNames(replaced)))
 	}
 	return nil
 }
 
-// earlier returns what stored has of a model's answers to the questions. If
-// they are to be extended, they must have been asked for in the same way.
-func (e *Enrolment) earlier(stored *Library, label string, extend bool) (Model, error) {
+// storedAnswers returns what stored has of a model's answers to the questions. If they are to be
+// extended, they must have been asked for in the same way.
+func (e *Enrolment) storedAnswers(stored *Library, label string, extend bool) (Model, error) {
 	old, _ := stored.Model(label) // a new label has no samples
 	kept := Model{Label: label, Served: old.Served, Samples: map[string]Sample{}}
 	for _, q := range e.Questions {

@@ -12,10 +12,11 @@ import (
 // unparsed is what is counted of an answer that holds nothing of the kind asked for.
 const unparsed = "(other)"
 
+// category is the value that an answer is counted as.
 func category(p feature.Probe, text string) string { return cmp.Or(p.Category(text), unparsed) }
 
-// openingsShown bounds the bins of a sequence probe, which is shown by how its
-// answers open, since whole ones rarely repeat.
+// openingsShown bounds the bins of a sequence probe. Its answers rarely repeat, so they are binned by
+// their first few symbols.
 const openingsShown = 16
 
 // histogram counts one probe's answers for display.
@@ -56,6 +57,7 @@ func (h *histogram) bin(text string) *core.Bin {
 	return &h.bins[i]
 }
 
+// view returns the bins in display order. Later counts do not change the result.
 func (h *histogram) view() core.Histogram {
 	if h.shown == nil {
 		h.shown = slices.Clone(h.bins)
@@ -64,6 +66,8 @@ func (h *histogram) view() core.Histogram {
 	return core.Histogram{Probe: h.probe.ID, Bins: h.shown}
 }
 
+// order sorts numbers by value, words by frequency and the rest alphabetically, with unparsed answers
+// last.
 func (h *histogram) order(a, b core.Bin) int {
 	switch {
 	case a.Value == b.Value:

@@ -1,6 +1,11 @@
 // Package iris audits LLM endpoints: it enrolls trusted models in a library,
 // plans an audit from the library, and questions a suspect by that plan.
 //
+// The claimed model is the one that the suspect, the endpoint under audit, says it serves. The other
+// enrolled models are candidates for its substitute, or for the diluent that gives a share of its
+// answers. An audit raises a false alarm with chance alpha, and misses a dilution of epsilon with
+// chance delta.
+//
 // This package holds the runs, their folds and their files. The statistics of
 // each method are pure functions in the packages exact and paper.
 package iris
@@ -80,6 +85,8 @@ func DecodeLibrary(body []byte) (*Library, error) {
 	return &l, nil
 }
 
+// decode reads a stored library or plan into into, whose format number version points to, and rejects
+// a format that is missing or too new.
 func decode(body []byte, what string, into any, version *int) error {
 	err := json.Unmarshal(body, into)
 	switch {

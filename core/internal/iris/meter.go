@@ -19,6 +19,7 @@ const (
 	templateTokens = 12
 )
 
+// promptTokens estimates the input tokens of a request.
 func promptTokens(r llm.Request) int {
 	return templateTokens + (len(r.Prompt)+len(r.System))/bytesPerToken
 }
@@ -29,7 +30,7 @@ type Price struct {
 	Output float64 `json:"output"`
 }
 
-func (p Price) of(input, output int) float64 {
+func (p Price) cost(input, output int) float64 {
 	return (p.Input*float64(input) + p.Output*float64(output)) / 1e6
 }
 
@@ -40,9 +41,10 @@ func (p Price) check() error {
 	return nil
 }
 
+// isAmount reports whether x is finite and not negative.
 func isAmount(x float64) bool { return x >= 0 && !math.IsInf(x, 1) }
 
-// Allowance bounds what a run spends. A zero bound is none.
+// Allowance bounds what a run spends. A bound of zero means no limit.
 type Allowance struct {
 	Calls   int
 	MaxCost float64
@@ -67,24 +69,26 @@ const causeAllowance llm.Cause = "allowance"
 // cap has stopped.
 var ErrAllowance = errors.New("is spent")
 
-// meter admits calls while an allowance lasts. A call in flight is taken to
-// cost the most that it can, so the cap holds with any concurrency.
+// meter keeps a run within its allowance. A call in flight is taken to cost the most that it can, so
+// the cap holds with any concurrency.
 type meter struct {
 	Allowance
 
 	mu              sync.Mutex
 	calls, inFlight int
 	spent, reserved float64
-	// settled is closed, and replaced, whenever a call ends.
-	settled chan struct{}
+	// callEnded is closed, and replaced, whenever a call ends.
+	callEnded chan struct{}
 }
 
-func (m *meter) worst(r llm.Request) float64 { return m.Price.of(promptTokens(r), r.MaxTokens) }
+// worstCost is what a request costs if its answer uses the whole token cap.
+func (m *meter) worstCost(r llm.Request) float64 { return m.Price.cost(promptTokens(r), r.MaxTokens) }
 
-// admit waits until r fits, or fails when it never will.
-func (m *meter) admit(ctx context.Context, r llm.Request) error {
+// reserve counts a call and sets its worst cost aside. It waits while calls in flight may yet leave
+// room for it, and fails when they cannot.
+func (m *meter) reserve(ctx context.Context, r llm.Request) error {
 	for {
-		wait, err := m.try(m.worst(r))
+		wait, err := m.tryReserve(m.worstCost(r))
 		if wait == nil {
 			return err
 		}
@@ -96,7 +100,9 @@ func (m *meter) admit(ctx context.Context, r llm.Request) error {
 	}
 }
 
-func (m *meter) try(cost float64) (wait <-chan struct{}, err error) {
+// tryReserve reserves cost and returns nothing, or returns a channel to wait on before trying again,
+// or fails because the allowance is spent.
+func (m *meter) tryReserve(cost float64) (wait <-chan struct{}, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch {
@@ -108,34 +114,34 @@ func (m *meter) try(cost float64) (wait <-chan struct{}, err error) {
 	case m.inFlight == 0:
 		return nil, fmt.Errorf("the cost cap of %g %w", m.MaxCost, ErrAllowance)
 	}
-	if m.settled == nil {
-		m.settled = make(chan struct{})
+	if m.callEnded == nil {
+		m.callEnded = make(chan struct{})
 	}
-	return m.settled, nil
+	return m.callEnded, nil
 }
 
-// settle replaces an admitted call's reservation by what it used.
-func (m *meter) settle(r llm.Request, used llm.Usage) {
+// release replaces a call's reservation by what it really used.
+func (m *meter) release(r llm.Request, used llm.Usage) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.inFlight, m.reserved = m.inFlight-1, m.reserved-m.worst(r)
-	m.spent += m.Price.of(used.Input, used.Output)
-	if m.settled != nil {
-		close(m.settled)
-		m.settled = nil
+	m.inFlight, m.reserved = m.inFlight-1, m.reserved-m.worstCost(r)
+	m.spent += m.Price.cost(used.Input, used.Output)
+	if m.callEnded != nil {
+		close(m.callEnded)
+		m.callEnded = nil
 	}
 }
 
-// renew grants the whole allowance again. No call may be in flight.
-func (m *meter) renew() { m.calls, m.spent = 0, 0 }
+// reset grants the whole allowance again. No call may be in flight.
+func (m *meter) reset() { m.calls, m.spent = 0, 0 }
 
-// recall counts a logged observation. A run that is resumed after its
-// allowance stopped it gets as much again; one that was interrupted does not.
-func (m *meter) recall(o core.Observation) {
+// countLogged counts what a logged observation spent. A run that is resumed after its allowance
+// stopped it gets as much again; one that was interrupted does not.
+func (m *meter) countLogged(o core.Observation) {
 	r := recordOf(o)
-	m.calls, m.spent = m.calls+o.Calls, m.spent+m.Price.of(r.Input, r.Output)
+	m.calls, m.spent = m.calls+o.Calls, m.spent+m.Price.cost(r.Input, r.Output)
 	if o.Role == roleStop && r.Cause == causeAllowance {
-		m.renew()
+		m.reset()
 	}
 }
 
@@ -143,7 +149,7 @@ func (m *meter) recall(o core.Observation) {
 func (a Allowance) Used(log []core.Observation) (calls int, cost float64) {
 	m := meter{Allowance: a}
 	for _, o := range log {
-		m.recall(o)
+		m.countLogged(o)
 	}
 	return m.calls, m.spent
 }

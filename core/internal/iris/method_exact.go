@@ -12,12 +12,12 @@ import (
 	"touchstone/core/remedy"
 )
 
-// A sequential audit spends this share of alpha on its martingale and the rest
-// on a permutation test at its end. It tries to verify after each quarter of
-// its queries, and spends earlyDelta of delta on each early try.
+// A sequential audit spends the share martingaleAlpha of alpha on its martingale, and the rest on a
+// permutation test at its end. It tries to verify at evenly spaced checkpoints, and spends the share
+// earlyDelta of delta on each but the last.
 const (
 	martingaleAlpha = 0.5
-	looks           = 4
+	checkpoints     = 4
 	earlyDelta      = 0.1
 )
 
@@ -31,28 +31,31 @@ type exactState struct {
 	Piloted bool `json:"piloted"`
 }
 
-// One answer in pilotEvery goes to a pilot, which needs two.
+// pilotEvery is how many of the claimed model's answers give one to the pilot: the sample that chooses
+// the probes. A pilot needs two answers.
 const pilotEvery = 4
 
-func readingsOf(p *Plan) []reading {
-	readings := make([]reading, len(p.Questions))
+// reducersOf returns a reducer for each of the plan's probes.
+func reducersOf(p *Plan) []answerReducer {
+	reducers := make([]answerReducer, len(p.Questions))
 	for i, q := range p.Questions {
-		readings[i] = newReading(q.Probe, p.Texts[i], p.Seed)
+		reducers[i] = newAnswerReducer(q.Probe, p.Texts[i], p.Seed)
 	}
-	return readings
+	return reducers
 }
 
-func enrolmentOf(readings []reading) *exact.Enrolment {
-	probes := make([]exact.Probe, len(readings))
-	for i, r := range readings {
+func enrolmentOf(reducers []answerReducer) *exact.Enrolment {
+	probes := make([]exact.Probe, len(reducers))
+	for i, r := range reducers {
 		probes[i] = r.enrolled
 	}
 	return exact.Enroll(probes)
 }
 
-// takePilot moves some of the claimed model's answers out of readings.
-func takePilot(readings []reading) (pilot []reading) {
-	for i, r := range readings {
+// takePilot moves one in pilotEvery of the claimed model's answers out of reducers, and returns
+// reducers that hold only those, with all of the candidates' answers.
+func takePilot(reducers []answerReducer) (pilot []answerReducer) {
+	for i, r := range reducers {
 		var taken, left []string
 		for n, answer := range r.enrolled.Answers[0] {
 			if n%pilotEvery == 0 {
@@ -61,25 +64,25 @@ func takePilot(readings []reading) (pilot []reading) {
 				left = append(left, answer)
 			}
 		}
-		readings[i].enrolled.Answers = slices.Concat([][]string{left}, r.enrolled.Answers[1:])
+		reducers[i].enrolled.Answers = slices.Concat([][]string{left}, r.enrolled.Answers[1:])
 		r.enrolled.Answers[0] = taken
 		pilot = append(pilot, r)
 	}
 	return pilot
 }
 
-func tooFewForPilot(r reading) bool { return len(r.enrolled.Answers[0]) <= pilotEvery }
+func tooFewForPilot(r answerReducer) bool { return len(r.enrolled.Answers[0]) <= pilotEvery }
 
 func (exactMethod) design(p *Plan, o PlanOptions) (err error) {
-	readings := readingsOf(p)
+	reducers := reducersOf(p)
 	goal := exact.Goal{Epsilon: o.Epsilon, Alpha: o.Alpha, Delta: o.Delta, Queries: o.Queries, Seed: o.Seed}
-	if len(readings) > 1 && len(p.Models) > 1 && !slices.ContainsFunc(readings, tooFewForPilot) {
-		goal.Pilot = enrolmentOf(takePilot(readings))
+	if len(reducers) > 1 && len(p.Models) > 1 && !slices.ContainsFunc(reducers, tooFewForPilot) {
+		goal.Pilot = enrolmentOf(takePilot(reducers))
 	}
 	if p.State, err = json.Marshal(exactState{Piloted: goal.Pilot != nil}); err != nil {
 		return err
 	}
-	d := enrolmentOf(readings).Design(goal)
+	d := enrolmentOf(reducers).Design(goal)
 	p.Counts, p.Power, p.Candidates, p.PowerCurve, p.Decay, p.DecayFit = d.Counts, d.Power, d.Rivals, d.PowerCurve, d.Decay, d.DecayFit
 	for i := range p.Candidates {
 		if p.Candidates[i].Model = p.Models[i+1]; !p.Candidates[i].Separable {
@@ -99,16 +102,16 @@ func (exactMethod) design(p *Plan, o PlanOptions) (err error) {
 	return nil
 }
 
-func (exactMethod) judges(p *Plan) (func(AuditOptions) judge, error) {
+func (exactMethod) judgeFactory(p *Plan) (func(AuditOptions) judge, error) {
 	var state exactState
 	if err := json.Unmarshal(p.State, &state); err != nil {
 		return nil, fmt.Errorf("the plan is damaged: %w", err)
 	}
-	readings := readingsOf(p)
-	if state.Piloted && !slices.ContainsFunc(readings, tooFewForPilot) {
-		takePilot(readings)
+	reducers := reducersOf(p)
+	if state.Piloted && !slices.ContainsFunc(reducers, tooFewForPilot) {
+		takePilot(reducers)
 	}
-	enrolment := enrolmentOf(readings)
+	enrolment := enrolmentOf(reducers)
 	var all, separable []int
 	for candidate := 1; candidate < len(p.Models); candidate++ {
 		if all = append(all, candidate); !slices.Contains(p.CannotRuleOut, p.Models[candidate]) {
@@ -117,8 +120,8 @@ func (exactMethod) judges(p *Plan) (func(AuditOptions) judge, error) {
 	}
 	return func(o AuditOptions) judge {
 		return &exactJudge{
-			plan: p, options: o, readings: readings, candidates: all, separable: separable,
-			audit: enrolment.Audit(o.Seed), values: make([][]string, len(readings)),
+			plan: p, options: o, reducers: reducers, candidates: all, separable: separable,
+			audit: enrolment.Audit(o.Seed), values: make([][]string, len(reducers)),
 		}
 	}, nil
 }
@@ -127,18 +130,21 @@ func (exactMethod) judges(p *Plan) (func(AuditOptions) judge, error) {
 type exactJudge struct {
 	plan     *Plan
 	options  AuditOptions
-	readings []reading
+	reducers []answerReducer
 	// candidates and separable index the plan's models.
 	candidates, separable []int
 
 	audit   *exact.Audit
 	values  [][]string
 	answers int
-	// peak is the highest evidence so far; cleared marks an early stop to verify.
-	peak    float64
-	cleared bool
+	// peak is the highest evidence so far. verifiedEarly says that a checkpoint ruled out the
+	// dilution.
+	peak          float64
+	verifiedEarly bool
 }
 
+// threshold is the evidence, as a base-10 logarithm, that counts as strong. A sequential audit refuses
+// there.
 func (j *exactJudge) threshold() float64 {
 	if j.options.Sequential {
 		return -math.Log10(martingaleAlpha * j.plan.Alpha)
@@ -147,24 +153,25 @@ func (j *exactJudge) threshold() float64 {
 }
 
 func (j *exactJudge) add(probe int, text string) bool {
-	value := j.readings[probe].read(text)
+	value := j.reducers[probe].reduce(text)
 	j.audit.Add(probe, value)
 	j.values[probe], j.answers = append(j.values[probe], value), j.answers+1
 	j.peak = max(j.peak, j.audit.Evidence())
 	if !j.options.Sequential {
 		return false
 	}
-	for look := 1; look < looks; look++ {
+	for checkpoint := 1; checkpoint < checkpoints; checkpoint++ {
 		// While evidence of any change is mounting, the audit goes on.
-		if j.answers == look*j.plan.Queries/looks && j.audit.Evidence() < 0 {
-			j.cleared = j.ruledOut(earlyDelta) < j.plan.Epsilon && !j.audit.Suspicious()
+		if j.answers == checkpoint*j.plan.Queries/checkpoints && j.audit.Evidence() < 0 {
+			j.verifiedEarly = j.ruledOut(earlyDelta) < j.plan.Epsilon && !j.audit.Suspicious()
 		}
 	}
-	return j.cleared || j.peak >= j.threshold()
+	return j.verifiedEarly || j.peak >= j.threshold()
 }
 
-// ruledOut is the smallest dilution excluded for all separable candidates, at
-// a share of delta. Each must be excluded, so they need not split it.
+// ruledOut is the smallest dilution that the answers exclude for all separable candidates, except with
+// chance shareOfDelta·delta. A wrong "verified" needs the true diluent's own bound to be wrong, so
+// that chance is not divided among the candidates.
 func (j *exactJudge) ruledOut(shareOfDelta float64) float64 {
 	if len(j.separable) == 0 {
 		return 1
@@ -177,23 +184,24 @@ func (j *exactJudge) ruledOut(shareOfDelta float64) float64 {
 }
 
 func (j *exactJudge) describe(a *core.Audit) float64 {
-	a.Threshold, a.Likeliest = j.threshold(), j.plan.ranked(j.audit.Likeliest())
+	a.Threshold, a.Likeliest = j.threshold(), j.plan.rankModels(j.audit.Likeliest())
 	if among := j.separable; j.answers > 0 && len(j.candidates) > 0 {
 		if len(among) == 0 {
 			among = j.candidates
 		}
-		j.blame(a, j.audit.BestFittingCandidate(among))
+		j.setDiluent(a, j.audit.BestFittingCandidate(among))
 	}
 	return j.audit.Evidence()
 }
 
-func (j *exactJudge) blame(a *core.Audit, candidate int) {
+// setDiluent names a candidate as the diluent, with its estimated fraction.
+func (j *exactJudge) setDiluent(a *core.Audit, candidate int) {
 	fraction := j.audit.Fraction(candidate)
 	a.Diluent, a.Fraction = j.plan.Models[candidate], &fraction
 }
 
-// ranked orders the plan's models by their shares.
-func (p *Plan) ranked(shares []float64) []core.ModelOdds {
+// rankModels pairs the plan's models with their shares, largest first.
+func (p *Plan) rankModels(shares []float64) []core.ModelOdds {
 	odds := make([]core.ModelOdds, len(shares))
 	for model, share := range shares {
 		odds[model] = core.ModelOdds{Model: p.Models[model], Share: share}
@@ -202,13 +210,13 @@ func (p *Plan) ranked(shares []float64) []core.ModelOdds {
 	return odds
 }
 
-// pValue is valid however the audit stopped.
+// pValue is the audit's p-value, which is valid whether it ran to its end or stopped early.
 func (j *exactJudge) pValue() float64 {
 	if !j.options.Sequential {
 		return j.audit.PValue(j.plan.Alpha)
 	}
 	p := math.Pow(10, -j.peak) / martingaleAlpha
-	if !j.cleared && j.peak < j.threshold() {
+	if !j.verifiedEarly && j.peak < j.threshold() {
 		const rest = 1 - martingaleAlpha
 		p = min(p, j.audit.PValue(rest*j.plan.Alpha)/rest)
 	}
@@ -219,57 +227,60 @@ func (j *exactJudge) conclude(a *core.Audit) finding {
 	p := j.pValue()
 	a.PValue = &p
 	if p <= j.plan.Alpha {
-		return j.refuse(a)
+		return j.refusalFinding(a)
 	}
 	shareOfDelta := 1.0
 	switch {
-	case j.cleared:
+	case j.verifiedEarly:
 		shareOfDelta = earlyDelta
 	case j.options.Sequential:
-		shareOfDelta -= (looks - 1) * earlyDelta
+		shareOfDelta -= (checkpoints - 1) * earlyDelta
 	}
 	a.RuledOut = j.ruledOut(shareOfDelta)
 	if len(j.candidates) == 0 {
 		a.RuledOut = j.audit.Variation(j.plan.Delta)
 	}
-	return j.unrefused(a)
+	return j.unrefusedFinding(a)
 }
 
-// window is as large as the enrolment, or as the audit where that is larger,
-// so that a confirmation is no weaker than the test that it confirms.
-func (j *exactJudge) window(f finding) []int {
+// controlQueries asks the control only after a refusal. It asks for as many answers as were enrolled,
+// or as the suspect gave if that is more, so that a confirmation is no weaker than the test that it
+// confirms.
+func (j *exactJudge) controlQueries(f finding) []int {
 	if f.verdict != core.Refused {
 		return nil
 	}
 	counts := make([]int, len(j.values))
 	for probe, values := range j.values {
 		if len(values) > 0 {
-			counts[probe] = max(len(values), len(j.readings[probe].enrolled.Answers[0]))
+			counts[probe] = max(len(values), len(j.reducers[probe].enrolled.Answers[0]))
 		}
 	}
 	return counts
 }
 
-// confirm tests the same answers with the window in the reference's place. The
-// window is new, so this test's level holds for each stored library.
+// confirm tests the suspect's answers again, with the control's fresh ones in place of the enrolled
+// ones. So its false-alarm rate holds even for a library whose sample was unlucky.
 func (j *exactJudge) confirm(a *core.Audit, f finding, window [][]string) finding {
 	var probes []exact.Probe
 	var values [][]string
 	for probe, texts := range window {
 		if len(texts) >= 2 {
-			p := j.readings[probe].enrolled
-			p.Answers = slices.Concat([][]string{j.readings[probe].all(texts)}, p.Answers[1:])
+			p := j.reducers[probe].enrolled
+			p.Answers = slices.Concat([][]string{j.reducers[probe].reduceAll(texts)}, p.Answers[1:])
 			probes, values = append(probes, p), append(values, j.values[probe])
 		}
 	}
 	p := 1.0
 	if len(probes) > 0 {
-		p = audited(probes, values, j.options.Seed).PValue(j.plan.Alpha)
+		p = auditOf(probes, values, j.options.Seed).PValue(j.plan.Alpha)
 	}
-	return j.confirmed(a, f, p)
+	return j.applyConfirmation(a, f, p)
 }
 
-func audited(probes []exact.Probe, values [][]string, seed uint64) *exact.Audit {
+// auditOf enrolls probes, and returns an audit that has taken the suspect's values, which are by
+// probe.
+func auditOf(probes []exact.Probe, values [][]string, seed uint64) *exact.Audit {
 	audit := exact.Enroll(probes).Audit(seed)
 	for probe, all := range values {
 		for _, value := range all {
@@ -279,15 +290,15 @@ func audited(probes []exact.Probe, values [][]string, seed uint64) *exact.Audit 
 	return audit
 }
 
-// compare lets the second endpoint's answers shape no score, except that half
-// of both teach the forests where sequences call for them.
+// compare audits the second endpoint with the first as its reference and no candidates. On a sequence
+// probe, half of each side's answers train the forests and are not tested.
 func (exactMethod) compare(questions []Question, first, second [][]string, seed uint64, a *core.Audit) finding {
 	probes, values := make([]exact.Probe, len(questions)), make([][]string, len(questions))
 	for i, q := range questions {
-		both := newReading(q.Probe, [][]string{first[i], second[i]}, seed).enrolled
+		both := newAnswerReducer(q.Probe, [][]string{first[i], second[i]}, seed).enrolled
 		probes[i], values[i] = exact.Probe{Answers: both.Answers[:1], Numeric: both.Numeric}, both.Answers[1]
 	}
-	audit := audited(probes, values, seed)
+	audit := auditOf(probes, values, seed)
 	p := audit.PValue(a.Plan.Alpha)
 	a.PValue, a.RuledOut = &p, audit.Variation(a.Plan.Delta)
 	if p > a.Plan.Alpha {
@@ -297,7 +308,7 @@ func (exactMethod) compare(questions []Question, first, second [][]string, seed 
 	a.Fraction = &fraction
 	return finding{
 		verdict: core.Refused,
-		reason:  fmt.Sprintf("The two answer differently (%s).", pText(p)),
+		reason:  fmt.Sprintf("The two answer differently (%s).", formatPValue(p)),
 		notes:   []string{"Neither is trusted, so this does not say which is right. Another host, system prompt or quantisation of one model can differ too."},
 	}
 }

@@ -9,17 +9,17 @@ import (
 	"touchstone/core/remedy"
 )
 
-// wholeShare is the estimated fraction from which a dilution is called a substitution.
-const wholeShare = 0.9
+// substitutionShare is the estimated fraction from which a dilution is called a substitution.
+const substitutionShare = 0.9
 
-func pText(p float64) string { return fmt.Sprintf("p = %.3g", p) }
+func formatPValue(p float64) string { return fmt.Sprintf("p = %.3g", p) }
 
-// refuse explains answers that are not the claimed model's.
-func (j *exactJudge) refuse(a *core.Audit) finding {
+// refusalFinding words a refusal, and sets in a the models that explain the answers.
+func (j *exactJudge) refusalFinding(a *core.Audit) finding {
 	x := j.audit.Explain()
-	f := finding{verdict: core.Refused, reason: fmt.Sprintf("These are not the answers of %s as enrolled (%s)", j.plan.Claimed, pText(*a.PValue))}
+	f := finding{verdict: core.Refused, reason: fmt.Sprintf("These are not the answers of %s as enrolled (%s)", j.plan.Claimed, formatPValue(*a.PValue))}
 	if len(x.Diluents) > 0 {
-		j.blame(a, x.Diluents[0])
+		j.setDiluent(a, x.Diluents[0])
 		a.Substitute = a.Diluent
 	}
 	switch {
@@ -37,7 +37,7 @@ func (j *exactJudge) refuse(a *core.Audit) finding {
 			parts = append(parts, fmt.Sprintf("%s like %s", percent(x.Shares[i]), j.plan.Models[candidate]))
 		}
 		f.reason += ": about " + strings.Join(parts, " and ")
-	case a.Fraction.Estimate >= wholeShare:
+	case a.Fraction.Estimate >= substitutionShare:
 		f.reason += ": they look like those of " + a.Substitute
 	default:
 		f.reason += fmt.Sprintf(": about %s of them look like %s (%s to %s)",
@@ -54,6 +54,8 @@ func (j *exactJudge) refuse(a *core.Audit) finding {
 	return f
 }
 
+// retuneNote says whether the claimed model at factor times its temperature explains a refusal. A
+// factor of zero means that none does.
 func retuneNote(factor float64, claimed string) string {
 	if factor == 0 {
 		return fmt.Sprintf("Another temperature of %s does not explain this. A changed system prompt might.", claimed)
@@ -61,8 +63,9 @@ func retuneNote(factor float64, claimed string) string {
 	return fmt.Sprintf("A retune would explain this: %s at about %g times the enrolled temperature.", claimed, factor)
 }
 
-// unrefused verifies only what the answers rule out.
-func (j *exactJudge) unrefused(a *core.Audit) finding {
+// unrefusedFinding gives the verdict on a suspect that was not refused: verified if the answers rule
+// out the planned dilution, and otherwise abstained.
+func (j *exactJudge) unrefusedFinding(a *core.Audit) finding {
 	if len(j.candidates) == 0 {
 		f := noDifference(a)
 		f.notes = append(f.notes, "With no candidate enrolled, nothing can be verified. Enroll the models that might stand in.")
@@ -76,7 +79,7 @@ func (j *exactJudge) unrefused(a *core.Audit) finding {
 	}
 	switch {
 	case len(j.separable) == 0:
-		f.reason = fmt.Sprintf("%s, but this plan cannot rule out %s.", none, listed(j.plan.CannotRuleOut))
+		f.reason = fmt.Sprintf("%s, but this plan cannot rule out %s.", none, listNames(j.plan.CannotRuleOut))
 		return f
 	case a.RuledOut < j.plan.Epsilon && j.audit.Suspicious():
 		f.reason = fmt.Sprintf("The answers rule out a dilution of %s by %s, but fit %s too poorly to verify it, and too well to refuse it.", percent(a.RuledOut), rivals, j.plan.Claimed)
@@ -84,7 +87,7 @@ func (j *exactJudge) unrefused(a *core.Audit) finding {
 	case a.RuledOut < j.plan.Epsilon:
 		f.verdict = core.Verified
 		f.reason = fmt.Sprintf("%d answers match %s, and rule out that %s or more come from %s (error at most %g).", j.answers, j.plan.Claimed, percent(a.RuledOut), rivals, j.plan.Delta)
-		f.reason += j.plan.notRuledOut()
+		f.reason += j.plan.notRuledOutSentence()
 		f.notes = append(f.notes, "This holds for requests that are routed as these were, each on its own.")
 		return f
 	case a.RuledOut < 1:
@@ -93,42 +96,44 @@ func (j *exactJudge) unrefused(a *core.Audit) finding {
 		f.reason = none + ", but they are too few or too mixed to rule out any dilution."
 	}
 	if len(j.plan.CannotRuleOut) > 0 {
-		f.notes = append(f.notes, fmt.Sprintf("This plan cannot rule out %s.", listed(j.plan.CannotRuleOut)))
+		f.notes = append(f.notes, fmt.Sprintf("This plan cannot rule out %s.", listNames(j.plan.CannotRuleOut)))
 	}
 	return f
 }
 
-// notRuledOut ends every "verified". Enrolled models that were not made
-// candidates are no more ruled out than those that were never enrolled.
-func (p *Plan) notRuledOut() string {
-	twins := ""
+// notRuledOutSentence ends the reason of every "verified" by naming what it does not cover: the
+// candidates that cannot be separated, and every model outside the plan, enrolled or not.
+func (p *Plan) notRuledOutSentence() string {
+	inseparable := ""
 	if len(p.CannotRuleOut) > 0 {
-		twins = listed(p.CannotRuleOut) + ", and "
+		inseparable = listNames(p.CannotRuleOut) + ", and "
 	}
-	return " Not ruled out: " + twins + "any model that is not in the plan."
+	return " Not ruled out: " + inseparable + "any model that is not in the plan."
 }
 
+// noDifference is the finding when nothing was found and nothing can be verified. It abstains, and
+// says how different the answers could still be.
 func noDifference(a *core.Audit) finding {
 	bound := "they are too few to bound one"
 	if a.RuledOut < 1 {
 		bound = fmt.Sprintf("on average over the probes, the two differ in at most %s of their answers (error at most %g)", percent(a.RuledOut), a.Plan.Delta)
 	}
-	return finding{verdict: core.Abstained, reason: fmt.Sprintf("No difference found in %s (%s): %s.", prose.Counted(a.Queries, "answer"), pText(*a.PValue), bound)}
+	return finding{verdict: core.Abstained, reason: fmt.Sprintf("No difference found in %s (%s): %s.", prose.Counted(a.Queries, "answer"), formatPValue(*a.PValue), bound)}
 }
 
-// confirmed lets a refusal stand if the test against a fresh window, with
-// p-value p, refuses too.
-func (j *exactJudge) confirmed(a *core.Audit, f finding, p float64) finding {
+// applyConfirmation keeps the refusal f if the test against the control, with p-value p, refuses too.
+// Otherwise it abstains.
+func (j *exactJudge) applyConfirmation(a *core.Audit, f finding, p float64) finding {
 	both := max(p, *a.PValue)
 	a.PValue = &both
 	if p <= j.plan.Alpha {
-		f.notes = append(f.notes, fmt.Sprintf("Fresh answers of %s confirm the refusal (%s).", j.options.Control, pText(p)))
+		f.notes = append(f.notes, fmt.Sprintf("Fresh answers of %s confirm the refusal (%s).", j.options.Control, formatPValue(p)))
 		return f
 	}
 	a.Substitute, a.Mixture = "", nil
 	return finding{
 		verdict: core.Abstained,
-		reason:  fmt.Sprintf("The answers differ from those enrolled for %s, but not clearly from fresh ones of %s (%s).", j.plan.Claimed, j.options.Control, pText(p)),
+		reason:  fmt.Sprintf("The answers differ from those enrolled for %s, but not clearly from fresh ones of %s (%s).", j.plan.Claimed, j.options.Control, formatPValue(p)),
 		notes:   []string{"The trusted model may have moved, or its enrolment was unlucky. Enroll it again."},
 	}
 }

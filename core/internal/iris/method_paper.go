@@ -44,7 +44,7 @@ func (paperMethod) design(p *Plan, o PlanOptions) error {
 	return nil
 }
 
-func (paperMethod) judges(p *Plan) (func(AuditOptions) judge, error) {
+func (paperMethod) judgeFactory(p *Plan) (func(AuditOptions) judge, error) {
 	if p.Paper == nil || len(p.Questions) != 1 {
 		return nil, errors.New("the plan is damaged: it lacks the published method's calibration")
 	}
@@ -57,8 +57,8 @@ func (paperMethod) judges(p *Plan) (func(AuditOptions) judge, error) {
 	}, nil
 }
 
-// Fits reports an option that a plan of this method and mode cannot honour.
-func (o AuditOptions) Fits(method core.Method, mode core.Mode) error {
+// CheckMethod reports an option that a plan of this method and mode cannot honour.
+func (o AuditOptions) CheckMethod(method core.Method, mode core.Mode) error {
 	varied := o.Paper != core.PaperAuditOptions{}
 	switch {
 	case varied && method != core.MethodPaper:
@@ -86,17 +86,17 @@ func (j *paperJudge) add(_ int, text string) bool {
 }
 
 func (j *paperJudge) describe(a *core.Audit) float64 {
-	a.Threshold, a.Likeliest = -math.Log10(j.plan.Alpha), j.plan.ranked(j.audit.Likeliest())
+	a.Threshold, a.Likeliest = -math.Log10(j.plan.Alpha), j.plan.rankModels(j.audit.Likeliest())
 	model, fraction := j.audit.Fraction()
-	a.Diluent, a.Fraction = j.name(model), fraction
+	a.Diluent, a.Fraction = j.candidateName(model), fraction
 	return j.audit.Evidence()
 }
 
 func (j *paperJudge) conclude(a *core.Audit) finding { return j.report(a, j.audit.Conclude()) }
 
-// window is asked for whatever the finding, since the paper's test measures
-// the honest rate on it.
-func (j *paperJudge) window(finding) []int {
+// controlQueries asks the control whatever the finding, since the paper's test measures the honest
+// tell rate on its answers.
+func (j *paperJudge) controlQueries(finding) []int {
 	return []int{max(len(j.texts), len(j.plan.Texts[0][0]))}
 }
 
@@ -105,34 +105,35 @@ func (j *paperJudge) confirm(a *core.Audit, before finding, window [][]string) f
 	f.notes = append(f.notes, fmt.Sprintf("The test was calibrated again on %s of %s.", prose.Counted(len(window[0]), "fresh answer"), j.options.Control))
 	if before.verdict == core.Refused && f.verdict != core.Refused {
 		f.verdict = core.Abstained
-		f.reason = fmt.Sprintf("The answers differ from those enrolled for %s, but not clearly from fresh ones (%s).", j.plan.Claimed, pText(*a.PValue))
+		f.reason = fmt.Sprintf("The answers differ from those enrolled for %s, but not clearly from fresh ones (%s).", j.plan.Claimed, formatPValue(*a.PValue))
 	}
 	return f
 }
 
-// name is that of a model of the plan, and empty for the claimed one.
-func (j *paperJudge) name(model int) string {
+// candidateName is the name of a model of the plan, and empty for the claimed one.
+func (j *paperJudge) candidateName(model int) string {
 	if model == 0 {
 		return ""
 	}
 	return j.plan.Models[model]
 }
 
+// report copies the method's result into a, and returns the finding.
 func (j *paperJudge) report(a *core.Audit, r paper.Result) finding {
 	a.Paper, a.PValue, a.RuledOut = &r.PaperAudit, &r.PValue, r.RuledOut
-	a.Diluent, a.Fraction, a.Substitute, a.Mixture = j.name(r.Source), r.Fraction, "", nil
+	a.Diluent, a.Fraction, a.Substitute, a.Mixture = j.candidateName(r.Source), r.Fraction, "", nil
 	if !r.Flagged {
 		if j.plan.Paper.OneClass {
 			a.RuledOut = variationBound(j.plan.Questions, j.plan.Texts[0][:1], [][]string{j.texts}, j.options.Seed, *a)
 		}
-		return j.unrefused(a, r)
+		return j.unrefusedFinding(a, r)
 	}
 	a.Substitute = a.Diluent
-	diluents := slices.DeleteFunc(j.plan.ranked(r.Mixture), func(o core.ModelOdds) bool { return o.Model == j.plan.Claimed || o.Share < minShare })
+	diluents := slices.DeleteFunc(j.plan.rankModels(r.Mixture), func(o core.ModelOdds) bool { return o.Model == j.plan.Claimed || o.Share < minShare })
 	if len(diluents) > 1 {
 		a.Mixture = diluents
 	}
-	return j.refusal(a)
+	return j.refusalFinding(a)
 }
 
 // variationBound says how different two endpoints' answers can be. The paper
@@ -145,7 +146,8 @@ func variationBound(questions []Question, first, second [][]string, seed uint64,
 	return scratch.RuledOut
 }
 
-// compare keeps the most telling probe, and pays for the choice by Bonferroni's rule.
+// compare tests each probe and keeps the smallest p-value, multiplied by the number of probes to allow
+// for that choice (Bonferroni's correction).
 func (paperMethod) compare(questions []Question, first, second [][]string, seed uint64, a *core.Audit) finding {
 	var compared []core.PaperComparison
 	for i, q := range questions {
@@ -160,7 +162,7 @@ func (paperMethod) compare(questions []Question, first, second [][]string, seed 
 	}
 	return finding{
 		verdict: core.Refused,
-		reason:  fmt.Sprintf("The two answer differently: a forest tells them apart on %s with AUROC %.2f (%s).", best.Probe, best.AUROC, pText(p)),
+		reason:  fmt.Sprintf("The two answer differently: a forest tells them apart on %s with AUROC %.2f (%s).", best.Probe, best.AUROC, formatPValue(p)),
 		notes:   []string{"Neither is trusted, so this does not say which is right."},
 	}
 }

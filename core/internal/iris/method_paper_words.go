@@ -9,6 +9,7 @@ import (
 	"touchstone/core/remedy"
 )
 
+// paperPlanNotes returns the warnings that go with a plan of the published method.
 func paperPlanNotes(p *Plan) []string {
 	var notes []string
 	switch {
@@ -17,7 +18,7 @@ func paperPlanNotes(p *Plan) []string {
 	case len(p.CannotRuleOut) == len(p.Candidates):
 		notes = append(notes, fmt.Sprintf("Every pair is indeterminate, so an audit will abstain. Enroll more answers or other probes, or use %s.", remedy.Method.With("exact")))
 	case len(p.CannotRuleOut) > 0:
-		notes = append(notes, fmt.Sprintf("Indeterminate, for too low a margin: %s.", listed(p.CannotRuleOut)))
+		notes = append(notes, fmt.Sprintf("Indeterminate, for too low a margin: %s.", listNames(p.CannotRuleOut)))
 	}
 	if p.Mode == core.ModeSubstitution || p.Paper.PointRates {
 		notes = append(notes, "This test takes the held-out answers for the whole truth, so its error rates can be well above those stated.")
@@ -28,8 +29,9 @@ func paperPlanNotes(p *Plan) []string {
 	return notes
 }
 
-func (j *paperJudge) refusal(a *core.Audit) finding {
-	f := finding{verdict: core.Refused, reason: fmt.Sprintf("These are not the answers of %s as enrolled (%s)", j.plan.Claimed, pText(*a.PValue))}
+// refusalFinding words a refusal by the published method.
+func (j *paperJudge) refusalFinding(a *core.Audit) finding {
+	f := finding{verdict: core.Refused, reason: fmt.Sprintf("These are not the answers of %s as enrolled (%s)", j.plan.Claimed, formatPValue(*a.PValue))}
 	switch {
 	case a.Substitute == "" && len(a.Mixture) > 0:
 		f.reason += fmt.Sprintf(", and no single enrolled model explains them; a mixture of %d might", len(a.Mixture))
@@ -38,7 +40,7 @@ func (j *paperJudge) refusal(a *core.Audit) finding {
 		if a.Fraction != nil && a.Fraction.Low >= 0.01 {
 			f.reason += fmt.Sprintf(": at least %s come from something else", percent(a.Fraction.Low))
 		}
-	case a.Fraction == nil || a.Fraction.Estimate >= wholeShare:
+	case a.Fraction == nil || a.Fraction.Estimate >= substitutionShare:
 		f.reason += ": they look like those of " + a.Substitute
 	default:
 		f.reason += fmt.Sprintf(": about %s of them (%s to %s) come from elsewhere, most likely %s",
@@ -58,8 +60,9 @@ func (j *paperJudge) refusal(a *core.Audit) finding {
 	return f
 }
 
-// unrefused verifies only what the answers rule out, which the paper does not ask.
-func (j *paperJudge) unrefused(a *core.Audit, r paper.Result) finding {
+// unrefusedFinding gives the verdict on a suspect that was not flagged. Unlike the paper, it verifies
+// only if the answers rule out the planned dilution, and otherwise abstains.
+func (j *paperJudge) unrefusedFinding(a *core.Audit, r paper.Result) finding {
 	if j.plan.Paper.OneClass {
 		return noDifference(a)
 	}
@@ -70,13 +73,13 @@ func (j *paperJudge) unrefused(a *core.Audit, r paper.Result) finding {
 	}
 	switch {
 	case separable == 0:
-		f.reason = fmt.Sprintf("Indeterminate: the published method cannot tell %s from %s.", j.plan.Claimed, listed(j.plan.CannotRuleOut))
+		f.reason = fmt.Sprintf("Indeterminate: the published method cannot tell %s from %s.", j.plan.Claimed, listNames(j.plan.CannotRuleOut))
 		return f
 	case r.Excluded && r.RuledOut <= j.plan.Epsilon:
 		f.verdict = core.Verified
 		f.reason = fmt.Sprintf("No difference from %s was found in %s, and a share of %s or more is ruled out for %s (error about %g).",
 			j.plan.Claimed, answers, percent(r.RuledOut), prose.Counted(separable, "candidate"), j.plan.Delta)
-		f.reason += j.plan.notRuledOut()
+		f.reason += j.plan.notRuledOutSentence()
 		return f
 	case r.Excluded:
 		f.reason = fmt.Sprintf("No difference from %s was found in %s, but the smallest dilution ruled out is %s, where the plan asks for %s.",
@@ -85,7 +88,7 @@ func (j *paperJudge) unrefused(a *core.Audit, r paper.Result) finding {
 		f.reason = fmt.Sprintf("No difference from %s was found in %s, but not even a substitution is ruled out.", j.plan.Claimed, answers)
 	}
 	if len(j.plan.CannotRuleOut) > 0 {
-		f.notes = append(f.notes, fmt.Sprintf("This plan cannot rule out %s.", listed(j.plan.CannotRuleOut)))
+		f.notes = append(f.notes, fmt.Sprintf("This plan cannot rule out %s.", listNames(j.plan.CannotRuleOut)))
 	}
 	return f
 }

@@ -64,8 +64,8 @@ type Plan struct {
 	State json.RawMessage `json:"state,omitempty"`
 }
 
-// Settle fills in the defaults, and reports a value that is out of range.
-func (o PlanOptions) Settle() (PlanOptions, error) {
+// WithDefaults fills in the defaults, and reports a value that is out of range.
+func (o PlanOptions) WithDefaults() (PlanOptions, error) {
 	o.Method, o.Mode = cmp.Or(o.Method, core.MethodExact), cmp.Or(o.Mode, core.ModeDilution)
 	if _, err := methodOf(o.Method); err != nil {
 		return o, err
@@ -105,7 +105,7 @@ func (o PlanOptions) Settle() (PlanOptions, error) {
 
 // NewPlan designs an audit of the claim that an endpoint serves o.Claimed.
 func NewPlan(name string, l *Library, o PlanOptions) (*Plan, error) {
-	o, err := o.Settle()
+	o, err := o.WithDefaults()
 	if err != nil {
 		return nil, err
 	}
@@ -117,14 +117,14 @@ func NewPlan(name string, l *Library, o PlanOptions) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	candidates, strangers, err := candidatesOf(l, o, probes)
+	candidates, unenrolled, err := candidatesOf(l, o, probes)
 	if err != nil {
 		return nil, err
 	}
 	p := &Plan{Version: formatVersion, Seed: o.Seed, Served: claimed.Served, Plan: core.Plan{
 		Library: name, Claimed: o.Claimed, Method: o.Method, Mode: o.Mode, Epsilon: o.Epsilon, Alpha: o.Alpha, Delta: o.Delta,
 	}}
-	if err := p.draft(append([]Model{claimed}, candidates...), probes); err != nil {
+	if err := p.addSharedProbes(append([]Model{claimed}, candidates...), probes); err != nil {
 		return nil, err
 	}
 	m, err := methodOf(o.Method)
@@ -134,23 +134,26 @@ func NewPlan(name string, l *Library, o PlanOptions) (*Plan, error) {
 	if err := m.design(p, o); err != nil {
 		return nil, err
 	}
-	if len(strangers) > 0 {
-		p.CannotRuleOut = append(p.CannotRuleOut, strangers...)
-		p.Notes = append(p.Notes, "Enrolled on none of these probes: "+strings.Join(strangers, ", ")+".")
+	if len(unenrolled) > 0 {
+		p.CannotRuleOut = append(p.CannotRuleOut, unenrolled...)
+		p.Notes = append(p.Notes, "Enrolled on none of these probes: "+strings.Join(unenrolled, ", ")+".")
 	}
 	p.dropUnasked()
 	p.noteOtherSettings(candidates)
-	p.expect(claimed, o.Price)
+	p.estimateSpend(claimed, o.Price)
 	return p, nil
 }
 
-func (m Model) answers(p feature.Probe) bool { return len(m.Samples[p.ID].Texts) >= MinEnrolled }
+// isEnrolledOn reports whether the model has enough answers to a probe for a plan to use.
+func (m Model) isEnrolledOn(p feature.Probe) bool { return len(m.Samples[p.ID].Texts) >= MinEnrolled }
 
+// usableProbes returns the wanted probes, or all that the claimed model is enrolled on if none is
+// named. It fails for one that the model is not enrolled on.
 func usableProbes(l *Library, claimed Model, wanted []string) ([]feature.Probe, error) {
 	var all, chosen []feature.Probe
 	var ids []string
 	for _, p := range l.Probes {
-		if claimed.answers(p) {
+		if claimed.isEnrolledOn(p) {
 			all, ids = append(all, p), append(ids, p.ID)
 		}
 	}
@@ -177,7 +180,7 @@ func usableProbes(l *Library, claimed Model, wanted []string) ([]feature.Probe, 
 
 // candidatesOf returns the candidates that answered some of the probes, and
 // the labels of those that answered none.
-func candidatesOf(l *Library, o PlanOptions, probes []feature.Probe) (candidates []Model, strangers []string, err error) {
+func candidatesOf(l *Library, o PlanOptions, probes []feature.Probe) (candidates []Model, unenrolled []string, err error) {
 	for _, label := range o.Against {
 		if label == o.Claimed {
 			return nil, nil, core.WithRemedy(fmt.Errorf("%s is the claimed model, so it cannot be a candidate", label), fmt.Sprintf("leave it out of %s", remedy.Against))
@@ -189,22 +192,22 @@ func candidatesOf(l *Library, o PlanOptions, probes []feature.Probe) (candidates
 	for _, m := range l.Models {
 		switch {
 		case m.Label == o.Claimed, len(o.Against) > 0 && !slices.Contains(o.Against, m.Label):
-		case slices.ContainsFunc(probes, m.answers):
+		case slices.ContainsFunc(probes, m.isEnrolledOn):
 			candidates = append(candidates, m)
 		default:
-			strangers = append(strangers, m.Label)
+			unenrolled = append(unenrolled, m.Label)
 		}
 	}
-	return candidates, strangers, nil
+	return candidates, unenrolled, nil
 }
 
-// draft fills p with the probes that all the models answered.
-func (p *Plan) draft(models []Model, probes []feature.Probe) error {
+// addSharedProbes fills p with the models, and with the probes that all of them answered.
+func (p *Plan) addSharedProbes(models []Model, probes []feature.Probe) error {
 	for _, m := range models {
 		p.Models = append(p.Models, m.Label)
 	}
 	for _, probe := range probes {
-		if slices.ContainsFunc(models, func(m Model) bool { return !m.answers(probe) }) {
+		if slices.ContainsFunc(models, func(m Model) bool { return !m.isEnrolledOn(probe) }) {
 			continue
 		}
 		texts := make([][]string, len(models))
@@ -223,6 +226,7 @@ func (p *Plan) draft(models []Model, probes []feature.Probe) error {
 	return nil
 }
 
+// dropUnasked removes the probes that got no queries, and totals the queries.
 func (p *Plan) dropUnasked() {
 	kept := 0
 	p.Queries = 0
@@ -236,8 +240,8 @@ func (p *Plan) dropUnasked() {
 	p.Probes, p.Questions, p.Texts, p.Counts = p.Probes[:kept], p.Questions[:kept], p.Texts[:kept], p.Counts[:kept]
 }
 
-// noteOtherSettings names the candidates that were not asked as the suspect
-// will be: asked in that way, they may answer otherwise than as enrolled.
+// noteOtherSettings adds a note that names the candidates enrolled with other settings than the audit
+// uses. At the audit's settings they may answer differently.
 func (p *Plan) noteOtherSettings(candidates []Model) {
 	var labels []string
 	for _, m := range candidates {
@@ -249,13 +253,13 @@ func (p *Plan) noteOtherSettings(candidates []Model) {
 		}
 	}
 	if len(labels) > 0 {
-		p.Notes = append(p.Notes, fmt.Sprintf("Enrolled with other settings than %s, and so ruled out only at those: %s.", p.Claimed, listed(labels)))
+		p.Notes = append(p.Notes, fmt.Sprintf("Enrolled with other settings than %s, and so ruled out only at those: %s.", p.Claimed, listNames(labels)))
 	}
 }
 
-// expect sets what the queries will use: as much as the enrolled answers did,
-// or, for recordings, as much as their length suggests.
-func (p *Plan) expect(claimed Model, price Price) {
+// estimateSpend sets the tokens and cost that the queries are expected to take: as much as the
+// enrolled answers did, or, for recordings, as much as their length suggests.
+func (p *Plan) estimateSpend(claimed Model, price Price) {
 	for i, q := range p.Questions {
 		s := claimed.Samples[q.ID]
 		if s.Used.Input == 0 {
@@ -265,7 +269,7 @@ func (p *Plan) expect(claimed Model, price Price) {
 		p.Expected.InputTokens += p.Counts[i] * s.Used.Input / len(s.Texts)
 		p.Expected.OutputTokens += p.Counts[i] * s.Used.Output / len(s.Texts)
 	}
-	p.Expected.Cost = price.of(p.Expected.InputTokens, p.Expected.OutputTokens)
+	p.Expected.Cost = price.cost(p.Expected.InputTokens, p.Expected.OutputTokens)
 }
 
 // planIDLength is the number of hex digits in a plan's id.
@@ -296,6 +300,7 @@ func DecodePlan(body []byte) (*Plan, error) {
 	return &p, nil
 }
 
+// check reports a decoded plan whose parts are missing or do not agree.
 func (p *Plan) check() error {
 	n := len(p.Probes)
 	if n == 0 || len(p.Models) == 0 || len(p.Counts) != n || len(p.Questions) != n || len(p.Texts) != n {
@@ -315,6 +320,6 @@ func (p *Plan) check() error {
 	if queries != p.Queries || p.Epsilon == 0 || p.Alpha == 0 || p.Delta == 0 {
 		return errors.New("its queries or its levels are missing")
 	}
-	_, err := PlanOptions{Method: p.Method, Mode: p.Mode, Epsilon: p.Epsilon, Alpha: p.Alpha, Delta: p.Delta, Queries: queries}.Settle()
+	_, err := PlanOptions{Method: p.Method, Mode: p.Mode, Epsilon: p.Epsilon, Alpha: p.Alpha, Delta: p.Delta, Queries: queries}.WithDefaults()
 	return err
 }

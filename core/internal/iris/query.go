@@ -19,13 +19,13 @@ const (
 	networkAttempts = 3
 	firstBackoff    = 200 * time.Millisecond
 	maxBackoff      = 8 * time.Second
-	// maxPatience is the longest Retry-After that is waited for.
-	maxPatience = 2 * time.Minute
+	// maxRetryAfter is the longest Retry-After that is waited for.
+	maxRetryAfter = 2 * time.Minute
 )
 
 // backoff is the wait between attempts at an endpoint that is busy or out of reach.
 var backoff = failure.Backoff{
-	First: firstBackoff, Max: maxBackoff, MaxRequested: maxPatience,
+	First: firstBackoff, Max: maxBackoff, MaxRequested: maxRetryAfter,
 	Applies: func(err error) bool { return errors.Is(err, failure.Throttled) || errors.Is(err, failure.Closed) },
 }
 
@@ -45,18 +45,20 @@ type outcome struct {
 	err     error
 }
 
-// pursue asks until there is an answer or a reason to stop. Ending retries
-// starts no further attempt, and ending calls drops the one in flight.
-func (r *Run) pursue(calls, retries context.Context, q query, client llm.Client, proven bool) outcome {
+// askWithRetries sends a query until there is an answer or a reason to stop. Cancelling retries starts
+// no further attempt, and cancelling calls also drops the one in flight.
+func (r *Run) askWithRetries(calls, retries context.Context, q query, client llm.Client, hasAnswered bool) outcome {
 	out := outcome{query: q, at: time.Now()}
 	out.err = failure.Retry(retries, backoff, func(int) (bool, error) {
 		err := r.attempt(calls, retries, client, &out)
-		return shouldRetry(llm.AsFailure(err), out.calls, proven), err
+		return shouldRetry(llm.AsFailure(err), out.calls, hasAnswered), err
 	})
 	out.elapsed = time.Since(out.at)
 	return out
 }
 
+// attempt makes one call, within the rate limit and the allowance, and adds its reply and usage to
+// out.
 func (r *Run) attempt(calls, retries context.Context, client llm.Client, out *outcome) error {
 	request := out.question.Request()
 	if r.access.Limiter != nil {
@@ -64,14 +66,14 @@ func (r *Run) attempt(calls, retries context.Context, client llm.Client, out *ou
 			return err
 		}
 	}
-	if err := r.meter.admit(retries, request); err != nil {
+	if err := r.meter.reserve(retries, request); err != nil {
 		return err
 	}
 	reply, err := client.Ask(calls, request)
 	if err == nil && reply.Usage == (llm.Usage{}) && !r.access.Recorded {
 		reply.Usage = llm.Usage{Input: promptTokens(request), Output: 1 + len(reply.Text)/bytesPerToken}
 	}
-	r.meter.settle(request, reply.Usage)
+	r.meter.release(request, reply.Usage)
 	reply.Input, reply.Output = reply.Input+out.Input, reply.Output+out.Output
 	out.Reply = reply
 	out.calls++
@@ -90,19 +92,19 @@ func (r *Run) attempt(calls, retries context.Context, client llm.Client, out *ou
 
 // shouldRetry reports whether to try again after so many attempts, of which f
 // is the last one's failure or nil. When it gives up, it adds why to f.
-func shouldRetry(f *llm.Failure, attempts int, proven bool) bool {
+func shouldRetry(f *llm.Failure, attempts int, hasAnswered bool) bool {
 	if f == nil || !f.Passing() {
 		return false
 	}
 	limit := firstAttempts
 	switch {
-	case proven:
+	case hasAnswered:
 		limit = laterAttempts
 	case f.Cause == llm.CauseNetwork:
 		limit = networkAttempts
 	}
 	switch {
-	case f.RetryAfter > maxPatience:
+	case f.RetryAfter > maxRetryAfter:
 		f.Detail += fmt.Sprintf("; it asks for a wait of %s", f.RetryAfter.Round(time.Second))
 		return false
 	case attempts >= limit:
@@ -112,9 +114,9 @@ func shouldRetry(f *llm.Failure, attempts int, proven bool) bool {
 	return true
 }
 
-// explain gives a failed outcome its cause and remedy, and returns its error
-// with the name of the endpoint that is to blame.
-func (out *outcome) explain(endpoint string) error {
+// withRemedy gives a failed outcome its cause and remedy, and returns its error with the name of the
+// endpoint that failed.
+func (out *outcome) withRemedy(endpoint string) error {
 	if errors.Is(out.err, ErrAllowance) {
 		out.Cause, out.Remedy = causeAllowance, "resuming allows as much again"
 		return core.WithRemedy(out.err, out.Remedy)

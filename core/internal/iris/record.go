@@ -41,8 +41,9 @@ func recordOf(o core.Observation) record {
 	return r
 }
 
-// ledger is the part of a fold that every kind of run keeps.
-type ledger struct {
+// totals is what every kind of run keeps count of: its steps, calls and spending, its last answer, and
+// why it stopped.
+type totals struct {
 	price       Price
 	step, calls int
 	spend       core.Spend
@@ -51,13 +52,13 @@ type ledger struct {
 	stopped, remedy string
 }
 
-// enter books an observation, and returns its record.
-func (l *ledger) enter(o core.Observation) record {
+// addObservation counts an observation, and returns its record.
+func (l *totals) addObservation(o core.Observation) record {
 	r := recordOf(o)
 	l.step, l.calls = o.Step, l.calls+o.Calls
 	l.spend.InputTokens += r.Input
 	l.spend.OutputTokens += r.Output
-	l.spend.Cost = l.price.of(l.spend.InputTokens, l.spend.OutputTokens)
+	l.spend.Cost = l.price.cost(l.spend.InputTokens, l.spend.OutputTokens)
 	l.stopped, l.remedy = "", ""
 	if o.Role == roleStop {
 		l.stopped, l.remedy = o.Failure, r.Remedy
@@ -65,12 +66,13 @@ func (l *ledger) enter(o core.Observation) record {
 	return r
 }
 
-func (l *ledger) book() *ledger { return l }
+func (l *totals) runTotals() *totals { return l }
 
 // maxServed bounds the names kept of an endpoint that invents one for each reply.
 const maxServed = 32
 
-// withServed adds the name that a reply carried. It never changes names in place.
+// withServed returns names with the model and provider that a reply named, if they are new. It never
+// changes names in place.
 func withServed(names []string, r llm.Reply) []string {
 	name := r.Model
 	if r.Provider != "" {

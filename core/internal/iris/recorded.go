@@ -54,7 +54,7 @@ func Recorded(source string, records []llm.Record, keep Selection) (l *Library, 
 		if _, ok := firstOfSample[key]; !ok {
 			firstOfSample[key] = r
 		}
-		if err := askedAlike(r, firstOfProbe[r.Probe], firstOfSample[key]); err != nil {
+		if err := checkSameSettings(r, firstOfProbe[r.Probe], firstOfSample[key]); err != nil {
 			return nil, 0, fmt.Errorf("%s: line %d: %w", source, r.Line, err)
 		}
 		if len(l.Models) > MaxModels || len(probes) > MaxProbes {
@@ -70,13 +70,14 @@ func Recorded(source string, records []llm.Record, keep Selection) (l *Library, 
 		return nil, 0, nothingRecorded(source, records, empty)
 	}
 	for _, id := range probes {
-		l.learnProbe(firstOfProbe[id])
+		l.addRecordedProbe(firstOfProbe[id])
 	}
 	return l, empty, nil
 }
 
-// askedAlike reports a record that does not belong with those before it.
-func askedAlike(r, ofProbe, ofSample llm.Record) error {
+// checkSameSettings reports a record whose prompt differs from that of the probe's first record, or
+// whose settings differ from those of the model's first answer to the probe.
+func checkSameSettings(r, ofProbe, ofSample llm.Record) error {
 	switch {
 	case strings.TrimSpace(r.Prompt) != strings.TrimSpace(ofProbe.Prompt):
 		return core.WithRemedy(fmt.Errorf("the probe %q has another prompt than on line %d", r.Probe, ofProbe.Line),
@@ -88,6 +89,7 @@ func askedAlike(r, ofProbe, ofSample llm.Record) error {
 	return nil
 }
 
+// nothingRecorded explains why a recording gave no answers to enroll.
 func nothingRecorded(source string, records []llm.Record, empty int) error {
 	if empty > 0 {
 		return core.WithRemedy(fmt.Errorf("%s: all the answers are empty", source), "record them again with a higher token cap")
@@ -101,9 +103,9 @@ func nothingRecorded(source string, records []llm.Record, empty int) error {
 	return core.WithRemedy(fmt.Errorf("%s holds no answers to those probes", source), "choose from those it holds, such as "+strings.Join(ids, ", "))
 }
 
-// learnProbe adds the probe that a record answers: the built-in one if that is
-// what was asked, and else one with a parser inferred from all the answers.
-func (l *Library) learnProbe(r llm.Record) {
+// addRecordedProbe adds the probe that a record answers: the built-in one if that is what was asked,
+// and else one with a parser inferred from all the answers.
+func (l *Library) addRecordedProbe(r llm.Record) {
 	p, err := feature.Lookup(r.Probe)
 	if err != nil || p.ID != r.Probe || p.Prompt != r.Prompt {
 		var texts []string
@@ -139,8 +141,8 @@ func (l *Library) Questions() []Question {
 // namesShown is how many names a sentence lists.
 const namesShown = 8
 
-// listed joins names, and counts those past the first few.
-func listed(names []string) string {
+// listNames joins names, and counts those past the first few.
+func listNames(names []string) string {
 	if len(names) <= namesShown {
 		return strings.Join(names, ", ")
 	}

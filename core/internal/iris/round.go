@@ -10,7 +10,8 @@ import (
 	"touchstone/core/internal/prose"
 )
 
-// round is the answers that one endpoint owes, by probe.
+// round collects one endpoint's answers: counts says how many each probe needs, and texts holds those
+// so far.
 type round struct {
 	endpoint  int
 	questions []Question
@@ -32,8 +33,8 @@ func newRound(endpoint int, questions []Question, counts []int, seed uint64) *ro
 	return r
 }
 
-// probe returns the index of a probe that is still owed, or -1.
-func (r *round) probe(id string) int {
+// pendingProbe returns the index of the probe with this id if it still needs answers, or -1.
+func (r *round) pendingProbe(id string) int {
 	i := slices.IndexFunc(r.questions, func(q Question) bool { return q.ID == id })
 	if i < 0 || len(r.texts[i]) >= r.counts[i] {
 		return -1
@@ -41,10 +42,10 @@ func (r *round) probe(id string) int {
 	return i
 }
 
-// take books an observation, and returns the probe that it answers, or -1.
-func (r *round) take(o core.Observation, reply record) int {
+// addReply records an observation, and returns the index of the probe that it answers, or -1.
+func (r *round) addReply(o core.Observation, reply record) int {
 	r.empty, r.cached = r.empty+reply.Empty, r.cached+reply.Cached
-	i := r.probe(o.Subject)
+	i := r.pendingProbe(o.Subject)
 	switch {
 	case i < 0:
 	case o.Role == roleSpent:
@@ -64,9 +65,9 @@ func (r *round) answers() (n int) {
 	return n
 }
 
-// owed spreads each probe evenly over the round, in an order that the endpoint
-// cannot foresee and that a resumed run repeats.
-func (r *round) owed() []query {
+// pendingQueries lists the queries still to send. Each probe's are spread evenly over the round, in an
+// order that the endpoint cannot foresee and that a resumed run repeats.
+func (r *round) pendingQueries() []query {
 	type slot struct {
 		query
 		at float64
@@ -81,16 +82,16 @@ func (r *round) owed() []query {
 		}
 	}
 	slices.SortFunc(slots, func(a, b slot) int { return cmp.Compare(a.at, b.at) })
-	owed := make([]query, len(slots))
+	pending := make([]query, len(slots))
 	for i, s := range slots {
-		owed[i] = s.query
+		pending[i] = s.query
 	}
-	return owed
+	return pending
 }
 
-// doubt withholds a "verified" when so many replies were set aside that a
-// diluent could hide among them.
-func (r *round) doubt(f finding, epsilon float64) finding {
+// abstainIfManySetAside turns a "verified" into an abstention when so many replies were empty or
+// cached that a diluent could hide among them.
+func (r *round) abstainIfManySetAside(f finding, epsilon float64) finding {
 	const cachedShare, emptyShareOfEpsilon = 0.02, 0.25
 	replies := float64(r.answers() + r.empty + r.cached)
 	switch {

@@ -14,19 +14,20 @@ import (
 const (
 	// stepsAtOnce bounds the steps of one call of Step.
 	stepsAtOnce = 512
-	// grace is how long a run that ends waits for answers that are paid for.
-	grace = time.Second
+	// shutdownWait is how long a run that ends waits for the answers in flight, which are already paid
+	// for.
+	shutdownWait = time.Second
 )
 
 // Script is a fold that knows what is left to ask.
 type Script interface {
 	core.Fold
-	// owed lists, in order, the queries that are known to be needed.
-	owed() []query
-	// wants reports whether a query that was owed is still of use.
+	// pendingQueries lists, in order, the queries that are known to be needed.
+	pendingQueries() []query
+	// wants reports whether a query that was pending is still of use.
 	wants(query) bool
 	done() bool
-	book() *ledger
+	runTotals() *totals
 }
 
 // Access is how a run reaches its endpoints.
@@ -44,8 +45,8 @@ type Access struct {
 	Allowance
 }
 
-// Run asks what a Script owes. Queries may be in flight ahead of the fold, but
-// it takes their answers in the order drawn.
+// Run sends the queries that a Script needs. Queries may be in flight ahead of the fold, but it takes
+// their answers in the order drawn.
 type Run struct {
 	script Script
 	access Access
@@ -53,13 +54,13 @@ type Run struct {
 
 	clients []llm.Client
 	served  []map[string]int
-	// proven marks the endpoints that have answered. The first query to each
-	// goes alone, as a preflight.
-	proven []bool
+	// hasAnswered marks the endpoints that have answered. The first query to each is sent alone, so
+	// that a wrong address or key costs one call.
+	hasAnswered []bool
 
 	queue []query
-	// flights are the queries in flight, in the order drawn.
-	flights              []chan outcome
+	// inFlight holds a channel for each query in flight, in the order drawn.
+	inFlight             []chan outcome
 	calls, retries       context.Context
 	endCalls, endRetries context.CancelFunc
 }
@@ -68,14 +69,14 @@ type Run struct {
 // before its first step.
 func Resume(script Script, access Access, log []core.Observation) *Run {
 	n := len(access.Names)
-	r := &Run{script: script, access: access, clients: make([]llm.Client, n), proven: make([]bool, n)}
+	r := &Run{script: script, access: access, clients: make([]llm.Client, n), hasAnswered: make([]bool, n)}
 	r.meter.Allowance = access.Allowance
 	for range n {
 		r.served = append(r.served, map[string]int{})
 	}
 	for _, o := range log {
 		script.Apply(o)
-		r.meter.recall(o)
+		r.meter.countLogged(o)
 		if o.Endpoint >= 0 && o.Endpoint < n {
 			r.served[o.Endpoint][o.Subject] += o.Calls
 		}
@@ -92,12 +93,12 @@ func (r *Run) Done() bool { return r.script.done() }
 // Snapshot implements core.Run.
 func (r *Run) Snapshot() core.Snapshot { return r.script.Snapshot() }
 
-// Revive lets a run go on that ended only because its endpoint failed or its
-// allowance ran out. It reports whether this was such a run.
+// Revive lets a run continue that stopped only because its endpoint failed or its allowance ran out.
+// It reports whether this was such a run.
 func (r *Run) Revive() bool {
-	ledger := r.script.book()
-	wasStopped := ledger.stopped != ""
-	ledger.stopped, ledger.remedy = "", ""
+	totals := r.script.runTotals()
+	wasStopped := totals.stopped != ""
+	totals.stopped, totals.remedy = "", ""
 	return wasStopped
 }
 
@@ -112,30 +113,31 @@ func (r *Run) Step(ctx context.Context, pace core.Pace) ([]core.Observation, err
 		if err := ctx.Err(); err != nil {
 			return log, err
 		}
-		if err := r.launch(width); err != nil {
+		if err := r.startQueries(width); err != nil {
 			return log, err
 		}
-		if len(log) > 0 && !r.access.Recorded && len(r.flights[0]) == 0 {
+		if len(log) > 0 && !r.access.Recorded && len(r.inFlight[0]) == 0 {
 			break
 		}
 		select {
 		case <-ctx.Done():
 			return log, ctx.Err()
-		case out := <-r.flights[0]:
-			r.flights = r.flights[1:]
+		case out := <-r.inFlight[0]:
+			r.inFlight = r.inFlight[1:]
 			if role := roleOf(out.err); role != roleStop {
-				log = append(log, r.fold(out, role))
+				log = append(log, r.logOutcome(out, role))
 				continue
 			}
 			return r.stop(ctx, log, out)
 		}
 	}
 	if r.Done() {
-		log = append(log, r.land(grace)...)
+		log = append(log, r.finishInFlight(shutdownWait)...)
 	}
 	return log, nil
 }
 
+// roleOf returns the role under which a query that ended in err is logged.
 func roleOf(err error) string {
 	switch failure := llm.AsFailure(err); {
 	case err == nil:
@@ -146,21 +148,22 @@ func roleOf(err error) string {
 	return roleStop
 }
 
-// launch fills the window of queries in flight. It leaves at least one there.
-func (r *Run) launch(width int) error {
+// startQueries sends pending queries until width are in flight. Unless it fails, at least one is in
+// flight afterwards.
+func (r *Run) startQueries(width int) error {
 	if r.calls == nil {
 		r.calls, r.endCalls = context.WithCancel(context.Background())
 		r.retries, r.endRetries = context.WithCancel(r.calls)
 	}
-	for len(r.flights) < width {
+	for len(r.inFlight) < width {
 		for len(r.queue) > 0 && !r.script.wants(r.queue[0]) {
 			r.queue = r.queue[1:]
 		}
-		if len(r.flights) > 0 && (len(r.queue) == 0 || !r.proven[r.queue[0].endpoint]) {
+		if len(r.inFlight) > 0 && (len(r.queue) == 0 || !r.hasAnswered[r.queue[0].endpoint]) {
 			break
 		}
 		if len(r.queue) == 0 {
-			r.queue = r.script.owed()
+			r.queue = r.script.pendingQueries()
 		}
 		q := r.queue[0]
 		if r.clients[q.endpoint] == nil {
@@ -171,29 +174,29 @@ func (r *Run) launch(width int) error {
 			r.clients[q.endpoint] = client
 		}
 		r.queue = r.queue[1:]
-		flight := make(chan outcome, 1)
-		r.flights = append(r.flights, flight)
-		calls, retries, client, proven := r.calls, r.retries, r.clients[q.endpoint], r.proven[q.endpoint]
-		go func() { flight <- r.pursue(calls, retries, q, client, proven) }()
+		result := make(chan outcome, 1)
+		r.inFlight = append(r.inFlight, result)
+		calls, retries, client, hasAnswered := r.calls, r.retries, r.clients[q.endpoint], r.hasAnswered[q.endpoint]
+		go func() { result <- r.askWithRetries(calls, retries, q, client, hasAnswered) }()
 	}
 	return nil
 }
 
-// fold makes an observation of an outcome, and applies it. What the script no
-// longer wants belongs to the step before.
-func (r *Run) fold(out outcome, role string) core.Observation {
+// logOutcome makes an observation of an outcome, and applies it to the script. An answer that the
+// script no longer wants does not count as a new step.
+func (r *Run) logOutcome(out outcome, role string) core.Observation {
 	o := core.Observation{
-		Step: max(r.script.book().step, 1), Role: role, Endpoint: out.endpoint, Subject: out.question.ID,
+		Step: max(r.script.runTotals().step, 1), Role: role, Endpoint: out.endpoint, Subject: out.question.ID,
 		Probe: r.served[out.endpoint][out.question.ID], Calls: out.calls, At: out.at.UTC(), Elapsed: out.elapsed,
 	}
 	if role == roleAnswer && r.script.wants(out.query) || role == roleStop {
-		o.Step = r.script.book().step + 1
+		o.Step = r.script.runTotals().step + 1
 	}
 	if out.err != nil {
 		o.Failure = out.err.Error()
 	}
 	o.Reply, _ = json.Marshal(out.record) // strings and integers always encode
-	r.proven[out.endpoint] = r.proven[out.endpoint] || role == roleAnswer
+	r.hasAnswered[out.endpoint] = r.hasAnswered[out.endpoint] || role == roleAnswer
 	r.served[out.endpoint][o.Subject] += out.calls
 	r.script.Apply(o)
 	return o
@@ -202,19 +205,19 @@ func (r *Run) fold(out outcome, role string) core.Observation {
 // stop logs the answers that were in flight, and then the failure. A script
 // with a verdict to give ends there; any other returns the error.
 func (r *Run) stop(ctx context.Context, log []core.Observation, failed outcome) ([]core.Observation, error) {
-	failed.err = failed.explain(r.access.Names[failed.endpoint])
-	wait := grace
+	failed.err = failed.withRemedy(r.access.Names[failed.endpoint])
+	wait := shutdownWait
 	if failed.Cause == causeAllowance || failed.Cause == llm.CauseQuota {
-		wait = maxPatience // the endpoint works, so what is in flight will come
+		wait = maxRetryAfter // the endpoint works, so what is in flight will come
 	}
 	defer context.AfterFunc(ctx, r.endCalls)()
-	log = append(log, r.land(wait)...)
+	log = append(log, r.finishInFlight(wait)...)
 	if !r.script.wants(failed.query) {
-		return append(log, r.fold(failed, roleLost)), nil
+		return append(log, r.logOutcome(failed, roleLost)), nil
 	}
-	log = append(log, r.fold(failed, roleStop))
+	log = append(log, r.logOutcome(failed, roleStop))
 	if failed.Cause == causeAllowance {
-		r.meter.renew()
+		r.meter.reset()
 	}
 	if r.Done() {
 		return log, nil
@@ -222,29 +225,30 @@ func (r *Run) stop(ctx context.Context, log []core.Observation, failed outcome) 
 	return log, failed.err
 }
 
-// land gives the queries in flight some time to end, and folds them.
-func (r *Run) land(wait time.Duration) []core.Observation {
+// finishInFlight waits up to wait for the queries in flight, cancels the rest, and returns the
+// observations of all that made a call.
+func (r *Run) finishInFlight(wait time.Duration) []core.Observation {
 	if r.calls == nil {
 		return nil
 	}
 	r.endRetries()
 	defer time.AfterFunc(wait, r.endCalls).Stop()
 	var log []core.Observation
-	for _, flight := range r.flights {
-		if out := <-flight; out.err == nil {
-			log = append(log, r.fold(out, roleAnswer))
+	for _, result := range r.inFlight {
+		if out := <-result; out.err == nil {
+			log = append(log, r.logOutcome(out, roleAnswer))
 		} else if out.calls > 0 {
-			log = append(log, r.fold(out, roleLost))
+			log = append(log, r.logOutcome(out, roleLost))
 		}
 	}
 	r.endCalls()
-	r.flights, r.queue, r.calls = nil, nil, nil
+	r.inFlight, r.queue, r.calls = nil, nil, nil
 	return log
 }
 
 // Close implements core.Run.
 func (r *Run) Close() ([]core.Observation, error) {
-	late := r.land(grace)
+	late := r.finishInFlight(shutdownWait)
 	for _, client := range r.clients {
 		if client != nil {
 			client.Close()

@@ -58,7 +58,7 @@ func TestVerdictsDoNotDependOnTiming(t *testing.T) {
 			for !run.Done() {
 				// Launched one by one, the queries are numbered as they were drawn.
 				for width := 1; width <= concurrency; width++ {
-					if err := run.launch(width); err != nil {
+					if err := run.startQueries(width); err != nil {
 						t.Fatal(err)
 					}
 					synctest.Wait()
@@ -109,12 +109,12 @@ func TestResumingPaysForNothingTwice(t *testing.T) {
 func TestClosingKeepsAnswersInFlight(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client := &numbered{answer: func(n int) (llm.Reply, error) {
-			time.Sleep(grace / 2)
+			time.Sleep(shutdownWait / 2)
 			return flagship.nth(n)
 		}}
 		access := reach(client)
 		access.Concurrency = 4
-		ctx, cancel := context.WithTimeout(t.Context(), grace*3/4)
+		ctx, cancel := context.WithTimeout(t.Context(), shutdownWait*3/4)
 		defer cancel()
 		run := Resume(enrolment(20), access, nil)
 		log, err := run.Step(ctx, core.Running)
