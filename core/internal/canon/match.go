@@ -45,7 +45,7 @@ func (m *matcher) tooMuchRandomNoise() bool {
 		}
 	}
 	// The trusted reply was open to the same noise.
-	return stats.BinomialAtLeast(m.excusedAsRandom, leaves, 1-(1-rate)*(1-rate)) < significance
+	return rate < 1 && stats.BinomialAtLeast(m.excusedAsRandom, leaves, 1-(1-rate)*(1-rate)) < significance
 }
 
 // match reports whether got equals want outside the masks.
