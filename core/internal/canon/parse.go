@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"touchstone/core/internal/jsonscan"
 )
 
 // Limits on what is parsed. A document past either one is not an error: like
@@ -63,79 +65,68 @@ func (n *node) each(visit func(*node)) {
 	}
 }
 
+// parser builds nodes from what jsonscan finds.
 type parser struct {
+	// src is raw as a string, which the nodes share.
+	raw    []byte
 	src    string
-	pos    int
 	embed  bool   // parse JSON inside strings
 	values int    // counts towards MaxValues
 	stack  []node // children of the containers still open
 }
 
+// parse returns the tree of a JSON document, and one opaque node for anything else.
 func parse(doc []byte, embed bool) *node {
 	p := parser{embed: embed}
 	src := string(doc)
-	n, ok := p.document(src, 0)
+	n, ok := p.document(doc, src, 0)
 	if !ok {
 		n = node{kind: opaque, text: src}
 	}
 	return &n
 }
 
-// document parses all of src, and leaves the parser where it was.
-func (p *parser) document(src string, depth int) (node, bool) {
-	outer, pos, open := p.src, p.pos, len(p.stack)
-	p.src, p.pos = src, 0
-	n, ok := p.value(depth)
-	p.skipSpace()
-	ok = ok && p.pos == len(src)
-	p.src, p.pos, p.stack = outer, pos, p.stack[:open]
-	return n, ok
+// document parses all of a text, given in both forms, and leaves the parser where it was.
+func (p *parser) document(raw []byte, src string, depth int) (node, bool) {
+	outerRaw, outerSrc, open := p.raw, p.src, len(p.stack)
+	p.raw, p.src = raw, src
+	n, end := p.value(jsonscan.SkipSpace(raw, 0), depth)
+	p.raw, p.src, p.stack = outerRaw, outerSrc, p.stack[:open]
+	return n, jsonscan.CheckEnd(raw, end) == nil
 }
 
-func (p *parser) skipSpace() {
-	for p.pos < len(p.src) && isBlank(p.src[p.pos]) {
-		p.pos++
+// value parses the value at start. Its end is negative if it is not valid or passes a limit.
+func (p *parser) value(start, depth int) (n node, end int) {
+	if p.values++; p.values > MaxValues || depth > MaxDepth || start == len(p.src) {
+		return node{}, jsonscan.Invalid
 	}
+	first := p.src[start]
+	if first == '{' || first == '[' {
+		return p.container(start, depth)
+	}
+	switch end = jsonscan.Value(p.raw, start); {
+	case end < 0:
+		return node{}, end
+	case first == '"':
+		return p.stringNode(unquote(p.src[start:end]), depth), end
+	case isLetter(first):
+		return node{kind: literal, text: p.src[start:end]}, end
+	}
+	return node{kind: number, text: p.src[start:end]}, end
 }
 
-func (p *parser) take(c byte) bool {
-	if p.pos < len(p.src) && p.src[p.pos] == c {
-		p.pos++
-		return true
-	}
-	return false
-}
-
-func (p *parser) value(depth int) (node, bool) {
-	p.skipSpace()
-	if p.values++; p.values > MaxValues || depth > MaxDepth {
-		return node{}, false
-	}
-	switch {
-	case p.take('{'):
-		return p.container(object, '}', depth)
-	case p.take('['):
-		return p.container(array, ']', depth)
-	case p.take('"'):
-		text, ok := p.string()
-		if ok && p.embed && looksLikeJSON(text) {
-			before := p.values
-			if n, ok := p.document(text, depth); ok {
-				n.embedded = true
-				return n, true
-			}
-			// A failed attempt still counts for a little, which bounds the work.
-			p.values = before + (p.values-before)/MaxDepth
+// stringNode returns the node of a string, or of the JSON that it holds.
+func (p *parser) stringNode(text string, depth int) node {
+	if p.embed && looksLikeJSON(text) {
+		before := p.values
+		if n, ok := p.document([]byte(text), text, depth); ok {
+			n.embedded = true
+			return n
 		}
-		return node{kind: str, text: text}, ok
+		// A failed attempt still counts for a little, which bounds the work.
+		p.values = before + (p.values-before)/MaxDepth
 	}
-	for _, word := range [...]string{"true", "false", "null"} {
-		if strings.HasPrefix(p.src[p.pos:], word) {
-			p.pos += len(word)
-			return node{kind: literal, text: word}, true
-		}
-	}
-	return p.number()
+	return node{kind: str, text: text}
 }
 
 func looksLikeJSON(s string) bool {
@@ -143,110 +134,55 @@ func looksLikeJSON(s string) bool {
 	return len(s) >= 2 && (s[0] == '{' && s[len(s)-1] == '}' || s[0] == '[' && s[len(s)-1] == ']')
 }
 
-func (p *parser) container(k kind, end byte, depth int) (node, bool) {
+// container parses the array or object at start.
+func (p *parser) container(start, depth int) (n node, end int) {
 	first := len(p.stack)
-	for p.skipSpace(); !p.take(end); p.skipSpace() {
-		if len(p.stack) > first && !p.take(',') {
-			return node{}, false
-		}
-		var key string
-		if k == object {
-			var ok bool
-			if key, ok = p.key(); !ok {
-				return node{}, false
-			}
-		}
-		kid, ok := p.value(depth + 1)
-		if !ok {
-			return node{}, false
-		}
+	push := func(key string, start int) int {
+		kid, end := p.value(start, depth+1)
 		kid.key = key
 		p.stack = append(p.stack, kid)
+		return end
 	}
-	kids := slices.Clone(p.stack[first:])
+	if p.src[start] == '[' {
+		n.kind, end = array, jsonscan.Array(p.raw, start, func(start int) int { return push("", start) })
+	} else {
+		n.kind, end = object, jsonscan.Object(p.raw, start, func(keyStart, keyEnd, start int) int {
+			return push(unquote(p.src[keyStart:keyEnd]), start)
+		})
+	}
+	if end >= 0 {
+		n.kids = slices.Clone(p.stack[first:])
+	}
 	p.stack = p.stack[:first]
-	if k == object {
-		slices.SortStableFunc(kids, func(a, b node) int { return strings.Compare(a.key, b.key) })
+	if n.kind == object {
+		slices.SortStableFunc(n.kids, func(a, b node) int { return strings.Compare(a.key, b.key) })
 	}
-	return node{kind: k, kids: kids}, true
+	return n, end
 }
 
-func (p *parser) key() (string, bool) {
-	if p.skipSpace(); !p.take('"') {
-		return "", false
+// unquote decodes a valid JSON string. Half of a surrogate pair keeps its own
+// three bytes, where encoding/json would make all such halves equal.
+func unquote(s string) string {
+	if s = s[1 : len(s)-1]; strings.IndexByte(s, '\\') < 0 {
+		return s
 	}
-	key, ok := p.string()
-	p.skipSpace()
-	return key, ok && p.take(':')
-}
-
-func (p *parser) digits() bool {
-	start := p.pos
-	for p.pos < len(p.src) && isDigit(p.src[p.pos]) {
-		p.pos++
-	}
-	return p.pos > start
-}
-
-func (p *parser) number() (node, bool) {
-	start := p.pos
-	p.take('-')
-	ok := p.take('0') || p.digits()
-	if ok && p.take('.') {
-		ok = p.digits()
-	}
-	if ok && (p.take('e') || p.take('E')) {
-		_ = p.take('+') || p.take('-')
-		ok = p.digits()
-	}
-	return node{kind: number, text: p.src[start:p.pos]}, ok
-}
-
-// string reads up to and including the closing quote.
-func (p *parser) string() (string, bool) {
-	start, escaped := p.pos, false
-	for ; p.pos < len(p.src); p.pos++ {
-		switch c := p.src[p.pos]; {
-		case c == '"':
-			p.pos++
-			if escaped {
-				return unescape(p.src[start : p.pos-1])
-			}
-			return p.src[start : p.pos-1], true
-		case c == '\\':
-			escaped = true
-			p.pos++
-		case c < ' ':
-			return "", false
-		}
-	}
-	p.pos = len(p.src)
-	return "", false
-}
-
-// unescape decodes the inside of a JSON string. Half of a surrogate pair keeps
-// its own three bytes, where encoding/json would make all such halves equal.
-func unescape(s string) (string, bool) {
 	var out strings.Builder
 	out.Grow(len(s))
 	for {
 		plain, rest, found := strings.Cut(s, `\`)
 		out.WriteString(plain)
 		if !found {
-			return out.String(), true
+			return out.String()
 		}
 		if i := strings.IndexByte(`"\/bfnrt`, rest[0]); i >= 0 {
 			out.WriteByte("\"\\/\b\f\n\r\t"[i])
 			s = rest[1:]
 			continue
 		}
-		r, ok := hexEscape(s[len(plain):])
-		if !ok {
-			return "", false
-		}
+		r := hexEscape(s[len(plain):])
 		s = rest[5:]
-		if low, ok := hexEscape(s); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
-			r, s = utf16.DecodeRune(r, low), s[6:]
+		if pair := utf16.DecodeRune(r, hexEscape(s)); pair != utf8.RuneError {
+			r, s = pair, s[6:]
 		}
 		if utf16.IsSurrogate(r) {
 			out.Write([]byte{0xe0 | byte(r>>12), 0x80 | byte(r>>6)&0x3f, 0x80 | byte(r)&0x3f})
@@ -256,12 +192,13 @@ func unescape(s string) (string, bool) {
 	}
 }
 
-func hexEscape(s string) (rune, bool) {
-	if len(s) < 6 || s[:2] != `\u` {
-		return 0, false
+// hexEscape returns the value of the \u escape that starts s, or zero if none does.
+func hexEscape(s string) rune {
+	if !strings.HasPrefix(s, `\u`) {
+		return 0
 	}
-	r, err := strconv.ParseUint(s[2:6], 16, 16)
-	return rune(r), err == nil
+	r, _ := strconv.ParseUint(s[2:6], 16, 16) // jsonscan has checked the digits
+	return rune(r)
 }
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }

@@ -13,8 +13,6 @@ import (
 const (
 	// MaxMessage is the size of the largest message, and of a whole tool list.
 	MaxMessage = 32 << 20
-	// MaxDepth is how deeply a message may nest.
-	MaxDepth = 1000
 	// MaxTools and MaxPages bound a tool list.
 	MaxTools = 10_000
 	MaxPages = 10_000

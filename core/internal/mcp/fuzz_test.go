@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"io"
 	"reflect"
+	"strings"
 	"testing"
 	"testing/iotest"
+
+	"touchstone/core/internal/jsonscan"
 )
 
 func FuzzScan(f *testing.F) {
@@ -17,12 +20,13 @@ func FuzzScan(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		end := scanValue(text, skipSpace(text, 0), 0)
-		if valid := finish(text, end) == nil; end != tooDeep && valid != json.Valid(text) {
+		err := jsonscan.Check(text)
+		tooDeep := err != nil && strings.Contains(err.Error(), "nested deeper")
+		if valid := err == nil; !tooDeep && valid != json.Valid(text) {
 			t.Fatalf("valid = %v, unlike encoding/json", valid)
 		}
 		var want map[string]json.RawMessage
-		if end < 0 || json.Unmarshal(text, &want) != nil {
+		if err != nil || json.Unmarshal(text, &want) != nil {
 			return
 		}
 		edited := With(text, "added", []byte("1"))
@@ -92,19 +96,4 @@ func FuzzLines(f *testing.F) {
 			t.Errorf("an extra line: %q", got)
 		}
 	})
-}
-
-func TestScanAgreesWithEncodingJSONOnEveryChangeOfOneByte(t *testing.T) {
-	original := []byte(`{"a": [10,-0.5e+3,true,null,{}],"b\u00e9":"a text of more than two words \" \\ é"}`)
-	for i := range original {
-		for c := range 256 {
-			text := bytes.Clone(original)
-			text[i] = byte(c)
-			for _, text := range [][]byte{text, text[:i+1]} {
-				if valid := finish(text, scanValue(text, skipSpace(text, 0), 0)) == nil; valid != json.Valid(text) {
-					t.Fatalf("%q: valid = %v", text, valid)
-				}
-			}
-		}
-	}
 }

@@ -2,8 +2,11 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
+
+	"touchstone/core/internal/jsonscan"
 )
 
 // Reply is the answer to a request, byte for byte. Exactly one field is set.
@@ -26,8 +29,7 @@ var errNotRPC = errors.New("not a JSON-RPC message")
 // Parse reads one message or a batch of them. They share frame's bytes.
 func Parse(frame []byte) ([]Message, error) {
 	frame = bytes.TrimPrefix(frame, []byte("\ufeff"))
-	start := skipSpace(frame, 0)
-	if start == len(frame) || frame[start] != '[' {
+	if start := jsonscan.SkipSpace(frame, 0); start == len(frame) || frame[start] != '[' {
 		m, err := parseOne(frame)
 		if err != nil {
 			return nil, err
@@ -36,24 +38,21 @@ func Parse(frame []byte) ([]Message, error) {
 	}
 	var batch []Message
 	var failed error
-	end := scanArray(frame, start, 0, func(value []byte) {
+	err := jsonscan.Elements(frame, func(value []byte) {
 		if failed == nil {
 			var m Message
 			m, failed = parseOne(value)
 			batch = append(batch, m)
 		}
 	})
-	if failed == nil {
-		failed = finish(frame, end)
-	}
-	if failed != nil {
-		return nil, failed
+	if err = cmp.Or(failed, err); err != nil {
+		return nil, err
 	}
 	return batch, nil
 }
 
 func parseOne(frame []byte) (m Message, err error) {
-	end := scanObject(frame, skipSpace(frame, 0), 0, func(key, value []byte) {
+	err = jsonscan.Members(frame, func(key, value []byte) {
 		switch string(unquote(key)) {
 		case "id":
 			m.ID = value
@@ -67,7 +66,7 @@ func parseOne(frame []byte) (m Message, err error) {
 			m.Error = value
 		}
 	})
-	if err := finish(frame, end); err != nil {
+	if err != nil {
 		return Message{}, err
 	}
 	if present(m.Error) {

@@ -4,14 +4,14 @@ import (
 	"bytes"
 	"encoding/json"
 	"unicode/utf8"
+
+	"touchstone/core/internal/jsonscan"
 )
 
 // Members calls visit with each member of a JSON object, in order. Values
 // share the object's bytes.
 func Members(object []byte, visit func(key string, value json.RawMessage)) error {
-	return finish(object, scanObject(object, skipSpace(object, 0), 0, func(key, value []byte) {
-		visit(Text(key), value)
-	}))
+	return jsonscan.Members(object, func(key, value []byte) { visit(Text(key), value) })
 }
 
 // Member returns the value at a path of keys, or nil. Unlike encoding/json it
@@ -19,7 +19,7 @@ func Members(object []byte, visit func(key string, value json.RawMessage)) error
 func Member(object []byte, path ...string) json.RawMessage {
 	for _, name := range path {
 		var found []byte
-		scanObject(object, skipSpace(object, 0), 0, func(key, value []byte) {
+		_ = jsonscan.Members(object, func(key, value []byte) {
 			if string(unquote(key)) == name {
 				found = value
 			}
@@ -32,7 +32,7 @@ func Member(object []byte, path ...string) json.RawMessage {
 // Elements returns the values of a JSON array, and nil for anything else.
 func Elements(array []byte) []json.RawMessage {
 	var values []json.RawMessage
-	scanArray(array, skipSpace(array, 0), 0, func(value []byte) { values = append(values, value) })
+	_ = jsonscan.Elements(array, func(value []byte) { values = append(values, value) })
 	return values
 }
 
@@ -47,7 +47,7 @@ func With(object []byte, key string, value []byte) json.RawMessage {
 		}
 		out = append(append(append(out, key...), ':'), value...)
 	}
-	scanObject(object, skipSpace(object, 0), 0, func(k, v []byte) {
+	_ = jsonscan.Members(object, func(k, v []byte) {
 		if string(unquote(k)) != key {
 			add(k, v)
 		}

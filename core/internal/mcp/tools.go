@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"touchstone/core/internal/failure"
+	"touchstone/core/internal/jsonscan"
 )
 
 // Tool is one entry of a server's tool list.
@@ -55,14 +56,14 @@ func (c *Client) ListTools(ctx context.Context) ([]Tool, error) {
 		if size += len(page); size > MaxMessage {
 			return nil, fmt.Errorf("listing tools: %w", ErrTooLarge)
 		}
-		end := scanArray(Member(page, "tools"), 0, 0, func(card []byte) {
+		err = jsonscan.Elements(Member(page, "tools"), func(card []byte) {
 			if tool := ParseTool(card); tool.Name != "" && len(tools) <= MaxTools {
 				tools = append(tools, tool)
 			}
 		})
 		cursor := Member(page, "nextCursor")
 		switch {
-		case end < 0 && string(Member(page, "tools")) != "null":
+		case err != nil && string(Member(page, "tools")) != "null":
 			return nil, fmt.Errorf("%w: tools/list holds no list of tools: %s", failure.Malformed, excerpt(page))
 		case len(tools) > MaxTools:
 			return nil, fmt.Errorf("the server lists more than the limit of %d tools", MaxTools)
@@ -98,7 +99,7 @@ func (c *Client) CallTool(ctx context.Context, name string, args json.RawMessage
 	if len(args) == 0 {
 		args = []byte("{}")
 	}
-	if err := finish(args, scanValue(args, skipSpace(args, 0), 0)); err != nil {
+	if err := jsonscan.Check(args); err != nil {
 		return Reply{}, fmt.Errorf("the arguments of %s: %w", name, err)
 	}
 	params := append(make([]byte, 0, len(name)+len(args)+24), `{"name":`...)
