@@ -11,6 +11,7 @@ linters:
     - depguard
     - errorlint
     - gocognit
+    - lll
     - misspell
     - nolintlint
     - revive
@@ -20,6 +21,9 @@ linters:
   settings:
     gocognit:
       min-complexity: 30
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
