@@ -36,12 +36,12 @@ often. ENDPOINT is "cmd:PROGRAM ARGS", a URL, or an entry of a client's config.`
 			ctx := cmd.Context()
 			live, err := a.Admit(ctx, req)
 			if errors.Is(err, app.ErrCredentialed) && c.interactive() {
-				live, err = c.admitChosen(ctx, a, req, err)
+				live, err = c.askToolsAndAdmit(ctx, a, req, err)
 			}
 			if err != nil {
 				return err
 			}
-			snap, err := c.driveAdmission(ctx, live)
+			snap, err := c.runAdmission(ctx, live)
 			if err != nil {
 				return err
 			}
@@ -73,8 +73,8 @@ func admitFlags(cmd *cobra.Command, req *app.AdmitRequest) {
 	seedFlag(cmd, &req.Seed)
 }
 
-// driveAdmission is drive, and says what will be called before the first call.
-func (c *cli) driveAdmission(ctx context.Context, live *app.Live) (core.Snapshot, error) {
+// runAdmission is runToEnd, and says what will be called before the first call.
+func (c *cli) runAdmission(ctx context.Context, live *app.Live) (core.Snapshot, error) {
 	if err := live.Step(ctx, core.Running); err != nil {
 		return live.Snapshot(), errors.Join(err, live.Close())
 	}
@@ -84,9 +84,10 @@ func (c *cli) driveAdmission(ctx context.Context, live *app.Live) (core.Snapshot
 			c.notice("They are: %s", names)
 		}
 	}
-	return c.drive(ctx, live)
+	return c.runToEnd(ctx, live)
 }
 
+// toolNames lists, with spaces between them, the tools of an admission that keep accepts.
 func toolNames(snap core.Snapshot, keep func(core.AdmittedTool) bool) string {
 	var names []string
 	for _, t := range snap.Admission.Tools {
@@ -97,15 +98,15 @@ func toolNames(snap core.Snapshot, keep func(core.AdmittedTool) bool) string {
 	return strings.Join(names, " ")
 }
 
-// admitChosen asks which tools of a credentialed server may be probed.
-func (c *cli) admitChosen(ctx context.Context, a *app.App, req app.AdmitRequest, why error) (*app.Live, error) {
+// askToolsAndAdmit asks which tools of a credentialed server may be probed.
+func (c *cli) askToolsAndAdmit(ctx context.Context, a *app.App, req app.AdmitRequest, why error) (*app.Live, error) {
 	preview := req
 	preview.DryRun = true
 	live, err := a.Admit(ctx, preview)
 	if err != nil {
 		return nil, err
 	}
-	snap, err := c.drive(ctx, live)
+	snap, err := c.runToEnd(ctx, live)
 	if err != nil {
 		return nil, err
 	}

@@ -68,7 +68,7 @@ func (c *cli) approve(ctx context.Context, req app.ApproveRequest, yes bool) err
 	if err != nil {
 		return err
 	}
-	admitted, err := c.driveAdmission(ctx, live)
+	admitted, err := c.runAdmission(ctx, live)
 	if err != nil {
 		return err
 	}
@@ -81,12 +81,12 @@ func (c *cli) approve(ctx context.Context, req app.ApproveRequest, yes bool) err
 // changesToApprove verifies the server, and notes in req any consent to start it.
 func (c *cli) changesToApprove(ctx context.Context, a *app.App, req *app.ApproveRequest) (core.Snapshot, error) {
 	live, err := a.Verify(ctx, req.Verification())
-	if c.consentsToChange(ctx, err) {
+	if c.confirmChangedCommand(ctx, err) {
 		req.AcceptChanged = true
 		live, err = a.Verify(ctx, req.Verification())
 	}
 	if err != nil {
 		return core.Snapshot{}, err
 	}
-	return c.drive(ctx, live)
+	return c.runToEnd(ctx, live)
 }

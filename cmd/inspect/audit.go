@@ -31,13 +31,13 @@ the plan can tell apart. With --reference, enroll and plan first.`,
 					return err
 				}
 				req.Endpoint = args[0]
-				return c.askModels(ctx, func(a *app.App) (*app.Live, error) { return a.AuditAgainst(ctx, req) })
+				return c.runModels(ctx, func(a *app.App) (*app.Live, error) { return a.AuditAgainst(ctx, req) })
 			}
-			if err := cmp.Or(argCount(2, 2)(cmd, args), frozenByPlan(planning.Flags())); err != nil {
+			if err := cmp.Or(argCount(2, 2)(cmd, args), checkFrozenFlags(planning.Flags())); err != nil {
 				return err
 			}
 			req.Endpoint = args[1]
-			return c.askModels(ctx, func(a *app.App) (*app.Live, error) {
+			return c.runModels(ctx, func(a *app.App) (*app.Live, error) {
 				return a.Audit(ctx, app.AuditRequest{Plan: args[0], Suspect: req.Suspect})
 			})
 		},
@@ -60,8 +60,8 @@ the plan can tell apart. With --reference, enroll and plan first.`,
 	return cmd
 }
 
-// frozenByPlan reports a flag that a stored plan has already settled.
-func frozenByPlan(planning *pflag.FlagSet) (err error) {
+// checkFrozenFlags returns an error if a flag was given whose value a stored plan has fixed.
+func checkFrozenFlags(planning *pflag.FlagSet) (err error) {
 	planning.VisitAll(func(flag *pflag.Flag) {
 		if flag.Changed {
 			err = core.WithRemedy(fmt.Errorf("--%s is frozen in the plan", flag.Name), "give it to `inspect enroll` or `inspect plan`, or audit with --reference")

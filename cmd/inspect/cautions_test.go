@@ -12,6 +12,6 @@ func TestATerminalIsToldOfAnUnconfinedStart(t *testing.T) {
 		{"verify", "shop"},
 		{"watch", "shop", "--once"},
 	} {
-		o.sit(smallest, args...).press("", `(?s)Starting cmd:.* unconfined.*They are of: text_stats.*(?i:verified)`)
+		o.startUI(smallest, args...).press("", `(?s)Starting cmd:.* unconfined.*They are of: text_stats.*(?i:verified)`)
 	}
 }

@@ -37,7 +37,7 @@ func (c *cli) demoCommand() *cobra.Command {
 				return err
 			}
 			if headless || c.json {
-				return c.conclude(cmd.Context(), live)
+				return c.runAndReport(cmd.Context(), live)
 			}
 			return openUI(cmd, a, live)
 		},

@@ -28,11 +28,11 @@ The flags of admit apply to both sides.`,
 			if err != nil {
 				return err
 			}
-			snap, err := c.driveAdmission(cmd.Context(), live)
+			snap, err := c.runAdmission(cmd.Context(), live)
 			if err != nil {
 				return err
 			}
-			return c.verdict(snap)
+			return c.printVerdict(snap)
 		},
 	}
 	cmd.Flags().StringVar(&req.Old.Name, "save", "", "keep the reference of OLD under this `NAME`")

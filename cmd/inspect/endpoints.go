@@ -89,12 +89,12 @@ func (c *cli) endpointsText(configured app.Configured) error {
 		c.warn(problem)
 	}
 	if len(configured.Servers) == 0 {
-		return say(c.stdout, `No server was found. Name a client's config with --config, or spell a server out as "cmd:PROGRAM ARGS" or a URL.`)
+		return printLine(c.stdout, `No server was found. Name a client's config with --config, or spell a server out as "cmd:PROGRAM ARGS" or a URL.`)
 	}
 	// Each file heads a table of its own.
 	for rest := configured.Servers; len(rest) > 0; {
 		source := rest[0].Endpoint.Source
-		if err := say(c.stdout, "%s", source); err != nil {
+		if err := printLine(c.stdout, "%s", source); err != nil {
 			return err
 		}
 		t := newTable(c.stdout, "  NAME", "REFERENCE", "STATE", "ENDPOINT")
@@ -108,6 +108,7 @@ func (c *cli) endpointsText(configured app.Configured) error {
 	return nil
 }
 
+// serverState says in a few words whether a server is admitted, and how its last check ended.
 func serverState(s app.Server) string {
 	state := "not checked yet"
 	switch {

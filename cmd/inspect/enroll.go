@@ -36,7 +36,7 @@ where VENDOR is openai, responses, anthropic, gemini, ollama or openrouter.`,
 			if dryRun {
 				return c.previewEnrolment(req)
 			}
-			return c.askModels(cmd.Context(), func(a *app.App) (*app.Live, error) { return a.Enroll(cmd.Context(), req) })
+			return c.runModels(cmd.Context(), func(a *app.App) (*app.Live, error) { return a.Enroll(cmd.Context(), req) })
 		},
 	}
 	f := cmd.Flags()

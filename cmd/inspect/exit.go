@@ -22,7 +22,7 @@ const (
 	exitAbstained = 3
 )
 
-// exitStatus is the error of a command that has said all it has to say.
+// exitStatus is the error of a command that has printed its result and needs only an exit code.
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }

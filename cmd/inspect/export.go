@@ -49,7 +49,7 @@ authors of the server that it checks.`,
 					Warning *string `json:"warning"`
 				}{export.Kind, export.Name, path, size, nullable(export.Warning)})
 			}
-			return say(c.stdout, "Exported the %s %s to %s (%d bytes).", export.Kind, export.Name, path, size)
+			return printLine(c.stdout, "Exported the %s %s to %s (%d bytes).", export.Kind, export.Name, path, size)
 		}),
 	}
 	outputFlag(cmd, &path, "write this `FILE`")

@@ -29,11 +29,11 @@ an imported session can be read but not resumed.`,
 			case c.json:
 				return report.WriteJSON(c.stdout, got)
 			case got.Known:
-				return say(c.stdout, "The %s %s is already stored.", got.Kind, got.Name)
+				return printLine(c.stdout, "The %s %s is already stored.", got.Kind, got.Name)
 			case got.Kind == string(core.ArtifactReference):
-				return say(c.stdout, "Imported the reference %s. Check a server with `inspect verify %[1]s ENDPOINT`.", got.Name)
+				return printLine(c.stdout, "Imported the reference %s. Check a server with `inspect verify %[1]s ENDPOINT`.", got.Name)
 			}
-			return say(c.stdout, "Imported the %s %s.", got.Kind, got.Name)
+			return printLine(c.stdout, "Imported the %s %s.", got.Kind, got.Name)
 		}),
 	}
 	cmd.Flags().StringVar(&req.Name, "as", "", "store a reference or a library under this `NAME`")

@@ -40,9 +40,9 @@ func (c *cli) listLatest(a *app.App, kind core.ArtifactKind) error {
 	case c.json:
 		return report.WriteJSON(c.stdout, struct {
 			Artifacts []core.Artifact `json:"artifacts"`
-		}{listed(all)})
+		}{emptyIfNil(all)})
 	case len(all) == 0:
-		return say(c.stdout, "Nothing is stored yet. Start with `inspect admit` or `inspect enroll`.")
+		return printLine(c.stdout, "Nothing is stored yet. Start with `inspect admit` or `inspect enroll`.")
 	}
 	return c.artifactTable(all)
 }

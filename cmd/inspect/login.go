@@ -44,7 +44,7 @@ is registered, if the server allows that. $BROWSER names the browser to open.`,
 			}
 			ctx, cancel := context.WithTimeout(cmd.Context(), timeout)
 			defer cancel()
-			req.Endpoint, req.Visit = args[0], c.visit
+			req.Endpoint, req.Visit = args[0], c.openPage
 			file, err := app.Login(ctx, req)
 			if err != nil {
 				return err
@@ -74,9 +74,9 @@ func (c *cli) printLogin(file, text string) error {
 	return err
 }
 
-// visit prints a page's address, and opens it for a person at a terminal or
+// openPage prints a page's address, and opens it for a person at a terminal or
 // with the browser that $BROWSER names.
-func (c *cli) visit(page string) {
+func (c *cli) openPage(page string) {
 	fmt.Fprintf(c.stderr, "Open this page to sign in:\n%s\n", core.Visible(page))
 	command := strings.Fields(os.Getenv("BROWSER"))
 	switch {

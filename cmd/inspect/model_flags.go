@@ -89,9 +89,8 @@ func designFlags(cmd *cobra.Command, d *app.Design) {
 	})
 }
 
-// askModels starts a run of language models, says how many calls it will make,
-// and concludes it.
-func (c *cli) askModels(ctx context.Context, start func(*app.App) (*app.Live, error)) error {
+// runModels starts a run that calls language models, says how many calls it will make, runs it and prints its report.
+func (c *cli) runModels(ctx context.Context, start func(*app.App) (*app.Live, error)) error {
 	a, err := c.app()
 	if err != nil {
 		return err
@@ -103,5 +102,5 @@ func (c *cli) askModels(ctx context.Context, start func(*app.App) (*app.Live, er
 	if snap := live.Snapshot(); snap.Planned > 0 {
 		c.notice("%s: up to %d calls, and any retries. Ctrl-C keeps the answers so far.", snap.Session.Kind, snap.Planned)
 	}
-	return c.conclude(ctx, live)
+	return c.runAndReport(ctx, live)
 }

@@ -27,7 +27,7 @@ func (c *cli) removeCommand() *cobra.Command {
 					Removed core.Artifact `json:"removed"`
 				}{last})
 			}
-			return say(c.stdout, "Removed the %s %s.", last.Kind, last.Name)
+			return printLine(c.stdout, "Removed the %s %s.", last.Kind, last.Name)
 		}),
 	}
 	kindFlag(cmd, &kind)

@@ -86,7 +86,7 @@ Exit codes: 0 verified or done, 1 refused, 2 could not run, 3 abstained.`,
 		c.plotCommand(),
 		c.fixtureCommand(),
 	)
-	c.opensUI(root)
+	c.setUIAsDefault(root)
 	return root
 }
 

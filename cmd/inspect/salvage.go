@@ -36,7 +36,7 @@ a sound store.`,
 			if saved.IndexLost {
 				c.warn("the index was damaged: more may be missing, and things that you removed may be back; look over `inspect list`")
 			}
-			return say(c.stdout, "Saved to %s: sessions %d, versions of references, libraries and plans %d. Move it to %s to use it.",
+			return printLine(c.stdout, "Saved to %s: sessions %d, versions of references, libraries and plans %d. Move it to %s to use it.",
 				to, saved.Sessions, saved.Artifacts, from)
 		},
 	}

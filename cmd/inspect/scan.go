@@ -27,7 +27,7 @@ whose command changed. A scan that could check nothing abstains.`,
 		Args: argCount(0, 0),
 		RunE: c.withApp(func(cmd *cobra.Command, a *app.App, _ []string) error {
 			bar := c.progressBar()
-			req.Caution, req.Progress = c.cautioner(bar), bar.show
+			req.Caution, req.Progress = c.noticeOnce(bar), bar.show
 			req.Accept = func(s app.Server) bool {
 				if req.Check.AcceptChanged || !c.interactive() {
 					return req.Check.AcceptChanged
@@ -54,13 +54,13 @@ whose command changed. A scan that could check nothing abstains.`,
 	f.StringVar(&req.Config, "config", "", "read only this client config `FILE`")
 	f.BoolVar(&req.Check.AcceptChanged, "accept-changed", false, "start entries whose command changed since admission")
 	choiceFlag(cmd, &format, "format", "print in this `FORMAT`", []report.Format{report.Text, report.JSON, report.SARIF, report.JUnit})
-	unattendedFlags(cmd, &req.Check)
+	batchVerifyFlags(cmd, &req.Check)
 	limitFlags(cmd, &req.Check.Limits)
 	return cmd
 }
 
-// unattendedFlags adds the options that apply to each of many verifications.
-func unattendedFlags(cmd *cobra.Command, req *app.VerifyRequest) {
+// batchVerifyFlags adds the options that apply to each of many verifications.
+func batchVerifyFlags(cmd *cobra.Command, req *app.VerifyRequest) {
 	f := cmd.Flags()
 	f.BoolVar(&req.Sandbox, "sandbox", false, "confine every server, although its admission did not")
 	f.StringArrayVar(&req.Readable, "sandbox-read", nil, "let a confined server read this `PATH` too")
@@ -134,5 +134,5 @@ func (c *cli) scanText(scan app.Scan) error {
 			return err
 		}
 	}
-	return say(c.stdout, "%s: %s", strings.ToUpper(string(scan.Verdict)), scan.Reason)
+	return printLine(c.stdout, "%s: %s", strings.ToUpper(string(scan.Verdict)), scan.Reason)
 }

@@ -59,7 +59,7 @@ func (c *cli) resumeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.conclude(cmd.Context(), live)
+			return c.runAndReport(cmd.Context(), live)
 		}),
 	}
 }
@@ -148,9 +148,9 @@ func (c *cli) printRemoved(sessions []core.Session) error {
 		return c.printSessions(sessions, "")
 	}
 	if len(sessions) == 1 {
-		return say(c.stdout, "Removed session %s.", sessions[0].ID)
+		return printLine(c.stdout, "Removed session %s.", sessions[0].ID)
 	}
-	return say(c.stdout, "Removed %d sessions.", len(sessions))
+	return printLine(c.stdout, "Removed %d sessions.", len(sessions))
 }
 
 func (c *cli) printSessions(sessions []core.Session, none string) error {
@@ -160,7 +160,7 @@ func (c *cli) printSessions(sessions []core.Session, none string) error {
 			Sessions []core.Session `json:"sessions"`
 		}{rewordedSessions(sessions)})
 	case len(sessions) == 0:
-		return say(c.stdout, "%s", none)
+		return printLine(c.stdout, "%s", none)
 	}
 	return c.sessionTable(sessions)
 }

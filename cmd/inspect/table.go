@@ -41,15 +41,15 @@ func (t table) row(cells ...any) {
 
 func (t table) flush() error { return errors.Join(t.w.Flush(), t.out.Flush()) }
 
-// say prints one line that is safe for a terminal.
-func say(w io.Writer, format string, args ...any) error {
+// printLine prints one line that is safe for a terminal.
+func printLine(w io.Writer, format string, args ...any) error {
 	_, err := fmt.Fprintln(w, core.Visible(fmt.Sprintf(format, args...)))
 	return err
 }
 
 // warn tells of something that went wrong without stopping the command.
 func (c *cli) warn(what any) {
-	_ = say(c.stderr, "warning: %s", remedy.Reword(fmt.Sprint(what))) // there is nowhere left to report to
+	_ = printLine(c.stderr, "warning: %s", remedy.Reword(fmt.Sprint(what))) // there is nowhere left to report to
 }
 
 // nullable makes the zero value null in JSON.
@@ -60,5 +60,5 @@ func nullable[T comparable](value T) *T {
 	return &value
 }
 
-// listed makes a nil slice [] in JSON.
-func listed[T any](items []T) []T { return append([]T{}, items...) }
+// emptyIfNil makes a nil slice [] in JSON.
+func emptyIfNil[T any](items []T) []T { return append([]T{}, items...) }

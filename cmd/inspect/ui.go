@@ -10,9 +10,9 @@ import (
 	"touchstone/tui"
 )
 
-// opensUI makes the bare command open the terminal UI. It leaves Args unset,
+// setUIAsDefault makes the bare command open the terminal UI. It leaves Args unset,
 // so that a mistyped command is still an error that suggests the right one.
-func (c *cli) opensUI(root *cobra.Command) {
+func (c *cli) setUIAsDefault(root *cobra.Command) {
 	root.PersistentFlags().String("theme", "auto", "the UI's colours: `auto`, dark or light")
 	root.Flags().String("config", "", "list the servers of this client config `FILE` (default: those discovered)")
 	root.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -11,7 +11,7 @@ import (
 func TestInteropUIStoryOfATamperedEverything(t *testing.T) {
 	o := newOperator(t)
 	honest := "cmd:node " + everything(t)
-	s := o.sit(smallest)
+	s := o.startUI(smallest)
 	s.press("", "Welcome")
 	s.add(honest)
 	s.admit("everything", "32")
@@ -21,7 +21,7 @@ func TestInteropUIStoryOfATamperedEverything(t *testing.T) {
 	s.verify("get-sum,get-tiny-image")
 	s.investigate(`(?s)Witness #\d+ · get-sum.*│ - .*sum.*│ \+ .*sum`)
 
-	s = o.sit(smallest)
+	s = o.startUI(smallest)
 	s.press("", "✗ refused")
 	s.press("  ", "2 marked")
 	s.verify("")
@@ -37,7 +37,7 @@ func TestInteropUIStoryOfATamperedEverything(t *testing.T) {
 
 func TestInteropUIAdmitsEverythingOverHTTP(t *testing.T) {
 	url := serveEverything(newOperator(t))
-	s := newOperator(t).sit(smallest)
+	s := newOperator(t).startUI(smallest)
 	s.press("", "Welcome")
 	s.add(url)
 	s.press("a"+console.Down+console.Down+"32"+console.Enter, `at most [1-9]`)

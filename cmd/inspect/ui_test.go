@@ -20,8 +20,8 @@ import (
 	"touchstone/fixtures/gateway"
 )
 
-// seat is an operator at a terminal on which inspect runs.
-type seat struct {
+// uiSession is an operator at a terminal on which inspect runs.
+type uiSession struct {
 	operator
 	*console.Console
 	pid int
@@ -29,12 +29,12 @@ type seat struct {
 
 var smallest = console.Options{Width: 80, Height: 24}
 
-func (o operator) sit(terminal console.Options, args ...string) seat {
+func (o operator) startUI(terminal console.Options, args ...string) uiSession {
 	o.t.Helper()
-	return o.sitWith(nil, terminal, args...)
+	return o.startUIWith(nil, terminal, args...)
 }
 
-func (o operator) sitWith(env []string, terminal console.Options, args ...string) seat {
+func (o operator) startUIWith(env []string, terminal console.Options, args ...string) uiSession {
 	o.t.Helper()
 	cmd := o.command(args...)
 	cmd.Env = append(append(cmd.Env, "TERM=xterm-256color", "COLORTERM=truecolor"), env...)
@@ -43,11 +43,11 @@ func (o operator) sitWith(env []string, terminal console.Options, args ...string
 		o.t.Fatal(err)
 	}
 	o.t.Cleanup(func() { c.Close() })
-	return seat{o, c, cmd.Process.Pid}
+	return uiSession{o, c, cmd.Process.Pid}
 }
 
 // press types keys, waits for the screen to match, and returns the match.
-func (s seat) press(keys, shows string) []string {
+func (s uiSession) press(keys, shows string) []string {
 	s.t.Helper()
 	if err := s.Type(keys); err != nil {
 		s.t.Fatal(err)
@@ -59,14 +59,14 @@ func (s seat) press(keys, shows string) []string {
 	return match
 }
 
-func (s seat) add(spelling string) {
+func (s uiSession) add(spelling string) {
 	s.t.Helper()
 	s.press("1+", "Add an endpoint")
 	s.press(spelling+console.Enter, "Added")
 }
 
 // admit records the selected stdio server outside the sandbox, which not every machine has.
-func (s seat) admit(name, bank string) {
+func (s uiSession) admit(name, bank string) {
 	s.t.Helper()
 	s.press("a"+console.Clear+name+console.Down+" ", "runs unconfined")
 	s.press(console.Down+bank+console.Enter, `at most [1-9]`)
@@ -74,14 +74,14 @@ func (s seat) admit(name, bank string) {
 }
 
 // verify starts a verification of the chosen endpoints, of some tools or all.
-func (s seat) verify(tools string) {
+func (s uiSession) verify(tools string) {
 	s.t.Helper()
 	s.press("v", "Reference")
 	s.press(console.Down+console.Down+tools+console.Enter, "(?s)paused.*What will be called")
 }
 
 // leave waits for the end, and checks that nothing is left behind.
-func (s seat) leave() {
+func (s uiSession) leave() {
 	s.t.Helper()
 	if code, err := s.Exit(); code != exitOK || err != nil {
 		s.t.Fatalf("exit code %d, %v:\n%s", code, err, s.Text())
@@ -94,7 +94,7 @@ func (s seat) leave() {
 	s.leavesNoChild()
 }
 
-func (s seat) quit() {
+func (s uiSession) quit() {
 	s.t.Helper()
 	s.press("q", "")
 	s.leave()
@@ -102,7 +102,7 @@ func (s seat) quit() {
 
 // investigate is the rest of a story that starts on a suspect's paused run:
 // step to the witness, plot it, quit, reopen and resume.
-func (s seat) investigate(witness string) {
+func (s uiSession) investigate(witness string) {
 	s.t.Helper()
 	step := 0
 	for !strings.Contains(s.Text(), "✗ witness") {
@@ -118,7 +118,7 @@ func (s seat) investigate(witness string) {
 	}
 	s.quit()
 
-	s = s.sit(smallest)
+	s = s.startUI(smallest)
 	s.press("", "last verdict")
 	s.press("2", "▸ .*verify .*unfinished")
 	s.press(console.Enter, fmt.Sprintf(`(?s)paused.*step %d of`, step))
@@ -128,7 +128,7 @@ func (s seat) investigate(witness string) {
 }
 
 func TestUIStoryOfATamperedCopy(t *testing.T) {
-	s := newOperator(t).sit(smallest)
+	s := newOperator(t).startUI(smallest)
 	s.press("", "Welcome")
 	s.add("cmd:inspect fixture honest")
 	s.admit("money", "16")
@@ -142,7 +142,7 @@ func TestUIStoryOfADilutingGateway(t *testing.T) {
 	defer models.Close()
 	model := func(name string) string { return "openai:" + name + "@" + models.URL + "/v1" }
 
-	s := newOperator(t).sit(smallest)
+	s := newOperator(t).startUI(smallest)
 	s.press("", "Welcome")
 	s.add(model("sim-a"))
 	s.press(" ", "1 marked")
@@ -170,7 +170,7 @@ func TestUIStoryOfAnApprovedChange(t *testing.T) {
 		}
 	}
 	release("honest")
-	s := o.sit(smallest)
+	s := o.startUI(smallest)
 	s.press("", "Welcome")
 	s.add("cmd:sh " + filepath.Join(o.home, "server.sh"))
 	s.admit("money", "16")
@@ -188,7 +188,7 @@ func TestUIStoryOfAnApprovedChange(t *testing.T) {
 }
 
 func TestUIDemoOpensPausedAndSurvivesResizesInMidRun(t *testing.T) {
-	s := newOperator(t).sit(smallest, "demo")
+	s := newOperator(t).startUI(smallest, "demo")
 	s.press("", "(?s)paused.*What you are about to see.*step 0 of")
 	s.press("------ ", "running · 1 step a second")
 	for _, size := range [][2]int{{200, 60}, {60, 15}, {131, 37}, {80, 24}} {
@@ -207,14 +207,14 @@ func TestUIDemoOpensPausedAndSurvivesResizesInMidRun(t *testing.T) {
 }
 
 func TestUIAnswersAndLeavesNothingWhileAServerHangs(t *testing.T) {
-	for name, end := range map[string]func(seat) error{
-		"q":       func(s seat) error { return s.Type("q") },
-		"ctrl+c":  func(s seat) error { return s.Type(console.Interrupt) },
-		"SIGTERM": func(s seat) error { return syscall.Kill(s.pid, syscall.SIGTERM) },
+	for name, end := range map[string]func(uiSession) error{
+		"q":       func(s uiSession) error { return s.Type("q") },
+		"ctrl+c":  func(s uiSession) error { return s.Type(console.Interrupt) },
+		"SIGTERM": func(s uiSession) error { return syscall.Kill(s.pid, syscall.SIGTERM) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newOperator(t).sit(smallest)
+			s := newOperator(t).startUI(smallest)
 			s.press("", "Welcome")
 			s.add("cmd:sleep 600")
 			s.press("a"+console.Down+" "+console.Enter, "waiting")
@@ -238,7 +238,7 @@ func TestUIPassesNoEscapeOn(t *testing.T) {
 		t.Fatal(err)
 	}
 	o.expect(exitOK, "", "admit", "money", "cmd:inspect fixture honest", "--bank", "8")
-	s := o.sit(console.Options{Width: 120, Height: 30}, "--config", "config.json")
+	s := o.startUI(console.Options{Width: 120, Height: 30}, "--config", "config.json")
 	s.press("", `a\\x1b\]0;owned\\x07`)
 	s.press("  ", "2 marked")
 	s.verify("")
@@ -267,7 +267,7 @@ func TestUIColoursSuitTheTerminal(t *testing.T) {
 		"no colour": {terminal: smallest, env: []string{"NO_COLOR=1"}, want: "\x1b[1"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newOperator(t).sitWith(c.env, c.terminal, c.args...)
+			s := newOperator(t).startUIWith(c.env, c.terminal, c.args...)
 			s.press("", "Welcome")
 			s.await("the colours are "+name, func() bool { return strings.Contains(s.Output(), c.want) })
 			if s.quit(); name == "no colour" && strings.Contains(s.Output(), "38;") {
@@ -279,7 +279,7 @@ func TestUIColoursSuitTheTerminal(t *testing.T) {
 
 // A query would stall the command for five seconds on a terminal that does not answer.
 func TestCommandsDoNotQueryTheTerminal(t *testing.T) {
-	s := newOperator(t).sit(console.Options{Width: 80, Height: 24, Mute: true}, "--version")
+	s := newOperator(t).startUI(console.Options{Width: 80, Height: 24, Mute: true}, "--version")
 	if s.leave(); !strings.Contains(s.Output(), "version") || strings.Contains(s.Output(), "\x1b") {
 		t.Errorf("wrote %q", s.Output())
 	}

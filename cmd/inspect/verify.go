@@ -31,7 +31,7 @@ and all the others are refused.`,
 			if err != nil {
 				return err
 			}
-			return c.conclude(cmd.Context(), live)
+			return c.runAndReport(cmd.Context(), live)
 		},
 	}
 	f := cmd.Flags()
@@ -55,16 +55,16 @@ func (c *cli) startVerification(ctx context.Context, req app.VerifyRequest) (*ap
 		return nil, err
 	}
 	live, err := a.Verify(ctx, req)
-	if c.consentsToChange(ctx, err) {
+	if c.confirmChangedCommand(ctx, err) {
 		req.AcceptChanged = true
 		return a.Verify(ctx, req)
 	}
 	return live, err
 }
 
-// consentsToChange reports whether err is a changed launch command that the
+// confirmChangedCommand reports whether err is a changed launch command that the
 // person at the terminal, shown the change, agrees to start.
-func (c *cli) consentsToChange(ctx context.Context, err error) bool {
+func (c *cli) confirmChangedCommand(ctx context.Context, err error) bool {
 	if !errors.Is(err, app.ErrLaunchChanged) || !c.interactive() {
 		return false
 	}

@@ -57,7 +57,7 @@ INSPECT_PREVIOUS, INSPECT_REASON, INSPECT_SESSION and INSPECT_STORE set.`,
 	f.StringVar(&req.Check.Config, "config", "", "look names up in this client config `FILE`")
 	f.StringVar(&req.Check.Control, "control", "", "confirm a refusal against this `TRUSTED` endpoint")
 	f.BoolVar(&req.Sequential, "sequential", false, "stop each audit as soon as the evidence allows")
-	unattendedFlags(cmd, &req.Check)
+	batchVerifyFlags(cmd, &req.Check)
 	modelLimitFlags(cmd, &req.ModelLimits, &req.Check.Headers)
 	cmd.MarkFlagsMutuallyExclusive("once", "every", "history")
 	return cmd
@@ -68,11 +68,11 @@ INSPECT_PREVIOUS, INSPECT_REASON, INSPECT_SESSION and INSPECT_STORE set.`,
 func (c *cli) watch(ctx context.Context, a *app.App, req app.WatchRequest, every time.Duration, once bool) error {
 	bar := c.progressBar()
 	defer bar.clear()
-	req.Caution, req.Progress = c.cautioner(bar), bar.show
+	req.Caution, req.Progress = c.noticeOnce(bar), bar.show
 	req.Checked = func(check app.Check) {
 		if bar.clear(); !c.json {
 			// The watch goes on when nobody reads its output.
-			_ = say(c.stdout, "%s  %s  %s  %s  %s", check.At.Local().Format(time.DateTime), check.Target, verdictChange(check), check.Session, remedy.Reword(check.Reason))
+			_ = printLine(c.stdout, "%s  %s  %s  %s  %s", check.At.Local().Format(time.DateTime), check.Target, verdictChange(check), check.Session, remedy.Reword(check.Reason))
 		}
 	}
 	ticks := time.NewTicker(every)
@@ -109,9 +109,10 @@ func (c *cli) printRound(round app.Round) error {
 	return report.WriteJSON(c.stdout, struct {
 		Verdict core.Verdict `json:"verdict"`
 		Checks  []app.Check  `json:"checks"`
-	}{round.Verdict, listed(rewordedChecks(round.Checks))})
+	}{round.Verdict, emptyIfNil(rewordedChecks(round.Checks))})
 }
 
+// verdictChange returns the verdict of a check, with the previous one if that differs.
 func verdictChange(check app.Check) string {
 	if check.Previous == core.Undecided || check.Previous == check.Verdict {
 		return string(check.Verdict)
@@ -129,7 +130,7 @@ func (c *cli) watchHistory(a *app.App, names []string) error {
 			Checks []app.Check `json:"checks"`
 		}{rewordedChecks(checks)})
 	case len(checks) == 0:
-		return say(c.stdout, "No check has been made yet.")
+		return printLine(c.stdout, "No check has been made yet.")
 	}
 	t := newTable(c.stdout, "TIME", "TARGET", "VERDICT", "DRIFT", "SESSION", "WHY")
 	for _, check := range checks {

@@ -105,7 +105,7 @@ func commandLineWording(ref remedy.Ref, args string) (string, bool) {
 
 // rewordedSessions returns sessions as they are listed in JSON.
 func rewordedSessions(sessions []core.Session) []core.Session {
-	sessions = listed(sessions)
+	sessions = emptyIfNil(sessions)
 	for i, s := range sessions {
 		sessions[i] = s.Reworded(commandLineWording)
 	}

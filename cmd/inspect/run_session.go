@@ -13,9 +13,9 @@ import (
 	"touchstone/core/report"
 )
 
-// drive runs a session to its end, and then each one that follows from it,
+// runToEnd runs a session to its end, and then each one that follows from it,
 // with progress on a terminal. It closes them all, and returns the last snapshot.
-func (c *cli) drive(ctx context.Context, live *app.Live) (core.Snapshot, error) {
+func (c *cli) runToEnd(ctx context.Context, live *app.Live) (core.Snapshot, error) {
 	for {
 		for _, caution := range live.Cautions() {
 			c.notice("%s", caution)
@@ -35,17 +35,17 @@ func (c *cli) drive(ctx context.Context, live *app.Live) (core.Snapshot, error) 
 	}
 }
 
-// conclude drives a session, prints its report and returns its exit status.
-func (c *cli) conclude(ctx context.Context, live *app.Live) error {
-	snap, err := c.drive(ctx, live)
+// runAndReport runs a session to its end, prints its report and returns its exit status.
+func (c *cli) runAndReport(ctx context.Context, live *app.Live) error {
+	snap, err := c.runToEnd(ctx, live)
 	if err != nil {
 		return err
 	}
-	return c.verdict(snap)
+	return c.printVerdict(snap)
 }
 
-// verdict prints a finished session's report, and returns its exit status.
-func (c *cli) verdict(snap core.Snapshot) error {
+// printVerdict prints a finished session's report, and returns its exit status.
+func (c *cli) printVerdict(snap core.Snapshot) error {
 	if err := c.print(snap); err != nil {
 		return err
 	}
@@ -68,8 +68,8 @@ func (c *cli) notice(format string, args ...any) {
 	}
 }
 
-// cautioner gives notices among the many runs that share a bar, each only once.
-func (c *cli) cautioner(bar *progressBar) func(string) {
+// noticeOnce returns a function that clears the bar and gives a notice, unless it has given that one already.
+func (c *cli) noticeOnce(bar *progressBar) func(string) {
 	said := map[string]bool{}
 	return func(caution string) {
 		if !said[caution] {
