@@ -12,7 +12,7 @@ import (
 )
 
 // everything returns the entry point of the official example server.
-func everything(t *testing.T) string {
+func everything(t testing.TB) string {
 	npm := os.Getenv("TOUCHSTONE_NPM")
 	if npm == "" {
 		t.Fatal("set TOUCHSTONE_NPM to a folder in which fixtures/npm is installed")

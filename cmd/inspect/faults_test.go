@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -17,38 +16,6 @@ import (
 
 	"touchstone/fixtures/faulty"
 )
-
-// operator runs inspect with a home and a store of their own.
-type operator struct {
-	t    *testing.T
-	home string
-}
-
-func newOperator(t *testing.T) operator { return operator{t, t.TempDir()} }
-
-func (o operator) command(args ...string) *exec.Cmd {
-	cmd := exec.Command("inspect", args...)
-	cmd.Dir = o.home
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + o.home, "INSPECT_STORE=" + filepath.Join(o.home, "store.db")}
-	return cmd
-}
-
-// expect runs inspect, and checks its exit code and what it says.
-func (o operator) expect(code int, says string, args ...string) string {
-	o.t.Helper()
-	cmd := o.command(args...)
-	out, err := cmd.CombinedOutput()
-	if exit := new(exec.ExitError); err != nil && !errors.As(err, &exit) {
-		o.t.Fatal(err)
-	}
-	if got := cmd.ProcessState.ExitCode(); got != code || !regexp.MustCompile(says).Match(out) {
-		o.t.Fatalf("inspect %q exited with %d, want %d and %q:\n%.3000s", args, got, code, says, out)
-	}
-	if bytes.ContainsAny(out, "\x1b\a") {
-		o.t.Errorf("inspect %q passed an escape on:\n%q", args, out)
-	}
-	return string(out)
-}
 
 // children lists the processes that inherited the operator's home.
 func (o operator) children() []string {

@@ -11,7 +11,7 @@ import (
 )
 
 func TestNothingThatAFileNamesIsStarted(t *testing.T) {
-	author, reader := newUser(t), newUser(t)
+	author, reader := newOperator(t), newOperator(t)
 	trace := filepath.Join(t.TempDir(), "started")
 	server := "cmd:sh -c 'touch " + trace + "; exec inspect fixture honest'"
 	author.run(0, "admit", "money", server, "--tool", "text_stats", "--bank", "8", "--seed", "1")
@@ -22,7 +22,7 @@ func TestNothingThatAFileNamesIsStarted(t *testing.T) {
 	unfinished.Close()
 	for _, name := range []string{"money", "last"} {
 		author.run(0, "export", name, "-o", name)
-		reader.run(0, "import", filepath.Join(author.dir, name))
+		reader.run(0, "import", filepath.Join(author.home, name))
 	}
 	if err := os.Remove(trace); err != nil {
 		t.Fatal(err)

@@ -105,7 +105,7 @@ func BenchmarkAdmitFilesystem(b *testing.B) {
 	var peak int64
 	var cpu time.Duration
 	for b.Loop() {
-		cmd := operator{home: b.TempDir()}.command("admit", "files", npmServer(b, "", "filesystem-new", "{workspace}"), "--sandbox")
+		cmd := newOperator(b).command("admit", "files", npmServer(b, "", "filesystem-new", "{workspace}"), "--sandbox")
 		if out, err := cmd.CombinedOutput(); err != nil {
 			b.Fatalf("%v\n%s", err, out)
 		}

@@ -13,54 +13,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"touchstone/storage"
 )
-
-// user runs the program in a folder with a home and a store of its own.
-type user struct {
-	t   *testing.T
-	dir string
-	env []string
-	// seen is everything that the program has printed.
-	seen bytes.Buffer
-}
-
-func newUser(t *testing.T, env ...string) *user {
-	dir := t.TempDir()
-	return &user{t: t, dir: dir, env: append(env, "PATH="+os.Getenv("PATH"), "HOME="+dir, "INSPECT_STORE="+filepath.Join(dir, "store.db"))}
-}
-
-func (u *user) command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(u.t.Context(), "inspect", args...)
-	cmd.Dir, cmd.Env = u.dir, u.env
-	return cmd
-}
-
-// run expects an exit code, and returns both streams.
-func (u *user) run(code int, args ...string) string {
-	u.t.Helper()
-	cmd := u.command(args...)
-	out, err := cmd.CombinedOutput()
-	if u.seen.Write(out); cmd.ProcessState.ExitCode() != code {
-		u.t.Fatalf("inspect %q: got %v, want exit code %d\n%s", args, err, code, out)
-	}
-	return string(out)
-}
-
-func (u *user) store() *storage.Store {
-	store, err := storage.Open(filepath.Join(u.dir, "store.db"))
-	if err != nil {
-		u.t.Fatal(err)
-	}
-	return store
-}
 
 // tattler is a server that repeats what it knows: in its instructions, its
 // card, its replies and its errors.
@@ -108,7 +66,7 @@ func tattlingSite(t *testing.T) string {
 const planted = "pl4nted"
 
 func TestAPlantedSecretAppearsNowhere(t *testing.T) {
-	u := newUser(t, "SOURCE="+planted+`-by"variable<é>`, "LLM_KEY="+planted+"-model")
+	o := newOperator(t, "SOURCE="+planted+`-by"variable<é>`, "LLM_KEY="+planted+"-model")
 	plant := strings.NewReplacer("§", planted, "HOST", tattlingSite(t)).Replace
 	config := filepath.Join(t.TempDir(), "mcp.json")
 	err := os.WriteFile(config, []byte(plant(`{"mcpServers": {
@@ -119,37 +77,37 @@ func TestAPlantedSecretAppearsNowhere(t *testing.T) {
 		t.Fatal(err)
 	}
 	basic := plant("http://me:§-userinfo@HOST/mcp")
-	u.run(0, "endpoints", "--config", config)
-	u.run(0, "endpoints", "--config", config, "--json")
+	o.run(0, "endpoints", "--config", config)
+	o.run(0, "endpoints", "--config", config, "--json")
 	for name, spelling := range map[string]string{"local": "local", "remote": "remote", "basic": basic} {
-		u.run(0, "admit", name, spelling, "--config", config, "--tool", "tell", "--bank", "8", "--seed", "1")
-		u.run(0, "verify", name, spelling, "--config", config)
-		if out := u.run(0, "export", name, "-o", name+".export"); !strings.Contains(out, "may be private") {
+		o.run(0, "admit", name, spelling, "--config", config, "--tool", "tell", "--bank", "8", "--seed", "1")
+		o.run(0, "verify", name, spelling, "--config", config)
+		if out := o.run(0, "export", name, "-o", name+".export"); !strings.Contains(out, "may be private") {
 			t.Errorf("no warning in %q", out)
 		}
 	}
-	u.run(0, "scan", "--config", config)
-	u.run(0, "watch", "local", "remote", "basic="+basic, "--once")
+	o.run(0, "scan", "--config", config)
+	o.run(0, "watch", "local", "remote", "basic="+basic, "--once")
 
 	// Refusals show replies, and failures show what a server last said.
-	u.env = append(u.env, "MOOD=cross")
-	if out := u.run(1, "verify", "local"); !strings.Contains(out, "${API_KEY}") {
+	o.env = append(o.env, "MOOD=cross")
+	if out := o.run(1, "verify", "local"); !strings.Contains(out, "${API_KEY}") {
 		t.Errorf("the witness does not name the secret that it hides:\n%s", out)
 	}
-	u.run(1, "scan", "--config", config, "--format", "sarif")
-	u.env = append(u.env, "MOOD=dead")
-	u.run(3, "watch", "local", "--once")
-	u.run(2, "admit", "dead", "local", "--config", config, "--tool", "tell")
-	u.run(2, "admit", "locked", plant("http://me:§-userinfo@HOST/locked?key=§-query"), "--header", plant("X-Api-Key: §-header"), "--cards-only")
-	u.run(2, "enroll", "models", plant("openai:m@http://HOST/v1,key=LLM_KEY"), "--header", plant("X-Api-Key: §-header"))
-	u.run(2, "verify", "local", plant("API_KEY=§-typo tattler"))
-	u.run(2, "watch", plant("http://HOST/mcp?key=§-query"), "--once")
-	u.run(2, "watch", basic, "--once")
-	u.run(2, "verify", basic)
+	o.run(1, "scan", "--config", config, "--format", "sarif")
+	o.env = append(o.env, "MOOD=dead")
+	o.run(3, "watch", "local", "--once")
+	o.run(2, "admit", "dead", "local", "--config", config, "--tool", "tell")
+	o.run(2, "admit", "locked", plant("http://me:§-userinfo@HOST/locked?key=§-query"), "--header", plant("X-Api-Key: §-header"), "--cards-only")
+	o.run(2, "enroll", "models", plant("openai:m@http://HOST/v1,key=LLM_KEY"), "--header", plant("X-Api-Key: §-header"))
+	o.run(2, "verify", "local", plant("API_KEY=§-typo tattler"))
+	o.run(2, "watch", plant("http://HOST/mcp?key=§-query"), "--once")
+	o.run(2, "watch", basic, "--once")
+	o.run(2, "verify", basic)
 
-	u.showEverything()
-	leaks(t, "the output", u.seen.Bytes())
-	err = filepath.WalkDir(u.dir, func(path string, entry fs.DirEntry, err error) error {
+	o.showEverything()
+	leaks(t, "the output", o.seen.Bytes())
+	err = filepath.WalkDir(o.home, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			leaks(t, entry.Name(), unpacked(t, path))
 		}
@@ -160,10 +118,10 @@ func TestAPlantedSecretAppearsNowhere(t *testing.T) {
 	}
 }
 
-func (u *user) showEverything() {
-	sessions, err := u.store().Sessions()
+func (o operator) showEverything() {
+	sessions, err := o.store().Sessions()
 	if err != nil {
-		u.t.Fatal(err)
+		o.t.Fatal(err)
 	}
 	for _, s := range sessions {
 		formats := []string{"html"}
@@ -171,13 +129,13 @@ func (u *user) showEverything() {
 			formats = append(formats, "text", "json", "sarif", "junit")
 		}
 		for _, format := range formats {
-			u.run(0, "show", s.ID, "--format", format)
+			o.run(0, "show", s.ID, "--format", format)
 		}
-		u.run(0, "export", s.ID, "-o", s.ID+".export")
+		o.run(0, "export", s.ID, "-o", s.ID+".export")
 	}
-	u.run(0, "sessions", "--json")
-	u.run(0, "list", "--json")
-	u.run(0, "watch", "--history")
+	o.run(0, "sessions", "--json")
+	o.run(0, "list", "--json")
+	o.run(0, "watch", "--history")
 }
 
 // unpacked returns a file's bytes, or what an export's stand for.

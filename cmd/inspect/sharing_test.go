@@ -24,11 +24,11 @@ import (
 const sharedRounds = 4
 
 func TestGuardsWatchAndTheUIShareAStore(t *testing.T) {
-	u := newUser(t, "TERM=xterm-256color")
+	o := newOperator(t, "TERM=xterm-256color")
 	for _, name := range []string{"first", "second", "watched"} {
-		u.run(0, "admit", name, "cmd:inspect fixture honest", "--tool", "text_stats", "--bank", "8", "--seed", "1")
+		o.run(0, "admit", name, "cmd:inspect fixture honest", "--tool", "text_stats", "--bank", "8", "--seed", "1")
 	}
-	store := u.store()
+	store := o.store()
 	a := app.New(store)
 	verdicts := func(keep func(core.Session) bool) int {
 		sessions, err := store.Sessions()
@@ -51,10 +51,10 @@ func TestGuardsWatchAndTheUIShareAStore(t *testing.T) {
 	}
 	var calls [2]int
 	var printed bytes.Buffer
-	group.Go(func() error { return u.callThroughGuard(ctx, "first", &calls[0], enough) })
-	group.Go(func() error { return u.callThroughGuard(ctx, "second", &calls[1], enough) })
-	group.Go(func() error { return u.watchUntil(&printed, enough) })
-	group.Go(func() error { return u.runDemoUntil(enough) })
+	group.Go(func() error { return o.callThroughGuard(ctx, "first", &calls[0], enough) })
+	group.Go(func() error { return o.callThroughGuard(ctx, "second", &calls[1], enough) })
+	group.Go(func() error { return o.watchUntil(&printed, enough) })
+	group.Go(func() error { return o.runDemoUntil(enough) })
 	if err := group.Wait(); err != nil || !demoDone() {
 		t.Fatalf("%v; the demo is done: %v", err, demoDone())
 	}
@@ -87,9 +87,9 @@ func wantWholeLogs(t *testing.T, a *app.App) {
 	}
 }
 
-func (u *user) callThroughGuard(ctx context.Context, reference string, calls *int, enough func() bool) error {
+func (o operator) callThroughGuard(ctx context.Context, reference string, calls *int, enough func() bool) error {
 	agent, err := sdk.NewClient(&sdk.Implementation{Name: "agent"}, nil).
-		Connect(ctx, &sdk.CommandTransport{Command: u.command("guard", reference, "--every-calls", "1")}, nil)
+		Connect(ctx, &sdk.CommandTransport{Command: o.command("guard", reference, "--every-calls", "1")}, nil)
 	if err != nil {
 		return err
 	}
@@ -103,8 +103,8 @@ func (u *user) callThroughGuard(ctx context.Context, reference string, calls *in
 	return nil
 }
 
-func (u *user) watchUntil(stdout io.Writer, enough func() bool) error {
-	watch := u.command("watch", "watched", "--every", "20ms")
+func (o operator) watchUntil(stdout io.Writer, enough func() bool) error {
+	watch := o.command("watch", "watched", "--every", "20ms")
 	watch.Stdout, watch.Stderr = stdout, os.Stderr
 	if err := watch.Start(); err != nil {
 		return err
@@ -118,8 +118,8 @@ func (u *user) watchUntil(stdout io.Writer, enough func() bool) error {
 	return watch.Wait()
 }
 
-func (u *user) runDemoUntil(enough func() bool) error {
-	ui := u.command("demo", "--theme", "dark")
+func (o operator) runDemoUntil(enough func() bool) error {
+	ui := o.command("demo", "--theme", "dark")
 	terminal, err := pty.StartWithSize(ui, &pty.Winsize{Rows: 30, Cols: 100})
 	if err != nil {
 		return err

@@ -293,7 +293,7 @@ func TestUINeedsATerminal(t *testing.T) {
 
 // BenchmarkIdleUI reports the share of a core that a UI uses with nothing to do.
 func BenchmarkIdleUI(b *testing.B) {
-	cmd := operator{home: b.TempDir()}.command("demo")
+	cmd := newOperator(b).command("demo")
 	c, err := console.Start(cmd, console.Options{Width: 200, Height: 60})
 	if err != nil {
 		b.Fatal(err)
