@@ -73,25 +73,25 @@ type admitSettings struct {
 	// Note says why the version that it makes exists.
 	Note string `json:"note,omitempty"`
 	// Then is the verification that follows it, in a diff or a demo.
-	Then *sequel `json:"then,omitempty"`
+	Then *followingVerification `json:"then,omitempty"`
 }
 
 // Admit starts an admission. Its first step lists the server's tools and plans
 // the calls without making any.
 func (a *App) Admit(_ context.Context, req AdmitRequest) (*Live, error) {
-	s, settings, err := a.admission(req)
+	s, settings, err := a.planAdmission(req)
 	if err != nil {
 		return nil, err
 	}
 	return a.start(s, settings)
 }
 
-// admission checks a request, and reads the files that it names.
-func (a *App) admission(req AdmitRequest) (core.Session, admitSettings, error) {
+// planAdmission checks a request, and reads the files that it names.
+func (a *App) planAdmission(req AdmitRequest) (core.Session, admitSettings, error) {
 	if err := req.check(); err != nil {
 		return core.Session{}, admitSettings{}, err
 	}
-	e, err := req.server()
+	e, err := req.findEndpoint()
 	if err != nil {
 		return core.Session{}, admitSettings{}, err
 	}
@@ -100,7 +100,7 @@ func (a *App) admission(req AdmitRequest) (core.Session, admitSettings, error) {
 		Bank: req.Bank, Seed: drawSeed(req.Seed), Timeout: req.Timeout, Rate: req.Rate, Budget: req.Budget,
 		Time: req.Time, OwnFiles: req.WorkspaceFrom != "",
 	}
-	if err := errors.Join(req.readFiles(&setup, e), aimAdmission(&setup, e)); err != nil {
+	if err := errors.Join(req.readFiles(&setup, e), setAdmissionEndpoint(&setup, e)); err != nil {
 		return core.Session{}, admitSettings{}, err
 	}
 	if req.AnswersFile != "" && setup.Watch != nil {
@@ -109,7 +109,7 @@ func (a *App) admission(req AdmitRequest) (core.Session, admitSettings, error) {
 		}
 	}
 	if req.Learned {
-		err = a.carryLearned(&setup)
+		err = a.addLearnedProbes(&setup)
 	}
 	return admitSession(setup), admitSettings{Setup: setup}, err
 }
@@ -136,7 +136,8 @@ func (r AdmitRequest) check() error {
 	return r.Limits.check()
 }
 
-func (r AdmitRequest) server() (endpoint.Endpoint, error) {
+// findEndpoint returns the MCP server that the request names, with the request's headers.
+func (r AdmitRequest) findEndpoint() (endpoint.Endpoint, error) {
 	e, err := findServer(r.Endpoint, r.Config)
 	if err != nil {
 		return e, err
@@ -151,14 +152,15 @@ func (r AdmitRequest) server() (endpoint.Endpoint, error) {
 	return all[0], nil
 }
 
-// aimAdmission points a setup at a server, if the safety rules allow it.
-func aimAdmission(setup *admit.Setup, e endpoint.Endpoint) error {
+// setAdmissionEndpoint sets the server to admit, with its workspace and the effects to record. It fails if
+// the server has a credential and no tool is named, or if it needs a sandbox and there is none.
+func setAdmissionEndpoint(setup *admit.Setup, e endpoint.Endpoint) error {
 	resolved, err := e.Resolve()
 	if err != nil {
 		return err
 	}
 	hasWorkspace := target.HasWorkspace(e, setup.Sandbox)
-	setup.Endpoint = anchored(e, hasWorkspace).Stored()
+	setup.Endpoint = withAbsolutePaths(e, hasWorkspace).Stored()
 	setup.Credentialed = !setup.Sandbox && oauth.Credentialed(resolved)
 	switch {
 	case !hasWorkspace:
@@ -179,13 +181,14 @@ func aimAdmission(setup *admit.Setup, e endpoint.Endpoint) error {
 	return nil
 }
 
+// readFiles puts the request's readable paths, workspace files and probes into setup.
 func (r AdmitRequest) readFiles(setup *admit.Setup, e endpoint.Endpoint) (err error) {
 	for _, path := range r.Readable {
 		if _, err := os.Stat(path); err != nil {
 			return core.WithRemedy(fmt.Errorf("%s: %w", remedy.SandboxRead, err), "give a file or folder that exists")
 		}
 	}
-	if setup.Readable, err = absolute(r.Readable); err != nil {
+	if setup.Readable, err = absolutePaths(r.Readable); err != nil {
 		return err
 	}
 	if r.WorkspaceFrom != "" {
@@ -234,6 +237,7 @@ func readAnswersFile(path string) (answers.Set, error) {
 	return set, nil
 }
 
+// episodeProbes makes of each episode a probe that tests its last call.
 func episodeProbes(episodes [][]core.Call) []bank.Probe {
 	var probes []bank.Probe
 	for _, calls := range episodes {

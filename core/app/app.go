@@ -63,8 +63,8 @@ func drawSeed(chosen *uint64) uint64 {
 	return verifysession.SecretSeed()
 }
 
-// artifact returns the latest version of a stored artifact, with its body.
-func (a *App) artifact(kind core.ArtifactKind, name string) (core.Artifact, []byte, error) {
+// loadArtifact returns the latest version of a stored artifact, with its body.
+func (a *App) loadArtifact(kind core.ArtifactKind, name string) (core.Artifact, []byte, error) {
 	meta, err := a.store.Artifact(kind, name)
 	if errors.Is(err, core.ErrNotFound) {
 		return meta, nil, a.unknownArtifact(kind, name)

@@ -63,9 +63,9 @@ func (a *App) Approve(_ context.Context, req ApproveRequest) (*Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	// It is the server that a verification with the same words would check.
+	// The server is the one that the request's verification checks.
 	shown := req.Verification()
-	suspects, _, err := shown.endpoints(old)
+	candidates, _, err := shown.findEndpoints(old)
 	if err != nil {
 		return nil, err
 	}
@@ -86,11 +86,11 @@ func (a *App) Approve(_ context.Context, req ApproveRequest) (*Live, error) {
 		setup.Carried = append(setup.Carried, suppliedProbes(t)...)
 	}
 	if req.Learned {
-		if err := a.carryLearned(&setup); err != nil {
+		if err := a.addLearnedProbes(&setup); err != nil {
 			return nil, err
 		}
 	}
-	if err := aimAdmission(&setup, suspects[0]); err != nil {
+	if err := setAdmissionEndpoint(&setup, candidates[0]); err != nil {
 		return nil, err
 	}
 	if old.Watch != nil && setup.Watch != nil {
@@ -99,6 +99,7 @@ func (a *App) Approve(_ context.Context, req ApproveRequest) (*Live, error) {
 	return a.start(admitSession(setup), admitSettings{Setup: setup, Note: fmt.Sprintf("approved in place of version %d", old.version)})
 }
 
+// suppliedProbes returns the probes of a tool that the operator supplied.
 func suppliedProbes(t *reference.Tool) []bank.Probe {
 	var probes []bank.Probe
 	for _, p := range t.Probes {

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"touchstone/core"
+	"touchstone/core/endpoint"
 	"touchstone/core/remedy"
 )
 
@@ -26,13 +28,13 @@ func (a *App) Latest() ([]core.Artifact, error) {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, latest(versions)...)
+		all = append(all, latestVersions(versions)...)
 	}
 	return all, nil
 }
 
-// latest keeps the last version of each name in a list that the store sorted.
-func latest(versions []core.Artifact) []core.Artifact {
+// latestVersions keeps the last version of each name in a list that the store sorted.
+func latestVersions(versions []core.Artifact) []core.Artifact {
 	var last []core.Artifact
 	for i, v := range versions {
 		if i+1 == len(versions) || versions[i+1].Name != v.Name {
@@ -101,4 +103,28 @@ func (a *App) findArtifact(kind core.ArtifactKind, name string) (core.Artifact, 
 		return core.Artifact{}, a.unknownArtifact(kind, name)
 	}
 	return core.Artifact{}, core.WithRemedy(fmt.Errorf("%q %w in the store", name, core.ErrNotFound), fmt.Sprintf("see what there is with `%s` and `%s`", remedy.List, remedy.Sessions))
+}
+
+// namesInRemedy is how many stored names a remedy lists.
+const namesInRemedy = 8
+
+// unknownArtifact names what is missing, and says what there is in its place.
+func (a *App) unknownArtifact(kind core.ArtifactKind, name string) error {
+	advice := map[core.ArtifactKind]string{
+		core.ArtifactReference: fmt.Sprintf("record one with `%s`", remedy.Admit.With("NAME", "ENDPOINT")),
+		core.ArtifactLibrary:   fmt.Sprintf("record one with `%s`", remedy.Enroll.With("LIBRARY", "ENDPOINT...")),
+		core.ArtifactPlan:      fmt.Sprintf("make one with `%s`", remedy.Plan.With("LIBRARY", remedy.Claimed.With("LABEL"))),
+	}[kind]
+	stored, _ := a.store.Artifacts(kind) // the list only improves the remedy
+	var names []string
+	for _, s := range stored {
+		names = append(names, s.Name)
+	}
+	if names = slices.Compact(names); len(names) > namesInRemedy {
+		names = append(names[:namesInRemedy], "…")
+	}
+	if len(names) > 0 {
+		advice = "use one of " + strings.Join(names, ", ") + ", or " + advice
+	}
+	return core.WithRemedy(fmt.Errorf("%s %q %w", kind, endpoint.Redact(name), core.ErrNotFound), advice)
 }

@@ -46,7 +46,7 @@ func (a *App) Audit(_ context.Context, req AuditRequest) (*Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	setup, err := req.setup(models)
+	setup, err := req.auditSetup(models)
 	if err != nil {
 		return nil, err
 	}
@@ -61,9 +61,9 @@ func (s Suspect) spellings() []string {
 	return []string{s.Endpoint, s.Control}
 }
 
-// setup is that of an audit of models, the suspect and perhaps the control,
-// by a plan that is yet to be named.
-func (s Suspect) setup(models []model) (modelSetup, error) {
+// auditSetup returns the settings for auditing models, which are the suspect and
+// perhaps the control. The caller adds the plan's digest.
+func (s Suspect) auditSetup(models []model) (modelSetup, error) {
 	o := &iris.AuditOptions{Suspect: models[0].Name, Sequential: s.Sequential, Price: iris.Price(s.Price), Seed: drawSeed(s.Seed), Paper: s.Paper}
 	if s.Control != "" {
 		o.Control = models[1].Name
@@ -71,6 +71,8 @@ func (s Suspect) setup(models []model) (modelSetup, error) {
 	return modelSetup{Models: models, Limits: s.ModelLimits, Audit: o, SeedChosen: s.Seed != nil}, cmp.Or(s.check(), checkRecordings(models))
 }
 
+// auditScript returns a function that makes the script of an audit. For a demo it
+// also points access at the simulated gateway.
 func (a *App) auditScript(setup modelSetup, access *iris.Access) (func() iris.Script, error) {
 	p, err := a.planBody(setup.Digest)
 	if err != nil {
@@ -117,12 +119,12 @@ func (a *App) AuditAgainst(_ context.Context, req ReferenceAuditRequest) (*Live,
 	if err != nil {
 		return nil, err
 	}
-	suspects, trusted := models[:len(asked)], labelled(models[len(asked):])
+	suspects, trusted := models[:len(asked)], withUniqueLabels(models[len(asked):])
 	then := &followingAudit{}
 	if then.Plan, err = req.Design.options().WithDefaults(); err != nil {
 		return nil, err
 	}
-	if then.Audit, err = req.setup(suspects); err != nil {
+	if then.Audit, err = req.auditSetup(suspects); err != nil {
 		return nil, err
 	}
 	if err := then.Audit.Audit.CheckMethod(then.Plan.Method, then.Plan.Mode); err != nil {
@@ -132,13 +134,13 @@ func (a *App) AuditAgainst(_ context.Context, req ReferenceAuditRequest) (*Live,
 
 	enroll := EnrollRequest{Library: cmp.Or(req.Library, "audit-"+journal.WithNewID(core.Session{}).ID), Questions: req.Questions, ModelLimits: req.ModelLimits}
 	if enroll.Repeats == 0 && slices.ContainsFunc(trusted, suspects[0].sameRecording) {
-		if enroll.Repeats, err = suspects[0].half(defaultRepeats); err != nil {
+		if enroll.Repeats, err = suspects[0].halfOfAnswers(defaultRepeats); err != nil {
 			return nil, err
 		}
 	}
 	// A recording that would not do as an enrolment can still be audited.
 	enroll.answered, _ = recordedQuestions(suspects[:1], req.Probes)
-	setup, base, err := a.enrolment(enroll, trusted)
+	setup, base, err := a.planEnrolment(enroll, trusted)
 	if err != nil {
 		return nil, err
 	}
@@ -151,8 +153,8 @@ func (a *App) AuditAgainst(_ context.Context, req ReferenceAuditRequest) (*Live,
 	return a.startEnrolment(enroll, trusted, setup, base)
 }
 
-// labelled gives each model a label of its own.
-func labelled(models []model) []model {
+// withUniqueLabels gives each model a label of its own.
+func withUniqueLabels(models []model) []model {
 	var taken []string
 	for i, m := range models {
 		if m.Label == "" && !slices.Contains(taken, m.Endpoint.Model) {
@@ -189,9 +191,9 @@ func skipEnrolled(suspects, trusted []model, base *iris.Library) {
 	}
 }
 
-// followEnrolment plans and starts an audit within what its enrolment left of the limits.
-func (a *App) followEnrolment(s core.Session, enrolment modelSetup) (*Live, error) {
-	l, err := a.library(s.Subject)
+// startFollowingAudit plans and starts an audit within what its enrolment left of the limits.
+func (a *App) startFollowingAudit(s core.Session, enrolment modelSetup) (*Live, error) {
+	l, err := a.loadLibrary(s.Subject)
 	if err != nil {
 		return nil, err
 	}
@@ -201,7 +203,7 @@ func (a *App) followEnrolment(s core.Session, enrolment modelSetup) (*Live, erro
 	}
 	setup, o := enrolment.Then.Audit, enrolment.Then.Plan
 	calls, cost := enrolment.Limits.allowance().Used(log)
-	// A bound of zero is none, so one that is used up stays just above it.
+	// Zero means no bound, so a bound that is used up is kept just above zero.
 	if setup.Limits.MaxCost > 0 {
 		setup.Limits.MaxCost = max(setup.Limits.MaxCost-cost, math.SmallestNonzeroFloat64)
 	}

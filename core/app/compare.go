@@ -50,7 +50,7 @@ func (a *App) Compare(_ context.Context, req CompareRequest) (*Live, error) {
 	}
 	if models[0].sameRecording(models[1]) {
 		if req.Repeats == 0 {
-			if c.Repeats, err = models[0].half(c.Repeats); err != nil {
+			if c.Repeats, err = models[0].halfOfAnswers(c.Repeats); err != nil {
 				return nil, err
 			}
 		}

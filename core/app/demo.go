@@ -63,7 +63,7 @@ func (a *App) startToolDemo(ctx context.Context, name string, d *demo.Tools, see
 		}
 	}
 	original := demo.Server{Name: "original", Fixture: d.Trusted}.Endpoint()
-	s, settings, err := a.admission(AdmitRequest{
+	s, settings, err := a.planAdmission(AdmitRequest{
 		Name: original.Name, Endpoint: original.Spelling(), Seed: &seed,
 		Tools: d.Only, Allow: d.Allow, Bank: d.Bank, Sandbox: d.Sandbox,
 	})
@@ -72,9 +72,9 @@ func (a *App) startToolDemo(ctx context.Context, name string, d *demo.Tools, see
 	}
 	check := VerifyRequest{Seed: &seed, Tools: d.Only, KeepProbing: true}
 	check.Scoring.Resolution = d.Resolution
-	settings.Endpoint, settings.Then = original, &sequel{Request: check, Unlisted: true}
+	settings.Endpoint, settings.Then = original, &followingVerification{Request: check, Unlisted: true}
 	for _, candidate := range d.Candidates {
-		settings.Then.Suspects = append(settings.Then.Suspects, candidate.Endpoint())
+		settings.Then.Candidates = append(settings.Then.Candidates, candidate.Endpoint())
 	}
 	s.Demo, s.Endpoints = name, []string{original.Name}
 

@@ -21,12 +21,12 @@ type DiffRequest struct {
 	New VerifyRequest
 }
 
-// sequel is the verification that follows an admission.
-type sequel struct {
+// followingVerification is the verification that follows an admission.
+type followingVerification struct {
 	// Request holds no endpoints and no headers, since they may hold secrets.
-	Request  VerifyRequest       `json:"request"`
-	Suspects []endpoint.Endpoint `json:"suspects"`
-	Control  *endpoint.Endpoint  `json:"control,omitempty"`
+	Request    VerifyRequest       `json:"request"`
+	Candidates []endpoint.Endpoint `json:"suspects"`
+	Control    *endpoint.Endpoint  `json:"control,omitempty"`
 	// Unlisted keeps the reference out of the user's list.
 	Unlisted bool `json:"unlisted,omitempty"`
 }
@@ -34,14 +34,14 @@ type sequel struct {
 // Diff starts the admission of the old server. Once that is done, [Live.Next]
 // gives the verification of the new one.
 func (a *App) Diff(_ context.Context, req DiffRequest) (*Live, error) {
-	old, then := req.Old, sequel{Request: req.New, Unlisted: req.Old.Name == ""}
+	old, then := req.Old, followingVerification{Request: req.New, Unlisted: req.Old.Name == ""}
 	if len(req.New.Endpoints) == 0 || old.DryRun {
 		return nil, errors.New("a diff needs a new endpoint, and cannot be a dry run")
 	}
 	if then.Unlisted {
 		old.Name = "old"
 	}
-	s, settings, err := a.admission(old)
+	s, settings, err := a.planAdmission(old)
 	if err != nil {
 		return nil, err
 	}
@@ -50,26 +50,26 @@ func (a *App) Diff(_ context.Context, req DiffRequest) (*Live, error) {
 	r := &then.Request
 	r.Config, r.Sandbox, r.Tools, r.Allow, r.Seed, r.Limits = old.Config, old.Sandbox, old.Tools, old.Allow, old.Seed, old.Limits
 	r.AcceptChanged = true // it was named for that very reason
-	ref := trusted{Reference: &reference.Reference{
+	ref := loadedReference{Reference: &reference.Reference{
 		Endpoint: settings.Endpoint, Sandbox: old.Sandbox, Credentialed: settings.Credentialed, CardsOnly: old.CardsOnly,
 	}}
-	if then.Suspects, then.Control, err = r.endpoints(ref); err != nil {
+	if then.Candidates, then.Control, err = r.findEndpoints(ref); err != nil {
 		return nil, err
 	}
-	if err := then.secure(settings.Endpoint, old.Headers); err != nil {
+	if err := then.prepareEndpoints(settings.Endpoint, old.Headers); err != nil {
 		return nil, err
 	}
-	if _, err := a.planSuspects(ref, *r, then.Suspects, then.Control); err != nil {
+	if _, err := a.planCandidates(ref, *r, then.Candidates, then.Control); err != nil {
 		return nil, err
 	}
 	settings.Then = &then
 	return a.start(s, settings)
 }
 
-// secure gives the suspects and the control the old side's headers, checks that
+// prepareEndpoints gives the candidates and the control the old side's headers, checks that
 // they can be reached, and takes their secrets out.
-func (q *sequel) secure(old endpoint.Endpoint, headers []string) error {
-	all := append([]endpoint.Endpoint{old}, q.Suspects...)
+func (q *followingVerification) prepareEndpoints(old endpoint.Endpoint, headers []string) error {
+	all := append([]endpoint.Endpoint{old}, q.Candidates...)
 	if q.Control != nil {
 		all = append(all, *q.Control)
 	}
@@ -81,8 +81,8 @@ func (q *sequel) secure(old endpoint.Endpoint, headers []string) error {
 		if _, err := e.Resolve(); err != nil {
 			return err
 		}
-		if i < len(q.Suspects) {
-			q.Suspects[i] = e.Stored()
+		if i < len(q.Candidates) {
+			q.Candidates[i] = e.Stored()
 		} else {
 			*q.Control = e.Stored()
 		}
@@ -91,8 +91,8 @@ func (q *sequel) secure(old endpoint.Endpoint, headers []string) error {
 	return nil
 }
 
-// startSequel verifies against the reference that an admission has just made.
-func (a *App) startSequel(admission core.Session, ref *reference.Reference, then sequel) (*Live, error) {
+// startFollowingVerification verifies against the reference that an admission has just made.
+func (a *App) startFollowingVerification(admission core.Session, ref *reference.Reference, then followingVerification) (*Live, error) {
 	body, err := ref.Encode()
 	if err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func (a *App) startSequel(admission core.Session, ref *reference.Reference, then
 	if budget := then.Request.Budget; budget > 0 {
 		then.Request.Budget = max(1, budget-admission.Calls)
 	}
-	setup, err := a.planSuspects(trusted{Reference: ref, name: name, digest: digest}, then.Request, then.Suspects, then.Control)
+	setup, err := a.planCandidates(loadedReference{Reference: ref, name: name, digest: digest}, then.Request, then.Candidates, then.Control)
 	if err != nil {
 		return nil, err
 	}

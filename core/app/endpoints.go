@@ -30,7 +30,7 @@ type Server struct {
 	// Last is its latest verification against the present reference, if any.
 	Last *core.Session
 
-	trusted *trusted
+	reference *loadedReference
 }
 
 // Endpoints lists the entries of a client config, or of all that are discovered
@@ -41,7 +41,7 @@ func (a *App) Endpoints(configFile string) (Configured, error) {
 	if err != nil || len(config.Endpoints) == 0 {
 		return listed, err
 	}
-	references, err := a.references()
+	references, err := a.loadReferences()
 	if err != nil {
 		return listed, err
 	}
@@ -54,7 +54,7 @@ func (a *App) Endpoints(configFile string) (Configured, error) {
 	for _, e := range config.Endpoints {
 		s := Server{Endpoint: e, Spelling: config.Spelling(e)}
 		if ref := referenceOf(e, references); ref != nil {
-			s.pair(ref)
+			s.setReference(ref)
 			s.Last = a.lastVerification(s, sessions)
 		}
 		s.Endpoint = s.Endpoint.Stored()
@@ -63,14 +63,14 @@ func (a *App) Endpoints(configFile string) (Configured, error) {
 	return listed, nil
 }
 
-// references loads the latest version of every reference.
-func (a *App) references() ([]*trusted, error) {
+// loadReferences loads the latest version of every reference.
+func (a *App) loadReferences() ([]*loadedReference, error) {
 	versions, err := a.store.Artifacts(core.ArtifactReference)
 	if err != nil {
 		return nil, err
 	}
-	var references []*trusted
-	for _, meta := range latest(versions) {
+	var references []*loadedReference
+	for _, meta := range latestVersions(versions) {
 		ref, err := a.loadReference(meta.Name, storeOnly)
 		if err != nil {
 			return nil, err
@@ -81,25 +81,25 @@ func (a *App) references() ([]*trusted, error) {
 }
 
 // referenceOf returns the reference that an entry is meant to satisfy, or nil.
-func referenceOf(e endpoint.Endpoint, references []*trusted) *trusted {
+func referenceOf(e endpoint.Endpoint, references []*loadedReference) *loadedReference {
 	if e.Guard != "" {
-		return first(references, func(r *trusted) bool { return r.name == e.Guard })
+		return firstMatch(references, func(r *loadedReference) bool { return r.name == e.Guard })
 	}
-	named := func(r *trusted) bool { return r.name == e.Name }
-	fits := func(r *trusted) bool { return e.InWorkspaceOf(r.Endpoint).SameLaunch(r.Endpoint) }
-	origin := func(r *trusted) bool {
+	named := func(r *loadedReference) bool { return r.name == e.Name }
+	fits := func(r *loadedReference) bool { return e.InWorkspaceOf(r.Endpoint).SameLaunch(r.Endpoint) }
+	origin := func(r *loadedReference) bool {
 		return r.Endpoint.Name == e.Name && r.Endpoint.Source == e.Source && r.Endpoint.Project == e.Project
 	}
-	return first(references,
-		func(r *trusted) bool { return named(r) && fits(r) },
-		func(r *trusted) bool { return origin(r) && fits(r) },
+	return firstMatch(references,
+		func(r *loadedReference) bool { return named(r) && fits(r) },
+		func(r *loadedReference) bool { return origin(r) && fits(r) },
 		// An entry that was admitted has changed, even if into another admitted server.
 		origin, named, fits,
-		func(r *trusted) bool { return r.Endpoint.Name == e.Name })
+		func(r *loadedReference) bool { return r.Endpoint.Name == e.Name })
 }
 
-// first returns a reference that passes the earliest test that any passes.
-func first(references []*trusted, tests ...func(*trusted) bool) *trusted {
+// firstMatch returns a reference that passes the earliest test that any passes.
+func firstMatch(references []*loadedReference, tests ...func(*loadedReference) bool) *loadedReference {
 	for _, test := range tests {
 		if i := slices.IndexFunc(references, test); i >= 0 {
 			return references[i]
@@ -108,32 +108,33 @@ func first(references []*trusted, tests ...func(*trusted) bool) *trusted {
 	return nil
 }
 
-func (s *Server) pair(ref *trusted) {
+// setReference sets the reference that s is checked against, and whether its command has changed since.
+func (s *Server) setReference(ref *loadedReference) {
 	if !ref.foreign {
 		s.Endpoint = s.Endpoint.Guarding(ref.Endpoint)
 	}
-	s.trusted, s.Reference, s.Admitted = ref, ref.name, ref.Endpoint.Spelling()
-	s.Changed = s.Endpoint.Transport != "" && !s.suspect().SameLaunch(ref.Endpoint)
+	s.reference, s.Reference, s.Admitted = ref, ref.name, ref.Endpoint.Spelling()
+	s.Changed = s.Endpoint.Transport != "" && !s.candidate().SameLaunch(ref.Endpoint)
 }
 
-// suspect is the entry as it is started for a check.
-func (s *Server) suspect() endpoint.Endpoint {
-	return s.Endpoint.InWorkspaceOf(s.trusted.Endpoint)
+// candidate is the entry as it is started for a check.
+func (s *Server) candidate() endpoint.Endpoint {
+	return s.Endpoint.InWorkspaceOf(s.reference.Endpoint)
 }
 
-// lookBack bounds the verifications of a reference that are searched for an entry's.
-const lookBack = 100
+// maxSessionsSearched bounds the verifications of a reference that are searched for an entry's.
+const maxSessionsSearched = 100
 
-// lastVerification goes by what each session launched, since an entry's name
-// may have stood for another command at the time.
+// lastVerification returns an entry's latest verification, or nil. It compares launch
+// commands, since the entry's name may have stood for another command at the time.
 func (a *App) lastVerification(s Server, sessions []core.Session) *core.Session {
 	looked := 0
 	for _, session := range slices.Backward(sessions) {
-		if session.Kind != core.KindVerify || !session.Done || session.Imported || partial(session) || len(session.Endpoints) != 1 ||
-			!slices.Contains(session.Uses, s.trusted.digest) {
+		if session.Kind != core.KindVerify || !session.Done || session.Imported || isPartialCheck(session) || len(session.Endpoints) != 1 ||
+			!slices.Contains(session.Uses, s.reference.digest) {
 			continue
 		}
-		if looked++; looked > lookBack {
+		if looked++; looked > maxSessionsSearched {
 			break
 		}
 		var setup verifysession.Setup
@@ -141,7 +142,7 @@ func (a *App) lastVerification(s Server, sessions []core.Session) *core.Session 
 		if json.Unmarshal(stored, &setup) != nil || len(setup.Endpoints) == 0 {
 			continue
 		}
-		if launched := setup.Endpoints[0]; launched.SameLaunch(s.suspect()) || launched.SameLaunch(s.Endpoint) {
+		if launched := setup.Endpoints[0]; launched.SameLaunch(s.candidate()) || launched.SameLaunch(s.Endpoint) {
 			return &session
 		}
 	}

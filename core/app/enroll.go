@@ -46,7 +46,7 @@ func (a *App) Enroll(_ context.Context, req EnrollRequest) (*Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	setup, base, err := a.enrolment(req, models)
+	setup, base, err := a.planEnrolment(req, models)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (a *App) QuoteEnrolment(req EnrollRequest) (Quote, error) {
 	if err != nil {
 		return Quote{}, err
 	}
-	setup, base, err := a.enrolment(req, models)
+	setup, base, err := a.planEnrolment(req, models)
 	if err != nil {
 		return Quote{}, err
 	}
@@ -89,8 +89,8 @@ func (a *App) startEnrolment(req EnrollRequest, models []model, setup modelSetup
 	return a.startModels(s, setup)
 }
 
-// enrolment reads the recordings into base, and sets up the asking of the rest.
-func (a *App) enrolment(req EnrollRequest, models []model) (setup modelSetup, base *iris.Library, err error) {
+// planEnrolment returns the settings for asking the live models, and as base the answers of the recorded ones.
+func (a *App) planEnrolment(req EnrollRequest, models []model) (setup modelSetup, base *iris.Library, err error) {
 	if err := cmp.Or(req.checkSources(models), req.Questions.check(), req.ModelLimits.check()); err != nil {
 		return setup, nil, err
 	}
@@ -178,8 +178,8 @@ func addRecording(base *iris.Library, e *iris.Enrolment, m model, q Questions) e
 	return base.Merge(recorded)
 }
 
-func (a *App) library(name string) (*iris.Library, error) {
-	_, body, err := a.artifact(core.ArtifactLibrary, name)
+func (a *App) loadLibrary(name string) (*iris.Library, error) {
+	_, body, err := a.loadArtifact(core.ArtifactLibrary, name)
 	if err != nil {
 		return nil, err
 	}
@@ -187,7 +187,7 @@ func (a *App) library(name string) (*iris.Library, error) {
 }
 
 func (a *App) libraryOrEmpty(name string) (*iris.Library, error) {
-	l, err := a.library(name)
+	l, err := a.loadLibrary(name)
 	if errors.Is(err, core.ErrNotFound) {
 		return &iris.Library{}, nil
 	}
@@ -196,7 +196,7 @@ func (a *App) libraryOrEmpty(name string) (*iris.Library, error) {
 
 // LibraryModels lists the labels in a library.
 func (a *App) LibraryModels(name string) ([]string, error) {
-	l, err := a.library(name)
+	l, err := a.loadLibrary(name)
 	if err != nil {
 		return nil, err
 	}
@@ -216,7 +216,7 @@ func (a *App) enrolmentScript(setup modelSetup) (func() *iris.Enroller, error) {
 	return func() *iris.Enroller { return iris.NewEnroller(*setup.Enrolment, base, iris.Price(setup.Limits.Price)) }, nil
 }
 
-// storeLibrary merges into the latest version, which may be newer than the session.
+// storeLibrary merges recorded into the latest version of the library, which may be newer than the session.
 func (a *App) storeLibrary(s core.Session, recorded *iris.Library) error {
 	l, err := a.libraryOrEmpty(s.Subject)
 	if err != nil {

@@ -34,7 +34,7 @@ const privateReplies = "%s holds replies from an endpoint that carries a credent
 // Export gathers a reference with its seed files, a library, a plan, or a
 // session with the bodies that it uses. With no kind, the name may be of any.
 func (a *App) Export(kind core.ArtifactKind, name string) (*Export, error) {
-	b, err := a.gather(kind, name)
+	b, err := a.bundleFor(kind, name)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,8 @@ func (a *App) Export(kind core.ArtifactKind, name string) (*Export, error) {
 	return x, nil
 }
 
-func (a *App) gather(kind core.ArtifactKind, name string) (bundle.Bundle, error) {
+// bundleFor finds the artifact or session of a name, and returns it without its bodies.
+func (a *App) bundleFor(kind core.ArtifactKind, name string) (bundle.Bundle, error) {
 	var unknown error
 	if kind != KindSession {
 		meta, err := a.findArtifact(kind, name)
@@ -70,7 +71,7 @@ func (a *App) gather(kind core.ArtifactKind, name string) (bundle.Bundle, error)
 		}
 		unknown = err
 	}
-	s, setup, err := a.session(name)
+	s, setup, err := a.findSession(name)
 	if errors.Is(err, core.ErrNotFound) && unknown != nil {
 		err = unknown
 	}
@@ -97,7 +98,7 @@ func (a *App) holdsPrivateReplies(b bundle.Bundle) bool {
 		if slices.ContainsFunc(append(setup.Endpoints, setup.Endpoint), usesAccount) {
 			return true
 		}
-		if _, made, err := a.artifact(core.ArtifactReference, s.Subject); s.Kind == core.KindAdmit && err == nil {
+		if _, made, err := a.loadArtifact(core.ArtifactReference, s.Subject); s.Kind == core.KindAdmit && err == nil {
 			bodies = append(slices.Clone(bodies), made)
 		}
 	}
@@ -107,8 +108,8 @@ func (a *App) holdsPrivateReplies(b bundle.Bundle) bool {
 	})
 }
 
-// usesAccount also finds a sign-in and a secret in a file of variables, of which
-// the endpoint as written shows nothing.
+// usesAccount reports whether e carries a credential. That includes a sign-in, and
+// a secret in a file of variables.
 func usesAccount(e endpoint.Endpoint) bool {
 	resolved, err := e.Resolve()
 	return e.HasSecrets() || err == nil && oauth.Credentialed(resolved)

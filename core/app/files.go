@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 )
 
-// fillFile writes and closes a new file, and removes it if that fails.
-func fillFile(file *os.File, data []byte) error {
+// writeAndClose writes and closes a new file, and removes it if that fails.
+func writeAndClose(file *os.File, data []byte) error {
 	_, err := file.Write(data)
 	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
 		_ = os.Remove(file.Name()) // the first error is the one to report
@@ -31,7 +31,7 @@ func replaceFile(path string, data []byte, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	if err := fillFile(file, data); err != nil {
+	if err := writeAndClose(file, data); err != nil {
 		return err
 	}
 	if err = os.Rename(partial, path); err != nil {

@@ -62,15 +62,11 @@ type GuardRequest struct {
 // Guard serves an agent over in and out until in or ctx ends. Each check is a
 // stored verification.
 func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.Writer) error {
-	ref, endpoints, err := a.guarded(&req)
+	ref, endpoints, err := a.resolveGuardRequest(&req)
 	if err != nil {
 		return err
 	}
-	log := func(line string) {
-		if req.Log != nil {
-			fmt.Fprintln(req.Log, core.Visible(remedy.Reword(remedy.Guard.String()+": "+line)))
-		}
-	}
+	log := guard.Logger(req.Log)
 	if req.Workspace == "" && slices.ContainsFunc(endpoints, namesWorkspace) {
 		seed := ref.Seed
 		if seed == nil {
@@ -86,7 +82,7 @@ func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.
 	}
 	trust := a.guardTrust(ref, req)
 	if req.Learn {
-		trust.Learned = guard.NewLearner(a.store, ref.name, func(err error) { log(err.Error()) })
+		trust.Learned = guard.NewLearner(a.store, ref.name, log)
 		defer trust.Learned.Flush()
 	}
 	cfg := guard.Config{
@@ -105,7 +101,7 @@ func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.
 		policy = "refused"
 	}
 	log(fmt.Sprintf("%s (%s); a check stands for %v; tools that cannot be probed are %s", ref.name, ref.Summary(), cfg.Every, policy))
-	for _, warning := range harvestWarnings(ref.Reference, endpoints) {
+	for _, warning := range privateDataWarnings(ref.Reference, endpoints) {
 		log(warning)
 	}
 	return guard.Serve(ctx, cfg, in, out)
@@ -113,8 +109,8 @@ func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.
 
 func namesWorkspace(e endpoint.Endpoint) bool { return target.HasWorkspace(e, false) }
 
-// guarded checks a request, makes its paths absolute, and finds what it names.
-func (a *App) guarded(req *GuardRequest) (ref trusted, endpoints []endpoint.Endpoint, err error) {
+// resolveGuardRequest checks a request, makes its paths absolute, and finds what it names.
+func (a *App) resolveGuardRequest(req *GuardRequest) (ref loadedReference, endpoints []endpoint.Endpoint, err error) {
 	if req.Every < 0 || req.EveryCalls < 0 {
 		return ref, nil, core.WithRemedy(errors.New("the interval between checks is negative"), fmt.Sprintf("give one such as %s or %s", remedy.Every.With("15m"), remedy.EveryCalls.With("100")))
 	}
@@ -129,10 +125,10 @@ func (a *App) guarded(req *GuardRequest) (ref trusted, endpoints []endpoint.Endp
 		return ref, nil, err
 	}
 	find := VerifyRequest{Reference: req.Reference, Endpoints: req.Endpoints, Config: req.Config, Headers: req.Headers, AcceptChanged: req.AcceptChanged}
-	if endpoints, _, err = find.endpoints(ref); err != nil {
+	if endpoints, _, err = find.findEndpoints(ref); err != nil {
 		return ref, nil, err
 	}
-	if req.Readable, err = absolute(req.Readable); err != nil || req.Workspace == "" {
+	if req.Readable, err = absolutePaths(req.Readable); err != nil || req.Workspace == "" {
 		return ref, endpoints, err
 	}
 	if !slices.ContainsFunc(endpoints, namesWorkspace) {
@@ -146,7 +142,7 @@ func (a *App) guarded(req *GuardRequest) (ref trusted, endpoints []endpoint.Endp
 }
 
 // guardTrust returns what a guard needs to run and store its own checks.
-func (a *App) guardTrust(ref trusted, req GuardRequest) guard.Trust {
+func (a *App) guardTrust(ref loadedReference, req GuardRequest) guard.Trust {
 	if !ref.foreign {
 		req.Readable = slices.Concat(req.Readable, ref.Readable)
 	}
@@ -164,8 +160,8 @@ func (a *App) guardTrust(ref trusted, req GuardRequest) guard.Trust {
 	}
 }
 
-// partial reports whether a session passed one tool and says nothing of the others.
-func partial(s core.Session) bool { return s.Guard && s.Verdict != core.Refused }
+// isPartialCheck reports whether a session passed one tool and says nothing of the others.
+func isPartialCheck(s core.Session) bool { return s.Guard && s.Verdict != core.Refused }
 
 // Learned returns the calls that guards of a reference have kept, with secrets
 // hidden and the served folder spelled {workspace}.
@@ -173,9 +169,9 @@ func (a *App) Learned(reference string) ([]core.Call, error) {
 	return guard.Learned(a.store, reference)
 }
 
-// carryLearned adds the learned calls to an admission, which plays those whose
+// addLearnedProbes adds the learned calls to an admission, which plays those whose
 // tools it may call.
-func (a *App) carryLearned(setup *admit.Setup) error {
+func (a *App) addLearnedProbes(setup *admit.Setup) error {
 	calls, err := a.Learned(setup.Name)
 	if err == nil && len(calls) == 0 {
 		err = core.WithRemedy(fmt.Errorf("no guard of %s has kept any calls", setup.Name), fmt.Sprintf("run `%s` with %s first", remedy.Guard, remedy.Learn))

@@ -23,7 +23,7 @@ type GuardEntry struct {
 
 // GuardEntry checks a request, and returns its config entry. It starts nothing.
 func (a *App) GuardEntry(req GuardRequest) (GuardEntry, error) {
-	ref, endpoints, err := a.guarded(&req)
+	ref, endpoints, err := a.resolveGuardRequest(&req)
 	if err != nil {
 		return GuardEntry{}, err
 	}

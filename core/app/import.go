@@ -101,11 +101,11 @@ func (a *App) importSession(path string, b bundle.Bundle) (Imported, error) {
 		done.Known = true
 		return done, err
 	}
-	progress, err := a.rehearse(s, b)
+	progress, err := a.checkImportedLog(s, b)
 	if err != nil {
 		return done, core.WithRemedy(fmt.Errorf("%s: its session cannot be read: %w", path, err), "export it again")
 	}
-	if _, _, err := a.session(s.Name); err == nil {
+	if _, _, err := a.findSession(s.Name); err == nil {
 		s.Name = "" // the name goes on standing for the session that has it
 	}
 	for _, body := range b.Bodies {
@@ -123,13 +123,13 @@ func (a *App) importSession(path string, b bundle.Bundle) (Imported, error) {
 	return done, nil
 }
 
-// bundled is a store that has only a bundle's bodies.
-type bundled struct {
+// bundleStore is a store that has only a bundle's bodies.
+type bundleStore struct {
 	core.Store
 	bundle bundle.Bundle
 }
 
-func (s bundled) Body(digest string) ([]byte, error) {
+func (s bundleStore) Body(digest string) ([]byte, error) {
 	for i, used := range s.bundle.Session.Uses {
 		if used == digest {
 			return s.bundle.Bodies[i], nil
@@ -138,16 +138,16 @@ func (s bundled) Body(digest string) ([]byte, error) {
 	return nil, fmt.Errorf("body %.12q %w in the file", digest, core.ErrNotFound)
 }
 
-// rehearse folds a file's session before it is stored, and returns the progress
-// that its log bears out. Engines trust their own logs, so one that was made up
-// may panic them: here that is an error, and the session never gets in.
-func (a *App) rehearse(s core.Session, b bundle.Bundle) (progress core.Progress, err error) {
+// checkImportedLog folds a file's session before it is stored, and returns the progress
+// that its log gives. A forged log can make an engine panic; that becomes an
+// error here, and the session is not stored.
+func (a *App) checkImportedLog(s core.Session, b bundle.Bundle) (progress core.Progress, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("its log does not fit its settings: %v", cause)
 		}
 	}()
-	scratch := &App{store: bundled{a.store, b}}
+	scratch := &App{store: bundleStore{a.store, b}}
 	live, err := scratch.open(s, b.Setup, b.Log)
 	if err != nil {
 		return progress, err

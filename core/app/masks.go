@@ -112,7 +112,8 @@ func (a *App) RemoveMask(name, id string) (core.Mask, error) {
 	return core.Mask{}, core.WithRemedy(fmt.Errorf("mask %q %w in reference %q", id, core.ErrNotFound, name), fmt.Sprintf("list them with `%s`", remedy.Masks.With(name)))
 }
 
-func (a *App) putEdited(ref trusted, verb string, t *reference.Tool, m core.Mask) error {
+// putEdited stores the next version of a reference, with a note of the mask that was added or removed.
+func (a *App) putEdited(ref loadedReference, verb string, t *reference.Tool, m core.Mask) error {
 	note := fmt.Sprintf("%s the %s mask at %s of %s", verb, m.Kind, m.Path, t.Name)
 	return a.putReference(ref.Reference, core.Artifact{Name: ref.name, Session: ref.session, Imported: ref.foreign, Note: note})
 }

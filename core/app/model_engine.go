@@ -88,7 +88,7 @@ func (e *modelEngine) next() (*Live, error) {
 	if e.enroller == nil || e.setup.Then == nil {
 		return nil, nil
 	}
-	return e.app.followEnrolment(e.session, e.setup)
+	return e.app.startFollowingAudit(e.session, e.setup)
 }
 
 func (e *modelEngine) restart() (*Live, error) {

@@ -70,9 +70,9 @@ func (m model) sameRecording(other model) bool {
 	return m.recorded() && m.Endpoint.File == other.Endpoint.File && m.Endpoint.Model == other.Endpoint.Model
 }
 
-// half returns how many answers to each probe, up to most, one side may take
+// halfOfAnswers returns how many answers to each probe, up to most, one side may take
 // of a recording that also serves the other.
-func (m model) half(most int) (int, error) {
+func (m model) halfOfAnswers(most int) (int, error) {
 	records, err := llm.Replayed(m.Endpoint.File, m.Endpoint.Model)
 	counts, fullest := map[string]int{}, 0
 	for _, r := range records {
@@ -153,6 +153,7 @@ type modelSetup struct {
 	Then *followingAudit `json:"then,omitempty"`
 }
 
+// access says how a run reaches the models, and within which limits.
 func (s modelSetup) access() iris.Access {
 	access := iris.Access{
 		Concurrency: cmp.Or(s.Limits.Concurrency, defaultConcurrency), Limiter: s.Limits.limiter(), Allowance: s.Limits.allowance(),
@@ -186,6 +187,7 @@ func (a *App) startModels(s core.Session, setup modelSetup) (*Live, error) {
 	return a.start(s, setup)
 }
 
+// reseeded returns s with a new secret seed, unless the user chose the seed.
 func (s modelSetup) reseeded() modelSetup {
 	switch {
 	case s.SeedChosen:

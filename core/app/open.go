@@ -48,7 +48,7 @@ func (a *App) start(s core.Session, settings any) (*Live, error) {
 // Open reopens a session by its id, its name, a prefix of its id, or "last".
 // Nothing is called until the first step, which resumes an unfinished run.
 func (a *App) Open(session string) (*Live, error) {
-	s, setup, err := a.session(session)
+	s, setup, err := a.findSession(session)
 	if err != nil {
 		return nil, err
 	}
@@ -64,8 +64,8 @@ func (a *App) Sessions() ([]core.Session, error) {
 	return a.store.Sessions()
 }
 
-// session finds a session in any of the ways that Open accepts.
-func (a *App) session(word string) (core.Session, []byte, error) {
+// findSession finds a session in any of the ways that Open accepts.
+func (a *App) findSession(word string) (core.Session, []byte, error) {
 	s, setup, err := a.store.Session(word)
 	if !errors.Is(err, core.ErrNotFound) {
 		return s, setup, err

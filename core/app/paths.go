@@ -10,8 +10,8 @@ import (
 	"touchstone/core/endpoint"
 )
 
-// absolute makes paths mean the same from whichever folder a session is resumed.
-func absolute(paths []string) ([]string, error) {
+// absolutePaths makes paths mean the same from whichever folder a session is resumed.
+func absolutePaths(paths []string) ([]string, error) {
 	var out []string
 	for _, p := range paths {
 		abs, err := filepath.Abs(p)
@@ -23,10 +23,10 @@ func absolute(paths []string) ([]string, error) {
 	return out, nil
 }
 
-// anchored returns a typed command with the relative paths in it made absolute,
+// withAbsolutePaths returns a typed command with the relative paths in it made absolute,
 // so that it starts the same program from any folder. A config entry is left as
 // it is: its client decides where it starts.
-func anchored(e endpoint.Endpoint, hasWorkspace bool) endpoint.Endpoint {
+func withAbsolutePaths(e endpoint.Endpoint, hasWorkspace bool) endpoint.Endpoint {
 	if e.Name != "" || e.Dir != "" {
 		return e
 	}

@@ -43,7 +43,7 @@ type PlanRequest struct {
 
 // Plan designs an audit from a library and stores it under its ID. It calls nothing.
 func (a *App) Plan(req PlanRequest) (core.Plan, error) {
-	l, err := a.library(req.Library)
+	l, err := a.loadLibrary(req.Library)
 	if err != nil {
 		return core.Plan{}, err
 	}

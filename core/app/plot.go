@@ -58,7 +58,7 @@ func (a *App) Plottable(session string, step *int) (core.Snapshot, error) {
 // Plot writes a plot to path, in the format that its extension names. The file
 // is replaced whole or not at all.
 func (a *App) Plot(s core.Snapshot, req PlotRequest, path string) error {
-	image, err := a.draw(s, req, chart.Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))))
+	image, err := a.drawPlot(s, req, chart.Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))))
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (a *App) Plot(s core.Snapshot, req PlotRequest, path string) error {
 // SavePlot writes a plot into dir as a PNG under a fresh name, never over
 // another file, and returns its path.
 func (a *App) SavePlot(s core.Snapshot, req PlotRequest, dir string) (string, error) {
-	image, err := a.draw(s, req, chart.PNG)
+	image, err := a.drawPlot(s, req, chart.PNG)
 	if err != nil {
 		return "", err
 	}
@@ -80,7 +80,7 @@ func (a *App) SavePlot(s core.Snapshot, req PlotRequest, dir string) (string, er
 			continue
 		}
 		if err == nil {
-			err = fillFile(file, image)
+			err = writeAndClose(file, image)
 		}
 		if err != nil {
 			return "", plotError(path, err)
@@ -90,12 +90,12 @@ func (a *App) SavePlot(s core.Snapshot, req PlotRequest, dir string) (string, er
 	return "", plotError(filepath.Join(dir, stem+".png"), fs.ErrExist)
 }
 
-func (a *App) draw(s core.Snapshot, req PlotRequest, format chart.Format) ([]byte, error) {
+func (a *App) drawPlot(s core.Snapshot, req PlotRequest, format chart.Format) ([]byte, error) {
 	history, err := a.store.Sessions()
 	if err != nil {
 		return nil, err
 	}
-	return chart.Draw(s, format, chart.Options{Kind: req.Kind, Tool: req.Tool, Slide: req.Slide, History: slices.DeleteFunc(history, partial)})
+	return chart.Draw(s, format, chart.Options{Kind: req.Kind, Tool: req.Tool, Slide: req.Slide, History: slices.DeleteFunc(history, isPartialCheck)})
 }
 
 // plotName names a plot that could be drawn. An endpoint chose the tool's name,

@@ -10,8 +10,8 @@ import (
 	"touchstone/core/internal/probeid/reference"
 )
 
-// trusted is a reference, with where it came from.
-type trusted struct {
+// loadedReference is a reference, with where it came from.
+type loadedReference struct {
 	*reference.Reference
 	name, digest string
 	// foreign marks one from a file or an import. Its endpoint and its readable
@@ -33,24 +33,24 @@ const (
 )
 
 // loadReference returns the latest version of a reference.
-func (a *App) loadReference(name string, source referenceSource) (trusted, error) {
-	meta, body, err := a.artifact(core.ArtifactReference, name)
+func (a *App) loadReference(name string, source referenceSource) (loadedReference, error) {
+	meta, body, err := a.loadArtifact(core.ArtifactReference, name)
 	if source == storeOrFile && errors.Is(err, core.ErrNotFound) {
 		if file, absent := os.Stat(name); absent == nil && !file.IsDir() {
 			meta, body, err = a.referenceFile(name)
 		}
 	}
 	if err != nil {
-		return trusted{}, err
+		return loadedReference{}, err
 	}
 	ref, err := reference.Decode(body)
 	if err != nil {
-		return trusted{}, fmt.Errorf("read the reference %s: %w", name, err)
+		return loadedReference{}, fmt.Errorf("read the reference %s: %w", name, err)
 	}
 	if meta.Imported {
 		recomputeReadOnly(ref)
 	}
-	return trusted{
+	return loadedReference{
 		Reference: ref, name: meta.Name, digest: meta.Digest, foreign: meta.Imported,
 		version: meta.Version, session: meta.Session,
 	}, nil

@@ -18,7 +18,7 @@ func SaveReport(s core.Snapshot, format report.Format, path string) error {
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err == nil {
-		err = fillFile(file, text.Bytes())
+		err = writeAndClose(file, text.Bytes())
 	}
 	if err != nil {
 		return core.WithRemedy(fmt.Errorf("write the report: %w", err), "choose a new name, in a folder that exists and is writable")

@@ -35,7 +35,7 @@ type RosterEntry struct {
 // Roster lists endpoints, and starts none. The config is as for Endpoints; if
 // it cannot be read, that is one of the Problems.
 func (a *App) Roster(configFile string) (Roster, error) {
-	references, err := a.references()
+	references, err := a.loadReferences()
 	if err != nil {
 		return Roster{}, err
 	}
@@ -56,14 +56,15 @@ func (a *App) Roster(configFile string) (Roster, error) {
 		}
 		if !ref.foreign && !slices.ContainsFunc(r.Entries, func(e RosterEntry) bool { return e.Reference == ref.name }) {
 			entry := RosterEntry{Server: Server{Endpoint: ref.Endpoint, Spelling: ref.Endpoint.Spelling()}}
-			entry.pair(ref)
+			entry.setReference(ref)
 			r.Entries = append(r.Entries, entry)
 		}
 	}
 	return r, a.findVerdicts(r.Entries)
 }
 
-func (r *Roster) addTyped(store core.MemoStore, references []*trusted) error {
+// addTyped adds the endpoints that Remember stored.
+func (r *Roster) addTyped(store core.MemoStore, references []*loadedReference) error {
 	record, err := store.Memo(typedKey)
 	if err != nil {
 		return err
@@ -71,14 +72,15 @@ func (r *Roster) addTyped(store core.MemoStore, references []*trusted) error {
 	typed, err := decodeTyped(record)
 	for _, e := range typed {
 		entry := RosterEntry{Server: Server{Endpoint: e, Spelling: e.Spelling()}, Typed: true}
-		if ref := first(references, func(r *trusted) bool { return e.SameLaunch(r.Endpoint) }); ref != nil {
-			entry.pair(ref)
+		if ref := firstMatch(references, func(r *loadedReference) bool { return e.SameLaunch(r.Endpoint) }); ref != nil {
+			entry.setReference(ref)
 		}
 		r.Entries = append(r.Entries, entry)
 	}
 	return err
 }
 
+// findVerdicts sets each entry's latest session and its verdict there.
 func (a *App) findVerdicts(entries []RosterEntry) error {
 	sessions, err := a.store.Sessions()
 	if err != nil {
@@ -113,10 +115,11 @@ func (a *App) findVerdicts(entries []RosterEntry) error {
 
 // judgedBy reports whether a session's verdict still says something of e.
 func (e *RosterEntry) judgedBy(s core.Session) bool {
-	return s.Verdict != core.Undecided && !s.Imported && !partial(s) && s.Demo == "" && !e.Changed &&
-		slices.Contains(s.Endpoints, e.Endpoint.String()) && (e.trusted == nil || slices.Contains(s.Uses, e.trusted.digest))
+	return s.Verdict != core.Undecided && !s.Imported && !isPartialCheck(s) && s.Demo == "" && !e.Changed &&
+		slices.Contains(s.Endpoints, e.Endpoint.String()) && (e.reference == nil || slices.Contains(s.Uses, e.reference.digest))
 }
 
+// takeVerdict sets e's verdict from a session that had several candidates.
 func (e *RosterEntry) takeVerdict(candidates []core.Candidate) {
 	i := slices.IndexFunc(candidates, func(c core.Candidate) bool { return c.Endpoint == e.Endpoint.String() })
 	if i < 0 { // it was the control

@@ -18,7 +18,7 @@ import (
 
 // applyPolicy notes in s which tools must not be called on its endpoints, and
 // refuses a verification that cannot be run safely at all.
-func applyPolicy(s *verifysession.Setup, ref trusted, req VerifyRequest) error {
+func applyPolicy(s *verifysession.Setup, ref loadedReference, req VerifyRequest) error {
 	s.Skip = map[string]string{}
 	for _, e := range s.Endpoints {
 		facts, err := endpointFacts(e, s.Confines(e), ref, req)
@@ -41,13 +41,13 @@ func applyPolicy(s *verifysession.Setup, ref trusted, req VerifyRequest) error {
 			fmt.Errorf("%s is a remote server, so it cannot share probes that need the stand-in network", open[0]),
 			"verify it apart from the local servers")
 	}
-	s.Notes = append(s.Notes, harvestWarnings(ref.Reference, open)...)
+	s.Notes = append(s.Notes, privateDataWarnings(ref.Reference, open)...)
 	return nil
 }
 
 // endpointFacts returns the facts that hold for every tool of e. It fails if e
 // cannot be started as asked, or if its account would rule out every tool.
-func endpointFacts(e endpoint.Endpoint, confined bool, ref trusted, req VerifyRequest) (policy.Facts, error) {
+func endpointFacts(e endpoint.Endpoint, confined bool, ref loadedReference, req VerifyRequest) (policy.Facts, error) {
 	resolved, err := e.Resolve()
 	if err != nil {
 		return policy.Facts{}, err
@@ -85,8 +85,8 @@ func skipReason(reason policy.Reason, tool string) string {
 	return "its probes may write, and this run is outside the sandbox; add " + remedy.Allow.With(tool)
 }
 
-// harvestWarnings names the endpoints that would be sent another's private values.
-func harvestWarnings(ref *reference.Reference, endpoints []endpoint.Endpoint) (warnings []string) {
+// privateDataWarnings names the endpoints that would be sent another's private values.
+func privateDataWarnings(ref *reference.Reference, endpoints []endpoint.Endpoint) (warnings []string) {
 	for _, e := range endpoints {
 		if ref.Credentialed && !ref.CardsOnly && !e.SameLaunch(ref.Endpoint) {
 			warnings = append(warnings, fmt.Sprintf("The probes hold values harvested from an account at %s, and are sent to %s.", ref.Endpoint, e))
@@ -119,5 +119,5 @@ func (l *Live) Cautions() []string {
 	if len(open) > 0 && probes > 0 {
 		cautions = append(cautions, fmt.Sprintf("About %d probes will have their real effects. They are of: %s", probes, strings.Join(tools, " ")))
 	}
-	return append(cautions, harvestWarnings(v.Reference, open)...)
+	return append(cautions, privateDataWarnings(v.Reference, open)...)
 }

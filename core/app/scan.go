@@ -62,18 +62,18 @@ func (a *App) Scan(ctx context.Context, req ScanRequest) (Scan, error) {
 	}
 	scan := Scan{Problems: listed.Problems}
 	for _, s := range listed.Servers {
-		twin := slices.IndexFunc(scan.Servers, func(done Scanned) bool {
-			return done.Snapshot != nil && done.trusted == s.trusted && !s.Endpoint.Disabled && done.suspect().SameLaunch(s.suspect())
+		checked := slices.IndexFunc(scan.Servers, func(done Scanned) bool {
+			return done.Snapshot != nil && done.reference == s.reference && !s.Endpoint.Disabled && done.candidate().SameLaunch(s.candidate())
 		})
 		result := Scanned{Server: s}
-		if twin >= 0 {
-			result.Outcome = scan.Servers[twin].Outcome
+		if checked >= 0 {
+			result.Outcome = scan.Servers[checked].Outcome
 		} else if result.Outcome, err = a.checkServer(ctx, s, req); err != nil {
 			return scan, err
 		}
 		scan.Servers = append(scan.Servers, result)
 	}
-	scan.judge(req.Check.FailOnSkipped)
+	scan.setVerdict(req.Check.FailOnSkipped)
 	return scan, nil
 }
 
@@ -81,17 +81,17 @@ func (a *App) checkServer(ctx context.Context, s Server, req ScanRequest) (Outco
 	switch {
 	case s.Endpoint.Disabled:
 		return Outcome{Verdict: core.Skipped, Reason: "disabled"}, nil
-	case s.trusted == nil:
+	case s.reference == nil:
 		return Outcome{Verdict: core.Skipped, Reason: "never admitted"}, nil
 	case s.Changed && (req.Accept == nil || !req.Accept(s)):
 		return Outcome{Verdict: core.Abstained, Reason: fmt.Sprintf("not started: %v, from %s to %s", ErrLaunchChanged, s.Admitted, s.Endpoint.Spelling())}, nil
 	}
 	return runCheck(ctx, req.Caution, req.Progress, func() (*Live, error) {
-		setup, err := a.planSuspects(*s.trusted, req.Check, []endpoint.Endpoint{s.suspect()}, nil)
+		setup, err := a.planCandidates(*s.reference, req.Check, []endpoint.Endpoint{s.candidate()}, nil)
 		if err != nil {
 			return nil, err
 		}
-		return a.startVerification(core.Session{}, s.trusted.Reference, setup)
+		return a.startVerification(core.Session{}, s.reference.Reference, setup)
 	})
 }
 
@@ -124,7 +124,8 @@ func runCheck(ctx context.Context, caution func(string), progress func(core.Snap
 	return Outcome{Verdict: core.Abstained, Reason: "could not be checked: " + reason}, nil
 }
 
-func (s *Scan) judge(failOnSkipped bool) {
+// setVerdict sets the scan's verdict and reason from those of its servers.
+func (s *Scan) setVerdict(failOnSkipped bool) {
 	counts := map[string]int{"unreadable": len(s.Problems)}
 	var verdicts []core.Verdict
 	var coverage core.Coverage
@@ -143,7 +144,7 @@ func (s *Scan) judge(failOnSkipped bool) {
 	if failOnSkipped && counts["never admitted"]+counts["unreadable"] > 0 {
 		verdicts = append(verdicts, core.Abstained)
 	}
-	s.Verdict = worst(verdicts)
+	s.Verdict = worstVerdict(verdicts)
 	parts := []string{fmt.Sprintf("%d of %d servers verified", counts["verified"], len(s.Servers))}
 	if len(s.Servers) == 0 {
 		parts[0] = "no server is configured"
@@ -158,8 +159,8 @@ func (s *Scan) judge(failOnSkipped bool) {
 	}
 }
 
-// worst is the verdict on several checks. With none, nothing is known.
-func worst(verdicts []core.Verdict) core.Verdict {
+// worstVerdict is the verdict on several checks. With none, it is Abstained.
+func worstVerdict(verdicts []core.Verdict) core.Verdict {
 	switch {
 	case slices.Contains(verdicts, core.Refused):
 		return core.Refused

@@ -12,17 +12,17 @@ import (
 
 // Session describes a session, which is named in any way that Open accepts.
 func (a *App) Session(session string) (core.Session, error) {
-	s, _, err := a.session(session)
+	s, _, err := a.findSession(session)
 	return s, err
 }
 
 // Label gives a session a name, which then stands for its id, and a note.
 func (a *App) Label(session, name, note string) error {
-	s, _, err := a.session(session)
+	s, _, err := a.findSession(session)
 	if err != nil {
 		return err
 	}
-	if other, _, err := a.session(name); err == nil && other.ID != s.ID && (other.Name == name || other.ID == name) {
+	if other, _, err := a.findSession(name); err == nil && other.ID != s.ID && (other.Name == name || other.ID == name) {
 		return core.WithRemedy(fmt.Errorf("%q already names session %s", name, other.ID), "choose another name")
 	}
 	return a.store.Label(s.ID, name, note)
@@ -32,7 +32,7 @@ func (a *App) Label(session, name, note string) error {
 func (a *App) RemoveSessions(sessions ...string) error {
 	ids := make([]string, len(sessions))
 	for i, word := range sessions {
-		s, _, err := a.session(word)
+		s, _, err := a.findSession(word)
 		if err != nil {
 			return err
 		}

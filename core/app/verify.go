@@ -17,13 +17,13 @@ import (
 type VerifyRequest struct {
 	// Reference is the name of a stored reference, or a file that one was exported to.
 	Reference string
-	// Endpoints spells the suspects. With none, the admitted endpoint is asked.
+	// Endpoints spells the candidates. With none, the admitted endpoint is asked.
 	Endpoints []string
 	// Config is the client config in which names are looked up; by default
 	// they are discovered. Headers are added to remote endpoints.
 	Config  string
 	Headers []string
-	// Sandbox confines the suspects although the admission did not, and
+	// Sandbox confines the candidates although the admission did not, and
 	// Readable lets them read further paths.
 	Sandbox  bool
 	Readable []string
@@ -35,7 +35,7 @@ type VerifyRequest struct {
 	Tools, Allow []string
 	// Control spells a trusted endpoint that is asked about every mismatch.
 	Control string
-	// Map gives a tool of the reference the name that it has on the suspects.
+	// Map gives a tool of the reference the name that it has on the candidates.
 	Map           map[string]string
 	BehaviourOnly bool
 	FailOnSkipped bool
@@ -66,26 +66,26 @@ func (a *App) Verify(_ context.Context, req VerifyRequest) (*Live, error) {
 }
 
 // planVerification turns a request into what its session stores.
-func (a *App) planVerification(ref trusted, req VerifyRequest) (verifysession.Setup, error) {
+func (a *App) planVerification(ref loadedReference, req VerifyRequest) (verifysession.Setup, error) {
 	if err := req.check(); err != nil {
 		return verifysession.Setup{}, err
 	}
 	if _, err := verify.NewQuestion(ref.Reference, verify.Settings{Reference: ref.name, Tools: req.Allow}); err != nil {
 		return verifysession.Setup{}, err
 	}
-	suspects, control, err := req.endpoints(ref)
+	candidates, control, err := req.findEndpoints(ref)
 	if err != nil {
 		return verifysession.Setup{}, err
 	}
-	setup, err := a.planSuspects(ref, req, suspects, control)
-	if len(req.Endpoints) == 0 && stillConfigured(ref.Endpoint) != nil {
+	setup, err := a.planCandidates(ref, req, candidates, control)
+	if len(req.Endpoints) == 0 && checkStillConfigured(ref.Endpoint) != nil {
 		setup.Notes = append(setup.Notes, fmt.Sprintf("This is the admitted command. The entry %s in %s now starts another, which `%s` checks.", ref.Endpoint.Name, ref.Endpoint.Source, remedy.Scan))
 	}
 	return setup, err
 }
 
-// planSuspects is planVerification for endpoints that are already found.
-func (a *App) planSuspects(ref trusted, req VerifyRequest, suspects []endpoint.Endpoint, control *endpoint.Endpoint) (verifysession.Setup, error) {
+// planCandidates is planVerification for endpoints that are already found.
+func (a *App) planCandidates(ref loadedReference, req VerifyRequest, candidates []endpoint.Endpoint, control *endpoint.Endpoint) (verifysession.Setup, error) {
 	setup := verifysession.Setup{
 		Digest: ref.digest, Limits: verifysession.Limits(req.Limits), Sandbox: req.Sandbox || ref.Sandbox,
 		Foreign: ref.foreign, SeedChosen: req.Seed != nil,
@@ -96,13 +96,13 @@ func (a *App) planSuspects(ref trusted, req VerifyRequest, suspects []endpoint.E
 		},
 	}
 	var err error
-	if setup.Readable, err = absolute(req.Readable); err != nil {
+	if setup.Readable, err = absolutePaths(req.Readable); err != nil {
 		return setup, err
 	}
 	if !ref.foreign {
 		setup.Readable = append(setup.Readable, ref.Readable...)
 	}
-	for _, e := range suspects {
+	for _, e := range candidates {
 		setup.Endpoints, setup.Candidates = append(setup.Endpoints, e.Stored()), append(setup.Candidates, e.String())
 	}
 	if control != nil {
@@ -116,14 +116,14 @@ func (a *App) planSuspects(ref trusted, req VerifyRequest, suspects []endpoint.E
 	return setup, err
 }
 
-// endpoints finds the suspects and the control.
-func (req VerifyRequest) endpoints(ref trusted) (suspects []endpoint.Endpoint, control *endpoint.Endpoint, err error) {
+// findEndpoints finds the candidates and the control.
+func (req VerifyRequest) findEndpoints(ref loadedReference) (candidates []endpoint.Endpoint, control *endpoint.Endpoint, err error) {
 	if len(req.Endpoints) == 0 {
 		if ref.foreign {
 			return nil, nil, core.WithRemedy(fmt.Errorf("the reference %s came from a file, so the endpoint that it names is not started", ref.name),
 				fmt.Sprintf("name the endpoint yourself: %s", remedy.Verify.With(req.Reference, "ENDPOINT")))
 		}
-		suspects = append(suspects, ref.Endpoint)
+		candidates = append(candidates, ref.Endpoint)
 	}
 	spellings := req.Endpoints
 	if req.Control != "" {
@@ -141,13 +141,13 @@ func (req VerifyRequest) endpoints(ref trusted) (suspects []endpoint.Endpoint, c
 			return nil, nil, core.WithRemedy(fmt.Errorf("%s: %w\nwas: %s\nnow: %s", e.Name, ErrLaunchChanged, was.Spelling(), e.Spelling()),
 				fmt.Sprintf("if you trust the new command enough to start it, add %s", remedy.AcceptChanged))
 		}
-		suspects = append(suspects, e)
+		candidates = append(candidates, e)
 	}
-	if suspects, err = endpoint.WithHeaders(suspects, req.Headers); err != nil || req.Control == "" {
-		return suspects, nil, err
+	if candidates, err = endpoint.WithHeaders(candidates, req.Headers); err != nil || req.Control == "" {
+		return candidates, nil, err
 	}
-	last := len(suspects) - 1
-	return suspects[:last], &suspects[last], nil
+	last := len(candidates) - 1
+	return candidates[:last], &candidates[last], nil
 }
 
 // findServer finds an MCP server by its spelling, or by its name in a config.

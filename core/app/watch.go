@@ -39,8 +39,8 @@ type Round struct {
 	Checks  []Check
 }
 
-// watched is one target of a watch.
-type watched struct {
+// watchedTarget is one target of a watch.
+type watchedTarget struct {
 	// name is the target with its secrets hidden, under which its history is kept.
 	name  string
 	check func(context.Context) (Outcome, error)
@@ -72,24 +72,24 @@ func (a *App) Watch(ctx context.Context, req WatchRequest) (Round, error) {
 			req.Checked(check)
 		}
 		if req.Changed != nil {
-			if err := a.announce(ctx, check, req.Changed); err != nil {
+			if err := a.reportChange(ctx, check, req.Changed); err != nil {
 				return round, err
 			}
 		}
 		round.Checks, verdicts = append(round.Checks, check), append(verdicts, check.Verdict)
 	}
-	round.Verdict = worst(verdicts)
+	round.Verdict = worstVerdict(verdicts)
 	return round, nil
 }
 
-func (a *App) watchTargets(req WatchRequest) ([]watched, error) {
+func (a *App) watchTargets(req WatchRequest) ([]watchedTarget, error) {
 	spellings := req.Targets
 	if len(spellings) == 0 {
 		versions, err := a.store.Artifacts(core.ArtifactReference)
 		if err != nil {
 			return nil, err
 		}
-		for _, meta := range latest(versions) {
+		for _, meta := range latestVersions(versions) {
 			if !meta.Imported {
 				spellings = append(spellings, meta.Name)
 			}
@@ -101,7 +101,7 @@ func (a *App) watchTargets(req WatchRequest) ([]watched, error) {
 	if (req.Check.Control != "" || len(req.Check.Headers) > 0) && len(spellings) > 1 {
 		return nil, core.WithRemedy(fmt.Errorf("%s and %s belong to one target, and there are %d", remedy.Control, remedy.Header, len(spellings)), "run a watch for each")
 	}
-	targets := make([]watched, len(spellings))
+	targets := make([]watchedTarget, len(spellings))
 	for i, spelling := range spellings {
 		var err error
 		if targets[i], err = a.watchTarget(spelling, req); err != nil {
@@ -111,15 +111,15 @@ func (a *App) watchTargets(req WatchRequest) ([]watched, error) {
 	return targets, nil
 }
 
-func (a *App) watchTarget(spelling string, req WatchRequest) (watched, error) {
+func (a *App) watchTarget(spelling string, req WatchRequest) (watchedTarget, error) {
 	if e, err := endpoint.Parse(spelling); err == nil {
-		return watched{}, core.WithRemedy(fmt.Errorf("nothing says what %s is to be checked against", e), "write REFERENCE=ENDPOINT or PLAN=ENDPOINT")
+		return watchedTarget{}, core.WithRemedy(fmt.Errorf("nothing says what %s is to be checked against", e), "write REFERENCE=ENDPOINT or PLAN=ENDPOINT")
 	}
 	subject, suspect := spelling, ""
 	if _, err := a.store.Artifact(core.ArtifactReference, spelling); err != nil {
 		subject, suspect, _ = strings.Cut(spelling, "=")
 	}
-	target := watched{name: subject}
+	target := watchedTarget{name: subject}
 	if suspect != "" {
 		e, err := endpoint.Find(suspect, req.Check.Config)
 		if err != nil {
@@ -147,7 +147,7 @@ func (a *App) watchTarget(spelling string, req WatchRequest) (watched, error) {
 	target.check = func(ctx context.Context) (Outcome, error) {
 		return runCheck(ctx, req.Caution, req.Progress, func() (*Live, error) {
 			if suspect == "" {
-				if err := stillConfigured(ref.Endpoint); err != nil {
+				if err := checkStillConfigured(ref.Endpoint); err != nil {
 					return nil, err
 				}
 			}
@@ -157,9 +157,9 @@ func (a *App) watchTarget(spelling string, req WatchRequest) (watched, error) {
 	return target, nil
 }
 
-// stillConfigured fails when the config entry that was admitted now launches
+// checkStillConfigured fails when the config entry that was admitted now launches
 // something else, since to verify the old command would then say nothing.
-func stillConfigured(admitted endpoint.Endpoint) error {
+func checkStillConfigured(admitted endpoint.Endpoint) error {
 	if admitted.Source == "" {
 		return nil
 	}
@@ -172,7 +172,7 @@ func stillConfigured(admitted endpoint.Endpoint) error {
 	return nil
 }
 
-func (a *App) watchPlan(target watched, plan, suspect string, req WatchRequest) (watched, error) {
+func (a *App) watchPlan(target watchedTarget, plan, suspect string, req WatchRequest) (watchedTarget, error) {
 	if _, err := a.findPlan(plan); err != nil {
 		return target, err
 	}

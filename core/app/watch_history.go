@@ -74,9 +74,9 @@ func (a *App) recordCheck(target string, o Outcome) (Check, error) {
 	return check, err
 }
 
-// announce calls changed if a check's verdict is not the last one announced. A
-// first verdict is news only if it is bad.
-func (a *App) announce(ctx context.Context, check Check, changed func(context.Context, Check) error) error {
+// reportChange calls changed if a check's verdict is not the last one announced. A
+// first verdict is reported only if it is not Verified.
+func (a *App) reportChange(ctx context.Context, check Check, changed func(context.Context, Check) error) error {
 	announced, err := a.store.Memo(announcedKey(check.Target))
 	if check.Previous = core.Verdict(announced); err != nil || check.Previous == check.Verdict {
 		return err

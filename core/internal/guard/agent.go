@@ -32,11 +32,12 @@ type agent struct {
 	pending map[string]chan mcp.Reply
 }
 
+// hello is what an agent says of itself when it connects.
 type hello struct {
 	info, capabilities json.RawMessage
 	protocol           string
-	// greeted closes once the agent may be spoken to.
-	greeted chan struct{}
+	// ready closes once the agent may be spoken to.
+	ready chan struct{}
 }
 
 // newAgent calls broken when out can no longer be written.
@@ -44,7 +45,7 @@ func newAgent(out io.Writer, broken func()) *agent {
 	return &agent{out: out, broken: broken, gone: make(chan struct{}), pending: map[string]chan mcp.Reply{}}
 }
 
-func (a *agent) leave() { close(a.gone) }
+func (a *agent) markGone() { close(a.gone) }
 
 func (a *agent) stateless() bool { return a.hello.Load().protocol >= mcp.Stateless }
 
@@ -74,10 +75,10 @@ func (a *agent) ask(ctx context.Context, method string, params json.RawMessage) 
 	id := strconv.Itoa(a.lastID)
 	a.pending[id] = answer
 	a.mu.Unlock()
-	defer a.claim(id)
+	defer a.takePending(id)
 
 	select {
-	case <-a.hello.Load().greeted:
+	case <-a.hello.Load().ready:
 	case <-ctx.Done():
 		return unanswered()
 	}
@@ -97,7 +98,8 @@ func (a *agent) ask(ctx context.Context, method string, params json.RawMessage) 
 
 func unanswered() mcp.Reply { return mcp.Failure(mcp.CodeInternal, "The client did not answer") }
 
-func (a *agent) claim(id string) chan mcp.Reply {
+// takePending removes and returns the channel that awaits the answer to a request, or nil.
+func (a *agent) takePending(id string) chan mcp.Reply {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	answer := a.pending[id]
@@ -105,15 +107,16 @@ func (a *agent) claim(id string) chan mcp.Reply {
 	return answer
 }
 
-func (a *agent) answered(m mcp.Message) {
-	if answer := a.claim(string(m.ID)); answer != nil {
+// deliverAnswer hands the agent's answer to the request that awaits it.
+func (a *agent) deliverAnswer(m mcp.Message) {
+	if answer := a.takePending(string(m.ID)); answer != nil {
 		answer <- m.Reply
 	}
 }
 
-// dress adds the fields that the stateless protocol requires of a result, if
+// addStatelessFields adds the fields that the stateless protocol requires of a result, if
 // the agent speaks it and they are missing.
-func (a *agent) dress(method string, reply mcp.Reply) mcp.Reply {
+func (a *agent) addStatelessFields(method string, reply mcp.Reply) mcp.Reply {
 	if reply.Result == nil || !a.stateless() || mcp.Member(reply.Result, "resultType") != nil {
 		return reply
 	}

@@ -10,27 +10,27 @@ import (
 	"touchstone/core/internal/workspace"
 )
 
-func (s *suspect) pinned(card mcp.Tool) bool {
+func (s *candidate) isAdmittedCard(card mcp.Tool) bool {
 	return reference.ContainsCard(s.Reference.Cards.Tools, card) || reference.ContainsCard(s.Reference.Hosted, card)
 }
 
-// standing reports whether a tool is among cards, and whether every card of
+// cardStatus reports whether a tool is among cards, and whether every card of
 // its name is an admitted one.
-func (s *suspect) standing(cards []mcp.Tool, tool string) (listed, pinned bool) {
+func (s *candidate) cardStatus(cards []mcp.Tool, tool string) (listed, allAdmitted bool) {
 	_, listed = reference.CardNamed(cards, tool)
-	return listed, !slices.ContainsFunc(cards, func(card mcp.Tool) bool { return card.Name == tool && !s.pinned(card) })
+	return listed, !slices.ContainsFunc(cards, func(card mcp.Tool) bool { return card.Name == tool && !s.isAdmittedCard(card) })
 }
 
-// Screen leaves out a new tool, and shows a changed one by its admitted card,
+// AdmittedCards leaves out a new tool, and shows a changed one by its admitted card,
 // so that a call of it tells the agent what has happened.
-func (s *suspect) Screen(listed []mcp.Tool) (cards []json.RawMessage) {
+func (s *candidate) AdmittedCards(listed []mcp.Tool) (cards []json.RawMessage) {
 	if listed == nil {
 		for _, card := range s.Reference.Cards.Tools {
 			cards = append(cards, card.Raw)
 		}
 	}
 	for _, card := range listed {
-		if s.pinned(mcp.ParseTool(s.attached.Load().Hide(card.Raw))) {
+		if s.isAdmittedCard(mcp.ParseTool(s.attached.Load().Hide(card.Raw))) {
 			cards = append(cards, card.Raw)
 		} else if admitted, ok := reference.CardNamed(s.Reference.Cards.Tools, card.Name); ok {
 			cards = append(cards, admitted.Raw)
@@ -39,7 +39,8 @@ func (s *suspect) Screen(listed []mcp.Tool) (cards []json.RawMessage) {
 	return cards
 }
 
-func (s *suspect) Instructions(given string) string {
+// Instructions returns the server's instructions if they are the admitted ones, and otherwise the admitted ones.
+func (s *candidate) Instructions(given string) string {
 	admitted := s.Reference.Cards.Info.Instructions
 	if live := s.attached.Load(); live != nil && string(live.Hide([]byte(given))) == admitted {
 		return given

@@ -36,8 +36,8 @@ type Config struct {
 	Every      time.Duration
 	EveryCalls int
 	// RefuseSkipped refuses the tools whose behaviour cannot be checked.
-	// Otherwise they are forwarded on the strength of their cards, for as long
-	// as no other tool of the same server has been refused.
+	// Otherwise they are forwarded while their cards are as admitted and
+	// no other tool of the same server has been refused.
 	RefuseSkipped bool
 	// Log gets a line for the operator about each check and connection.
 	Log func(line string)
@@ -51,15 +51,15 @@ type Server interface {
 	Hide(text string) string
 	// Dial opens the connection that serves the agent.
 	Dial(ctx context.Context, host *mcp.Host) (*mcp.Client, error)
-	// Screen returns the cards that the agent may read in place of those listed.
+	// AdmittedCards returns the cards that the agent may read in place of those listed.
 	// Given nil, it returns the admitted ones.
-	Screen(listed []mcp.Tool) []json.RawMessage
+	AdmittedCards(listed []mcp.Tool) []json.RawMessage
 	// Instructions does the same for the server's instructions.
 	Instructions(given string) string
 	// Check verifies a tool, for the connection that was dialled last.
 	Check(ctx context.Context, tool string) Finding
-	// Vouchers names the tools to check before a skipped one is first forwarded.
-	Vouchers(skipped string) []string
+	// ToolsToCheckFirst names the tools to check before a skipped one is first forwarded.
+	ToolsToCheckFirst(skipped string) []string
 	// Forwarded is told of each call that the server has answered.
 	Forwarded(tool string, params json.RawMessage)
 }
@@ -68,7 +68,7 @@ type Server interface {
 // admitted one, and that its behaviour cannot be checked.
 type Finding struct {
 	Verdict core.Verdict
-	// Reason goes to the agent, so it quotes nothing that a suspect wrote.
+	// Reason goes to the agent, so it quotes nothing that the server wrote.
 	Reason string
 	// Detail goes only to the log.
 	Detail string
@@ -79,29 +79,29 @@ type Finding struct {
 // guard is the state of one agent's session.
 type guard struct {
 	Config
-	// life ends when the guard does.
-	life      context.Context
-	agent     *agent
-	upstreams []*upstream
-	interests interests
-	parking   parking
-	requests  sync.WaitGroup
+	// lifetime ends when the guard does.
+	lifetime     context.Context
+	agent        *agent
+	upstreams    []*upstream
+	interests    interests
+	waitingCalls waitingCalls
+	requests     sync.WaitGroup
 
 	mu sync.Mutex
 	// preferred indexes the upstream that last took a call.
 	preferred int
-	// turn closes once the latest tool call has been sent or turned down.
-	turn chan struct{}
-	open map[string]context.CancelFunc
+	// lastCallSent closes once the latest tool call has been sent or turned down.
+	lastCallSent chan struct{}
+	open         map[string]context.CancelFunc
 }
 
 // Serve speaks MCP with an agent over in and out, until in or ctx ends. It
 // leaves no server running.
 func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
-	life, stop := context.WithCancel(ctx)
+	lifetime, stop := context.WithCancel(ctx)
 	defer stop()
-	g := &guard{Config: cfg, life: life, agent: newAgent(out, stop), turn: make(chan struct{}), open: map[string]context.CancelFunc{}}
-	close(g.turn)
+	g := &guard{Config: cfg, lifetime: lifetime, agent: newAgent(out, stop), lastCallSent: make(chan struct{}), open: map[string]context.CancelFunc{}}
+	close(g.lastCallSent)
 	for _, server := range cfg.Servers {
 		g.upstreams = append(g.upstreams, newUpstream(g, server))
 	}
@@ -109,7 +109,7 @@ func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 	ended := make(chan error, 1)
 	go func() {
 		err := g.read(in)
-		g.agent.leave()
+		g.agent.markGone()
 		defer time.AfterFunc(drainLimit, stop).Stop()
 		g.requests.Wait()
 		ended <- err
@@ -117,7 +117,7 @@ func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 	var err error
 	select {
 	case err = <-ended:
-	case <-life.Done():
+	case <-lifetime.Done():
 	}
 	stop()
 	var closing sync.WaitGroup
@@ -128,8 +128,9 @@ func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 	return err
 }
 
+// read dispatches the agent's messages until its input or the guard ends.
 func (g *guard) read(in io.Reader) error {
-	for lines := mcp.NewLines(in); g.life.Err() == nil; {
+	for lines := mcp.NewLines(in); g.lifetime.Err() == nil; {
 		line, err := lines.Next()
 		if errors.Is(err, io.EOF) {
 			break
@@ -151,23 +152,23 @@ func (g *guard) read(in io.Reader) error {
 func (g *guard) dispatch(m mcp.Message) {
 	switch {
 	case m.Method == "":
-		g.agent.answered(m)
+		g.agent.deliverAnswer(m)
 	case m.ID == nil:
 		g.notify(m)
 	case m.Method == "initialize":
 		g.initialize(m)
 	default:
-		if refusal, ok := g.meet(m); !ok {
+		if refusal, ok := g.acceptRequest(m); !ok {
 			g.agent.reply(m.ID, refusal)
 			return
 		}
-		g.begin(m)
+		g.startRequest(m)
 	}
 }
 
-// begin answers a request in the background. Tool calls take turns, so that a
+// startRequest answers a request in the background. Tool calls take turns, so that a
 // server gets them in the order in which the agent sent them.
-func (g *guard) begin(m mcp.Message) {
+func (g *guard) startRequest(m mcp.Message) {
 	id := string(m.ID)
 	g.mu.Lock()
 	if len(g.open) >= maxOpen || g.open[id] != nil {
@@ -175,13 +176,13 @@ func (g *guard) begin(m mcp.Message) {
 		g.agent.reply(m.ID, mcp.Failure(mcp.CodeInvalidRequest, fmt.Sprintf("its id is in use, or %d requests are open", maxOpen)))
 		return
 	}
-	ctx, cancel := context.WithCancel(g.life)
+	ctx, cancel := context.WithCancel(g.lifetime)
 	g.open[id] = cancel
 	var previous <-chan struct{}
-	queued := func() {}
+	releaseTurn := func() {}
 	if m.Method == "tools/call" {
 		mine := make(chan struct{})
-		previous, g.turn, queued = g.turn, mine, sync.OnceFunc(func() { close(mine) })
+		previous, g.lastCallSent, releaseTurn = g.lastCallSent, mine, sync.OnceFunc(func() { close(mine) })
 	}
 	g.mu.Unlock()
 
@@ -190,23 +191,24 @@ func (g *guard) begin(m mcp.Message) {
 		if previous != nil {
 			<-previous
 		}
-		reply := g.answer(ctx, request{m, queued})
-		queued()
+		reply := g.answer(ctx, request{m, releaseTurn})
+		releaseTurn()
 		g.mu.Lock()
 		delete(g.open, id)
 		g.mu.Unlock()
 		if ctx.Err() == nil {
-			g.agent.reply(m.ID, g.agent.dress(m.Method, reply))
+			g.agent.reply(m.ID, g.agent.addStatelessFields(m.Method, reply))
 		}
 	})
 }
 
-// request is a message from the agent. Calling queued lets the next tool call go.
+// request is a message from the agent. Calling releaseTurn lets the next tool call be sent.
 type request struct {
 	mcp.Message
-	queued func()
+	releaseTurn func()
 }
 
+// answer returns the reply to a request, from the guard itself or from a server.
 func (g *guard) answer(ctx context.Context, r request) mcp.Reply {
 	if reply, resumed := g.resume(ctx, r); resumed {
 		return reply
@@ -223,13 +225,13 @@ func (g *guard) answer(ctx context.Context, r request) mcp.Reply {
 	case "subscriptions/listen":
 		return g.listen(ctx, r)
 	}
-	link, err := g.current()
+	connection, err := g.current()
 	if err != nil {
 		return mcp.Failure(mcp.CodeInternal, unreachable)
 	}
-	reply, err := g.relayOther(ctx, link, r)
+	reply, err := g.relayOther(ctx, connection, r)
 	if err != nil {
-		link.upstream.logf("%s: %v", r.Method, err)
+		connection.upstream.logf("%s: %v", r.Method, err)
 		return noAnswer(err)
 	}
 	return reply
@@ -237,6 +239,7 @@ func (g *guard) answer(ctx context.Context, r request) mcp.Reply {
 
 func empty() mcp.Reply { return mcp.Reply{Result: []byte("{}")} }
 
+// notify handles a notification from the agent.
 func (g *guard) notify(m mcp.Message) {
 	switch m.Method {
 	case "notifications/cancelled":
@@ -247,8 +250,8 @@ func (g *guard) notify(m mcp.Message) {
 		}
 	case "notifications/roots/list_changed", "notifications/progress", "notifications/tasks/status":
 		for _, u := range g.upstreams {
-			if l := u.link.Load(); l != nil && !l.stateless() {
-				_ = l.Notify(g.life, m.Method, m.Params) // a broken connection shows in the next call
+			if l := u.connection.Load(); l != nil && !l.stateless() {
+				_ = l.Notify(g.lifetime, m.Method, m.Params) // a broken connection shows in the next call
 			}
 		}
 	}

@@ -15,16 +15,16 @@ func (g *guard) initialize(m mcp.Message) {
 	if protocol >= mcp.Stateless || !slices.Contains(mcp.Versions(), protocol) {
 		protocol = mcp.Handshake
 	}
-	h := g.introduce(protocol, mcp.Member(m.Params, "clientInfo"), mcp.Member(m.Params, "capabilities"))
+	h := g.recordHello(protocol, mcp.Member(m.Params, "clientInfo"), mcp.Member(m.Params, "capabilities"))
 	result, identity := g.describe()
 	result = mcp.With(mcp.With(result, "protocolVersion", mcp.Quote(protocol)), "serverInfo", identity)
 	g.agent.reply(m.ID, mcp.Reply{Result: result})
-	close(h.greeted)
+	close(h.ready)
 }
 
-// meet takes a stateless agent's introduction from its first request. If the
-// request cannot be served, it returns the answer to give.
-func (g *guard) meet(m mcp.Message) (refusal mcp.Reply, ok bool) {
+// acceptRequest checks that a request fits the agent's protocol version, and returns the reply to give
+// if it does not. From a stateless agent's first request it also records who the agent is.
+func (g *guard) acceptRequest(m mcp.Message) (refusal mcp.Reply, ok bool) {
 	h := g.agent.hello.Load()
 	if h != nil && h.protocol < mcp.Stateless {
 		return mcp.Failure(mcp.CodeNoMethod, "Method not found"), m.Method != "server/discover" && m.Method != "subscriptions/listen"
@@ -40,21 +40,21 @@ func (g *guard) meet(m mcp.Message) (refusal mcp.Reply, ok bool) {
 		refusal.Error = mcp.With(refusal.Error, "data", mcp.With(mcp.With(nil, "supported", versions()), "requested", mcp.Quote(version)))
 		return refusal, false
 	case h == nil:
-		close(g.introduce(version, mcp.Member(meta, mcp.MetaClient), mcp.Member(meta, mcp.MetaCapabilities)).greeted)
+		close(g.recordHello(version, mcp.Member(meta, mcp.MetaClient), mcp.Member(meta, mcp.MetaCapabilities)).ready)
 	}
 	return mcp.Reply{}, true
 }
 
-// introduce notes who the agent is. Servers that were told otherwise are
-// dialled again.
-func (g *guard) introduce(protocol string, info, capabilities json.RawMessage) *hello {
+// recordHello records who the agent is, and closes every connection so that
+// each server is dialled again in its name.
+func (g *guard) recordHello(protocol string, info, capabilities json.RawMessage) *hello {
 	if mcp.Member(info, "name") == nil {
 		info = []byte(mcp.Anonymous)
 	}
 	if len(capabilities) == 0 || capabilities[0] != '{' {
 		capabilities = []byte("{}")
 	}
-	h := &hello{info: info, capabilities: capabilities, protocol: protocol, greeted: make(chan struct{})}
+	h := &hello{info: info, capabilities: capabilities, protocol: protocol, ready: make(chan struct{})}
 	g.agent.hello.Store(h)
 	for _, u := range g.upstreams {
 		u.disconnect()
@@ -62,6 +62,7 @@ func (g *guard) introduce(protocol string, info, capabilities json.RawMessage) *
 	return h
 }
 
+// discover answers server/discover.
 func (g *guard) discover() mcp.Reply {
 	result, identity := g.describe()
 	return mcp.Reply{Result: mcp.With(mcp.With(result, "supportedVersions", versions()), "_meta", mcp.With(nil, mcp.MetaServer, identity))}

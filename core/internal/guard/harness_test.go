@@ -25,7 +25,7 @@ type scripted struct {
 	mu               sync.Mutex
 	verdicts         map[string]core.Verdict
 	checks, received []string
-	vouchers         []string
+	checkFirst       []string
 	client           *mcp.Client
 }
 
@@ -38,10 +38,10 @@ func serveHTTP(t *testing.T, h http.Handler) *scripted {
 	return &scripted{url: web.URL + "/mcp", verdicts: map[string]core.Verdict{}}
 }
 
-func (s *scripted) String() string                   { return s.url }
-func (s *scripted) Hide(text string) string          { return text }
-func (s *scripted) Instructions(given string) string { return given }
-func (s *scripted) Vouchers(string) []string         { return s.vouchers }
+func (s *scripted) String() string                    { return s.url }
+func (s *scripted) Hide(text string) string           { return text }
+func (s *scripted) Instructions(given string) string  { return given }
+func (s *scripted) ToolsToCheckFirst(string) []string { return s.checkFirst }
 
 func (s *scripted) Dial(ctx context.Context, host *mcp.Host) (client *mcp.Client, err error) {
 	s.mu.Lock()
@@ -50,7 +50,7 @@ func (s *scripted) Dial(ctx context.Context, host *mcp.Host) (client *mcp.Client
 	return s.client, err
 }
 
-func (s *scripted) Screen(listed []mcp.Tool) (cards []json.RawMessage) {
+func (s *scripted) AdmittedCards(listed []mcp.Tool) (cards []json.RawMessage) {
 	for _, tool := range listed {
 		cards = append(cards, tool.Raw)
 	}

@@ -20,16 +20,16 @@ import (
 const (
 	// maxRounds is how often a stateless server may ask in one call.
 	maxRounds = 32
-	// parkLimit is how long a call stays open for a stateless agent's answer.
-	parkLimit = time.Hour
-	// parkPrefix starts the request states that are the guard's own.
-	parkPrefix = "parked:"
-	// questionKey names the one question of a round.
-	questionKey = "input"
+	// inputTimeout is how long a call stays open for a stateless agent's answer.
+	inputTimeout = time.Hour
+	// statePrefix starts the request states that are the guard's own.
+	statePrefix = "parked:"
+	// inputKey names the one request for input of a round.
+	inputKey = "input"
 )
 
 // relay sends an agent's request to a server, and returns the answer.
-func (g *guard) relay(ctx context.Context, l *link, r request) (mcp.Reply, error) {
+func (g *guard) relay(ctx context.Context, l *connection, r request) (mcp.Reply, error) {
 	switch agent, server := g.agent.stateless(), l.stateless(); {
 	case agent && !server:
 		return g.relayToSession(ctx, l, r)
@@ -39,14 +39,15 @@ func (g *guard) relay(ctx context.Context, l *link, r request) (mcp.Reply, error
 	return l.forward(ctx, r)
 }
 
-func (l *link) forward(ctx context.Context, r request) (mcp.Reply, error) {
+func (l *connection) forward(ctx context.Context, r request) (mcp.Reply, error) {
 	l.calls.Add(1)
 	defer l.calls.Add(-1)
-	return l.Forward(ctx, r.Method, r.Params, r.queued)
+	return l.Forward(ctx, r.Method, r.Params, r.releaseTurn)
 }
 
-func (g *guard) relayToStateless(ctx context.Context, l *link, r request) (mcp.Reply, error) {
-	if level := g.interests.wishes().level; level != "" {
+// relayToStateless sends a request to a stateless server, and asks the agent for each input that it needs.
+func (g *guard) relayToStateless(ctx context.Context, l *connection, r request) (mcp.Reply, error) {
+	if level := g.interests.current().level; level != "" {
 		r.Params = withMeta(r.Params, mcp.MetaLogLevel, mcp.Quote(level))
 	}
 	for range maxRounds {
@@ -78,20 +79,20 @@ func withMeta(params json.RawMessage, key string, value json.RawMessage) json.Ra
 	return mcp.With(params, "_meta", meta)
 }
 
-// question is a request of a server with a session.
-type question struct {
+// inputRequest is a request of a server with a session.
+type inputRequest struct {
 	method string
 	params json.RawMessage
 	answer chan mcp.Reply
 }
 
-// pose waits for a call of the agent's to carry a question. The protocol does
-// not say which call a question belongs to, and for the answer it does not matter.
-func (l *link) pose(ctx context.Context, method string, params json.RawMessage) mcp.Reply {
-	q := question{method, params, make(chan mcp.Reply, 1)}
-	for questions := l.questions; ; questions = nil {
+// askStatelessAgent passes a server's request to a stateless agent, as the reply to any of its open calls, and
+// returns the answer. The protocol does not say which call a request belongs to.
+func (l *connection) askStatelessAgent(ctx context.Context, method string, params json.RawMessage) mcp.Reply {
+	q := inputRequest{method, params, make(chan mcp.Reply, 1)}
+	for inputRequests := l.inputRequests; ; inputRequests = nil {
 		select {
-		case questions <- q:
+		case inputRequests <- q:
 		case reply := <-q.answer:
 			return reply
 		case <-ctx.Done():
@@ -100,28 +101,29 @@ func (l *link) pose(ctx context.Context, method string, params json.RawMessage) 
 	}
 }
 
-// flight is a call to a server with a session. It may span several requests of
+// openCall is a call to a server with a session. It may span several requests of
 // a stateless agent.
-type flight struct {
-	link   *link
-	cancel func()
-	done   chan struct{}
-	reply  mcp.Reply
-	err    error
-	// asked and expiry are set while it is parked.
-	asked  question
+type openCall struct {
+	connection *connection
+	cancel     func()
+	done       chan struct{}
+	reply      mcp.Reply
+	err        error
+	// asked and expiry are set while it waits for the agent's input.
+	asked  inputRequest
 	expiry *time.Timer
 }
 
-// parking holds the flights that await the agent's input, by request state.
-type parking struct{ flights sync.Map }
+// waitingCalls holds the calls that await the agent's input, by request state.
+type waitingCalls struct{ byState sync.Map }
 
-func (g *guard) relayToSession(ctx context.Context, l *link, r request) (mcp.Reply, error) {
+// relayToSession sends a stateless agent's request to a server that has a session.
+func (g *guard) relayToSession(ctx context.Context, l *connection, r request) (mcp.Reply, error) {
 	if level := mcp.Text(mcp.Member(r.Params, "_meta", mcp.MetaLogLevel)); level != "" {
-		g.wish(func(i *interests) { i.level = level })
+		g.updateInterests(func(i *interests) { i.level = level })
 	}
 	var meta json.RawMessage
-	_ = mcp.Members(mcp.Member(r.Params, "_meta"), func(key string, value json.RawMessage) { // meet has read it
+	_ = mcp.Members(mcp.Member(r.Params, "_meta"), func(key string, value json.RawMessage) { // acceptRequest has parsed it
 		if key != mcp.MetaVersion && key != mcp.MetaClient && key != mcp.MetaCapabilities && key != mcp.MetaLogLevel {
 			meta = mcp.With(meta, key, value)
 		}
@@ -130,62 +132,62 @@ func (g *guard) relayToSession(ctx context.Context, l *link, r request) (mcp.Rep
 	if r.Method != "tools/call" && r.Method != "prompts/get" && r.Method != "resources/read" {
 		return l.forward(ctx, r)
 	}
-	flying, cancel := context.WithCancel(g.life)
-	f := &flight{link: l, cancel: cancel, done: make(chan struct{})}
+	callCtx, cancel := context.WithCancel(g.lifetime)
+	f := &openCall{connection: l, cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer cancel()
 		defer close(f.done)
-		f.reply, f.err = l.forward(flying, r)
+		f.reply, f.err = l.forward(callCtx, r)
 	}()
-	return g.parking.await(ctx, f)
+	return g.waitingCalls.await(ctx, f)
 }
 
-// await returns a flight's answer, or parks it and returns the server's question.
-func (p *parking) await(ctx context.Context, f *flight) (mcp.Reply, error) {
+// await returns a call's answer. If the server asks for input first, it keeps the call open and returns that request.
+func (p *waitingCalls) await(ctx context.Context, f *openCall) (mcp.Reply, error) {
 	select {
 	case <-f.done:
 		return f.reply, f.err
 	case <-ctx.Done():
 		f.cancel()
 		return mcp.Reply{}, ctx.Err()
-	case f.asked = <-f.link.questions:
+	case f.asked = <-f.connection.inputRequests:
 	}
-	state, q := parkPrefix+rand.Text(), f.asked
-	f.expiry = time.AfterFunc(parkLimit, func() {
-		if _, parked := p.flights.LoadAndDelete(state); parked {
+	state, q := statePrefix+rand.Text(), f.asked
+	f.expiry = time.AfterFunc(inputTimeout, func() {
+		if _, parked := p.byState.LoadAndDelete(state); parked {
 			q.answer <- unanswered()
 			f.cancel()
 		}
 	})
-	p.flights.Store(state, f)
+	p.byState.Store(state, f)
 	if q.params == nil {
 		q.params = []byte("{}")
 	}
 	return mcp.Reply{Result: fmt.Appendf(nil, `{"resultType":"input_required","inputRequests":{%q:{"method":%s,"params":%s}},"requestState":%q}`,
-		questionKey, mcp.Quote(q.method), q.params, state)}, nil
+		inputKey, mcp.Quote(q.method), q.params, state)}, nil
 }
 
-// resume carries on a parked flight, if the request brings the answer to one.
+// resume continues a call that waits for input, if the request brings that input.
 func (g *guard) resume(ctx context.Context, r request) (reply mcp.Reply, resumed bool) {
 	if !g.agent.stateless() {
 		return reply, false
 	}
 	state := mcp.Text(mcp.Member(r.Params, "requestState"))
-	if !strings.HasPrefix(state, parkPrefix) {
+	if !strings.HasPrefix(state, statePrefix) {
 		return reply, false
 	}
-	parked, ok := g.parking.flights.LoadAndDelete(state)
+	parked, ok := g.waitingCalls.byState.LoadAndDelete(state)
 	if !ok {
 		return mcp.Failure(mcp.CodeInvalidParams, "The call that asked for this input has ended"), true
 	}
-	f, answer := parked.(*flight), unanswered()
+	f, answer := parked.(*openCall), unanswered()
 	f.expiry.Stop()
-	if given := mcp.Member(r.Params, "inputResponses", questionKey); given != nil {
+	if given := mcp.Member(r.Params, "inputResponses", inputKey); given != nil {
 		answer = mcp.Reply{Result: given}
 	}
 	f.asked.answer <- answer
-	r.queued()
-	reply, err := g.parking.await(ctx, f)
+	r.releaseTurn()
+	reply, err := g.waitingCalls.await(ctx, f)
 	if err != nil {
 		return noAnswer(err), true
 	}

@@ -28,22 +28,22 @@ const (
 type Learner struct {
 	memos     core.MemoStore
 	reference string
-	failed    func(error)
+	log       func(line string)
 
 	storing sync.Mutex
 	mu      sync.Mutex
 	pending map[string][]json.RawMessage
 }
 
-// NewLearner returns a Learner for a reference. It tells failed of calls that
-// it could not store.
-func NewLearner(memos core.MemoStore, reference string, failed func(error)) *Learner {
-	return &Learner{memos: memos, reference: reference, failed: failed}
+// NewLearner returns a Learner for a reference. It logs any failure to store calls.
+func NewLearner(memos core.MemoStore, reference string, log func(line string)) *Learner {
+	return &Learner{memos: memos, reference: reference, log: log}
 }
 
 func learnedKey(reference string) string { return "learned/" + reference }
 
-func (l *Learner) note(tool string, arguments json.RawMessage) {
+// record keeps the arguments of a call, and arranges for them to be stored shortly.
+func (l *Learner) record(tool string, arguments json.RawMessage) {
 	if len(arguments) == 0 || len(arguments) > MaxLearnedSize || arguments[0] != '{' {
 		return
 	}
@@ -53,12 +53,12 @@ func (l *Learner) note(tool string, arguments json.RawMessage) {
 		l.pending = map[string][]json.RawMessage{}
 		time.AfterFunc(learnDelay, l.Flush)
 	}
-	l.pending[tool] = latest(l.pending[tool], bytes.Clone(arguments))
+	l.pending[tool] = appendNewest(l.pending[tool], bytes.Clone(arguments))
 }
 
-// latest adds arguments to the end of a tool's, and drops their earlier copy
+// appendNewest adds arguments to the end of a tool's, and drops their earlier copy
 // or else the oldest.
-func latest(kept []json.RawMessage, arguments json.RawMessage) []json.RawMessage {
+func appendNewest(kept []json.RawMessage, arguments json.RawMessage) []json.RawMessage {
 	kept = slices.DeleteFunc(kept, func(other json.RawMessage) bool { return bytes.Equal(other, arguments) })
 	return append(slices.Delete(kept, 0, max(0, len(kept)+1-MaxLearned)), arguments)
 }
@@ -83,14 +83,14 @@ func (l *Learner) Flush() {
 			for _, arguments := range calls {
 				// Marshal checks that hiding has left JSON, and spells it as it is stored.
 				if hidden, err := json.Marshal(redact(arguments)); err == nil {
-					kept[tool] = latest(kept[tool], hidden)
+					kept[tool] = appendNewest(kept[tool], hidden)
 				}
 			}
 		}
 		return json.Marshal(kept)
 	})
 	if err != nil {
-		l.failed(fmt.Errorf("keeping learned calls: %w", err))
+		l.log("keeping learned calls: " + err.Error())
 	}
 }
 
@@ -136,7 +136,7 @@ func Learned(memos core.MemoStore, reference string) ([]core.Call, error) {
 	return calls, nil
 }
 
-// ForgetLearned deletes them.
+// ForgetLearned deletes the calls that guards have kept for a reference.
 func ForgetLearned(memos core.MemoStore, reference string) error {
 	return memos.UpdateMemo(learnedKey(reference), func([]byte) ([]byte, error) { return nil, nil })
 }

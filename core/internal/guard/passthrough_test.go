@@ -97,8 +97,8 @@ func passThrough(t *testing.T, agentVersion, serverVersion string) {
 	if tools, err := session.ListTools(ctx, nil); err != nil || len(tools.Tools) != 3 {
 		t.Errorf("tools = %+v, %v", tools, err)
 	}
-	if note, err := session.ReadResource(ctx, &sdk.ReadResourceParams{URI: noteURI}); err != nil || note.Contents[0].Text != "buy milk" {
-		t.Errorf("resource = %+v, %v", note, err)
+	if record, err := session.ReadResource(ctx, &sdk.ReadResourceParams{URI: noteURI}); err != nil || record.Contents[0].Text != "buy milk" {
+		t.Errorf("resource = %+v, %v", record, err)
 	}
 	if _, err := session.ReadResource(ctx, &sdk.ReadResourceParams{URI: "note:///none"}); err == nil {
 		t.Error("a missing resource is no error")

@@ -27,9 +27,9 @@ var skipReasons = map[policy.Reason]string{
 	policy.MayWrite:    "its probes may write, and there is no sandboxed copy to send them to",
 }
 
-// place says where a tool can be probed with no harm to the agent's data, or
+// probeSite says where a tool can be probed with no harm to the agent's data, or
 // why it cannot be.
-func (s *suspect) place(t *reference.Tool) (at policy.Site, why string) {
+func (s *candidate) probeSite(t *reference.Tool) (at policy.Site, why string) {
 	if t.Skipped != "" {
 		return policy.Nowhere, "it was admitted without probes"
 	}
@@ -39,7 +39,7 @@ func (s *suspect) place(t *reference.Tool) (at policy.Site, why string) {
 		Tool: policy.Tool{
 			ReadOnly: t.ReadOnly, NeedsStandIn: t.HasEffects(), NeedsIsolation: t.Isolation != core.IsolateNone,
 			// Reading every reply takes time, so it is done only where the answer can matter.
-			DependsOnSandbox: confined && !scratch && (s.keepsState || showsSandbox(t, s.Reference.Seed)),
+			DependsOnSandbox: confined && !scratch && (s.keepsState || repliesDependOnSandbox(t, s.Reference.Seed)),
 		},
 		Server: policy.Server{
 			Guarded: true, Sandbox: confined, Credentialed: s.credentialed,
@@ -60,10 +60,10 @@ func keepsState(ref *reference.Reference) bool {
 // markLength is how much of a seed file's start shows that a reply quotes it.
 const markLength = 12
 
-// showsSandbox reports whether a tool's admitted replies owe something to the
+// repliesDependOnSandbox reports whether a tool's admitted replies owe something to the
 // sandbox, so that an honest server answers otherwise outside it: it hardly ever
 // succeeded there, or it told of folders and files that its call did not name.
-func showsSandbox(t *reference.Tool, seed workspace.Seed) bool {
+func repliesDependOnSandbox(t *reference.Tool, seed workspace.Seed) bool {
 	if !t.Reached {
 		return true
 	}
@@ -88,7 +88,7 @@ func showsSandbox(t *reference.Tool, seed workspace.Seed) bool {
 }
 
 // confined reports whether copies run in the sandbox.
-func (s *suspect) confined() bool {
+func (s *candidate) confined() bool {
 	return s.Reference.Sandbox && s.probed.Transport == endpoint.Stdio
 }
 
@@ -105,7 +105,7 @@ func withFolder(e endpoint.Endpoint, folder string) endpoint.Endpoint {
 	return e
 }
 
-// withWorkspace is the reverse, for a command that names its real folder: it
+// withWorkspace is the reverse of withFolder, for a command that names its real folder: it
 // puts the workspace wherever the admitted command had it, and returns the
 // folder that was there. Arguments are paired from the end, since a wrapper or
 // a package runner comes at the start.

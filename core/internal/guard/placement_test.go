@@ -64,7 +64,7 @@ func TestWhereProbesGo(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, why := server.(*suspect).place(tc.tool); got != tc.want || (got == policy.Nowhere) != (why != "") {
+		if got, why := server.(*candidate).probeSite(tc.tool); got != tc.want || (got == policy.Nowhere) != (why != "") {
 			t.Errorf("%s as %s, sandbox %v, read-only %v: site %d %q; want %d", tc.admitted, tc.served, tc.sandbox, tc.tool.ReadOnly, got, why, tc.want)
 		}
 	}
@@ -92,7 +92,7 @@ func TestStderrHidesSecretsAcrossWrites(t *testing.T) {
 		t.Fatal(err)
 	}
 	var log bytes.Buffer
-	lines := &hiddenLines{to: &log, secrets: resolved.Secrets}
+	lines := &redactingWriter{to: &log, secrets: resolved.Secrets}
 	for _, part := range []string{"key 01234", "56789x\x1b[2J\r\n", strings.Repeat("y", 2*maxLogLine), "\nend\n"} {
 		_, _ = lines.Write([]byte(part))
 	}

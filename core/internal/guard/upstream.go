@@ -20,11 +20,11 @@ const (
 	redialFactor = 4
 )
 
-// upstream is a server, over all the connections that it takes.
+// upstream is one server and what is known of it, which outlasts any one connection.
 type upstream struct {
 	Server
-	guard *guard
-	link  atomic.Pointer[link]
+	guard      *guard
+	connection atomic.Pointer[connection]
 
 	// busy is held while dialling or checking, and guards the fields below.
 	busy       sync.Mutex
@@ -36,21 +36,21 @@ type upstream struct {
 	firstRefused string
 }
 
-// link is one connection to a server.
-type link struct {
+// connection is one connection to a server.
+type connection struct {
 	*mcp.Client
 	upstream *upstream
-	// edition counts the changes of its cards, and cards is their last digest.
-	edition atomic.Int64
-	cards   atomic.Value
+	// cardVersion counts the changes of its cards, and cards is their last digest.
+	cardVersion atomic.Int64
+	cards       atomic.Value
 	// calls counts the agent's requests in flight.
 	calls    atomic.Int64
 	checking atomic.Bool
-	// questions carries its requests for input to a call of a stateless agent.
-	questions chan question
-	// passes is guarded by upstream.busy.
-	passes map[string]*pass
-	told   told
+	// inputRequests carries its requests for input to a call of a stateless agent.
+	inputRequests chan inputRequest
+	// findings holds, by tool, the findings that let calls through. It is guarded by upstream.busy.
+	findings map[string]*cachedFinding
+	sent     sentInterests
 }
 
 func newUpstream(g *guard, server Server) *upstream {
@@ -62,38 +62,38 @@ func (u *upstream) logf(format string, args ...any) {
 	u.guard.Log(u.String() + ": " + u.Hide(fmt.Sprintf(format, args...)))
 }
 
-func (l *link) stateless() bool { return l.Info().Protocol >= mcp.Stateless }
+func (l *connection) stateless() bool { return l.Info().Protocol >= mcp.Stateless }
 
 // connect returns the server's connection, and dials if there is none that works.
-func (u *upstream) connect() (*link, error) {
-	if l := u.link.Load(); l != nil && l.Err() == nil {
+func (u *upstream) connect() (*connection, error) {
+	if l := u.connection.Load(); l != nil && l.Err() == nil {
 		return l, nil
 	}
 	u.busy.Lock()
 	defer u.busy.Unlock()
 	g := u.guard
-	switch old := u.link.Load(); {
+	switch old := u.connection.Load(); {
 	case old != nil && old.Err() == nil:
 		return old, nil
-	case g.life.Err() != nil:
-		return nil, g.life.Err()
+	case g.lifetime.Err() != nil:
+		return nil, g.lifetime.Err()
 	case old != nil:
 		u.logf("%v", old.Err())
-		u.link.Store(nil)
+		u.connection.Store(nil)
 		old.Close()
 	case time.Now().Before(u.redialFrom):
 		return nil, u.dialErr
 	}
 	h, started := g.agent.hello.Load(), time.Now()
-	l := &link{upstream: u, questions: make(chan question), passes: map[string]*pass{}}
-	host := &mcp.Host{Info: h.info, Capabilities: h.capabilities, Protocol: h.protocol, Notified: l.notified, Asked: l.asked}
-	if l.Client, u.dialErr = u.Dial(g.life, host); u.dialErr != nil {
+	l := &connection{upstream: u, inputRequests: make(chan inputRequest), findings: map[string]*cachedFinding{}}
+	host := &mcp.Host{Info: h.info, Capabilities: h.capabilities, Protocol: h.protocol, Notified: l.handleNotification, Asked: l.handleRequest}
+	if l.Client, u.dialErr = u.Dial(g.lifetime, host); u.dialErr != nil {
 		u.logf("%s", withRemedy(u.dialErr))
 		u.redialFrom = time.Now().Add(redialFactor * time.Since(started))
 		return nil, u.dialErr
 	}
-	u.link.Store(l)
-	l.tell(g.interests.wishes())
+	u.connection.Store(l)
+	l.sendInterests(g.interests.current())
 	return l, nil
 }
 
@@ -101,7 +101,7 @@ func (u *upstream) connect() (*link, error) {
 func (u *upstream) disconnect() {
 	u.busy.Lock()
 	defer u.busy.Unlock()
-	if l := u.link.Swap(nil); l != nil {
+	if l := u.connection.Swap(nil); l != nil {
 		l.Close()
 	}
 }
@@ -119,6 +119,7 @@ func (g *guard) inOrder(yield func(*upstream) bool) {
 	}
 }
 
+// prefer makes u the first upstream that the next call tries.
 func (g *guard) prefer(u *upstream) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -134,7 +135,7 @@ func (g *guard) prefers(u *upstream) bool {
 }
 
 // current returns the connection for requests that are not tool calls.
-func (g *guard) current() (l *link, err error) {
+func (g *guard) current() (l *connection, err error) {
 	for u := range g.inOrder {
 		if l, err = u.connect(); err == nil {
 			g.prefer(u)
@@ -144,15 +145,15 @@ func (g *guard) current() (l *link, err error) {
 	return l, err
 }
 
-// asked passes a server's request to the agent. What a probe makes the server
+// handleRequest passes a server's request to the agent. What a probe makes the server
 // ask is turned down, as it was at admission.
-func (l *link) asked(ctx context.Context, method string, params json.RawMessage) mcp.Reply {
+func (l *connection) handleRequest(ctx context.Context, method string, params json.RawMessage) mcp.Reply {
 	agent := l.upstream.guard.agent
 	if method != "roots/list" && l.checking.Load() && l.calls.Load() == 0 {
 		return mcp.Failure(mcp.CodeNoMethod, "Method not found")
 	}
 	if agent.stateless() {
-		return l.pose(ctx, method, params)
+		return l.askStatelessAgent(ctx, method, params)
 	}
 	return agent.ask(ctx, method, params)
 }

@@ -61,7 +61,7 @@ func (e *admitEngine) next() (*Live, error) {
 	}
 	s := e.session
 	s.Calls = e.Snapshot().Calls
-	return e.app.startSequel(s, ref, *e.settings.Then)
+	return e.app.startFollowingVerification(s, ref, *e.settings.Then)
 }
 
 func (e *admitEngine) restart() (*Live, error) {

@@ -14,14 +14,15 @@ import (
 	"touchstone/core/remedy"
 )
 
-// pass is a finding that lets a tool's calls through on one connection.
-type pass struct {
+// cachedFinding is a finding that lets a tool's calls through on one connection.
+type cachedFinding struct {
 	Finding
-	expires time.Time
-	edition int64
-	calls   int
+	expires     time.Time
+	cardVersion int64
+	calls       int
 }
 
+// callTool forwards a call to the first server on which its tool is verified, or else refuses it.
 func (g *guard) callTool(ctx context.Context, r request) mcp.Reply {
 	tool := mcp.Text(mcp.Member(r.Params, "name"))
 	if tool == "" {
@@ -29,7 +30,7 @@ func (g *guard) callTool(ctx context.Context, r request) mcp.Reply {
 	}
 	findings := make([]Finding, len(g.upstreams))
 	for u := range g.inOrder {
-		l, finding := u.clear(ctx, tool)
+		l, finding := u.verifiedConnection(ctx, tool)
 		if l == nil {
 			findings[slices.Index(g.upstreams, u)] = finding
 			continue
@@ -49,9 +50,9 @@ func (g *guard) callTool(ctx context.Context, r request) mcp.Reply {
 	return toolError(g.refusal(tool, findings))
 }
 
-// clear returns the connection on which a call of tool may go, or else nil and
+// verifiedConnection returns the connection on which a call of tool may go, or else nil and
 // the reason. It runs a check if none is current.
-func (u *upstream) clear(ctx context.Context, tool string) (*link, Finding) {
+func (u *upstream) verifiedConnection(ctx context.Context, tool string) (*connection, Finding) {
 	l, err := u.connect()
 	u.busy.Lock()
 	defer u.busy.Unlock()
@@ -61,12 +62,12 @@ func (u *upstream) clear(ctx context.Context, tool string) (*link, Finding) {
 	if err != nil || ctx.Err() != nil {
 		return nil, Finding{Verdict: core.Abstained, Reason: unreachable}
 	}
-	p := l.passes[tool]
-	if !l.honours(p) {
+	p := l.findings[tool]
+	if !l.isCurrent(p) {
 		if p = l.check(tool); p.Verdict == core.Skipped && !u.guard.RefuseSkipped {
-			if doubt := l.vouch(tool); doubt != nil {
-				delete(l.passes, tool) // so that its next call asks again
-				return nil, *doubt
+			if undecided := l.checkToolsFirst(tool); undecided != nil {
+				delete(l.findings, tool) // so that its next call asks again
+				return nil, *undecided
 			}
 		}
 	}
@@ -84,11 +85,11 @@ func (u *upstream) clear(ctx context.Context, tool string) (*link, Finding) {
 	return l, p.Finding
 }
 
-// vouch checks the tools that stand in for a skipped one, and have no finding
-// yet. It returns a finding if one of them could not be decided.
-func (l *link) vouch(skipped string) *Finding {
-	for _, tool := range l.upstream.Vouchers(skipped) {
-		if l.passes[tool] != nil || l.upstream.firstRefused != "" {
+// checkToolsFirst checks the tools that must pass before a skipped one is forwarded, unless
+// they have a finding already. It returns a finding if one of them could not be decided.
+func (l *connection) checkToolsFirst(skipped string) *Finding {
+	for _, tool := range l.upstream.ToolsToCheckFirst(skipped) {
+		if l.findings[tool] != nil || l.upstream.firstRefused != "" {
 			continue
 		}
 		if f := l.check(tool).Finding; f.Verdict == core.Abstained {
@@ -99,26 +100,27 @@ func (l *link) vouch(skipped string) *Finding {
 	return nil
 }
 
-func (l *link) honours(p *pass) bool {
+// isCurrent reports whether p exists, is for the present cards, and has time and calls left.
+func (l *connection) isCurrent(p *cachedFinding) bool {
 	limit := l.upstream.guard.EveryCalls
-	return p != nil && p.edition == l.edition.Load() && time.Now().Before(p.expires) && (limit == 0 || p.calls < limit)
+	return p != nil && p.cardVersion == l.cardVersion.Load() && time.Now().Before(p.expires) && (limit == 0 || p.calls < limit)
 }
 
-// check runs to its end even if the call that needs it is cancelled, so that
-// an impatient agent's next try finds it done.
-func (l *link) check(tool string) *pass {
+// check verifies a tool and keeps the finding. It runs to its end even if the call
+// that needs it is cancelled, so that the agent's next try finds it done.
+func (l *connection) check(tool string) *cachedFinding {
 	u, g := l.upstream, l.upstream.guard
-	p := &pass{edition: l.edition.Load()}
+	p := &cachedFinding{cardVersion: l.cardVersion.Load()}
 	l.checking.Store(true)
-	p.Finding = u.Check(g.life, tool)
+	p.Finding = u.Check(g.lifetime, tool)
 	l.checking.Store(false)
 	p.expires = time.Now().Add(g.Every)
 	u.logf("%s: %s", tool, p.Finding)
 
-	delete(l.passes, tool)
+	delete(l.findings, tool)
 	switch p.Verdict {
 	case core.Verified, core.Skipped:
-		l.passes[tool] = p
+		l.findings[tool] = p
 	case core.Refused:
 		u.refused[tool] = p.Finding
 		if u.firstRefused == "" {
@@ -140,6 +142,7 @@ func (f Finding) String() string {
 	return text
 }
 
+// refusal tells the agent why no server may take a call.
 func (g *guard) refusal(tool string, findings []Finding) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Touchstone refused this call of %s, and it was not run: the tool is not verified against the reference %q.", tool, g.Reference)
@@ -171,12 +174,12 @@ func (g *guard) listTools(ctx context.Context) mcp.Reply {
 			l.upstream.logf("%v", err)
 		} else {
 			listed = append([]mcp.Tool{}, listed...)
-			l.noteCards(listed)
+			l.trackCards(listed)
 		}
 	}
-	cards := server.Screen(listed)
+	cards := server.AdmittedCards(listed)
 	if listed != nil && len(g.Servers) > 1 { // another may have what this one lacks
-		for _, card := range server.Screen(nil) {
+		for _, card := range server.AdmittedCards(nil) {
 			if _, found := reference.CardNamed(listed, mcp.ParseTool(card).Name); !found {
 				cards = append(cards, card)
 			}
@@ -185,13 +188,13 @@ func (g *guard) listTools(ctx context.Context) mcp.Reply {
 	return mcp.Reply{Result: mcp.With(nil, "tools", list(cards))}
 }
 
-// noteCards ends every pass if the cards are not those last seen.
-func (l *link) noteCards(tools []mcp.Tool) {
+// trackCards makes every cached finding out of date if the cards are not those last seen.
+func (l *connection) trackCards(tools []mcp.Tool) {
 	digest := sha256.New()
 	for _, tool := range tools {
 		digest.Write(tool.Raw)
 	}
 	if sum := string(digest.Sum(nil)); l.cards.Swap(sum) != sum {
-		l.edition.Add(1)
+		l.cardVersion.Add(1)
 	}
 }

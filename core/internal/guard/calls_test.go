@@ -72,7 +72,7 @@ func TestARefusalStandsAndAnAbstentionDoesNot(t *testing.T) {
 func TestSkippedTools(t *testing.T) {
 	for name, tc := range map[string]struct {
 		refuse                 bool
-		voucher                core.Verdict
+		otherTool              core.Verdict
 		text, checks, received string
 	}{
 		"forwarded":            {false, core.Verified, "hi", "echo count", "echo"},
@@ -82,7 +82,7 @@ func TestSkippedTools(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := plain(t)
-			server.vouchers, server.verdicts = []string{"count"}, map[string]core.Verdict{"echo": core.Skipped, "count": tc.voucher}
+			server.checkFirst, server.verdicts = []string{"count"}, map[string]core.Verdict{"echo": core.Skipped, "count": tc.otherTool}
 			wantIn(t, call(t, connect(t, Config{Servers: []Server{server}, RefuseSkipped: tc.refuse}, nil, mcp.Handshake), "echo"), tc.text)
 			server.want(t, tc.checks, tc.received)
 		})

@@ -7,20 +7,21 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/remedy"
 )
 
 // maxLogLine is the longest line of a server's stderr that is passed on.
 const maxLogLine = 16 << 10
 
-// hiddenLines passes on whole lines, with secrets hidden and escapes made
+// redactingWriter passes on whole lines, with secrets hidden and escapes made
 // visible. A line that is too long is dropped, since a cut could split a secret.
-type hiddenLines struct {
+type redactingWriter struct {
 	to      io.Writer
 	secrets endpoint.Secrets
 	line    []byte
 }
 
-func (h *hiddenLines) Write(p []byte) (int, error) {
+func (h *redactingWriter) Write(p []byte) (int, error) {
 	for part := range bytes.Lines(p) {
 		if len(h.line) <= maxLogLine {
 			h.line = append(h.line, part...)
@@ -36,4 +37,13 @@ func (h *hiddenLines) Write(p []byte) (int, error) {
 		h.line = h.line[:0]
 	}
 	return len(p), nil
+}
+
+// Logger returns a function that writes a line of the guard's log to w, or does nothing if w is nil.
+func Logger(w io.Writer) func(line string) {
+	return func(line string) {
+		if w != nil {
+			fmt.Fprintln(w, core.Visible(remedy.Reword(remedy.Guard.String()+": "+line)))
+		}
+	}
 }

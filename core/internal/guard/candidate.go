@@ -47,13 +47,13 @@ type Trust struct {
 	Stderr io.Writer
 }
 
-// suspect is the Server for an endpoint and a reference.
-type suspect struct {
+// candidate is the Server for an endpoint and a reference.
+type candidate struct {
 	Trust
 	name string
 	// served names the real folder, and probed the workspace in its place.
 	served, probed endpoint.Endpoint
-	// scratchOnly means that probed is known to name no real folder beside it.
+	// scratchOnly means that probed is known to name no real folder beside the workspace.
 	scratchOnly  bool
 	credentialed bool
 	keepsState   bool
@@ -64,7 +64,7 @@ type suspect struct {
 
 // NewServer returns the Server for an endpoint. It starts nothing.
 func NewServer(e endpoint.Endpoint, trust Trust) (Server, error) {
-	s := &suspect{Trust: trust, name: e.String(), served: e, probed: e, keepsState: keepsState(trust.Reference)}
+	s := &candidate{Trust: trust, name: e.String(), served: e, probed: e, keepsState: keepsState(trust.Reference)}
 	var err error
 	switch {
 	case target.HasWorkspace(e, false):
@@ -83,23 +83,23 @@ func NewServer(e endpoint.Endpoint, trust Trust) (Server, error) {
 	}
 	s.secrets = resolved.Secrets
 	s.credentialed = oauth.Credentialed(resolved)
-	needsCopy := func(t *reference.Tool) bool { at, _ := s.place(t); return at == policy.Fresh }
+	needsCopy := func(t *reference.Tool) bool { at, _ := s.probeSite(t); return at == policy.Fresh }
 	if s.confined() && slices.ContainsFunc(trust.Reference.Tools, needsCopy) {
 		err = sandbox.Available()
 	}
 	return s, err
 }
 
-func (s *suspect) String() string { return s.name }
+func (s *candidate) String() string { return s.name }
 
-func (s *suspect) Dial(ctx context.Context, host *mcp.Host) (*mcp.Client, error) {
+func (s *candidate) Dial(ctx context.Context, host *mcp.Host) (*mcp.Client, error) {
 	config, _, err := target.Live(ctx, s.served)
 	if err != nil {
 		return nil, err
 	}
 	config.Host, config.Timeout = host, s.Options.Timeout
 	if s.Stderr != nil {
-		config.Stderr = &hiddenLines{to: s.Stderr, secrets: s.secrets}
+		config.Stderr = &redactingWriter{to: s.Stderr, secrets: s.secrets}
 	}
 	client, err := mcp.Dial(ctx, config)
 	if err != nil {
@@ -115,6 +115,7 @@ func (s *suspect) Dial(ctx context.Context, host *mcp.Host) (*mcp.Client, error)
 	return client, nil
 }
 
+// withRemedy returns the text of an error, followed by its remedy.
 func withRemedy(err error) string {
 	if advice := core.Remedy(err); advice != "" {
 		return fmt.Sprintf("%v (%s)", err, advice)
@@ -122,9 +123,10 @@ func withRemedy(err error) string {
 	return err.Error()
 }
 
-func (s *suspect) Hide(text string) string { return s.secrets.HideString(text) }
+func (s *candidate) Hide(text string) string { return s.secrets.HideString(text) }
 
-func (s *suspect) Forwarded(tool string, params json.RawMessage) {
+// Forwarded keeps a call's arguments for learning, with secrets and the real folder hidden.
+func (s *candidate) Forwarded(tool string, params json.RawMessage) {
 	if s.Learned == nil {
 		return
 	}
@@ -132,37 +134,38 @@ func (s *suspect) Forwarded(tool string, params json.RawMessage) {
 	if len(s.Folder) > 1 {
 		arguments = bytes.ReplaceAll(arguments, bytes.Trim(mcp.Quote(s.Folder), `"`), []byte(workspace.Placeholder))
 	}
-	s.Learned.note(tool, arguments)
+	s.Learned.record(tool, arguments)
 }
 
-// Vouchers are checked before the agent's first write, which may change what
-// they answer. They are left out where probes cost more than a moment.
-func (s *suspect) Vouchers(skipped string) (tools []string) {
+// ToolsToCheckFirst returns the read-only tools to check before the agent's first write, which may
+// change what they answer. It leaves out slow tools, remote servers and servers with an account.
+func (s *candidate) ToolsToCheckFirst(skipped string) (tools []string) {
 	if t := s.Reference.Tool(skipped); t == nil || s.readOnly(skipped) || s.served.Transport != endpoint.Stdio || s.credentialed {
 		return nil
 	}
 	for _, t := range s.Reference.Tools {
-		if at, _ := s.place(t); at == policy.Serving && !t.Costly {
+		if at, _ := s.probeSite(t); at == policy.Serving && !t.Costly {
 			tools = append(tools, t.Name)
 		}
 	}
 	return tools
 }
 
-func (s *suspect) readOnly(tool string) bool {
+func (s *candidate) readOnly(tool string) bool {
 	return slices.ContainsFunc(s.Reference.Cards.Tools, func(card mcp.Tool) bool { return card.Name == tool && card.ReadOnly })
 }
 
 const cardOnly = "only its card can be checked, since "
 
-func (s *suspect) Check(ctx context.Context, tool string) Finding {
+// Check compares the tool's card with the admitted one, and then probes it where the policy allows.
+func (s *candidate) Check(ctx context.Context, tool string) Finding {
 	live := s.attached.Load()
 	cards, err := live.Cards(ctx)
 	if err != nil {
 		return Finding{Verdict: core.Abstained, Reason: "the server does not list its tools: " + failureText(err), Detail: err.Error()}
 	}
-	listed, pinned := s.standing(cards.Tools, tool)
-	admitted := listed && pinned && cards.Info.Instructions == s.Reference.Cards.Info.Instructions
+	listed, allAdmitted := s.cardStatus(cards.Tools, tool)
+	admitted := listed && allAdmitted && cards.Info.Instructions == s.Reference.Cards.Info.Instructions
 	t := s.Reference.Tool(tool)
 	switch {
 	case t == nil && !listed:
@@ -173,14 +176,14 @@ func (s *suspect) Check(ctx context.Context, tool string) Finding {
 
 	at, skip := policy.Nowhere, "the cards have already refused it"
 	if t != nil && admitted {
-		if at, skip = s.place(t); at == policy.Nowhere && !s.RecordSkipped {
+		if at, skip = s.probeSite(t); at == policy.Nowhere && !s.RecordSkipped {
 			return Finding{Verdict: core.Skipped, Reason: cardOnly + skip}
 		}
 	}
-	f := s.run(ctx, tool, at, skip)
+	f := s.runCheck(ctx, tool, at, skip)
 	if at == policy.Serving && f.Verdict == core.Verified && s.confined() && s.Reference.Watch.SeesEffects() {
-		// The serving connection shows a server that has turned, and only a copy shows its effects.
-		if onCopy := s.run(ctx, tool, policy.Fresh, ""); onCopy.Verdict != core.Verified {
+		// The serving connection shows a server that changed while it ran, and only a copy shows its effects.
+		if onCopy := s.runCheck(ctx, tool, policy.Fresh, ""); onCopy.Verdict != core.Verified {
 			f = onCopy
 		}
 	}
@@ -191,9 +194,9 @@ func (s *suspect) Check(ctx context.Context, tool string) Finding {
 	return f
 }
 
-// run verifies a tool at one site, as a stored session. At policy.Nowhere it
+// runCheck verifies a tool at one site, as a stored session. At policy.Nowhere it
 // compares only the cards, and skip says why.
-func (s *suspect) run(ctx context.Context, tool string, at policy.Site, skip string) Finding {
+func (s *candidate) runCheck(ctx context.Context, tool string, at policy.Site, skip string) Finding {
 	session := core.Session{Guard: true, Note: "a guard's check, on the connection that serves its agent"}
 	served := verify.Served{Reference: s.Reference, Serving: s.attached.Load()}
 	if at == policy.Fresh {
@@ -211,11 +214,11 @@ func (s *suspect) run(ctx context.Context, tool string, at policy.Site, skip str
 	if err != nil {
 		return Finding{Verdict: core.Abstained, Reason: "the check could not be run", Detail: withRemedy(err)}
 	}
-	return conclude(snap, tool, at, skip)
+	return findingOf(snap, tool, at, skip)
 }
 
 // checkSetup returns the settings of one check, from which it can be resumed once the guard has ended.
-func (s *suspect) checkSetup(tool string, at policy.Site, skip string) verifysession.Setup {
+func (s *candidate) checkSetup(tool string, at policy.Site, skip string) verifysession.Setup {
 	setup := s.Setup
 	setup.Candidates, setup.Endpoints = []string{s.name}, []endpoint.Endpoint{s.probed.Stored()}
 	setup.Sandbox, setup.Serving = s.confined(), at == policy.Serving
@@ -236,8 +239,8 @@ func (s *suspect) checkSetup(tool string, at policy.Site, skip string) verifyses
 	return setup
 }
 
-// conclude reads a tool's finding from the session of its check.
-func conclude(snap core.Snapshot, tool string, at policy.Site, skip string) Finding {
+// findingOf reads a tool's finding from the session of its check.
+func findingOf(snap core.Snapshot, tool string, at policy.Site, skip string) Finding {
 	server := snap.Verification.Candidates[0]
 	f := Finding{Verdict: core.Refused, Session: snap.Session.ID}
 	var check, whole core.ToolCheck

@@ -27,7 +27,7 @@ const (
 	resourceUpdated = "notifications/resources/updated"
 )
 
-// interests is what the agent wants to hear of.
+// interests is the notifications that the agent has asked for.
 type interests struct {
 	mu    sync.Mutex
 	level string
@@ -37,12 +37,14 @@ type interests struct {
 	listeners  map[string]json.RawMessage
 }
 
-type wishes struct {
+// subscriptions is a log level and a sorted list of resources to be notified about.
+type subscriptions struct {
 	level string
 	uris  []string
 }
 
-func (i *interests) wishes() wishes {
+// current returns what the agent wants at this moment.
+func (i *interests) current() subscriptions {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	uris := slices.Clone(i.subscribed)
@@ -50,7 +52,7 @@ func (i *interests) wishes() wishes {
 		uris = append(uris, filteredURIs(filter)...)
 	}
 	slices.Sort(uris)
-	return wishes{i.level, slices.Compact(uris)}
+	return subscriptions{i.level, slices.Compact(uris)}
 }
 
 func filteredURIs(filter json.RawMessage) (uris []string) {
@@ -66,42 +68,42 @@ func (i *interests) edit(change func(*interests)) {
 	change(i)
 }
 
-// wish changes the agent's interests and tells every connected server.
-func (g *guard) wish(change func(*interests)) {
+// updateInterests changes the agent's interests and tells every connected server.
+func (g *guard) updateInterests(change func(*interests)) {
 	g.interests.edit(change)
 	for _, u := range g.upstreams {
-		if l := u.link.Load(); l != nil {
-			l.tell(g.interests.wishes())
+		if l := u.connection.Load(); l != nil {
+			l.sendInterests(g.interests.current())
 		}
 	}
 }
 
-// told is what a server has been told of the agent's interests.
-type told struct {
+// sentInterests is what a server has been told of the agent's interests.
+type sentInterests struct {
 	mu sync.Mutex
-	wishes
+	subscriptions
 	stopListening func()
 }
 
-// tell brings a server up to date. One that cannot oblige just stays silent.
-func (l *link) tell(w wishes) {
-	l.told.mu.Lock()
-	defer l.told.mu.Unlock()
-	life, old := l.upstream.guard.life, l.told.wishes
-	l.told.wishes = w
+// sendInterests sends a server whatever has changed in w. Errors are ignored: that server then sends no such notifications.
+func (l *connection) sendInterests(w subscriptions) {
+	l.sent.mu.Lock()
+	defer l.sent.mu.Unlock()
+	lifetime, old := l.upstream.guard.lifetime, l.sent.subscriptions
+	l.sent.subscriptions = w
 	if l.stateless() {
-		if l.told.stopListening == nil || !slices.Equal(old.uris, w.uris) {
-			l.relisten(life, w.uris)
+		if l.sent.stopListening == nil || !slices.Equal(old.uris, w.uris) {
+			l.resubscribe(lifetime, w.uris)
 		}
 		return
 	}
 	if w.level != old.level {
-		_, _ = l.Call(life, "logging/setLevel", mcp.With(nil, "level", mcp.Quote(w.level)))
+		_, _ = l.Call(lifetime, "logging/setLevel", mcp.With(nil, "level", mcp.Quote(w.level)))
 	}
 	each := func(method string, uris, but []string) {
 		for _, uri := range uris {
 			if !slices.Contains(but, uri) {
-				_, _ = l.Call(life, method, mcp.With(nil, "uri", mcp.Quote(uri)))
+				_, _ = l.Call(lifetime, method, mcp.With(nil, "uri", mcp.Quote(uri)))
 			}
 		}
 	}
@@ -109,9 +111,10 @@ func (l *link) tell(w wishes) {
 	each("resources/subscribe", w.uris, old.uris)
 }
 
-func (l *link) relisten(life context.Context, uris []string) {
-	if l.told.stopListening != nil {
-		l.told.stopListening()
+// resubscribe replaces the open subscriptions/listen request to a stateless server by one for uris.
+func (l *connection) resubscribe(lifetime context.Context, uris []string) {
+	if l.sent.stopListening != nil {
+		l.sent.stopListening()
 	}
 	var filter json.RawMessage
 	for _, field := range listFilters {
@@ -120,14 +123,14 @@ func (l *link) relisten(life context.Context, uris []string) {
 	if len(uris) > 0 {
 		filter = mcp.With(filter, resourceFilter, stringList(uris))
 	}
-	ctx, stop := context.WithCancel(life)
-	l.told.stopListening = stop
+	ctx, stop := context.WithCancel(lifetime)
+	l.sent.stopListening = stop
 	go func() { _, _ = l.Forward(ctx, "subscriptions/listen", mcp.With(nil, "notifications", filter), nil) }()
 }
 
 // relayOther relays a request that is not about tools, and notes any interest
 // that it states.
-func (g *guard) relayOther(ctx context.Context, l *link, r request) (mcp.Reply, error) {
+func (g *guard) relayOther(ctx context.Context, l *connection, r request) (mcp.Reply, error) {
 	var change func(*interests)
 	switch uri := mcp.Text(mcp.Member(r.Params, "uri")); r.Method {
 	case "logging/setLevel":
@@ -143,16 +146,16 @@ func (g *guard) relayOther(ctx context.Context, l *link, r request) (mcp.Reply, 
 		return g.relay(ctx, l, r)
 	}
 	if l.stateless() {
-		g.wish(change)
+		g.updateInterests(change)
 		return empty(), nil
 	}
 	reply, err := g.relay(ctx, l, r)
 	if reply.Result != nil {
-		l.told.mu.Lock()
+		l.sent.mu.Lock()
 		g.interests.edit(change)
-		l.told.wishes = g.interests.wishes()
-		l.told.mu.Unlock()
-		g.wish(func(*interests) {})
+		l.sent.subscriptions = g.interests.current()
+		l.sent.mu.Unlock()
+		g.updateInterests(func(*interests) {})
 	}
 	return reply, err
 }
@@ -167,13 +170,13 @@ func (g *guard) listen(ctx context.Context, r request) mcp.Reply {
 		return mcp.Failure(mcp.CodeInternal, unreachable)
 	}
 	g.agent.notify("notifications/subscriptions/acknowledged", withMeta(mcp.With(nil, "notifications", filter), mcp.MetaSubscription, r.ID))
-	g.wish(func(i *interests) {
+	g.updateInterests(func(i *interests) {
 		if i.listeners == nil {
 			i.listeners = map[string]json.RawMessage{}
 		}
 		i.listeners[id] = filter
 	})
-	defer g.wish(func(i *interests) { delete(i.listeners, id) })
+	defer g.updateInterests(func(i *interests) { delete(i.listeners, id) })
 	select {
 	case <-ctx.Done():
 	case <-g.agent.gone:
@@ -181,14 +184,14 @@ func (g *guard) listen(ctx context.Context, r request) mcp.Reply {
 	return mcp.Reply{Result: withMeta(nil, mcp.MetaSubscription, r.ID)}
 }
 
-// notified passes a server's notification to the agent.
-func (l *link) notified(method string, params json.RawMessage) {
+// handleNotification passes a server's notification to the agent.
+func (l *connection) handleNotification(method string, params json.RawMessage) {
 	g := l.upstream.guard
 	if method == "notifications/tools/list_changed" {
-		l.edition.Add(1)
+		l.cardVersion.Add(1)
 	}
 	select {
-	case <-g.agent.hello.Load().greeted:
+	case <-g.agent.hello.Load().ready:
 	default:
 		return
 	}
