@@ -107,6 +107,17 @@ func scenes() []scene {
 	}
 }
 
+func TestTheAuditScreenHidesARankingThatContradictsTheDiluent(t *testing.T) {
+	for substitute, shown := range map[string]bool{"twin": true, "cheap": false} {
+		ranking := []core.ModelOdds{{Model: "twin", Share: 0.9}, {Model: "cheap", Share: 0.1}}
+		snap := core.Snapshot{Step: 1, Audit: &core.Audit{Substitute: substitute, Likeliest: ranking}}
+		frame := new(ink.Theme).Render(pane.Audit{Snapshot: snap}.Draw(ink.Size{W: 100, H: 30}))
+		if strings.Contains(frame, "90%") != shown {
+			t.Errorf("with the substitute %q:\n%s", substitute, frame)
+		}
+	}
+}
+
 func TestGoldenFrames(t *testing.T) {
 	for _, s := range scenes() {
 		if s.w == 0 {

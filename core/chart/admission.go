@@ -1,8 +1,11 @@
 package chart
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
+
+	"touchstone/core/internal/prose"
+	"touchstone/core/internal/view"
 
 	"gonum.org/v1/plot/vg/draw"
 
@@ -24,17 +27,11 @@ func reach(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
 	var names, remarks []string
 	most := 1
 	for _, t := range tools {
-		remark := fmt.Sprintf("%.0f%% of each reply compared", 100*t.Compared)
-		switch {
-		case t.Skipped != "":
-			remark = "skipped"
-		case t.HeldOut == 0:
+		remark := view.Of(snap).Shortfall(t)
+		if remark == "" && t.HeldOut == 0 {
 			remark = "not measured yet"
-		case !t.Exercised:
-			remark = "not exercised"
-		case !t.Reached:
-			remark = "not reached"
 		}
+		remark = cmp.Or(remark, prose.Percent(t.Compared)+" of each reply compared")
 		names, remarks, most = append(names, t.Tool), append(remarks, remark), max(most, t.Probes)
 	}
 	f.bodyHeight = s.rowsHeight(len(tools))

@@ -3,8 +3,9 @@ package chart
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
+
+	"touchstone/core/internal/view"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -48,7 +49,7 @@ func evidence(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
 		gate = "the threshold, as a guide: the final p-value decides"
 	}
 	return &figure{
-		title: "Evidence against " + claimed(snap), subtitle: outcome(snap), bodyHeight: s.plotHeight(),
+		title: "Evidence against " + claimed(snap), subtitle: view.Of(snap).Headline(), bodyHeight: s.plotHeight(),
 		legend: []key{{clip(s.small(), a.Endpoint, 0.45*s.inner()), series(0)}, {gate, threshold()}, {"even odds", guide()}},
 		body: func(c draw.Canvas) {
 			s.axes(c, answersAxis(a), linear("Odds against it (powers of ten)", low, high, 0, number), func(f frame) {
@@ -62,67 +63,53 @@ func evidence(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
 
 func fraction(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
 	a, interval := snap.Audit, mark{color: pale(blue), area: true}
-	f := &figure{
-		title: "Share of answers from " + cmp.Or(a.Diluent, "an unknown model"), subtitle: outcome(snap), bodyHeight: s.plotHeight(),
-		legend: []key{
-			{"estimate: " + percent(a.Fraction.Estimate), series(0)},
-			{fmt.Sprintf("95%% interval: %s to %s", percent(a.Fraction.Low), percent(a.Fraction.High)), interval},
-		},
+	share, bounds, source := view.Of(snap).Fraction()
+	f := &figure{title: "Share of answers from " + source, subtitle: view.Of(snap).Headline(), bodyHeight: s.plotHeight()}
+	f.legend = []key{{"estimate: " + share, series(0)}, {"95% interval: " + bounds, interval}}
+	line := func(p core.EvidencePoint) float64 { return p.Fraction.Estimate }
+	if bounds == "" {
+		f.legend = []key{{share, series(0)}, {"not ruled out", interval}}
+		line = func(p core.EvidencePoint) float64 { return p.Fraction.Low }
 	}
 	planned := a.Plan.Mode == core.ModeDilution && a.Plan.Epsilon > 0
 	if planned {
 		f.legend = append(f.legend, key{"the share that the plan is sized for", threshold()})
 	}
 	f.body = func(c draw.Canvas) {
-		s.axes(c, answersAxis(a), linear("Share of answers", 0, 1, 0, percent), func(f frame) {
+		s.axes(c, answersAxis(a), linear("Share of answers", 0, 1, 0, prose.Percent), func(f frame) {
 			f.band(interval, byAnswer(a, func(p core.EvidencePoint) float64 { return p.Fraction.Low }), byAnswer(a, func(p core.EvidencePoint) float64 { return p.Fraction.High }))
 			if planned {
 				f.horizontal(threshold(), a.Plan.Epsilon)
 			}
-			f.line(series(0), byAnswer(a, func(p core.EvidencePoint) float64 { return p.Fraction.Estimate }))
+			f.line(series(0), byAnswer(a, line))
 		})
 	}
 	return f, nil
 }
 
-// bar is one answer's share among the reference's and among the suspect's.
-type bar struct {
-	value              string
-	reference, suspect float64
-}
-
-func totals(h core.Histogram) (reference, suspect int) {
-	for _, b := range h.Bins {
-		reference, suspect = reference+b.Reference, suspect+b.Suspect
-	}
-	return reference, suspect
-}
-
 // bars keeps the commonest answers in their order, and pools the others.
-func bars(h core.Histogram, most int) []bar {
-	reference, suspect := totals(h)
-	all, sizes := make([]bar, len(h.Bins)), make([]int, len(h.Bins))
-	for i, b := range h.Bins {
-		all[i], sizes[i] = bar{cmp.Or(b.Value, "(none)"), float64(b.Reference) / float64(max(reference, 1)), float64(b.Suspect) / float64(max(suspect, 1))}, i
-	}
+func bars(all []view.AnswerShare, most int) []view.AnswerShare {
 	if len(all) <= most {
 		return all
 	}
-	size := func(i int) float64 { return math.Max(all[i].reference, all[i].suspect) }
-	slices.SortStableFunc(sizes, func(i, j int) int { return cmp.Compare(size(j), size(i)) })
-	var kept []bar
-	for _, i := range slices.Sorted(slices.Values(sizes[:most-1])) {
+	order := make([]int, len(all))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(all[j].Larger(), all[i].Larger()) })
+	var kept []view.AnswerShare
+	for _, i := range slices.Sorted(slices.Values(order[:most-1])) {
 		kept = append(kept, all[i])
 	}
-	rest := bar{value: "rest"}
-	for _, i := range sizes[most-1:] {
-		rest.reference, rest.suspect = rest.reference+all[i].reference, rest.suspect+all[i].suspect
+	rest := view.AnswerShare{Value: "rest"}
+	for _, i := range order[most-1:] {
+		rest.Reference, rest.Suspect = rest.Reference+all[i].Reference, rest.Suspect+all[i].Suspect
 	}
 	return append(kept, rest)
 }
 
 func answers(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
-	asked := func(h core.Histogram) int { _, suspect := totals(h); return suspect }
+	asked := func(h core.Histogram) int { _, _, suspect := view.Of(snap).Shares(h); return suspect }
 	histograms := slices.DeleteFunc(slices.Clone(snap.Audit.Histograms), func(h core.Histogram) bool { return asked(h) == 0 })
 	if len(histograms) == 0 {
 		return nil, nothingYet(snap)
@@ -130,7 +117,7 @@ func answers(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
 	names := shorten(s.small(), []string{claimed(snap), snap.Audit.Endpoint}, 0.5*s.inner())
 	trusted, suspect := mark{color: skyBlue, area: true}, mark{color: vermilion, area: true}
 	f := &figure{
-		title: "Answers of the suspect and of " + claimed(snap), subtitle: outcome(snap),
+		title: "Answers of the suspect and of " + claimed(snap), subtitle: view.Of(snap).Headline(),
 		legend: []key{{"left: reference, " + names[0], trusted}, {"right: suspect, " + names[1], suspect}},
 	}
 	if snap.Session.Kind == core.KindCompare {
@@ -145,24 +132,25 @@ func answers(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
 	f.body = func(c draw.Canvas) {
 		for i, panel := range s.panels(c, len(histograms), columns) {
 			h := histograms[i]
-			s.histogram(s.caption(panel, h.Probe+", "+prose.Counted(asked(h), "answer")), bars(h, 24/columns), trusted, suspect)
+			shares, _, _ := view.Of(snap).Shares(h)
+			s.histogram(s.caption(panel, h.Probe+", "+prose.Counted(asked(h), "answer")), bars(shares, 24/columns), trusted, suspect)
 		}
 	}
 	return f, nil
 }
 
-func (s sheet) histogram(c draw.Canvas, bars []bar, trusted, suspect mark) {
+func (s sheet) histogram(c draw.Canvas, bars []view.AnswerShare, trusted, suspect mark) {
 	values, highest := make([]string, len(bars)), 0.0
 	for i, b := range bars {
-		values[i], highest = b.value, max(highest, b.reference, b.suspect)
+		values[i], highest = b.Value, max(highest, b.Reference, b.Suspect)
 	}
-	y := linear("Share of answers", 0, highest, 0, percent)
+	y := linear("Share of answers", 0, highest, 0, prose.Percent)
 	y.min = 0
 	s.axes(c, categories("Answer", shorten(s.small(), values, 5*s.em), false), y, func(f frame) {
 		for i, b := range bars {
 			x := float64(i)
-			f.box(trusted, point{x - 0.38, 0}, point{x, b.reference})
-			f.box(suspect, point{x, 0}, point{x + 0.38, b.suspect})
+			f.box(trusted, point{x - 0.38, 0}, point{x, b.Reference})
+			f.box(suspect, point{x, 0}, point{x + 0.38, b.Suspect})
 		}
 	})
 }

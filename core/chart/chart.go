@@ -158,15 +158,3 @@ func footer(s core.Snapshot, kind string) string {
 	}
 	return strings.Join(parts, "  ·  ")
 }
-
-// outcome is a plot's one-sentence verdict.
-func outcome(s core.Snapshot) string {
-	if s.Verdict == core.Undecided {
-		return s.Reason
-	}
-	verdict := strings.ToUpper(string(s.Verdict))
-	if coverage := s.Coverage(); coverage.Tools > 0 { // it comes first, since a long reason is cut
-		verdict += ", " + coverage.String()
-	}
-	return verdict + ": " + s.Reason
-}

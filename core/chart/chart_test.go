@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"touchstone/core/internal/view"
+
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -202,8 +204,10 @@ func TestShortenKeepsWhatDiffers(t *testing.T) {
 }
 
 func TestPoolingKeepsEveryAnswer(t *testing.T) {
-	got := bars(core.Histogram{Bins: []core.Bin{{Value: "1", Reference: 1}, {Value: "2", Suspect: 4}, {Value: "3", Reference: 1}, {Value: "4", Reference: 2}}}, 3)
-	if want := []bar{{"2", 0, 1}, {"4", 0.5, 0}, {"rest", 0.5, 0}}; !slices.Equal(got, want) {
+	shares, _, _ := view.View{}.Shares(core.Histogram{Bins: []core.Bin{{Value: "1", Reference: 1}, {Value: "2", Suspect: 4}, {Value: "3", Reference: 1}, {Value: "4", Reference: 2}}})
+	got := bars(shares, 3)
+	want := []view.AnswerShare{{Value: "2", Suspect: 1}, {Value: "4", Reference: 0.5}, {Value: "rest", Reference: 0.5}}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"touchstone/core/internal/prose"
+
 	"gonum.org/v1/plot/vg"
 
 	"touchstone/core"
@@ -60,32 +62,8 @@ func (s sheet) candidateNames(v *core.Verification, room vg.Length) []string {
 
 func hasGate(c check) bool { return c.Probes > 0 && c.DistanceGate.State != core.GateUnused }
 
-func intervalLabel(v *core.Verification) string { return percent(1-v.Scoring.Delta) + " interval" }
-
-func remark(t core.ToolCheck) string {
-	var parts []string
-	switch {
-	case t.Tool == core.WholeServer:
-		parts = append(parts, "outside any call")
-	case t.Probes > 0 && t.Verdict == core.Skipped && !t.Exercised:
-		parts = append(parts, "not exercised")
-	case t.Probes > 0:
-		parts = append(parts, fmt.Sprintf("%d of %d differ", t.Mismatches, t.Probes))
-	case t.Verdict == core.Skipped:
-		parts = append(parts, "skipped")
-	case t.Card != core.Missing && t.Card != core.New:
-		parts = append(parts, "not probed")
-	}
-	if t.Witness != nil {
-		parts = append(parts, "witness")
-	}
-	if t.Card != core.Same && t.Card != "" {
-		parts = append(parts, "card "+string(t.Card))
-	}
-	if t.Probes > 0 && t.GapGate.State != core.GateUnused && t.GapGate.Threshold > 0 && t.Gap >= 0 {
-		parts = append(parts, fmt.Sprintf("gap %.2f, gate %.2f", t.Gap, t.GapGate.Threshold))
-	}
-	return strings.Join(parts, "; ")
+func intervalLabel(v *core.Verification) string {
+	return prose.Percent(1-v.Scoring.Delta) + " interval"
 }
 
 func distanceTitle(v *core.Verification) string {

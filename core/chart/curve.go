@@ -3,6 +3,8 @@ package chart
 import (
 	"slices"
 
+	"touchstone/core/internal/view"
+
 	"gonum.org/v1/plot/vg/draw"
 
 	"touchstone/core"
@@ -23,7 +25,7 @@ func curve(s sheet, snap core.Snapshot, o Options) (*figure, error) {
 		}
 	}
 	v, tool := snap.Verification, telling.Tool
-	f := &figure{title: distanceTitle(v) + " by probe: " + tool, subtitle: outcome(snap), bodyHeight: s.plotHeight()}
+	f := &figure{title: distanceTitle(v) + " by probe: " + tool, subtitle: view.Of(snap).Headline(), bodyHeight: s.plotHeight()}
 	checks = worstCandidates(f, v, slices.DeleteFunc(checks, func(c check) bool { return c.Tool != tool }), maxSeries, check.candidateIndex)
 	slices.Reverse(checks) // the worst is drawn on top
 	marks := curveMarks(checks)

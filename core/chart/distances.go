@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"touchstone/core/internal/view"
+
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -24,14 +26,14 @@ func distances(s sheet, snap core.Snapshot, o Options) (*figure, error) {
 		return nil, err
 	}
 	v := snap.Verification
-	f := &figure{title: distanceTitle(v), subtitle: outcome(snap)}
+	f := &figure{title: distanceTitle(v), subtitle: view.Of(snap).Headline()}
 	label, rows := s.distanceRows(f, v, checks)
 
 	occurs, farthest := map[core.Verdict]bool{}, 0.02
 	names, remarks := make([]string, len(rows)), make([]string, len(rows))
 	for i, r := range rows {
 		if !r.heading {
-			names[i], remarks[i] = r.name, remark(r.ToolCheck)
+			names[i], remarks[i] = r.name, view.CheckSummary(r.ToolCheck)
 		}
 		if r.Probes > 0 {
 			occurs[r.Verdict], farthest = true, max(farthest, r.Distance, r.High, min(r.DistanceGate.Threshold, 1))

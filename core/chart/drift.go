@@ -17,7 +17,7 @@ func drift(s sheet, snap core.Snapshot, o Options) (*figure, error) {
 	subject, kind, quantity, format := snap.Session.Subject, core.KindVerify, "Largest distance of any tool", number
 	audit := snap.Session.Kind == core.KindAudit && len(snap.Session.Endpoints) > 0
 	if audit { // its subject is a plan, which may have audited other endpoints too
-		subject, kind, quantity, format = snap.Session.Endpoints[0], core.KindAudit, "Estimated share from another model", percent
+		subject, kind, quantity, format = snap.Session.Endpoints[0], core.KindAudit, "Estimated share from another model", prose.Percent
 	}
 	runs := slices.DeleteFunc(slices.Clone(o.History), func(run core.Session) bool {
 		same := run.Subject == subject

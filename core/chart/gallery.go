@@ -6,6 +6,9 @@ import (
 	"math"
 	"slices"
 
+	"touchstone/core/internal/prose"
+	"touchstone/core/internal/view"
+
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -48,19 +51,19 @@ func (h habit) spread() float64 {
 	return slices.Max(h.shares) - slices.Min(h.shares)
 }
 
-func habitsOf(models []core.EnrolledModel) []habit {
+func habitsOf(v view.View, models []core.EnrolledModel) []habit {
 	var habits []habit
 	index := map[[2]string]int{}
 	for m, model := range models {
 		for _, h := range model.Fingerprint {
-			total, _ := totals(h)
-			for _, b := range h.Bins {
+			shares, _, _ := v.Shares(h)
+			for _, b := range shares {
 				i, ok := index[[2]string{h.Probe, b.Value}]
 				if !ok {
 					i, habits = len(habits), append(habits, habit{h.Probe, b.Value, make([]float64, len(models))})
 					index[[2]string{h.Probe, b.Value}] = i
 				}
-				habits[i].shares[m] = float64(b.Reference) / float64(max(total, 1))
+				habits[i].shares[m] = b.Reference
 			}
 		}
 	}
@@ -71,10 +74,10 @@ func answerGallery(s sheet, snap core.Snapshot) (*figure, error) {
 	f := &figure{
 		title:    "Fingerprints of the library “" + snap.Enrolment.Library + "”",
 		subtitle: "How often each model gives the answers that tell most about it. Models with alike rows are hard to tell apart.",
-		legend:   shadeKeys("share of answers", percent),
+		legend:   shadeKeys("share of answers", prose.Percent),
 	}
 	models := first(f, snap.Enrolment.Models, s.most(60, 10))
-	habits := habitsOf(models)
+	habits := habitsOf(view.Of(snap), models)
 	if len(habits) == 0 {
 		return nil, nothingYet(snap)
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"touchstone/core/internal/view"
+
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -34,7 +36,7 @@ func heatmap(s sheet, snap core.Snapshot, o Options) (*figure, error) {
 		listed[c.Tool], listed[c.candidate] = true, true
 	}
 	v := snap.Verification
-	f := &figure{title: distanceTitle(v) + " by tool and candidate", subtitle: outcome(snap)}
+	f := &figure{title: distanceTitle(v) + " by tool and candidate", subtitle: view.Of(snap).Headline()}
 	f.legend = append(shadeKeys("distance", number), key{"refused", mark{color: ink, shape: cross{}}})
 	candidates = worstCandidates(f, v, candidates, s.most(36, 24), itself)
 	tools = worst(f, tools, s.most(40, 14), "tools")
@@ -61,7 +63,7 @@ func heatmap(s sheet, snap core.Snapshot, o Options) (*figure, error) {
 }
 
 func checkCell(t core.ToolCheck) cell {
-	c := cell{share: -1, text: remark(t), crossed: t.Verdict == core.Refused}
+	c := cell{share: -1, text: view.CheckSummary(t), crossed: t.Verdict == core.Refused}
 	if t.Probes > 0 && t.Verdict != core.Skipped {
 		if c.share, c.text = t.Distance, fmt.Sprintf("%.3f", t.Distance); t.Card == core.Changed {
 			c.text += ", card"

@@ -94,5 +94,3 @@ func withoutShared(names []string) []string {
 	}
 	return short
 }
-
-func percent(share float64) string { return fmt.Sprintf("%.3g%%", 100*share) }

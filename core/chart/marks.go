@@ -3,6 +3,8 @@ package chart
 import (
 	"image/color"
 
+	"touchstone/core/internal/view"
+
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -49,17 +51,18 @@ func threshold() mark { return mark{color: ink, line: 1, dashes: []vg.Length{0.5
 func guide() mark     { return mark{color: muted, line: 1, dashes: []vg.Length{0.12, 0.25}} }
 
 func verdictKey(v core.Verdict) key {
+	m := mark{color: muted, shape: draw.RingGlyph{}}
 	switch v {
 	case core.Verified:
-		return key{"verified", mark{color: blue, shape: draw.CircleGlyph{}}}
+		m = mark{color: blue, shape: draw.CircleGlyph{}}
 	case core.Refused:
-		return key{"refused", mark{color: vermilion, shape: cross{}}}
+		m = mark{color: vermilion, shape: cross{}}
 	case core.Abstained:
-		return key{"abstained", mark{color: amber, shape: draw.PyramidGlyph{}}}
+		m = mark{color: amber, shape: draw.PyramidGlyph{}}
 	case core.Skipped:
-		return key{"skipped", mark{color: muted, shape: draw.SquareGlyph{}}}
+		m.shape = draw.SquareGlyph{}
 	}
-	return key{"undecided", mark{color: muted, shape: draw.RingGlyph{}}}
+	return key{view.VerdictWord(v), m}
 }
 
 // verdictKeys returns the legend for the verdicts that occur.

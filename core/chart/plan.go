@@ -6,6 +6,9 @@ import (
 	"math"
 	"slices"
 
+	"touchstone/core/internal/prose"
+	"touchstone/core/internal/view"
+
 	"gonum.org/v1/plot/vg/draw"
 
 	"touchstone/core"
@@ -33,21 +36,18 @@ func exponents(points []point) (shown []point, least float64) {
 }
 
 func power(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
-	plan, cheat := snap.Audit.Plan, "a substitution"
-	if plan.Mode == core.ModeDilution {
-		cheat = "a dilution of " + percent(plan.Epsilon)
-	}
+	plan, threat := snap.Audit.Plan, view.Of(snap).Threat()
 	points, most := byQueries(plan.PowerCurve)
 	return &figure{
 		title:    "Power against budget for " + claimed(snap),
-		subtitle: fmt.Sprintf("The chance of refusing %s by the hardest candidate that can be told apart, with false alarms held to %s.", cheat, percent(plan.Alpha)),
+		subtitle: fmt.Sprintf("The chance of refusing %s by the hardest candidate that can be told apart, with false alarms held to %s.", threat, prose.Percent(plan.Alpha)),
 		legend: []key{
-			{"power", series(0)}, {"goal: " + percent(1-plan.Delta), threshold()},
-			{fmt.Sprintf("this plan: %d queries, %s", plan.Queries, percent(plan.Power)), guide()},
+			{"power", series(0)}, {"goal: " + prose.Percent(1-plan.Delta), threshold()},
+			{fmt.Sprintf("this plan: %d queries, %s", plan.Queries, prose.Percent(plan.Power)), guide()},
 		},
 		bodyHeight: s.plotHeight(),
 		body: func(c draw.Canvas) {
-			s.axes(c, counting("Queries", max(most, plan.Queries)), linear("Chance of refusing", 0, 1, 0, percent), func(f frame) {
+			s.axes(c, counting("Queries", max(most, plan.Queries)), linear("Chance of refusing", 0, 1, 0, prose.Percent), func(f frame) {
 				f.horizontal(threshold(), 1-plan.Delta)
 				f.vertical(guide(), float64(plan.Queries))
 				f.line(series(0), points)

@@ -5,7 +5,9 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
+
+	"touchstone/core/internal/prose"
+	"touchstone/core/internal/view"
 
 	"touchstone/core"
 )
@@ -39,7 +41,7 @@ type admittedToolJSON struct {
 	PlannedCalls int         `json:"planned_calls,omitempty"`
 	Calls        int         `json:"calls,omitempty"`
 	Masks        []core.Mask `json:"masks"`
-	toolReach
+	reachJSON
 }
 
 func admissionDocument(s core.Snapshot) admissionJSON {
@@ -68,77 +70,11 @@ func admittedToolDocuments(tools []core.AdmittedTool) []admittedToolJSON {
 			Tool: t.Tool, Probes: t.Probes, Reached: t.Reached, SelfDistance: t.SelfDistance, Skipped: orNull(t.Skipped),
 			ReadOnly: t.ReadOnly, Successes: t.Successes, HeldOut: t.HeldOut, Compared: t.Compared, Isolation: orNull(string(t.Isolation)),
 			PlannedCalls: t.PlannedCalls, Calls: t.Calls, Masks: append([]core.Mask{}, t.Masks...),
-			toolReach: admittedReach(t),
+			reachJSON: reachDocument(t.Exercised, t.Hosts, t.CommonestError, t.Remedy),
 		}
 	}
 	return docs
 }
-
-func admissionText(b *strings.Builder, s core.Snapshot) {
-	a := s.Admission
-	b.WriteString(core.Visible(a.Endpoint))
-	if a.Server != "" {
-		fmt.Fprintf(b, " (%s)", core.Visible(a.Server))
-	}
-	b.WriteString("\n")
-	header := "TOOL\tPROBES\tREACHED\tSELF DISTANCE\tCOMPARED\tMASKS\tISOLATION\tEXERCISED"
-	row := func(t core.AdmittedTool) string {
-		return fmt.Sprintf("%d\t%s\t%.3f\t%s\t%d\t%s\t%s", t.Probes, yesOrNo(t.Reached), t.SelfDistance,
-			comparedText(t.Compared), len(t.Masks), t.Isolation, yesOrNo(t.Exercised))
-	}
-	if s.Calls == 0 || !s.Done {
-		header, row = "TOOL\tREAD-ONLY\tCALLS AT MOST", func(t core.AdmittedTool) string {
-			return fmt.Sprintf("%s\t%d", yesOrNo(t.ReadOnly), t.PlannedCalls)
-		}
-	}
-	table := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
-	for _, t := range a.Tools {
-		if t.Skipped != "" {
-			continue
-		}
-		if header != "" {
-			fmt.Fprintf(table, "  %s\n", header)
-			header = ""
-		}
-		fmt.Fprintf(table, "  %s\t%s\n", core.Visible(t.Tool), row(t))
-	}
-	_ = table.Flush() // a strings.Builder does not fail
-	skippedText(b, a.Tools)
-	reachText(b, each(a.Tools, admittedReach))
-	b.WriteString("\n")
-	for _, note := range s.Notes {
-		fmt.Fprintf(b, "note: %s\n", core.Visible(note))
-	}
-	fmt.Fprintf(b, "session %s, %d calls\n%s\n", s.Session.ID, s.Calls, core.Visible(s.Reason))
-}
-
-// skippedText lists the skipped tools, one line for each reason.
-func skippedText(b *strings.Builder, tools []core.AdmittedTool) {
-	var reasons []string
-	names := map[string][]string{}
-	for _, t := range tools {
-		if t.Skipped == "" {
-			continue
-		}
-		if names[t.Skipped] == nil {
-			reasons = append(reasons, t.Skipped)
-		}
-		names[t.Skipped] = append(names[t.Skipped], t.Tool)
-	}
-	for _, why := range reasons {
-		fmt.Fprintf(b, "  skipped (%s): %s\n", core.Visible(why), core.Visible(strings.Join(names[why], ", ")))
-	}
-}
-
-func yesOrNo(b bool) string {
-	if b {
-		return "yes"
-	}
-	return "no"
-}
-
-// comparedText says 100% only when nothing is masked.
-func comparedText(share float64) string { return fmt.Sprintf("%d%%", int(100*share+1e-9)) }
 
 // WriteMasks writes the masks of a reference's tools, as Text or JSON.
 func WriteMasks(w io.Writer, f Format, reference string, tools []core.AdmittedTool) error {
@@ -162,7 +98,7 @@ func WriteMasks(w io.Writer, f Format, reference string, tools []core.AdmittedTo
 			exact = append(exact, t.Tool)
 			continue
 		}
-		fmt.Fprintf(&b, "%s: %s compared, self distance %.3f\n", core.Visible(t.Tool), comparedText(t.Compared), t.SelfDistance)
+		fmt.Fprintf(&b, "%s: %s compared, self distance %.3f\n", core.Visible(t.Tool), prose.Percent(t.Compared), t.SelfDistance)
 		for _, m := range t.Masks {
 			fmt.Fprintf(&b, "  %s  %-5s  %s\n            %s\n", m.ID, core.Visible(m.Kind), core.Visible(m.Path), core.Visible(m.Why))
 		}
@@ -170,7 +106,7 @@ func WriteMasks(w io.Writer, f Format, reference string, tools []core.AdmittedTo
 	if len(exact) > 0 {
 		fmt.Fprintf(&b, "compared exactly: %s\n", core.Visible(strings.Join(exact, ", ")))
 	}
-	skippedText(&b, tools)
+	remarksText(&b, view.SkippedRemarks(tools))
 	_, err := io.WriteString(w, b.String())
 	return err
 }

@@ -9,12 +9,11 @@ import (
 
 func TestARankingIsNotShownAgainstTheDiluent(t *testing.T) {
 	for substitute, shown := range map[string]bool{"twin": true, "": true, "cheap": false} {
-		var b strings.Builder
-		auditText(&b, core.Snapshot{Verdict: core.Refused, Audit: &core.Audit{
+		text := writtenAs(t, Text, core.Snapshot{Verdict: core.Refused, Audit: &core.Audit{
 			Substitute: substitute, Likeliest: []core.ModelOdds{{Model: "twin", Share: 0.9}, {Model: "cheap", Share: 0.1}},
 		}})
-		if strings.Contains(b.String(), "most like") != shown {
-			t.Errorf("with the substitute %q:\n%s", substitute, &b)
+		if strings.Contains(string(text), "most like") != shown {
+			t.Errorf("with the substitute %q:\n%s", substitute, text)
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"touchstone/core/internal/view"
+
 	"touchstone/core"
 	"touchstone/core/remedy"
 )
@@ -54,7 +56,7 @@ func checksOf(s core.Snapshot) ([]check, error) {
 		if whole.subject == "" {
 			whole.subject = s.Audit.Plan.Claimed
 		}
-		for _, fact := range auditFacts(s.Audit) {
+		for _, fact := range view.Of(s).AuditFacts() {
 			whole.detail += core.Visible(fact.Name+": "+fact.Value) + "\n"
 		}
 		return []check{whole}, nil
@@ -79,13 +81,14 @@ func candidateChecks(of check, c core.Candidate) []check {
 		of.tool, of.verdict, of.rule, of.message, of.detail = tool, verdict, ruleFor(verdict, refusal), message, detail
 		checks = append(checks, of)
 	}
-	if c.Failure != "" && !answered(c) {
+	if view.Unreachable(c) {
 		add("", c.Verdict, ruleRefused, c.Reason, visibleLines(strings.Split(c.Failure, "\n")))
 		return checks
 	}
 	var detail strings.Builder
-	if diffText(&detail, c.Instructions); detail.Len() > 0 {
-		add("", c.Verdict, ruleCard, "the server's instructions changed", detail.String())
+	for _, e := range view.InstructionsEvidence(c) {
+		diffText(&detail, e.Diff)
+		add("", c.Verdict, ruleCard, e.Title, detail.String())
 	}
 	for _, t := range c.Tools {
 		refusal := ruleCard
@@ -93,8 +96,8 @@ func candidateChecks(of check, c core.Candidate) []check {
 			refusal = ruleBehaviour
 		}
 		detail.Reset()
-		evidenceText(&detail, t)
-		unreachedText(&detail, []toolReach{checkedReach(t)})
+		evidenceText(&detail, view.ToolEvidence(t))
+		unreachedText(&detail, view.ToolUnreached(t))
 		add(t.Tool, t.Verdict, refusal, t.Reason, strings.TrimPrefix(detail.String(), "\n"))
 	}
 	return checks
@@ -139,29 +142,4 @@ func visibleLines(lines []string) string {
 		b.WriteString(core.Visible(line) + "\n")
 	}
 	return b.String()
-}
-
-// fact is a labelled figure of a session.
-type fact struct{ Name, Value string }
-
-func auditFacts(a *core.Audit) []fact {
-	var facts []fact
-	add := func(name, value string) {
-		if value != "" {
-			facts = append(facts, fact{name, value})
-		}
-	}
-	add("Endpoint", a.Endpoint)
-	add("Claimed model", a.Plan.Claimed)
-	add("Queries", fmt.Sprintf("%d of %d planned", a.Queries, a.Plan.Queries))
-	if a.PValue != nil {
-		add("p-value", fmt.Sprintf("%.3g, against a level of %g", *a.PValue, a.Plan.Alpha))
-	}
-	add("Substitute", a.Substitute)
-	if f := a.Fraction; f != nil {
-		add("Share from another model", fmt.Sprintf("%.0f%% (95%% interval %.0f%% to %.0f%%)", 100*f.Estimate, 100*f.Low, 100*f.High))
-	}
-	add("Cannot rule out", strings.Join(a.CannotRuleOut, ", "))
-	add("Served as", strings.Join(a.Served, ", "))
-	return facts
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 
+	"touchstone/core/internal/view"
+
 	"touchstone/core"
 )
 
@@ -81,7 +83,7 @@ func (s *junitSuite) add(c check) {
 	case c.rule == ruleVerified:
 		test.Output = outcome.Message + "\n" + c.detail
 	case c.rule == ruleSkipped, c.alternative:
-		test.Skipped, test.Output = &junitOutcome{Message: verdictWord(c.verdict) + ": " + outcome.Message}, c.detail
+		test.Skipped, test.Output = &junitOutcome{Message: view.VerdictWord(c.verdict) + ": " + outcome.Message}, c.detail
 		s.Skipped++
 	case c.rule == ruleAbstained:
 		test.Error = outcome

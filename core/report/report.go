@@ -9,6 +9,8 @@ import (
 	"io"
 	"strings"
 
+	"touchstone/core/internal/view"
+
 	"touchstone/core"
 )
 
@@ -33,7 +35,8 @@ func Write(w io.Writer, f Format, s core.Snapshot) error {
 	s = s.Reworded(nil)
 	switch f {
 	case Text:
-		return writeText(w, s)
+		_, err := io.WriteString(w, documentText(view.DocumentOf(s), s.Enrolment == nil))
+		return err
 	case JSON:
 		return WriteJSON(w, document(s))
 	case SARIF:
@@ -44,6 +47,16 @@ func Write(w io.Writer, f Format, s core.Snapshot) error {
 		return WriteJUnit(w, []core.Snapshot{s})
 	}
 	return core.WithRemedy(fmt.Errorf("unknown format %q", f), "use text, json, sarif, junit or html")
+}
+
+// WritePlan writes a plan as Text or as JSON.
+func WritePlan(w io.Writer, f Format, p core.Plan) error {
+	p = p.Reworded(nil)
+	if f == JSON {
+		return WriteJSON(w, planDocument(p))
+	}
+	_, err := io.WriteString(w, documentText(view.PlanDocument(p), true))
+	return err
 }
 
 // document returns what a snapshot is in JSON.
@@ -59,22 +72,6 @@ func document(s core.Snapshot) any {
 		return admissionDocument(s)
 	}
 	return s.Session
-}
-
-func writeText(w io.Writer, s core.Snapshot) error {
-	var b strings.Builder
-	switch {
-	case s.Verification != nil:
-		verificationText(&b, s)
-	case s.Enrolment != nil:
-		enrolmentText(&b, s)
-	case s.Audit != nil:
-		auditText(&b, s)
-	case s.Admission != nil:
-		admissionText(&b, s)
-	}
-	_, err := io.WriteString(w, b.String())
-	return err
 }
 
 // WriteJSON writes doc, which must encode as an object, as one JSON document
@@ -124,4 +121,12 @@ func orNull(s string) *string {
 		return nil
 	}
 	return &s
+}
+
+func each[T, U any](items []T, f func(T) U) []U {
+	out := make([]U, len(items))
+	for i, item := range items {
+		out[i] = f(item)
+	}
+	return out
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"touchstone/core/internal/view"
+
 	"touchstone/core"
 	"touchstone/core/remedy"
 )
@@ -115,7 +117,7 @@ func WriteSARIF(w io.Writer, snaps []core.Snapshot, extra ...Finding) error {
 	run.Properties.Sessions = each(suites[:len(snaps)], func(checks []check) sarifSession {
 		c := checks[0]
 		return sarifSession{
-			c.session, core.Visible(c.subject), verdictWord(c.verdict), core.Visible(c.message), c.coverage,
+			c.session, core.Visible(c.subject), view.VerdictWord(c.verdict), core.Visible(c.message), c.coverage,
 		}
 	})
 	for _, checks := range suites {
@@ -143,7 +145,7 @@ func (c check) sarif(ruleIndex int, level string) sarifResult {
 	name := core.Visible(strings.TrimSuffix(c.subject+"/"+c.tool, "/"))
 	message := core.Visible(c.message)
 	if c.tool != "" { // the reason of a run or a candidate has the count already
-		message = withCoverage(message, c.coverage)
+		message = view.WithCoverage(message, c.coverage)
 	}
 	text := fmt.Sprintf("%s: %s\n%s", name, message, c.detail)
 	r := sarifResult{
@@ -155,7 +157,7 @@ func (c check) sarif(ruleIndex int, level string) sarifResult {
 	}
 	r.Locations[0].Physical.Artifact.URI = c.uri()
 	p := &r.Properties
-	p.Session, p.Endpoint, p.Tool, p.Verdict = c.session, core.Visible(c.endpoint), core.Visible(c.tool), verdictWord(c.verdict)
+	p.Session, p.Endpoint, p.Tool, p.Verdict = c.session, core.Visible(c.endpoint), core.Visible(c.tool), view.VerdictWord(c.verdict)
 	return r
 }
 

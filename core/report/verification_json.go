@@ -43,7 +43,7 @@ type toolCheckJSON struct {
 	Reason     string       `json:"reason"`
 	CardDiff   core.Diff    `json:"card_diff,omitempty"`
 	Witness    *witnessJSON `json:"witness"`
-	toolReach
+	reachJSON
 }
 
 type witnessJSON struct {
@@ -80,7 +80,7 @@ func toolCheckDocument(t core.ToolCheck) toolCheckJSON {
 		Tool: t.Tool, Verdict: t.Verdict, Card: t.Card, Behaviour: t.Behaviour,
 		Probes: t.Probes, Mismatches: t.Mismatches, Failures: t.Failures,
 		Distance: t.Distance, Low: t.Low, High: t.High, Reason: t.Reason, CardDiff: t.CardDiff,
-		toolReach: checkedReach(t),
+		reachJSON: reachDocument(t.Exercised, t.Hosts, t.CommonestError, t.Remedy),
 	}
 	if w := t.Witness; w != nil {
 		doc.Witness = &witnessJSON{
@@ -89,4 +89,16 @@ func toolCheckDocument(t core.ToolCheck) toolCheckJSON {
 		}
 	}
 	return doc
+}
+
+// reachJSON says how far a tool's probes got, in an admission and in a verification.
+type reachJSON struct {
+	Exercised      bool     `json:"exercised"`
+	Hosts          []string `json:"hosts"`
+	CommonestError *string  `json:"commonest_error"`
+	Remedy         *string  `json:"remedy"`
+}
+
+func reachDocument(exercised bool, hosts []string, commonestError, remedy string) reachJSON {
+	return reachJSON{exercised, listOf(hosts), orNull(commonestError), orNull(remedy)}
 }

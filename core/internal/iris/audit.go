@@ -197,7 +197,7 @@ func (f *auditor) progressReason() string {
 	evidence, after := v.Curve[len(v.Curve)-1].Evidence, "After "+prose.Counted(v.Queries, "answer")
 	switch {
 	case evidence >= v.Threshold && v.Diluent != "" && v.Fraction != nil:
-		return fmt.Sprintf("%s the evidence against %s is strong: about %s of them look like %s.", after, claimed, percent(v.Fraction.Estimate), v.Diluent)
+		return fmt.Sprintf("%s the evidence against %s is strong: about %s of them look like %s.", after, claimed, prose.Percent(v.Fraction.Estimate), v.Diluent)
 	case evidence >= v.Threshold:
 		return fmt.Sprintf("%s the evidence against %s is strong.", after, claimed)
 	case evidence >= v.Threshold/3:
@@ -205,5 +205,3 @@ func (f *auditor) progressReason() string {
 	}
 	return fmt.Sprintf("%s nothing speaks against %s, which does not yet verify it.", after, claimed)
 }
-
-func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"touchstone/core/internal/prose"
+
 	"touchstone/core"
 )
 
@@ -190,7 +192,7 @@ func TestMeasureFraction(t *testing.T) {
 				widths = append(widths, f.High-f.Low)
 			}
 		}
-		atLeast(t, fmt.Sprintf("coverage at %s (median width %.2f)", percent(share), median(widths)), covered.rate(), 0.92)
+		atLeast(t, fmt.Sprintf("coverage at %s (median width %.2f)", prose.Percent(share), median(widths)), covered.rate(), 0.92)
 		if share == 0.3 {
 			atMost(t, "median width at 30%", median(widths), 0.40)
 		}
@@ -267,7 +269,7 @@ func TestMeasureUnknownDiluent(t *testing.T) {
 			}
 		}
 		t.Logf("%s: verified %.2f; refused %v, of which called unenrolled %.2f; median lower bound %.2f; named rightly when it is enrolled %.2f",
-			percent(share), verified.rate(), detected, calledUnknown.rate(), median(bounds), calledKnown.rate())
+			prose.Percent(share), verified.rate(), detected, calledUnknown.rate(), median(bounds), calledKnown.rate())
 		atLeast(t, "the lower bound is at or below the truth", sound.rate(), 0.92)
 	}
 }

@@ -28,20 +28,20 @@ func (j *exactJudge) refusalFinding(a *core.Audit) finding {
 		a.Diluent, a.Fraction = "", &unknown
 		f.reason += ", and no enrolled model explains them"
 		if unknown.Low >= 0.01 {
-			f.reason += fmt.Sprintf(": at least %s come from something else", percent(unknown.Low))
+			f.reason += fmt.Sprintf(": at least %s come from something else", prose.Percent(unknown.Low))
 		}
 	case len(x.Diluents) > 1:
 		var parts []string
 		for i, candidate := range x.Diluents {
 			a.Mixture = append(a.Mixture, core.ModelOdds{Model: j.plan.Models[candidate], Share: x.Shares[i]})
-			parts = append(parts, fmt.Sprintf("%s like %s", percent(x.Shares[i]), j.plan.Models[candidate]))
+			parts = append(parts, fmt.Sprintf("%s like %s", prose.Percent(x.Shares[i]), j.plan.Models[candidate]))
 		}
 		f.reason += ": about " + strings.Join(parts, " and ")
 	case a.Fraction.Estimate >= substitutionShare:
 		f.reason += ": they look like those of " + a.Substitute
 	default:
 		f.reason += fmt.Sprintf(": about %s of them look like %s (%s to %s)",
-			percent(a.Fraction.Estimate), a.Substitute, percent(a.Fraction.Low), percent(a.Fraction.High))
+			prose.Percent(a.Fraction.Estimate), a.Substitute, prose.Percent(a.Fraction.Low), prose.Percent(a.Fraction.High))
 	}
 	f.reason += "."
 	f.notes = append(f.notes, retuneNote(x.TemperatureFactor, j.plan.Claimed))
@@ -82,16 +82,16 @@ func (j *exactJudge) unrefusedFinding(a *core.Audit) finding {
 		f.reason = fmt.Sprintf("%s, but this plan cannot rule out %s.", none, listNames(j.plan.CannotRuleOut))
 		return f
 	case a.RuledOut < j.plan.Epsilon && j.audit.Suspicious():
-		f.reason = fmt.Sprintf("The answers rule out a dilution of %s by %s, but fit %s too poorly to verify it, and too well to refuse it.", percent(a.RuledOut), rivals, j.plan.Claimed)
+		f.reason = fmt.Sprintf("The answers rule out a dilution of %s by %s, but fit %s too poorly to verify it, and too well to refuse it.", prose.Percent(a.RuledOut), rivals, j.plan.Claimed)
 		f.notes = append(f.notes, "This happens to one honest endpoint in twenty, and often when the diluent was never enrolled. Audit again, with more queries.")
 	case a.RuledOut < j.plan.Epsilon:
 		f.verdict = core.Verified
-		f.reason = fmt.Sprintf("%d answers match %s, and rule out that %s or more come from %s (error at most %g).", j.answers, j.plan.Claimed, percent(a.RuledOut), rivals, j.plan.Delta)
+		f.reason = fmt.Sprintf("%d answers match %s, and rule out that %s or more come from %s (error at most %g).", j.answers, j.plan.Claimed, prose.Percent(a.RuledOut), rivals, j.plan.Delta)
 		f.reason += j.plan.notRuledOutSentence()
 		f.notes = append(f.notes, "This holds for requests that are routed as these were, each on its own.")
 		return f
 	case a.RuledOut < 1:
-		f.reason = fmt.Sprintf("%s, but the smallest dilution that they rule out is %s, where the plan asks for %s.", none, percent(a.RuledOut), percent(j.plan.Epsilon))
+		f.reason = fmt.Sprintf("%s, but the smallest dilution that they rule out is %s, where the plan asks for %s.", none, prose.Percent(a.RuledOut), prose.Percent(j.plan.Epsilon))
 	default:
 		f.reason = none + ", but they are too few or too mixed to rule out any dilution."
 	}
@@ -116,7 +116,7 @@ func (p *Plan) notRuledOutSentence() string {
 func noDifference(a *core.Audit) finding {
 	bound := "they are too few to bound one"
 	if a.RuledOut < 1 {
-		bound = fmt.Sprintf("on average over the probes, the two differ in at most %s of their answers (error at most %g)", percent(a.RuledOut), a.Plan.Delta)
+		bound = fmt.Sprintf("on average over the probes, the two differ in at most %s of their answers (error at most %g)", prose.Percent(a.RuledOut), a.Plan.Delta)
 	}
 	return finding{verdict: core.Abstained, reason: fmt.Sprintf("No difference found in %s (%s): %s.", prose.Counted(a.Queries, "answer"), formatPValue(*a.PValue), bound)}
 }

@@ -38,13 +38,13 @@ func (j *paperJudge) refusalFinding(a *core.Audit) finding {
 	case a.Substitute == "":
 		f.reason += ", and no enrolled model explains them"
 		if a.Fraction != nil && a.Fraction.Low >= 0.01 {
-			f.reason += fmt.Sprintf(": at least %s come from something else", percent(a.Fraction.Low))
+			f.reason += fmt.Sprintf(": at least %s come from something else", prose.Percent(a.Fraction.Low))
 		}
 	case a.Fraction == nil || a.Fraction.Estimate >= substitutionShare:
 		f.reason += ": they look like those of " + a.Substitute
 	default:
 		f.reason += fmt.Sprintf(": about %s of them (%s to %s) come from elsewhere, most likely %s",
-			percent(a.Fraction.Estimate), percent(a.Fraction.Low), percent(a.Fraction.High), a.Substitute)
+			prose.Percent(a.Fraction.Estimate), prose.Percent(a.Fraction.Low), prose.Percent(a.Fraction.High), a.Substitute)
 	}
 	f.reason += "."
 	if a.Substitute != "" {
@@ -78,12 +78,12 @@ func (j *paperJudge) unrefusedFinding(a *core.Audit, r paper.Result) finding {
 	case r.Excluded && r.RuledOut <= j.plan.Epsilon:
 		f.verdict = core.Verified
 		f.reason = fmt.Sprintf("No difference from %s was found in %s, and a share of %s or more is ruled out for %s (error about %g).",
-			j.plan.Claimed, answers, percent(r.RuledOut), prose.Counted(separable, "candidate"), j.plan.Delta)
+			j.plan.Claimed, answers, prose.Percent(r.RuledOut), prose.Counted(separable, "candidate"), j.plan.Delta)
 		f.reason += j.plan.notRuledOutSentence()
 		return f
 	case r.Excluded:
 		f.reason = fmt.Sprintf("No difference from %s was found in %s, but the smallest dilution ruled out is %s, where the plan asks for %s.",
-			j.plan.Claimed, answers, percent(r.RuledOut), percent(j.plan.Epsilon))
+			j.plan.Claimed, answers, prose.Percent(r.RuledOut), prose.Percent(j.plan.Epsilon))
 	default:
 		f.reason = fmt.Sprintf("No difference from %s was found in %s, but not even a substitution is ruled out.", j.plan.Claimed, answers)
 	}

@@ -2,7 +2,8 @@ package pane
 
 import (
 	"slices"
-	"strings"
+
+	"touchstone/core/report"
 
 	"touchstone/core"
 	"touchstone/tui/internal/ink"
@@ -45,7 +46,7 @@ func (a Admission) Draw(s ink.Size) ink.Block {
 	in := detail.Inner()
 	box, body := ink.Box{Title: plain("What will be called")}, a.intent(in.W)
 	if t, ok := a.Selected(); ok && a.Snapshot.Calls > 0 {
-		box.Title, body = plain(t.Tool), paragraphs(toolFacts(t, in.W), bullets(ink.Dim, a.Snapshot.Notes, in.W))
+		box.Title, body = plain(t.Tool), paragraphs(a.toolFacts(t, in.W), bullets(ink.Dim, a.Snapshot.Notes, in.W))
 	}
 	b.Put(detail, box.Draw(detail.Size, body.Head(in)))
 	return b
@@ -55,7 +56,7 @@ func (a Admission) Draw(s ink.Size) ink.Block {
 func (a Admission) Details(w int) ink.Block {
 	var tool ink.Block
 	if t, ok := a.Selected(); ok {
-		tool = section(t.Tool, toolFacts(t, w))
+		tool = section(t.Tool, a.toolFacts(t, w))
 	}
 	return paragraphs(tool, section("What is called", a.intent(w)), Summary(a.Snapshot, a.Story, w))
 }
@@ -113,12 +114,12 @@ func (a Admission) list(s ink.Size) ink.Block {
 			} else if t.Calls == 0 {
 				calls = dim("≤" + grouped(t.PlannedCalls))
 			}
-			return []ink.Line{plain(t.Tool), calls, meter, plain(grouped(t.Probes)), toolState(t, a.Snapshot.Done)}
+			return []ink.Line{plain(t.Tool), calls, meter, plain(grouped(t.Probes)), a.toolState(t)}
 		},
 	}.In(box, s)
 }
 
-func toolState(t core.AdmittedTool, done bool) ink.Line {
+func (a Admission) toolState(t core.AdmittedTool) ink.Line {
 	var noise ink.Line
 	if len(t.Masks) > 0 {
 		noise = ink.Text(ink.Masked, "~ "+Count(len(t.Masks), "mask"))
@@ -126,13 +127,11 @@ func toolState(t core.AdmittedTool, done bool) ink.Line {
 	if t.SelfDistance > 0 {
 		noise = dotted(noise, ink.Text(ink.Warn, "noisy"))
 	}
-	switch {
+	switch shortfall := report.ViewOf(a.Snapshot).Shortfall(t); {
 	case t.Reached:
 		return dotted(ink.Text(ink.Good, "✓ reached"), noise)
-	case t.Exercised && (done || t.HeldOut > 0):
-		return dotted(ink.Text(ink.Warn, "! exercised, not reached"), noise)
-	case done || t.HeldOut > 0:
-		return dotted(ink.Text(ink.Warn, "! not exercised"), noise)
+	case shortfall != "":
+		return dotted(ink.Text(ink.Warn, "! "+shortfall), noise)
 	case t.Calls > 0:
 		return ink.Text(ink.Accent, "… searching")
 	case t.ReadOnly:
@@ -141,24 +140,8 @@ func toolState(t core.AdmittedTool, done bool) ink.Line {
 	return ink.Text(ink.Warn, "may write")
 }
 
-func toolFacts(t core.AdmittedTool, w int) ink.Block {
-	if t.Skipped != "" {
-		return slices.Concat(fact("skipped", plain(t.Skipped), w), remedyFacts(t.CommonestError, t.Remedy, w),
-			fact("card", plain("pinned all the same: a change to it refuses"), w))
-	}
-	b := fact("reach", ink.Textf(ink.Plain, "%s of %d succeeded; isolation: %s", Count(t.Successes, "probe"), t.Probes, t.Isolation), w)
-	if t.Exercised || t.HeldOut > 0 {
-		exercised := yesOrNo(t.Exercised)
-		if len(t.Hosts) > 0 {
-			exercised = dotted(exercised, plain("calls "+strings.Join(t.Hosts, ", ")))
-		}
-		b = append(b, fact("exercised", exercised, w).Head(ink.Size{W: w, H: 2})...)
-	}
-	b = append(b, remedyFacts(t.CommonestError, t.Remedy, w)...)
-	if t.HeldOut > 0 {
-		b = append(b, fact("noise", ink.Textf(ink.Plain, "%s of %s differed; %s of each reply is compared",
-			percent(t.SelfDistance), Count(t.HeldOut, "held-out call"), percent(t.Compared)), w)...)
-	}
+func (a Admission) toolFacts(t core.AdmittedTool, w int) ink.Block {
+	b := factList(report.ViewOf(a.Snapshot).AdmittedFacts(t), w)
 	for _, m := range t.Masks {
 		kind := m.Kind
 		if m.Manual {

@@ -1,11 +1,12 @@
 package pane
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
+	"sort"
+
+	"touchstone/core/report"
 
 	"touchstone/core"
 	"touchstone/tui/internal/ink"
@@ -49,23 +50,7 @@ func (a Audit) Draw(s ink.Size) ink.Block {
 
 // Details is everything that is known about the audit, as a page.
 func (a Audit) Details(w int) ink.Block {
-	au := a.Snapshot.Audit
-	var p, share ink.Line
-	if au.PValue != nil {
-		p = ink.Textf(ink.Plain, "%.2g", *au.PValue)
-	}
-	if au.Fraction != nil {
-		share = dotted(fractionText(*au.Fraction), plain(au.Diluent))
-	}
-	var mixture []ink.Line
-	for _, m := range au.Mixture {
-		mixture = append(mixture, plain(m.Model+" "+percent(m.Share)))
-	}
-	facts := slices.Concat(
-		fact("endpoint", plain(au.Endpoint), w), fact("served as", plain(strings.Join(au.Served, ", ")), w),
-		fact("used", dotted(plain(Count(au.Queries, "query")), spend(au.Spend)), w), fact("p-value", p, w),
-		fact("fraction", share, w), fact("mixture", dotted(mixture...), w), fact("substitute", plain(au.Substitute), w),
-	)
+	au, facts := a.Snapshot.Audit, factList(report.ViewOf(a.Snapshot).AuditFacts(), w)
 	return paragraphs(Summary(a.Snapshot, a.Story, w), section("Evidence", facts), section("Latest answer", lastAnswer(au.Last, w)), section("Plan", planFacts(au.Plan, w)))
 }
 
@@ -110,7 +95,7 @@ func (a Audit) plan(s ink.Size) ink.Block {
 	progress := dotted(plain(outOf(au.Queries, au.Plan.Queries)+" queries"), used)
 	var power ink.Line
 	if len(au.Plan.Candidates) > 0 {
-		power = dim("power " + percent(au.Plan.Power) + " against " + cheat(au.Plan))
+		power = dim("power " + report.Percent(au.Plan.Power) + " against " + report.ViewOf(a.Snapshot).Threat())
 	}
 	note := dotted(dim(string(au.Plan.Method)), ink.Textf(ink.Dim, "α %g", au.Plan.Alpha))
 	if au.Sequential {
@@ -143,10 +128,6 @@ func (a Audit) evidence(s ink.Size) ink.Block {
 	return chartIn(box, chart, []ink.Line{ink.Cat(odds.Sample(), dim(" log₁₀ odds")), ink.Cat(bar.Sample(), dim(meaning))}, s)
 }
 
-func fractionText(f core.Interval) ink.Line {
-	return ink.Cat(bold(percent(f.Estimate)), ink.Textf(ink.Dim, " (%s to %s)", percent(f.Low), percent(f.High)))
-}
-
 func (a Audit) fraction(s ink.Size) ink.Block {
 	au, w := a.Snapshot.Audit, s.Inner().W
 	box := ink.Box{Title: plain("Fraction from another model")}
@@ -160,12 +141,18 @@ func (a Audit) fraction(s ink.Size) ink.Block {
 	v := ink.Interval{Low: f.Low, At: f.Estimate, High: f.High, Gate: -1}
 	scale := ink.Block{ink.Spread(dim("0%"), dim("100%"), w)}
 	if e := au.Plan.Epsilon; e > 0 && e < 1 {
-		limit := dim("limit " + percent(e))
+		limit := dim("limit " + report.Percent(e))
 		v.Gate = e
 		x := min(max(int(e*float64(w))-limit.Width()/2, 3), w-5-limit.Width())
 		scale.Put(ink.Rect{X: x, Size: ink.Size{W: limit.Width(), H: 1}}, ink.Block{limit})
 	}
-	return box.Draw(s, ink.Block{ink.Cat(fractionText(f), ink.Space(1), plain(cmp.Or(au.Diluent, "unknown model"))), v.Draw(style, w), scale[0]})
+	share, bounds, source := report.ViewOf(a.Snapshot).Fraction()
+	if bounds == "" {
+		v.At, bounds = f.Low, " from "
+	} else {
+		bounds = " (" + bounds + ") "
+	}
+	return box.Draw(s, ink.Block{ink.Cat(bold(share), dim(bounds), plain(source)), v.Draw(style, w), scale[0]})
 }
 
 func (a Audit) answers(s ink.Size) ink.Block {
@@ -178,25 +165,14 @@ func (a Audit) answers(s ink.Size) ink.Block {
 	if len(all) > 1 {
 		box.Note = dim(outOf(i+1, len(all)))
 	}
-	return box.Draw(s, histogram(all[i], true, s.Inner()))
+	return box.Draw(s, histogram(report.ViewOf(a.Snapshot), all[i], true, s.Inner()))
 }
 
 // histogram draws the commonest answers as bars: the reference's share, and
 // the suspect's beside it when paired.
-func histogram(h core.Histogram, paired bool, s ink.Size) ink.Block {
-	trusted, suspect := 0, 0
-	for _, b := range h.Bins {
-		trusted, suspect = trusted+b.Reference, suspect+b.Suspect
-	}
-	shares := func(b core.Bin) (float64, float64) {
-		return float64(b.Reference) / float64(max(trusted, 1)), float64(b.Suspect) / float64(max(suspect, 1))
-	}
-	weight := func(b core.Bin) float64 {
-		r, s := shares(b)
-		return max(r, s)
-	}
-	bins := slices.Clone(h.Bins)
-	slices.SortStableFunc(bins, func(a, b core.Bin) int { return cmp.Compare(weight(b), weight(a)) })
+func histogram(v report.View, h core.Histogram, paired bool, s ink.Size) ink.Block {
+	bins, trusted, suspect := v.Shares(h)
+	sort.SliceStable(bins, func(i, j int) bool { return bins[i].Larger() > bins[j].Larger() })
 	if bins = bins[:min(len(bins), max(s.H-1, 0))]; len(bins) == 0 {
 		return nil
 	}
@@ -207,7 +183,7 @@ func histogram(h core.Histogram, paired bool, s ink.Size) ink.Block {
 		w = (s.W - label - 1) / 2
 	}
 	bar := func(style ink.Style, share float64) ink.Line {
-		return ink.Cat(dim(percent(share)).Right(4), ink.Space(1), ink.Bar(style, share/weight(bins[0]), w-5))
+		return ink.Cat(dim(report.Percent(share)).Right(5), ink.Space(1), ink.Bar(style, share/bins[0].Larger(), w-6))
 	}
 	head := ink.Cat(ink.Space(label+2), ink.Textf(ink.Dim, "trusted (%d)", trusted).Fit(w-1))
 	if paired {
@@ -215,10 +191,9 @@ func histogram(h core.Histogram, paired bool, s ink.Size) ink.Block {
 	}
 	out := ink.Block{head}
 	for _, b := range bins {
-		r, s := shares(b)
-		row := ink.Cat(plain(b.Value).Right(label), ink.Space(1), bar(ink.Series(0), r))
+		row := ink.Cat(plain(b.Value).Right(label), ink.Space(1), bar(ink.Series(0), b.Reference))
 		if paired {
-			row = ink.Cat(row, bar(ink.Series(1), s))
+			row = ink.Cat(row, bar(ink.Series(1), b.Suspect))
 		}
 		out = append(out, row)
 	}
@@ -228,17 +203,18 @@ func histogram(h core.Histogram, paired bool, s ink.Size) ink.Block {
 func (a Audit) models(s ink.Size) ink.Block {
 	au, in := a.Snapshot.Audit, s.Inner()
 	box := ink.Box{Title: plain("Likeliest single source")}
-	if len(au.Likeliest) == 0 {
-		return box.Draw(s, empty("", "No other model is enrolled.", in))
+	ranking, whyNone := report.ViewOf(a.Snapshot).Ranking()
+	if len(ranking) == 0 {
+		return box.Draw(s, empty("", whyNone, in))
 	}
-	name := min(widest(len(au.Likeliest), func(i int) string { return au.Likeliest[i].Model }), in.W/2)
+	name := min(widest(len(ranking), func(i int) string { return ranking[i].Model }), in.W/2)
 	var body ink.Block
-	for _, m := range au.Likeliest[:min(len(au.Likeliest), in.H)] {
+	for _, m := range ranking[:min(len(ranking), in.H)] {
 		style := ink.Series(1)
 		if m.Model == au.Plan.Claimed {
 			style = ink.Series(0)
 		}
-		body = append(body, ink.Cat(plain(m.Model).Shorten(name).Fit(name), dim(percent(m.Share)).Right(5), ink.Space(1), ink.Meter(style, m.Share, in.W-name-6)))
+		body = append(body, ink.Cat(plain(m.Model).Shorten(name).Fit(name), dim(report.Percent(m.Share)).Right(7), ink.Space(1), ink.Meter(style, m.Share, in.W-name-8)))
 	}
 	return box.Draw(s, body)
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"touchstone/core/report"
+
 	"touchstone/core"
 	"touchstone/tui/internal/ink"
 )
@@ -101,7 +103,7 @@ func Timeline(at int, head core.Snapshot, w int) ink.Line {
 
 // Progress shows how much of an admission is done.
 func Progress(s core.Snapshot, w int) ink.Line {
-	label := dotted(dim(percent(s.Admission.Fraction)), dim(Count(s.Calls, "call"))).Right(22)
+	label := dotted(dim(report.Percent(s.Admission.Fraction)), dim(Count(s.Calls, "call"))).Right(22)
 	return ink.Cat(ink.Space(1), ink.Meter(ink.Accent, s.Admission.Fraction, w-label.Width()-3), ink.Space(1), label)
 }
 

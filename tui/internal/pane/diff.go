@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"touchstone/core/report"
+
 	"touchstone/core"
 	"touchstone/tui/internal/ink"
 )
@@ -35,8 +37,8 @@ func diffLines(d core.Diff, s ink.Size) ink.Block {
 // lineText draws the text of d[i], set against the line that it replaced, if any.
 func lineText(d core.Diff, i int, s ink.Size) ink.Line {
 	_, style := diffSign(d[i].Op)
-	if other, ok := counterpart(d, i); ok {
-		return contrast(d[i].Text, other, style, s)
+	if before, changed, after, paired := report.SplitLine(d, i); paired {
+		return highlight(before, changed, after, style, s)
 	}
 	return ink.Text(style, within(d[i].Text, s))
 }
@@ -52,7 +54,7 @@ func splitPath(d core.Diff, i, room int) (parent, key string) {
 			sharing++
 		}
 	}
-	if _, paired := counterpart(d, i); paired {
+	if _, _, _, paired := report.SplitLine(d, i); paired {
 		sharing--
 	}
 	dot := strings.LastIndexByte(path, '.')
@@ -104,39 +106,17 @@ func diffLegend(d core.Diff) ink.Line {
 	return ink.Join(ink.Space(2), parts...)
 }
 
-// counterpart returns the line that d[i] replaced, or was replaced by.
-func counterpart(d core.Diff, i int) (string, bool) {
-	switch {
-	case d[i].Op == core.DiffWant && i+1 < len(d) && d[i+1].Op == core.DiffGot && d[i+1].Path == d[i].Path:
-		return d[i+1].Text, true
-	case d[i].Op == core.DiffGot && i > 0 && d[i-1].Op == core.DiffWant && d[i-1].Path == d[i].Path:
-		return d[i-1].Text, true
+// highlight draws a line with its changed part marked, and skips a long common start.
+func highlight(before, changed, after string, style ink.Style, s ink.Size) ink.Line {
+	marked := style | ink.Reverse
+	if len(changed) > 2*(len(before)+len(after)) {
+		marked = style
 	}
-	return "", false
-}
-
-// contrast marks where text departs from other, and skips a long common start.
-func contrast(text, other string, style ink.Style, s ink.Size) ink.Line {
-	start, end, shorter := 0, 0, min(len(text), len(other))
-	for start < shorter && text[start] == other[start] {
-		start++
-	}
-	for end < shorter-start && text[len(text)-1-end] == other[len(other)-1-end] {
-		end++
-	}
-	start, end = runeStart(text, start), len(text)-end
-	for end < len(text) && !utf8.RuneStart(text[end]) {
-		end++
-	}
-	lead, changed := text[:start], style|ink.Reverse
-	if keep := max(s.W*s.H/16, 24); len(lead) > 2*keep {
-		lead = "…" + lead[runeStart(lead, len(lead)-keep):]
-	}
-	if (end-start)*3 > len(text)*2 {
-		changed = style
+	if keep := max(s.W*s.H/16, 24); len(before) > 2*keep {
+		before = "…" + before[runeStart(before, len(before)-keep):]
 	}
 	part := ink.Size{W: s.W, H: max(s.H/4, 1)}
-	return ink.Cat(ink.Text(style, lead), ink.Text(changed, within(text[start:end], part)), ink.Text(style, within(text[end:], part)))
+	return ink.Cat(ink.Text(style, before), ink.Text(marked, within(changed, part)), ink.Text(style, within(after, part)))
 }
 
 func runeStart(s string, i int) int {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"touchstone/core/report"
+
 	"touchstone/core"
 	"touchstone/tui/internal/ink"
 )
@@ -92,7 +94,7 @@ func (e Enrolment) fingerprints(s ink.Size) ink.Block {
 		r.Size = ink.Size{W: s.W*(x+1)/across - r.X, H: s.H*(y+1)/down - r.Y}
 		i := (e.Probe + n) % len(all)
 		box := ink.Box{Title: dotted(plain("Answers"), plain(all[i].Probe)), Note: dim(outOf(i+1, len(all)))}
-		b.Put(r, box.Draw(r.Size, histogram(all[i], false, r.Inner())))
+		b.Put(r, box.Draw(r.Size, histogram(report.ViewOf(e.Snapshot), all[i], false, r.Inner())))
 	}
 	return b
 }

@@ -2,7 +2,8 @@ package pane
 
 import (
 	"slices"
-	"strings"
+
+	"touchstone/core/report"
 
 	"touchstone/core"
 	"touchstone/tui/internal/ink"
@@ -27,42 +28,14 @@ func (p Plan) Draw(s ink.Size) ink.Block {
 func (p Plan) Details(w int) ink.Block { return planFacts(p.Plan, w) }
 
 // Sentence says what the plan promises.
-func (p Plan) Sentence() string {
-	if len(p.Plan.CannotRuleOut) == len(p.Plan.Candidates) {
-		return "With " + Count(p.Plan.Queries, "query") + " this plan can notice a difference, but can rule no other model out, so it cannot verify."
-	}
-	return "With " + Count(p.Plan.Queries, "query") + ", an endpoint that gives " + percent(p.Plan.Epsilon) +
-		" of its answers to another enrolled model is caught " + percent(p.Plan.Power) + " of the time. Nothing has been asked yet."
-}
+func (p Plan) Sentence() string { return planView(p.Plan).Promise() }
 
-// cheat names what a plan is sized for.
-func cheat(p core.Plan) string {
-	if p.Mode == core.ModeSubstitution {
-		return "substitution"
-	}
-	return percent(p.Epsilon) + " dilution"
+func planView(p core.Plan) report.View {
+	return report.ViewOf(core.Snapshot{Audit: &core.Audit{Plan: p}})
 }
 
 func planFacts(p core.Plan, w int) ink.Block {
-	probes := make([]string, len(p.Probes))
-	for i, probe := range p.Probes {
-		if probes[i] = probe; i < len(p.Counts) {
-			probes[i] += " ×" + grouped(p.Counts[i])
-		}
-	}
-	var more ink.Line
-	if p.EnrollMore > 0 {
-		more = ink.Text(ink.Warn, "to reach its goal: "+Count(p.EnrollMore, "answer")+" to each probe")
-	}
-	return slices.Concat(
-		fact("claim", dotted(bold(p.Claimed), dim(p.Library)), w),
-		fact("calls", dotted(plain(Count(p.Queries, "query")), spend(p.Expected)), w),
-		fact("errors", ink.Textf(ink.Plain, "false alarm α %g · wrong pass δ %g against %s", p.Alpha, p.Delta, cheat(p)), w),
-		fact("blind to", ink.Text(ink.Warn, strings.Join(p.CannotRuleOut, ", ")), w),
-		fact("enroll more", more, w),
-		fact("probes", plain(strings.Join(probes, ", ")), w),
-		bullets(ink.Dim, p.Notes, w),
-	)
+	return append(factList(planView(p).PlanFacts(), w), bullets(ink.Dim, p.Notes, w)...)
 }
 
 // prospects shows the power against each rival, and under other budgets.
@@ -79,13 +52,13 @@ func (p Plan) prospects(s ink.Size) ink.Block {
 	name := widest(len(rivals), func(i int) string { return rivals[i].Model })
 	table := ink.Table{
 		Bare: true, Cursor: -1, Rows: len(rivals),
-		Columns: []ink.Column{{Width: min(name, 12), Grow: 2, Max: name, Middle: true}, {Width: 4, Right: true}, {Width: 11, Grow: 1}},
+		Columns: []ink.Column{{Width: min(name, 12), Grow: 2, Max: name, Middle: true}, {Width: 6, Right: true}, {Width: 11, Grow: 1}},
 		Row: func(i int, widths []int) []ink.Line {
 			bar := ink.Meter(ink.Accent, rivals[i].Power, widths[2])
 			if !rivals[i].Separable {
 				bar = ink.Text(ink.Warn, "! too alike")
 			}
-			return []ink.Line{plain(rivals[i].Model), plain(percent(rivals[i].Power)), bar}
+			return []ink.Line{plain(rivals[i].Model), plain(report.Percent(rivals[i].Power)), bar}
 		},
 	}
 	if len(rivals) > left.Inner().H {
@@ -112,5 +85,5 @@ func (p Plan) power(s ink.Size) ink.Block {
 		}
 		return last.Value
 	}}
-	return box.Draw(s, ink.Chart{Curves: []ink.Curve{curve}, Span: span, Top: 1, Label: percent}.Draw(s.Inner()))
+	return box.Draw(s, ink.Chart{Curves: []ink.Curve{curve}, Span: span, Top: 1, Label: report.Percent}.Draw(s.Inner()))
 }

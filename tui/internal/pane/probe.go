@@ -48,6 +48,7 @@ func (r Run) probe(s ink.Size) ink.Block {
 // evidence returns what tells most about the selection, in about s.H rows or fewer.
 func (r Run) evidence(s ink.Size) (ink.Box, ink.Block) {
 	c, t := r.candidate(), r.Check()
+	remedy := factList(report.ViewOf(r.Snapshot).RemedyFacts(t), s.W)
 	title := func(what string) ink.Line { return dotted(plain(what), plain(r.Tool)) }
 	switch {
 	case t.Witness != nil:
@@ -66,7 +67,7 @@ func (r Run) evidence(s ink.Size) (ink.Box, ink.Block) {
 		return ink.Box{Title: plain("What will be called")}, r.intent(s.W)
 	case len(t.Curve) == 0:
 		return ink.Box{Title: title("Probe")}, paragraphs(prose(ink.Plain, "This tool has not been probed.", s.W),
-			prose(ink.Dim, t.Reason, s.W), remedyFacts(t.CommonestError, t.Remedy, s.W))
+			prose(ink.Dim, t.Reason, s.W), remedy)
 	case r.Exchange == nil || r.Exchange.Tool != r.Tool:
 		return ink.Box{Title: title("Probe")}, prose(ink.Accent, Spinner(0)+" Reading the log…", s.W)
 	}
@@ -79,7 +80,7 @@ func (r Run) evidence(s ink.Size) (ink.Box, ink.Block) {
 	box.Note, box.Foot = outcome(*x, x.Answers[i]), diffLegend(x.Answers[i].Diff)
 	var unexercised ink.Block
 	if t.Verdict == core.Skipped {
-		unexercised = append(prose(ink.Warn, t.Reason, s.W), remedyFacts(t.CommonestError, t.Remedy, s.W)...)
+		unexercised = append(prose(ink.Warn, t.Reason, s.W), remedy...)
 	}
 	return box, paragraphs(unexercised, callLines(x.Calls, s), answerLines(*x, x.Answers[i], s))
 }
@@ -160,10 +161,8 @@ func (r Run) Details(w int) ink.Block {
 		fact("candidate", plain(c.Endpoint), w),
 		fact("verdict", dotted(verdict(c.Verdict), plain(c.Reason)), w),
 		fact("tool", dotted(plain(t.Tool), verdict(t.Verdict), plain(t.Reason)), w),
+		factList(report.ViewOf(r.Snapshot).CheckFacts(t), w),
 	)
-	if t.Tool != core.WholeServer {
-		facts = append(facts, checkFacts(t, w)...)
-	}
 	var probe, failure ink.Block
 	if t.Witness != nil || len(t.CardDiff) == 0 && len(c.Instructions) == 0 && c.Failure == "" {
 		box, body := r.evidence(s)
@@ -174,18 +173,6 @@ func (r Run) Details(w int) ink.Block {
 	}
 	return paragraphs(probe, failure, section("Tool card", diffLines(t.CardDiff, s)), section("Server instructions", diffLines(c.Instructions, s)),
 		section("Evidence", facts), Summary(r.Snapshot, r.Story, w))
-}
-
-func checkFacts(t core.ToolCheck, w int) ink.Block {
-	return slices.Concat(
-		fact("exercised", yesOrNo(t.Exercised), w),
-		fact("hosts", plain(strings.Join(t.Hosts, ", ")), w),
-		remedyFacts(t.CommonestError, t.Remedy, w),
-		fact("card", plain(string(t.Card)), w),
-		fact("behaviour", plain(string(t.Behaviour)), w),
-		fact("probes", ink.Textf(ink.Plain, "%d answered from a bank of %d: %d differed, %d got no answer", t.Probes, t.Bank, t.Mismatches, t.Failures), w),
-		fact("distance", ink.Textf(ink.Plain, "%.3f (%.3f to %.3f); the trusted server is %.3f from itself", t.Distance, t.Low, t.High, t.Self), w),
-	)
 }
 
 // Summary is what a run means so far and what it does not show.

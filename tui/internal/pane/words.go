@@ -3,11 +3,12 @@
 package pane
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
 	"time"
+
+	"touchstone/core/report"
 
 	"touchstone/core"
 	"touchstone/tui/internal/ink"
@@ -75,16 +76,6 @@ func outOf(n, total int) string {
 	return grouped(n) + " of " + grouped(total)
 }
 
-func percent(share float64) string {
-	switch {
-	case share > 0 && share < 0.005:
-		return "<1%"
-	case share < 1 && share >= 0.995:
-		return ">99%"
-	}
-	return fmt.Sprintf("%.0f%%", share*100)
-}
-
 func date(t time.Time) string { return t.Format("2006-01-02 15:04") }
 
 // roundUp returns a round top for an axis that must reach v.
@@ -132,25 +123,33 @@ func bullets(style ink.Style, items []string, w int) ink.Block {
 	return b
 }
 
+// labelWidth is the usual room for the label of a fact.
+const labelWidth = 12
+
 // fact is a labelled value, or nothing when the value is empty.
 func fact(label string, value ink.Line, w int) ink.Block {
 	if len(value) == 0 {
 		return nil
 	}
-	return ink.Hang(dim(label).Fit(12), value, w)
+	return ink.Hang(dim(label).Fit(labelWidth), value, w)
 }
 
-func yesOrNo(b bool) ink.Line {
-	if b {
-		return plain("yes")
+// factList lays facts out with their values in one column. An endpoint's own text gets two rows at most.
+func factList(facts []report.Fact, w int) ink.Block {
+	var b ink.Block
+	label := min(max(widest(len(facts), func(i int) string { return facts[i].Name })+1, labelWidth), w/2)
+	for _, f := range facts {
+		style := ink.Plain
+		if f.Warning {
+			style = ink.Warn
+		}
+		rows := ink.Hang(dim(f.Name).Fit(label), ink.Text(style, f.Value), w)
+		if f.Quoted {
+			rows = rows.Head(ink.Size{W: w, H: 2})
+		}
+		b = append(b, rows...)
 	}
-	return ink.Text(ink.Warn, "no")
-}
-
-// remedyFacts say why a tool was not reached, and are empty for one that was.
-func remedyFacts(commonestError, remedy string, w int) ink.Block {
-	said := fact("usual error", plain(commonestError), w).Head(ink.Size{W: w, H: 2})
-	return append(said, fact("remedy", plain(remedy), w)...)
+	return b
 }
 
 // paragraphs stacks the blocks that are not empty, a blank row apart.

@@ -97,7 +97,7 @@ func (f *Fold) notes(v *core.Verification) []string {
 			shallow = append(shallow, t.ref.Name)
 		}
 		if t.plan != nil && f.scoring.Compare == core.CompareLearned && t.ref.Compared() < mostlyMasked {
-			masked = append(masked, fmt.Sprintf("%s of %s", percent(t.ref.Compared()), t.ref.Name))
+			masked = append(masked, fmt.Sprintf("%s of %s", prose.Percent(t.ref.Compared()), t.ref.Name))
 		}
 	}
 	if len(shallow) > 0 {
@@ -141,11 +141,11 @@ func (f *Fold) bound(verified bool) string {
 		return fmt.Sprintf("The %s rule has no error bound.", s.Rule)
 	case verified:
 		return fmt.Sprintf("A tool that differs on more than %s of its probes, beyond its own noise, passes with a chance of at most %s. "+
-			"Drift that no probe reaches always passes, and alike does not mean safe.", percent(f.resolution()), percent(s.Delta))
+			"Drift that no probe reaches always passes, and alike does not mean safe.", prose.Percent(f.resolution()), prose.Percent(s.Delta))
 	case s.Rule == core.RuleAnytime || s.Rule == core.RuleExact:
-		return fmt.Sprintf("An unchanged server is refused with a chance of at most %s.", percent(s.Alpha))
+		return fmt.Sprintf("An unchanged server is refused with a chance of at most %s.", prose.Percent(s.Alpha))
 	}
-	return fmt.Sprintf("An unchanged tool is refused with a chance of at most %s.", percent(s.Delta))
+	return fmt.Sprintf("An unchanged tool is refused with a chance of at most %s.", prose.Percent(s.Delta))
 }
 
 // resolution is the one asked for, or the coarser one that a fixed number of

@@ -66,7 +66,7 @@ func (f *Fold) refusal(t *tool, c *check) string {
 	case test.Ground == gate.Trailing:
 		return fmt.Sprintf("%s; another candidate is nearer by %.3g", tally(test), -test.Gap)
 	case t.plan.Rule == core.RuleAnytime:
-		return fmt.Sprintf("%s, where the trusted server differs from itself on at most %s", tally(test), percent(t.plan.Ceiling))
+		return fmt.Sprintf("%s, where the trusted server differs from itself on at most %s", tally(test), prose.Percent(t.plan.Ceiling))
 	case t.plan.Rule == core.RuleExact:
 		return tally(test) + ", more than the trusted server's noise explains"
 	}
@@ -184,11 +184,4 @@ func toolNames(tools []core.ToolCheck) string {
 		names[i] = t.Tool
 	}
 	return listed(names, 4)
-}
-
-func percent(share float64) string {
-	if share >= 0.1 {
-		return fmt.Sprintf("%.0f%%", 100*share)
-	}
-	return fmt.Sprintf("%.2g%%", 100*share)
 }

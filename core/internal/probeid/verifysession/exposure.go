@@ -8,6 +8,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/probeid/verify"
+	"touchstone/core/internal/prose"
 	"touchstone/core/remedy"
 )
 
@@ -64,7 +65,7 @@ func ExposureNotes(memos core.MemoStore, ref *reference.Reference, setup Setup) 
 }
 
 func exposureNote(name, candidate string, share float64, confined bool) string {
-	note := fmt.Sprintf("%s was sent %.0f%% of this bank in earlier checks", candidate, max(1, 100*share))
+	note := fmt.Sprintf("%s was sent %s of this bank in earlier checks", candidate, prose.Percent(share))
 	switch {
 	case confined:
 		return note + "; the sandbox leaves it nowhere to keep them."

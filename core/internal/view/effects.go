@@ -1,4 +1,4 @@
-package report
+package view
 
 import (
 	"encoding/json"
@@ -25,10 +25,8 @@ type EffectDiff struct {
 
 // Differs reports whether the two servers differ in this effect.
 func (e EffectDiff) Differs() bool {
-	return len(e.Changed) > 0 || slices.ContainsFunc(e.Headings, lineDiffers)
+	return len(e.Changed) > 0 || slices.ContainsFunc(e.Headings, LineDiffers)
 }
-
-func lineDiffers(l core.DiffLine) bool { return l.Op == core.DiffWant || l.Op == core.DiffGot }
 
 // SplitEffects takes the lines about effects out of a diff. A long diff leaves
 // out lines that agree; want, the trusted transcript, then supplies the headings. It may be nil.
@@ -38,7 +36,7 @@ func SplitEffects(diff core.Diff, want json.RawMessage) (rest core.Diff, effects
 	index := -1
 	flush := func() {
 		if len(lines) > 0 {
-			effects, lines = append(effects, effectDiff(lines, index, want).apart()...), nil
+			effects, lines = append(effects, effectDiff(lines, index, want).splitPair()...), nil
 		}
 	}
 	for _, line := range diff {
@@ -50,7 +48,7 @@ func SplitEffects(diff core.Diff, want json.RawMessage) (rest core.Diff, effects
 			continue
 		}
 		line.Path = field
-		if at != index || startsAnother(lines, line) {
+		if at != index || startsNextEffect(lines, line) {
 			flush()
 		}
 		index, lines = at, append(lines, line)
@@ -59,9 +57,9 @@ func SplitEffects(diff core.Diff, want json.RawMessage) (rest core.Diff, effects
 	return rest, moveLast(effects, func(e EffectDiff) bool { return !e.urgent })
 }
 
-// apart makes two effects of a pair that differs in its target and in more,
+// splitPair makes two effects of a pair that differs in its target and in more,
 // so that each line stands under its own heading.
-func (e EffectDiff) apart() []EffectDiff {
+func (e EffectDiff) splitPair() []EffectDiff {
 	if len(e.Headings) != 2 || len(e.Changed) == 0 || e.Headings[0].Op == e.Headings[1].Op {
 		return []EffectDiff{e}
 	}
@@ -85,15 +83,15 @@ func effectPath(path string) (index int, field string, ok bool) {
 	return index, strings.TrimPrefix(field, "."), err == nil
 }
 
-// startsAnother reports whether next belongs to a second effect with the same
+// startsNextEffect reports whether next belongs to a second effect with the same
 // index, which happens because one that only the suspect had is numbered in the
 // suspect's list. A diff gives the members of each in alphabetical order.
-func startsAnother(lines core.Diff, next core.DiffLine) bool {
+func startsNextEffect(lines core.Diff, next core.DiffLine) bool {
 	if len(lines) == 0 {
 		return false
 	}
 	member := func(l core.DiffLine) string { return l.Path[:strings.IndexAny(l.Path+".", ".[")] }
-	clashes := func(l core.DiffLine) bool { return namesKind(l) && lineDiffers(l) != lineDiffers(next) }
+	clashes := func(l core.DiffLine) bool { return namesKind(l) && LineDiffers(l) != LineDiffers(next) }
 	return member(next) < member(lines[len(lines)-1]) || namesKind(next) && slices.ContainsFunc(lines, clashes)
 }
 
@@ -110,7 +108,7 @@ func effectDiff(lines core.Diff, index int, want json.RawMessage) EffectDiff {
 		case namesKind(line):
 			e.urgent = e.urgent || line.Path == string(transcript.Flood) || line.Path == string(transcript.Decoy)
 			e.Headings = append(e.Headings, core.DiffLine{Op: line.Op, Text: effectHeading(line, lines)})
-		case lineDiffers(line):
+		case LineDiffers(line):
 			e.Changed = append(e.Changed, line)
 		default:
 			e.Unchanged = append(e.Unchanged, line)
