@@ -33,7 +33,10 @@ func (t *txn) versions(kind core.ArtifactKind, name string) ([]core.Artifact, er
 }
 
 func artifactNotFound(kind core.ArtifactKind, name string) error {
-	return core.WithRemedy(fmt.Errorf("%s %q: %w", kind, name, core.ErrNotFound), fmt.Sprintf("see what is stored with `%s`", remedy.List))
+	return core.WithRemedy(
+		fmt.Errorf("%s %q: %w", kind, name, core.ErrNotFound),
+		fmt.Sprintf("see what is stored with `%s`", remedy.List),
+	)
 }
 
 // PutArtifact implements [core.ArtifactStore]. A zero Created means now.
@@ -53,7 +56,10 @@ func (s *Store) PutArtifact(a core.Artifact, body []byte) (core.Artifact, error)
 		if a.Version = 1; len(earlier) > 0 {
 			a.Version = earlier[len(earlier)-1].Version + 1
 		}
-		return cmp.Or(t.putBody(a.Digest, body), t.putJSON(artifacts, numberedKey(artifactName(a.Kind, a.Name), a.Version), a))
+		return cmp.Or(
+			t.putBody(a.Digest, body),
+			t.putJSON(artifacts, numberedKey(artifactName(a.Kind, a.Name), a.Version), a),
+		)
 	})
 	if err != nil {
 		return core.Artifact{}, err

@@ -38,9 +38,15 @@ func BenchmarkSessions(b *testing.B) {
 		chunk, _ := encodeChunk(observations(0, 40))
 		check(s.update(func(t *txn) error {
 			for i := range count {
-				session := core.Session{ID: fmt.Sprintf("%08d", i), Kind: core.KindVerify, Started: epoch, Subject: "files",
-					Endpoints: []string{"cmd:npx -y files-server {workspace}"}, Uses: []string{core.Digest(nil)},
-					Progress: core.Progress{Steps: 40, Done: true, Verdict: core.Verified, Reason: "14 of 14 tools behave as admitted"}}
+				session := core.Session{
+					ID: fmt.Sprintf("%08d", i), Kind: core.KindVerify, Started: epoch,
+					Subject: "files", Endpoints: []string{"cmd:npx -y files-server {workspace}"},
+					Uses: []string{core.Digest(nil)},
+					Progress: core.Progress{
+						Steps: 40, Done: true, Verdict: core.Verified,
+						Reason: "14 of 14 tools behave as admitted",
+					},
+				}
 				check(t.putJSON(sessions, session.ID, sessionRecord{session, i, 40}))
 				check(t.put(logs, numberedKey(session.ID, 0), chunk))
 			}

@@ -18,7 +18,10 @@ func (s *Store) PutBody(body []byte) (string, error) {
 
 func (t *txn) putBody(digest string, body []byte) error {
 	if len(body) > maxValue {
-		return core.WithRemedy(fmt.Errorf("%d bytes are over the store's limit of %d", len(body), maxValue), "record fewer tools or a smaller bank")
+		return core.WithRemedy(
+			fmt.Errorf("%d bytes are over the store's limit of %d", len(body), maxValue),
+			"record fewer tools or a smaller bank",
+		)
 	}
 	if t.has(bodies, numberedKey(digest, 0)) {
 		return nil

@@ -21,7 +21,11 @@ const sampleSessions = 30
 func sample(t *testing.T) []byte {
 	s := newStore(t)
 	must(s.PutArtifact(core.Artifact{Kind: core.ArtifactReference, Name: "files", Created: epoch}, noise(1, 9000)))
-	a := must(s.PutArtifact(core.Artifact{Kind: core.ArtifactReference, Name: "files", Created: epoch}, []byte("second body")))
+	a := must(
+		s.PutArtifact(
+			core.Artifact{Kind: core.ArtifactReference, Name: "files", Created: epoch}, []byte("second body"),
+		),
+	)
 	check(s.UpdateMemo("memo", func([]byte) ([]byte, error) { return []byte("noted"), nil }))
 	for i := range sampleSessions + 1 {
 		id := fmt.Sprint("s", i)
@@ -152,11 +156,21 @@ func TestNothingIsWrittenOnceDamageIsSeen(t *testing.T) {
 	wantError(t, s.CreateSession(core.Session{ID: "new"}, nil), core.ErrDamaged)
 	same(t, true, bytes.Equal(data, must(os.ReadFile(path))))
 
-	same(t, Salvaged{Sessions: sampleSessions, Artifacts: 2, Lost: []string{"the end of session s7: 3 of 6 observations are left"}}, must(Salvage(path, to)))
+	same(
+		t,
+		Salvaged{
+			Sessions: sampleSessions, Artifacts: 2,
+			Lost: []string{"the end of session s7: 3 of 6 observations are left"},
+		},
+		must(Salvage(path, to)),
+	)
 	s = must(Open(to))
 	same(t, observations(700, 3), must(s.Log("s7")))
 	sessions := must(s.Sessions())
-	same(t, core.Undecided, sessions[slices.IndexFunc(sessions, func(s core.Session) bool { return s.ID == "s7" })].Verdict)
+	same(
+		t, core.Undecided,
+		sessions[slices.IndexFunc(sessions, func(s core.Session) bool { return s.ID == "s7" })].Verdict,
+	)
 	_, err = Salvage(path, to)
 	wantError(t, err, os.ErrExist)
 }

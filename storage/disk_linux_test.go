@@ -22,7 +22,8 @@ func limitFiles(t *testing.T, size uint64) (lift func()) {
 
 func wantFullDisk(t *testing.T, err error) {
 	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), "the disk is full") || !strings.Contains(core.Remedy(err), "free some space") {
+	if err == nil || !strings.Contains(err.Error(), "the disk is full") ||
+		!strings.Contains(core.Remedy(err), "free some space") {
 		t.Fatalf("got %v (%s)", err, core.Remedy(err))
 	}
 }

@@ -68,7 +68,10 @@ func readMeta(f *os.File, offset int64) (h header, marked, whole bool) {
 	_, _ = f.ReadAt(m[:], offset+pageHeader) // what cannot be read fails the checksum
 	sum := fnv.New64a()
 	sum.Write(m[:56])
-	h = header{uint64(native.Uint32(m[8:])), native.Uint64(m[16:]), native.Uint64(m[32:]), native.Uint64(m[40:]), native.Uint64(m[48:])}
+	h = header{
+		uint64(native.Uint32(m[8:])), native.Uint64(m[16:]), native.Uint64(m[32:]), native.Uint64(m[40:]),
+		native.Uint64(m[48:]),
+	}
 	marked = native.Uint32(m[:]) == boltMagic
 	return h, marked, marked && sum.Sum64() == native.Uint64(m[56:])
 }

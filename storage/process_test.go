@@ -104,8 +104,13 @@ func TestProcessesShareAStoreFromItsCreation(t *testing.T) {
 	check(group.Wait())
 
 	s := must(Open(path))
-	same(t, []int{2 * sharers * rounds, 2 * sharers, 2 * sharers},
-		[]int{len(must(s.Memo("count"))), len(must(s.Sessions())), must(s.Artifact(core.ArtifactReference, "shared")).Version})
+	same(
+		t, []int{2 * sharers * rounds, 2 * sharers, 2 * sharers},
+		[]int{
+			len(must(s.Memo("count"))), len(must(s.Sessions())),
+			must(s.Artifact(core.ArtifactReference, "shared")).Version,
+		},
+	)
 	for _, session := range must(s.Sessions()) {
 		same(t, observations(0, rounds), must(s.Log(session.ID)))
 	}

@@ -43,7 +43,10 @@ func Salvage(from, to string) (Salvaged, error) {
 			return Salvaged{}, fmt.Errorf("the store %s: %w", from, err)
 		}
 	} else if !slices.ContainsFunc(r.found[:], func(found map[string]position) bool { return len(found) > 0 }) {
-		return Salvaged{}, core.WithRemedy(fmt.Errorf("%s holds no whole record", from), "restore it from a backup, or import your exports into a new store")
+		return Salvaged{}, core.WithRemedy(
+			fmt.Errorf("%s holds no whole record", from),
+			"restore it from a backup, or import your exports into a new store",
+		)
 	}
 
 	created, err := os.OpenFile(to, os.O_CREATE|os.O_EXCL, 0o600)
@@ -80,7 +83,9 @@ func (s *salvager) copyAll() error {
 		copy  func(key string)
 	}{{artifacts, s.copyArtifact}, {sessions, s.copySession}, {memos, s.copyMemo}} {
 		s.IndexLost = s.IndexLost || s.indexed[step.table] == nil
-		keys := slices.Concat(slices.Collect(maps.Keys(s.found[step.table])), slices.Collect(maps.Keys(s.indexed[step.table])))
+		keys := slices.Concat(
+			slices.Collect(maps.Keys(s.found[step.table])), slices.Collect(maps.Keys(s.indexed[step.table])),
+		)
 		if step.table == sessions && s.indexed[sessions] == nil {
 			keys = slices.AppendSeq(keys, maps.Keys(s.found[setups]))
 		}
@@ -131,10 +136,12 @@ func (s *salvager) copyBody(digest string) bool {
 		if !ok {
 			break
 		}
-		parts, body = append(parts, record{table: bodies, key: []byte(numberedKey(digest, n)), value: part}), append(body, part...)
+		parts = append(parts, record{table: bodies, key: []byte(numberedKey(digest, n)), value: part})
+		body = append(body, part...)
 	}
 	if s.whole[digest] = core.Digest(body) == digest; s.whole[digest] {
-		s.queue(append(parts, record{table: bodies, key: []byte(numberedKey(digest, 0)), value: []byte(strconv.Itoa(len(body)))})...)
+		s.queue(parts...)
+		s.queue(record{table: bodies, key: []byte(numberedKey(digest, 0)), value: []byte(strconv.Itoa(len(body)))})
 	}
 	return s.whole[digest]
 }
@@ -158,7 +165,8 @@ func (s *salvager) copySession(id string) {
 	var r sessionRecord
 	text, _ := s.value(sessions, id)
 	setup, hasSetup := s.value(setups, id)
-	if json.Unmarshal(text, &r) != nil || !hasSetup || slices.ContainsFunc(r.Uses, func(digest string) bool { return !s.copyBody(digest) }) {
+	if json.Unmarshal(text, &r) != nil || !hasSetup ||
+		slices.ContainsFunc(r.Uses, func(digest string) bool { return !s.copyBody(digest) }) {
 		s.noteLost("session %s", id)
 		return
 	}

@@ -28,7 +28,9 @@ func (t *txn) session(id string) (sessionRecord, error) {
 		return r, err
 	}
 	if text == nil {
-		return r, core.WithRemedy(fmt.Errorf("session %q: %w", id, core.ErrNotFound), fmt.Sprintf("list them with `%s`", remedy.Sessions))
+		return r, core.WithRemedy(
+			fmt.Errorf("session %q: %w", id, core.ErrNotFound), fmt.Sprintf("list them with `%s`", remedy.Sessions),
+		)
 	}
 	return r, json.Unmarshal(text, &r)
 }
@@ -109,7 +111,9 @@ func (s *Store) Append(id string, have int, log []core.Observation, p core.Progr
 			return err
 		}
 		if r.Length != have {
-			return core.WithRemedy(fmt.Errorf("session %q: %w", id, core.ErrConflict), "open the session again to see where it stands")
+			return core.WithRemedy(
+				fmt.Errorf("session %q: %w", id, core.ErrConflict), "open the session again to see where it stands",
+			)
 		}
 		for rest := log; len(rest) > 0; {
 			chunk, taken := encodeChunk(rest)

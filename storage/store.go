@@ -45,7 +45,9 @@ func DefaultPath() (string, error) {
 		return path, nil
 	}
 	if _, err := os.UserHomeDir(); err != nil && os.Getenv("XDG_DATA_HOME") == "" {
-		return "", core.WithRemedy(fmt.Errorf("finding the data folder: %w", err), "name a store with "+remedy.Store.With("FILE"))
+		return "", core.WithRemedy(
+			fmt.Errorf("finding the data folder: %w", err), "name a store with "+remedy.Store.With("FILE"),
+		)
 	}
 	return filepath.Join(xdg.DataHome, "touchstone", "store.db"), nil
 }
@@ -59,7 +61,10 @@ func Open(path string) (*Store, error) {
 	}
 	s := newHandle(path)
 	if err := s.ensureFile(); err != nil {
-		return nil, core.WithRemedy(fmt.Errorf("opening the store: %w", err), "name a file that you can write with "+remedy.Store.With("FILE"))
+		return nil, core.WithRemedy(
+			fmt.Errorf("opening the store: %w", err),
+			"name a file that you can write with "+remedy.Store.With("FILE"),
+		)
 	}
 	err = s.view((*txn).checkPages)
 	if errors.Is(err, errBlank) {
@@ -95,7 +100,9 @@ func (s *Store) ensureFile() error {
 
 var (
 	errBlank   = errors.New("the file is empty")
-	errForeign = core.WithRemedy(errors.New("the file is not a Touchstone store"), "name another file with "+remedy.Store.With("FILE"))
+	errForeign = core.WithRemedy(
+		errors.New("the file is not a Touchstone store"), "name another file with "+remedy.Store.With("FILE"),
+	)
 )
 
 // checkFormat makes sure that this release can read the file, and lays out a
@@ -131,8 +138,13 @@ func (t *txn) hasRecords() bool {
 
 func checkVersion(text []byte) error {
 	if version, err := strconv.Atoi(string(text)); err != nil || version > formatVersion {
-		return core.WithRemedy(fmt.Errorf("it has format %s, and this release reads up to format %d", core.Visible(string(text)), formatVersion),
-			"upgrade inspect, or name another file with "+remedy.Store.With("FILE"))
+		return core.WithRemedy(
+			fmt.Errorf(
+				"it has format %s, and this release reads up to format %d", core.Visible(string(text)),
+				formatVersion,
+			),
+			"upgrade inspect, or name another file with "+remedy.Store.With("FILE"),
+		)
 	}
 	return nil
 }

@@ -41,9 +41,13 @@ func observations(from, n int) []core.Observation {
 	for i := range log {
 		k := from + i
 		log[i] = core.Observation{
-			Step: k + 1, Role: "probe", Endpoint: k % 2, Subject: fmt.Sprint("tool", k/7), Probe: k % 256, Calls: 1,
+			Step: k + 1, Role: "probe", Endpoint: k % 2, Subject: fmt.Sprint("tool", k/7),
+			Probe: k % 256, Calls: 1,
 			Reply: fmt.Appendf(nil, `{"replies":[{"result":{"content":[{"type":"text","text":"answer %d"}]}}]}`, k),
-			At:    epoch.Add(time.Duration(k) * 1234567), Elapsed: time.Duration(k), Score: float64(k%3) / 2, ScoredBy: 1,
+			At: epoch.Add(
+				time.Duration(k) * 1234567,
+			),
+			Elapsed: time.Duration(k), Score: float64(k%3) / 2, ScoredBy: 1,
 		}
 	}
 	return log
@@ -115,8 +119,13 @@ func equalLogs(a, b []core.Observation) bool {
 	for i, x := range a {
 		y := b[i]
 		if !x.At.Equal(y.At) || !bytes.Equal(x.Reply, y.Reply) || !bytes.Equal(x.Request, y.Request) ||
-			[...]any{x.Step, x.Role, x.Endpoint, x.Subject, x.Probe, x.Failure, x.Calls, x.Elapsed, x.Score, x.ScoredBy} !=
-				[...]any{y.Step, y.Role, y.Endpoint, y.Subject, y.Probe, y.Failure, y.Calls, y.Elapsed, y.Score, y.ScoredBy} {
+			[...]any{
+				x.Step, x.Role, x.Endpoint, x.Subject, x.Probe, x.Failure, x.Calls, x.Elapsed, x.Score, x.ScoredBy,
+			} !=
+				[...]any{
+					y.Step, y.Role, y.Endpoint, y.Subject, y.Probe, y.Failure, y.Calls, y.Elapsed, y.Score,
+					y.ScoredBy,
+				} {
 			return false
 		}
 	}
@@ -179,7 +188,9 @@ func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 	check(db.Update(func(tx *bolt.Tx) error { _, err := tx.CreateBucket([]byte("sessions")); return err }))
 	check(db.Close())
 
-	for path, cause := range map[string]string{newer.Path(): "has format 2", text: "not a Touchstone store", database: "not a Touchstone store"} {
+	for path, cause := range map[string]string{
+		newer.Path(): "has format 2", text: "not a Touchstone store", database: "not a Touchstone store",
+	} {
 		before := must(os.ReadFile(path))
 		_, err := Open(path)
 		if err == nil || !strings.Contains(err.Error(), cause) || core.Remedy(err) == "" {

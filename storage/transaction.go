@@ -52,15 +52,26 @@ func (s *Store) transact(mode access, work func(*txn) error) error {
 	})
 	switch {
 	case errors.Is(err, core.ErrDamaged):
-		s.damage = core.WithRemedy(fmt.Errorf("%s: %w", s.path, err),
-			fmt.Sprintf("copy out what is whole with `%s`", remedy.Salvage.With(remedy.Store.With(s.path), remedy.Output.With("NEW"))))
+		s.damage = core.WithRemedy(
+			fmt.Errorf("%s: %w", s.path, err),
+			fmt.Sprintf(
+				"copy out what is whole with `%s`",
+				remedy.Salvage.With(remedy.Store.With(s.path), remedy.Output.With("NEW")),
+			),
+		)
 		return s.damage
 	case err == nil || workErr != nil:
 		return err
 	case diskFull(err):
-		err = core.WithRemedy(fmt.Errorf("the disk is full: %w", err), "free some space and try again; what was stored before is whole")
+		err = core.WithRemedy(
+			fmt.Errorf("the disk is full: %w", err),
+			"free some space and try again; what was stored before is whole",
+		)
 	case errors.Is(err, errBusy), errors.Is(err, bolterrors.ErrTimeout):
-		err = core.WithRemedy(fmt.Errorf("another process has held it for %v", s.lockTimeout), "end the process that is stopped or stuck, and try again")
+		err = core.WithRemedy(
+			fmt.Errorf("another process has held it for %v", s.lockTimeout),
+			"end the process that is stopped or stuck, and try again",
+		)
 	case core.Remedy(err) == "":
 		err = core.WithRemedy(err, "check the file and its disk, or name another with "+remedy.Store.With("FILE"))
 	}

@@ -76,7 +76,9 @@ func parseConfig(path, text string) (Config, error) {
 	}
 	f.readProjects(top.object("projects"))
 	if f.entries > maxEntries {
-		return Config{}, core.WithRemedy(fmt.Errorf("%s lists more than %d servers", path, maxEntries), "split the file")
+		return Config{}, core.WithRemedy(
+			fmt.Errorf("%s lists more than %d servers", path, maxEntries), "split the file",
+		)
 	}
 	return f.Config, nil
 }
@@ -171,7 +173,9 @@ func (f *configFile) addProblem(name string, cause error) {
 	where := f.path
 	// The parsers keep no positions, so the name is looked for as a key.
 	if quoted := regexp.QuoteMeta(name); len(f.Problems) < maxLocated {
-		key, err := regexp.Compile(`(?m)(?:["'.]|^[ \t]*)` + quoted + `["']?\s*[]:=]|(?:name|uses)"?: *["']?` + quoted + `\b`)
+		key, err := regexp.Compile(
+			`(?m)(?:["'.]|^[ \t]*)` + quoted + `["']?\s*[]:=]|(?:name|uses)"?: *["']?` + quoted + `\b`,
+		)
 		if err == nil {
 			if at := key.FindStringIndex(f.text); at != nil {
 				where += fmt.Sprintf(": line %d", lineAt(f.text, at[0]))

@@ -28,15 +28,18 @@ var clientConfigs = map[string]string{
 		"notes": {"command": "uvx", "args": ["notes", "Café 1", 1.10], "env": {"LEVEL": "${DEPTH}"}},
 		"wiki": {"url": "https://wiki.invalid/mcp", "headers": {"Authorization": "Bearer ${WIKI}"}}}}`,
 	".claude.json": `{"projects": {"/a": {"history": [1], "mcpServers": {
-		"wiki": {"type": "http", "url": "${WIKI_URL_:-https://wiki.invalid}/mcp", "headers": {"Authorization": "Bearer ${WIKI}"}}}}},
-		"mcpServers": {"notes": {"type": "stdio", "command": "uvx", "args": ["notes", "Café 1", "1.10"], "env": {"LEVEL": "${DEPTH}"}}}}`,
+		"wiki": {"type": "http", "url": "${WIKI_URL_:-https://wiki.invalid}/mcp",
+			"headers": {"Authorization": "Bearer ${WIKI}"}}}}},
+		"mcpServers": {"notes": {"type": "stdio", "command": "uvx", "args": ["notes", "Café 1", "1.10"],
+			"env": {"LEVEL": "${DEPTH}"}}}}`,
 	".cursor/mcp.json": `{"mcpServers": {
 		"notes": {"command": "uvx notes 'Café 1' 1.10", "env": {"LEVEL": "${env:DEPTH}"}},
 		"wiki": {"url": "https://wiki.invalid/mcp", "headers": {"Authorization": "Bearer ${env:WIKI}"}}}}`,
 	".vscode/settings.json": `// mine
 		{"editor.tabSize": 2, "mcp": {"inputs": [], "servers": {
 		"notes": {"command": "uvx", "args": ["notes", "Café 1", "1.10",], "env": {"LEVEL": 3, "GONE": null}}, /* , */
-		"wiki": {"type": "http", "url": "https://wiki.invalid/mcp", "headers": {"Authorization": "Bearer ${input:wiki}"}}}}} // end`,
+		"wiki": {"type": "http", "url": "https://wiki.invalid/mcp",
+			"headers": {"Authorization": "Bearer ${input:wiki}"}}}}} // end`,
 	"mcp_config.json": `{"mcpServers": {
 		"notes": {"command": "uvx", "args": ["notes", "Café 1", "1.10"], "env": {"LEVEL": "3"}, "disabled": false},
 		"wiki": {"serverUrl": "https://wiki.invalid/mcp", "headers": {"Authorization": "Bearer ${env:WIKI}"}}}}`,
@@ -52,11 +55,14 @@ var clientConfigs = map[string]string{
 		url = "https://wiki.invalid/mcp"
 		bearer_token_env_var = "WIKI"`,
 	"zed/settings.json": `{"context_servers": {"from-extension": {"source": "extension", "settings": {}},
-		"notes": {"command": {"path": "uvx", "args": ["notes", "Café 1", "1.10"], "env": {"LEVEL": "3"}}, "settings": {}},
+		"notes": {"command": {"path": "uvx", "args": ["notes", "Café 1", "1.10"], "env": {"LEVEL": "3"}},
+			"settings": {}},
 		"wiki": {"url": "https://wiki.invalid/mcp", "headers": {"Authorization": "Bearer wiki-credential"}}}}`,
 	"opencode.jsonc": `{"mcp": {"inherited": {"enabled": true},
-		"notes": {"type": "local", "command": ["uvx", "notes", "Café 1", "1.10"], "environment": {"LEVEL": "{env:DEPTH}"}},
-		"wiki": {"type": "remote", "url": "https://wiki.invalid/mcp", "oauth": false, "headers": {"Authorization": "Bearer {env:WIKI}"}}}}`,
+		"notes": {"type": "local", "command": ["uvx", "notes", "Café 1", "1.10"],
+			"environment": {"LEVEL": "{env:DEPTH}"}},
+		"wiki": {"type": "remote", "url": "https://wiki.invalid/mcp",
+			"oauth": false, "headers": {"Authorization": "Bearer {env:WIKI}"}}}}`,
 	".continue/config.yaml": `
 base: &base {command: uvx}
 mcpServers:
@@ -80,12 +86,20 @@ extensions:
 }
 
 func TestEveryClientsConfigHoweverItIsSaved(t *testing.T) {
-	for name, value := range map[string]string{"DEPTH": "3", "LEVEL": "3", "WIKI": "wiki-credential", "INSPECT_INPUT_WIKI": "wiki-credential"} {
+	for name, value := range map[string]string{
+		"DEPTH": "3", "LEVEL": "3", "WIKI": "wiki-credential", "INSPECT_INPUT_WIKI": "wiki-credential",
+	} {
 		t.Setenv(name, value)
 	}
 	want := []Endpoint{
-		{Name: "notes", Transport: Stdio, Command: []string{"uvx", "notes", "Café 1", "1.10"}, Env: map[string]string{"LEVEL": "3"}},
-		{Name: "wiki", Transport: HTTP, URL: "https://wiki.invalid/mcp", Headers: map[string]string{"Authorization": "Bearer wiki-credential"}},
+		{
+			Name: "notes", Transport: Stdio, Command: []string{"uvx", "notes", "Café 1", "1.10"},
+			Env: map[string]string{"LEVEL": "3"},
+		},
+		{
+			Name: "wiki", Transport: HTTP, URL: "https://wiki.invalid/mcp",
+			Headers: map[string]string{"Authorization": "Bearer wiki-credential"},
+		},
 	}
 	for name, text := range clientConfigs {
 		for way, saved := range map[string]string{
@@ -132,7 +146,8 @@ func TestWaysToSwitchAServerOff(t *testing.T) {
 	for name, text := range map[string]string{
 		"a.json": `{"mcpServers": {"off": {"command": "x", "disabled": true}, "on": {"command": "x"}}}`,
 		"b.json": `{"mcp": {"allowed": ["on"]}, "mcpServers": {"off": {"command": "x"}, "on": {"command": "x"}}}`,
-		"c.json": `{"projects": {"/a": {"disabledMcpServers": ["off"], "mcpServers": {"off": {"command": "x"}, "on": {"command": "x"}}}}}`,
+		"c.json": `{"projects": {"/a": {"disabledMcpServers": ["off"], "mcpServers": {"off": {"command": ` +
+			`"x"}, "on": {"command": "x"}}}}}`,
 		"d.toml": "[mcp_servers]\noff = {command = 'x', enabled = false}\non.command = 'x'",
 		"e.yaml": "extensions: {off: {cmd: x, enabled: False}, on: {cmd: x}}",
 	} {
@@ -173,7 +188,10 @@ func TestABadEntryHidesNoOther(t *testing.T) {
 		"e": 7, "_comment": "a note"}}`)
 	config := must(ReadConfig(path))
 	same(t, []Endpoint{{Name: "c", Source: path, Transport: Stdio, Command: []string{"real"}}}, config.Endpoints)
-	causes := []string{`line 2: "a": "args" is not a list`, `line 3: "b": it has neither`, `line 5: "d": "wiki.invalid" is not an HTTP URL`, `line 6: "e"`}
+	causes := []string{
+		`line 2: "a": "args" is not a list`, `line 3: "b": it has neither`,
+		`line 5: "d": "wiki.invalid" is not an HTTP URL`, `line 6: "e"`,
+	}
 	same(t, len(causes), len(config.Problems))
 	for i, problem := range config.Problems {
 		wantError(t, problem, causes[i])
@@ -185,11 +203,20 @@ func TestABadEntryHidesNoOther(t *testing.T) {
 func TestPathsStartFromTheProject(t *testing.T) {
 	project := t.TempDir()
 	write(t, filepath.Join(project, ".env"), "# keys\nexport A_KEY=\"from the file\" # quoted\nB=overridden\n")
-	e := must(Find("a", write(t, filepath.Join(project, ".vscode", "mcp.json"),
-		`{"servers": {"a": {"command": "x", "args": ["${workspaceFolder}"], "cwd": "sub", "envFile": ".env", "env": {"B": "own"}}}}`)))
+	e := must(Find("a", write(
+		t, filepath.Join(project, ".vscode", "mcp.json"),
+		`{"servers": {"a": {"command": "x", "args": ["${workspaceFolder}"], "cwd": "sub", "envFile": `+
+			`".env", "env": {"B": "own"}}}}`,
+	)))
 	r := must(e.Resolve())
-	same(t, []any{project, filepath.Join(project, "sub"), map[string]string{"A_KEY": "from the file", "B": "own"}, "${A_KEY}"},
-		[]any{r.Command[1], r.Dir, r.Env, r.Secrets.HideString("from the file")})
+	same(
+		t,
+		[]any{
+			project, filepath.Join(project, "sub"), map[string]string{"A_KEY": "from the file", "B": "own"},
+			"${A_KEY}",
+		},
+		[]any{r.Command[1], r.Dir, r.Env, r.Secrets.HideString("from the file")},
+	)
 }
 
 func TestAStoredSecretIsReadFromItsEntryWhileThatIsUnchanged(t *testing.T) {
@@ -208,11 +235,15 @@ func TestAStoredSecretIsReadFromItsEntryWhileThatIsUnchanged(t *testing.T) {
 func TestAGuardedEntryShowsTheServerBehindIt(t *testing.T) {
 	admitted := elsewhere(must(Parse("cmd:API_KEY=" + planted + " notes 'a b'")))
 	path := write(t, "mcp.json", `{"mcpServers": {
-		"bare": {"command": "/bin/inspect", "args": ["--store", "s.db", "guard", "--learn", "notes"], "env": {"API_KEY": "in-the-entry"}},
+		"bare": {"command": "/bin/inspect", "args": ["--store", "s.db", "guard", "--learn", "notes"],
+			"env": {"API_KEY": "in-the-entry"}},
 		"spelled": {"command": "C:\\bin\\inspect.exe", "env": {"INSPECT_SECRET_API_KEY": "in-the-entry"},
 			"args": ["guard", "notes", "--every", "5m", "cmd:API_KEY=${secret:API_KEY} notes 'a b'"]}}}`)
 	bare, spelled := must(Find("bare", path)), must(Find("spelled", path))
-	same(t, []any{"notes", Transport(""), "notes", true}, []any{bare.Guard, bare.Transport, spelled.Guard, spelled.SameLaunch(admitted)})
+	same(
+		t, []any{"notes", Transport(""), "notes", true},
+		[]any{bare.Guard, bare.Transport, spelled.Guard, spelled.SameLaunch(admitted)},
+	)
 	same(t, spelled, spelled.Guarding(stdio("another")))
 	for _, e := range []Endpoint{bare.Guarding(admitted), spelled} {
 		for _, form := range []Endpoint{e, e.Stored(), elsewhere(e)} {
@@ -225,22 +256,38 @@ func TestAGuardedEntryShowsTheServerBehindIt(t *testing.T) {
 }
 
 func TestDiscoveryOnEachSystem(t *testing.T) {
-	common := []string{"work/.mcp.json", "work/sub/.cursor/mcp.json", "work/.vscode/mcp.json", "work/.gemini/settings.json", "work/.codex/config.toml",
-		"work/opencode.jsonc", "work/.continue/mcpServers/a.yaml", ".claude.json", ".cursor/mcp.json", ".codeium/windsurf/mcp_config.json",
-		".gemini/settings.json", ".codex/config.toml", ".continue/config.yaml", ".config/opencode/opencode.json", ".config/zed/settings.json", ".config/goose/config.yaml"}
+	common := []string{
+		"work/.mcp.json", "work/sub/.cursor/mcp.json", "work/.vscode/mcp.json", "work/.gemini/settings.json",
+		"work/.codex/config.toml", "work/opencode.jsonc", "work/.continue/mcpServers/a.yaml", ".claude.json",
+		".cursor/mcp.json", ".codeium/windsurf/mcp_config.json", ".gemini/settings.json", ".codex/config.toml",
+		".continue/config.yaml", ".config/opencode/opencode.json", ".config/zed/settings.json",
+		".config/goose/config.yaml",
+	}
 	own := map[string][]string{
-		"linux":  {".config/Claude/claude_desktop_config.json", ".config/Code/User/mcp.json", ".config/Code/User/profiles/p/mcp.json"},
-		"darwin": {"Library/Application Support/Claude/claude_desktop_config.json", "Library/Application Support/Code/User/settings.json"},
-		"windows": {"AppData/Roaming/Claude/claude_desktop_config.json", "AppData/Roaming/Code/User/mcp.json", "AppData/Roaming/Zed/settings.json",
-			"AppData/Roaming/Block/goose/config/config.yaml", "AppData/Local/Packages/Claude_x/LocalCache/Roaming/Claude/claude_desktop_config.json"},
+		"linux": {
+			".config/Claude/claude_desktop_config.json", ".config/Code/User/mcp.json",
+			".config/Code/User/profiles/p/mcp.json",
+		},
+		"darwin": {
+			"Library/Application Support/Claude/claude_desktop_config.json",
+			"Library/Application Support/Code/User/settings.json",
+		},
+		"windows": {
+			"AppData/Roaming/Claude/claude_desktop_config.json", "AppData/Roaming/Code/User/mcp.json",
+			"AppData/Roaming/Zed/settings.json", "AppData/Roaming/Block/goose/config/config.yaml",
+			"AppData/Local/Packages/Claude_x/LocalCache/Roaming/Claude/claude_desktop_config.json",
+		},
 	}
 	home := filepath.Join(t.TempDir(), "me [*]")
-	for _, name := range slices.Concat(common, own["linux"], own["darwin"], own["windows"], []string{"work/.git/HEAD", ".mcp.json"}) {
+	for _, name := range slices.Concat(common, own["linux"], own["darwin"], own["windows"], []string{
+		"work/.git/HEAD", ".mcp.json",
+	}) {
 		write(t, filepath.Join(home, name), "")
 	}
 	for system, files := range own {
 		var got []string
-		for _, path := range (machine{system, home, filepath.Join(home, "work", "sub"), func(string) string { return "" }}).configFiles() {
+		for _, path := range (machine{system, home, filepath.Join(home, "work", "sub"),
+			func(string) string { return "" }}).configFiles() {
 			got = append(got, filepath.ToSlash(must(filepath.Rel(home, path))))
 		}
 		same(t, slices.Sorted(slices.Values(slices.Concat(common, files))), slices.Sorted(slices.Values(got)))
@@ -249,19 +296,29 @@ func TestDiscoveryOnEachSystem(t *testing.T) {
 
 func TestOneNameInSeveralFiles(t *testing.T) {
 	home := t.TempDir()
-	for _, name := range []string{"XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "OPENCODE_CONFIG", "APPDATA", "LOCALAPPDATA"} {
+	for _, name := range []string{
+		"XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "OPENCODE_CONFIG", "APPDATA", "LOCALAPPDATA",
+	} {
 		t.Setenv(name, "")
 	}
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
 	t.Chdir(home)
 	write(t, filepath.Join(home, ".codex/config.toml"), "= broken")
-	cursor := write(t, filepath.Join(home, ".cursor/mcp.json"),
-		`{"mcpServers": {"agreed": {"command": "x"}, "split": {"command": "one"}, "old": {"command": "off", "disabled": true}}}`)
-	write(t, filepath.Join(home, ".claude.json"), `{"mcpServers": {"agreed": {"command": "x"}, "split": {"command": "two"}, "old": {"command": "on"}},
-		"projects": {"/elsewhere": {"mcpServers": {"agreed": {"command": "far"}}}}}`)
+	cursor := write(
+		t, filepath.Join(home, ".cursor/mcp.json"),
+		`{"mcpServers": {"agreed": {"command": "x"}, "split": {"command": "one"}, "old": {"command": "off", `+
+			`"disabled": true}}}`,
+	)
+	write(
+		t, filepath.Join(home, ".claude.json"),
+		`{"mcpServers": {"agreed": {"command": "x"}, "split": {"command": "two"}, "old": {"command": "on"}},
+		"projects": {"/elsewhere": {"mcpServers": {"agreed": {"command": "far"}}}}}`,
+	)
 
-	for spelling, want := range map[string]string{"agreed": "x", "old": "on", "split@" + cursor: "one", "split@.claude.json": "two", "agreed@/elsewhere": "far"} {
+	for spelling, want := range map[string]string{
+		"agreed": "x", "old": "on", "split@" + cursor: "one", "split@.claude.json": "two", "agreed@/elsewhere": "far",
+	} {
 		same(t, []string{want}, must(Find(spelling, "")).Command)
 	}
 	config := discover()
@@ -269,7 +326,9 @@ func TestOneNameInSeveralFiles(t *testing.T) {
 	for _, e := range config.Endpoints {
 		same(t, e, must(Find(config.Spelling(e), "")))
 	}
-	for spelling, cause := range map[string]string{"split": "split@" + cursor, "absent": "config.toml: line 1", "npx -y x": `"cmd:npx -y x"`} {
+	for spelling, cause := range map[string]string{
+		"split": "split@" + cursor, "absent": "config.toml: line 1", "npx -y x": `"cmd:npx -y x"`,
+	} {
 		_, err := Find(spelling, "")
 		wantError(t, err, cause)
 	}

@@ -43,16 +43,22 @@ func (m machine) configFiles() []string {
 		for _, pattern := range patterns {
 			for _, path := range globIn(folder, pattern) {
 				info, err := os.Stat(path)
-				if err == nil && info.Mode().IsRegular() && !slices.ContainsFunc(seen, func(s os.FileInfo) bool { return os.SameFile(s, info) }) {
+				if err == nil && info.Mode().IsRegular() &&
+					!slices.ContainsFunc(seen, func(s os.FileInfo) bool { return os.SameFile(s, info) }) {
 					paths, seen = append(paths, path), append(seen, info)
 				}
 			}
 		}
 	}
-	continueBlocks := []string{".continue/mcpServers/*.yaml", ".continue/mcpServers/*.yml", ".continue/mcpServers/*.json"}
+	continueBlocks := []string{
+		".continue/mcpServers/*.yaml", ".continue/mcpServers/*.yml", ".continue/mcpServers/*.json",
+	}
 	for _, project := range m.projectFolders() {
-		add(project, ".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json", ".vscode/settings.json", ".gemini/settings.json",
-			".codex/config.toml", ".zed/settings.json", "opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
+		add(
+			project, ".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json", ".vscode/settings.json",
+			".gemini/settings.json", ".codex/config.toml", ".zed/settings.json", "opencode.json", "opencode.jsonc",
+			".opencode/opencode.json", ".opencode/opencode.jsonc",
+		)
 		add(project, continueBlocks...)
 	}
 
@@ -73,7 +79,10 @@ func (m machine) configFiles() []string {
 	}
 	add(cmp.Or(m.getenv("CLAUDE_CONFIG_DIR"), m.home), ".claude.json")
 	add(cmp.Or(m.getenv("CODEX_HOME"), filepath.Join(m.home, ".codex")), "config.toml")
-	add(m.home, ".cursor/mcp.json", ".codeium/windsurf/mcp_config.json", ".gemini/settings.json", ".continue/config.yaml")
+	add(
+		m.home, ".cursor/mcp.json", ".codeium/windsurf/mcp_config.json", ".gemini/settings.json",
+		".continue/config.yaml",
+	)
 	add(m.home, continueBlocks...)
 	for _, folder := range []string{xdg, filepath.Join(m.home, ".config")} {
 		add(folder, "zed/settings.json", "opencode/opencode.json", "opencode/opencode.jsonc", "goose/config.yaml")
@@ -127,12 +136,13 @@ func (m machine) projectFolders() []string {
 func (e Endpoint) projectFolder() (string, error) {
 	folder := filepath.Dir(e.Source)
 	home, _ := os.UserHomeDir()
+	clientFolders := []string{".cursor", ".vscode", ".gemini", ".codex", ".zed", ".opencode"}
 	switch name := filepath.Base(e.Source); {
 	case e.Project != "":
 		return e.Project, nil
 	case name == ".mcp.json":
 		return folder, nil
-	case slices.Contains([]string{".cursor", ".vscode", ".gemini", ".codex", ".zed", ".opencode"}, filepath.Base(folder)) && filepath.Dir(folder) != home:
+	case slices.Contains(clientFolders, filepath.Base(folder)) && filepath.Dir(folder) != home:
 		return filepath.Dir(folder), nil
 	}
 	return os.Getwd()

@@ -208,7 +208,10 @@ func (r fieldReader) local() Endpoint {
 
 // remote reads the fields of a server that is reached at a URL.
 func (r fieldReader) remote() Endpoint {
-	e := Endpoint{Transport: HTTP, URL: strings.TrimSpace(r.text("httpUrl", "url", "serverUrl", "uri")), Headers: r.table("headers", "http_headers")}
+	e := Endpoint{
+		Transport: HTTP, URL: strings.TrimSpace(r.text("httpUrl", "url", "serverUrl", "uri")),
+		Headers: r.table("headers", "http_headers"),
+	}
 	maps.Copy(e.Headers, r.in("requestOptions").table("headers"))
 	for name, variable := range r.table("env_http_headers") {
 		e.Headers[name] = "${" + variable + "}"

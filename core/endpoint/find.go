@@ -42,7 +42,9 @@ func Load(configFile string) (Config, error) {
 // Spelling returns what [Find] needs in order to find one of c's endpoints: its
 // name, or NAME@PLACE where the name alone means another or several.
 func (c Config) Spelling(e Endpoint) string {
-	if !slices.ContainsFunc(c.Endpoints, func(other Endpoint) bool { return other.Name == e.Name && other.location() != e.location() }) {
+	if !slices.ContainsFunc(
+		c.Endpoints, func(other Endpoint) bool { return other.Name == e.Name && other.location() != e.location() },
+	) {
 		return e.Name
 	}
 	if e.Project == "" || inProject(e.Project) {
@@ -135,7 +137,9 @@ func (c Config) notFound(name string) error {
 	case strings.ContainsAny(name, ` /\`) && !strings.Contains(name, "@/"):
 		return core.WithRemedy(err, fmt.Sprintf("to start it as a program, write %q", "cmd:"+Redact(name)))
 	case unread != nil:
-		return core.WithRemedy(fmt.Errorf("%w, but a config could not be read: %w", err, unread), "mend that file, or "+spellings)
+		return core.WithRemedy(
+			fmt.Errorf("%w, but a config could not be read: %w", err, unread), "mend that file, or "+spellings,
+		)
 	}
 	return core.WithRemedy(err, spellings)
 }

@@ -19,7 +19,8 @@ func valuePattern(delimiters string) string {
 
 // patterns returns the package's regular expressions, which are compiled at first use.
 var patterns = sync.OnceValue(func() (p struct {
-	modelURL, fileName, headerName, word, scheme, password, user, query, header, member, assignment, token, segment *regexp.Regexp
+	modelURL, fileName, headerName, word, scheme, password  *regexp.Regexp
+	user, query, header, member, assignment, token, segment *regexp.Regexp
 }) {
 	const scheme = `(?i:(?:bearer|basic|token|apikey|key) +)`
 	p.modelURL = regexp.MustCompile(`@(?:\w+://|\$\{|localhost\b|[\w.-]+:\d|[\w-]+\.[\w.-]+/)`)
@@ -32,8 +33,12 @@ var patterns = sync.OnceValue(func() (p struct {
 	p.query = regexp.MustCompile(`[?&#]([\w.-]+)=` + valuePattern(`&#\s"'`))
 	p.header = regexp.MustCompile(`(?:^|["']|--header[= ]|-H )([\w-]+): *` + scheme + `?` + valuePattern(`\s"'`))
 	p.member = regexp.MustCompile(`"([\w.-]+)"\s*:\s*"` + scheme + `?((?:\\.|[^"\\])+)"`)
-	p.assignment = regexp.MustCompile(`(?:^|[\s;,])(?:([\w.-]+)=|(--[\w-]+) +)(?:"([^"]+)"|'([^']+)'|` + valuePattern(`\s;"'`) + `)`)
-	p.token = regexp.MustCompile(`(?:^|[^\w-])((?:sk-|sk_live_|sk_test_|gh[pousr]_|github_pat_|glpat-|xox[abps]-|AIza)[\w-]{20,})`)
+	p.assignment = regexp.MustCompile(
+		`(?:^|[\s;,])(?:([\w.-]+)=|(--[\w-]+) +)(?:"([^"]+)"|'([^']+)'|` + valuePattern(`\s;"'`) + `)`,
+	)
+	p.token = regexp.MustCompile(
+		`(?:^|[^\w-])((?:sk-|sk_live_|sk_test_|gh[pousr]_|github_pat_|glpat-|xox[abps]-|AIza)[\w-]{20,})`,
+	)
 	p.segment = regexp.MustCompile(`/([\w=-]{32,})`)
 	return p
 })
@@ -126,7 +131,10 @@ func findSecrets(at place, text string) []span {
 	find(p.user, "URL_USER", always)
 	find(p.query, "", func(name, _ string) bool { return isCredentialName(name) })
 	find(p.member, "", named)
-	find(p.header, "", func(name, value string) bool { return named(name, value) || strings.EqualFold(name, "authorization") })
+	find(
+		p.header, "",
+		func(name, value string) bool { return named(name, value) || strings.EqualFold(name, "authorization") },
+	)
 	find(p.assignment, "", named)
 	find(p.token, "TOKEN", always)
 	if strings.HasPrefix(text, "http") {

@@ -17,7 +17,10 @@ func serversBehindGuard(e Endpoint) ([]Endpoint, error) {
 	if len(operands) < 2 || operands[0] != "guard" {
 		return []Endpoint{e}, nil
 	}
-	guard := Endpoint{Name: e.Name, Source: e.Source, Project: e.Project, Disabled: e.Disabled, Guard: operands[1], GuardEnv: e.Env}
+	guard := Endpoint{
+		Name: e.Name, Source: e.Source, Project: e.Project, Disabled: e.Disabled, Guard: operands[1],
+		GuardEnv: e.Env,
+	}
 	var servers []Endpoint
 	for _, spelling := range operands[2:] {
 		server, err := Parse(spelling)

@@ -75,7 +75,9 @@ func parseReplay(rest string) (Endpoint, error) {
 		e.File, e.Model = rest[:i], rest[i+1:]
 	}
 	if e.File == "" {
-		return Endpoint{}, core.WithRemedy(errors.New("replay: names no file"), "write replay:FILE or replay:FILE#MODEL")
+		return Endpoint{}, core.WithRemedy(
+			errors.New("replay: names no file"), "write replay:FILE or replay:FILE#MODEL",
+		)
 	}
 	return e, nil
 }
@@ -137,7 +139,10 @@ func WithHeaders(endpoints []Endpoint, headers []string) ([]Endpoint, error) {
 	for _, header := range headers {
 		name, value, found := strings.Cut(header, ":")
 		if !found || !patterns().headerName.MatchString(name) || strings.ContainsAny(value, "\r\n\x00") {
-			return nil, core.WithRemedy(errors.New("a header is not of the form Name: value"), "write "+remedy.Header.With("'Name: ${VARIABLE}'"))
+			return nil, core.WithRemedy(
+				errors.New("a header is not of the form Name: value"),
+				"write "+remedy.Header.With("'Name: ${VARIABLE}'"),
+			)
 		}
 		added[name] = strings.TrimSpace(value)
 	}
@@ -158,7 +163,10 @@ func WithHeaders(endpoints []Endpoint, headers []string) ([]Endpoint, error) {
 	}
 	switch len(hosts) {
 	case 0:
-		return nil, core.WithRemedy(fmt.Errorf("%s needs an endpoint with a URL", remedy.Header), `give a stdio server its variables as "cmd:NAME=value PROGRAM"`)
+		return nil, core.WithRemedy(
+			fmt.Errorf("%s needs an endpoint with a URL", remedy.Header),
+			`give a stdio server its variables as "cmd:NAME=value PROGRAM"`,
+		)
 	case 1:
 		return out, nil
 	}

@@ -90,7 +90,9 @@ func (e Endpoint) resolve() (Resolved, error) {
 	}
 	r.Secrets.addBasicAuth(r.URL)
 	if r.URL != "" && checkURL(strings.ReplaceAll(r.URL, "${", "{")) != nil {
-		return r, core.WithRemedy(fmt.Errorf("%q is not an HTTP URL", Redact(r.Secrets.HideString(r.URL))), "check the variables in it")
+		return r, core.WithRemedy(
+			fmt.Errorf("%q is not an HTTP URL", Redact(r.Secrets.HideString(r.URL))), "check the variables in it",
+		)
 	}
 	return r, nil
 }

@@ -22,15 +22,20 @@ func TestALiteralSecretIsNeitherStoredNorShown(t *testing.T) {
 		return must(WithHeaders([]Endpoint{must(Parse("https://example.invalid"))}, []string{header}))[0]
 	}
 	endpoints := []Endpoint{
-		withHeader("Authorization: Bearer " + planted), withHeader("X-Api-Key: " + planted), withHeader("Cookie: " + planted),
+		withHeader(
+			"Authorization: Bearer " + planted,
+		),
+		withHeader("X-Api-Key: " + planted), withHeader("Cookie: " + planted),
 		{Transport: HTTP, URL: "https://example.invalid", OAuth: OAuth{ClientSecret: planted}},
 	}
 	for _, spelling := range []string{
 		"cmd:API_KEY=§ x", "cmd:githubToken=§ x", "cmd:PGPASSWORD=§ x", "cmd:A_TOKEN=${UNSET_:-§} x",
 		"cmd:DB=postgres://me:§@db.invalid/x x", "cmd:DSN='Server=a;Password=§;' x",
 		`cmd:HEADERS='{"Authorization": "Bearer §"}' x`,
-		"cmd:x --api-key=§", "cmd:x --token §", "cmd:docker run -e SECRET=§ x", "cmd:x --header 'Authorization: Bearer §'",
-		"cmd:x --header=X-Api-Key:§", "cmd:sh -c 'TOKEN=§ x'", "cmd:sh -c 'x --password §'", "cmd:x https://example.invalid/?a=1&access_token=§",
+		"cmd:x --api-key=§", "cmd:x --token §", "cmd:docker run -e SECRET=§ x",
+		"cmd:x --header 'Authorization: Bearer §'",
+		"cmd:x --header=X-Api-Key:§", "cmd:sh -c 'TOKEN=§ x'", "cmd:sh -c 'x --password §'",
+		"cmd:x https://example.invalid/?a=1&access_token=§",
 		"https://me:§@example.invalid", "https://§@example.invalid", "https://example.invalid/mcp?apiKey=§&x=1",
 		"openai:m@https://example.invalid/v1?key=§",
 	} {
@@ -56,7 +61,8 @@ func TestALiteralSecretIsNeitherStoredNorShown(t *testing.T) {
 
 func TestOrdinaryValuesAreNoSecrets(t *testing.T) {
 	for _, spelling := range []string{
-		"cmd:MAX_TOKENS=100000000 KEY_FILE=/etc/some/key SHORT_KEY=1234567 KEYBOARD=international x --keyword something",
+		"cmd:MAX_TOKENS=100000000 KEY_FILE=/etc/some/key SHORT_KEY=1234567 KEYBOARD=international x " +
+			"--keyword something",
 		"cmd:TOKEN_STORE={workspace}/tokens npx -y @scope/token-server@1.0.0 --no-auth /srv/some/folder",
 		"cmd:x ssh://git@example.invalid/repo", "https://example.invalid:8080/mcp?user=me@example.invalid",
 	} {
@@ -70,7 +76,10 @@ func TestOrdinaryValuesAreNoSecrets(t *testing.T) {
 
 func TestAStoredSecretIsReadFromTheEnvironment(t *testing.T) {
 	t.Setenv("API_KEY", "from-the-environment")
-	same(t, "from-the-environment", must(elsewhere(must(Parse("cmd:API_KEY=" + planted + " x"))).Resolve()).Env["API_KEY"])
+	same(
+		t, "from-the-environment",
+		must(elsewhere(must(Parse("cmd:API_KEY=" + planted + " x"))).Resolve()).Env["API_KEY"],
+	)
 
 	remote := elsewhere(must(Parse("https://example.invalid/?api_key=" + planted)))
 	_, err := remote.Resolve()
@@ -81,7 +90,10 @@ func TestAStoredSecretIsReadFromTheEnvironment(t *testing.T) {
 
 func TestEndpointsThatDifferOnlyInASecretKeepTheirOwn(t *testing.T) {
 	a, b := must(Parse("cmd:KEY=first-value x")).Stored(), must(Parse("cmd:KEY=second-value x")).Stored()
-	same(t, []string{"first-value", "second-value"}, []string{must(a.Resolve()).Env["KEY"], must(b.Stored().Resolve()).Env["KEY"]})
+	same(
+		t, []string{"first-value", "second-value"},
+		[]string{must(a.Resolve()).Env["KEY"], must(b.Stored().Resolve()).Env["KEY"]},
+	)
 }
 
 func TestHideFindsEveryEcho(t *testing.T) {
@@ -108,7 +120,9 @@ func TestASecretOfSeveralLinesIsHiddenLineByLine(t *testing.T) {
 		"-----BEGIN KEY-----\r\nMIIE" + planted + "\r\nZg==\r\n-----END KEY-----",
 		"{\n  \"type\": \"account\",\n  \"private_key\": \"MIIE\\n" + planted + "\"\n}",
 	} {
-		secrets := must(Endpoint{Transport: Stdio, Command: []string{"x"}, Env: map[string]string{"PRIVATE_KEY": key}}.Resolve()).Secrets
+		secrets := must(
+			Endpoint{Transport: Stdio, Command: []string{"x"}, Env: map[string]string{"PRIVATE_KEY": key}}.Resolve(),
+		).Secrets
 		for line := range strings.Lines(key) {
 			if shown := secrets.HideString(line); strings.Contains(shown, planted) {
 				t.Errorf("leaks: %s", shown)

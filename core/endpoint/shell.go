@@ -56,7 +56,9 @@ func splitCommand(line string) ([]string, error) {
 		inWord = true
 	}
 	if quote != 0 {
-		return nil, core.WithRemedy(fmt.Errorf("the command opens a %c quote and never closes it", quote), "close the quote")
+		return nil, core.WithRemedy(
+			fmt.Errorf("the command opens a %c quote and never closes it", quote), "close the quote",
+		)
 	}
 	if inWord {
 		words = append(words, word.String())

@@ -39,12 +39,13 @@ func TestParse(t *testing.T) {
 		`cmd:node "a b" 'c "d"' e\ f '' x=y`: stdio("node", "a b", `c "d"`, "e f", "", "x=y"),
 		`cmd:sh -c 'echo ${x} $y' "$Z-$1"`:   stdio("sh", "-c", "echo $${x} $y", "${Z}-$1"),
 		"cmd: ~/bin/x \\\n {workspace}/a~":   stdio("${userHome}/bin/x", "{workspace}/a~"),
-		`cmd:A=1 B="two words" run`:          {Transport: Stdio, Command: []string{"run"}, Env: map[string]string{"A": "1", "B": "two words"}},
-		"https://example.invalid/mcp?a=1,2":  {Transport: HTTP, URL: "https://example.invalid/mcp?a=1,2"},
-		"sse:http://[::1]:80/sse":            {Transport: SSE, URL: "http://[::1]:80/sse"},
-		"ollama:small:3b":                    {Transport: Ollama, Model: "small:3b"},
-		"anthropic:model@20260101":           {Transport: Anthropic, Model: "model@20260101"},
-		"replay:a#b.jsonl#org/model":         {Transport: Replay, File: "a#b.jsonl", Model: "org/model"},
+		`cmd:A=1 B="two words" run`: {Transport: Stdio, Command: []string{"run"},
+			Env: map[string]string{"A": "1", "B": "two words"}},
+		"https://example.invalid/mcp?a=1,2": {Transport: HTTP, URL: "https://example.invalid/mcp?a=1,2"},
+		"sse:http://[::1]:80/sse":           {Transport: SSE, URL: "http://[::1]:80/sse"},
+		"ollama:small:3b":                   {Transport: Ollama, Model: "small:3b"},
+		"anthropic:model@20260101":          {Transport: Anthropic, Model: "model@20260101"},
+		"replay:a#b.jsonl#org/model":        {Transport: Replay, File: "a#b.jsonl", Model: "org/model"},
 		"openai:org/m@1@http://localhost:1/v1,key=MINE,temperature=1": {Transport: OpenAI, Model: "org/m@1",
 			URL: "http://localhost:1/v1", KeyVar: "MINE", Options: map[string]string{"temperature": "1"}},
 	} {
@@ -135,7 +136,10 @@ func TestAStoredCommandFindsItsFilesFromAnotherFolder(t *testing.T) {
 	same(t, e.Command, must(stored.Resolve()).Command)
 
 	t.Chdir(t.TempDir())
-	same(t, []string{"node", script, "serve", filepath.Join(folder, "serve"), "./absent"}, must(stored.Stored().Resolve()).Command)
+	same(
+		t, []string{"node", script, "serve", filepath.Join(folder, "serve"), "./absent"},
+		must(stored.Stored().Resolve()).Command,
+	)
 	same(t, true, stored.SameLaunch(e))
 }
 

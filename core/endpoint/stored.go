@@ -137,8 +137,10 @@ func (x *expansion) secret(name string) (string, error) {
 		}
 	}
 	variable := variables[len(variables)-1]
-	return "", core.WithRemedy(fmt.Errorf("the secret %s was not stored, and the variable %s is not set", name, variable),
-		"export "+variable+", or spell the endpoint out again")
+	return "", core.WithRemedy(
+		fmt.Errorf("the secret %s was not stored, and the variable %s is not set", name, variable),
+		"export "+variable+", or spell the endpoint out again",
+	)
 }
 
 // Prefixes of the variables that stand in for a secret which was not stored, and

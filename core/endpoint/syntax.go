@@ -34,8 +34,10 @@ func parseFile(path, text string) (object, error) {
 	}
 	if strings.Count(text, "{")+strings.Count(text, "[") > maxBrackets {
 		if syntax := (*json.SyntaxError)(nil); errors.As(plainErr, &syntax) {
-			return nil, fmt.Errorf("line %d: %w, and the file is over the limit of %d brackets for anything but plain JSON",
-				lineAt(text, int(syntax.Offset)), plainErr, maxBrackets)
+			return nil, fmt.Errorf(
+				"line %d: %w, and the file is over the limit of %d brackets for anything but plain JSON",
+				lineAt(text, int(syntax.Offset)), plainErr, maxBrackets,
+			)
 		}
 	}
 	data, err := converterFor(path, text)(text)

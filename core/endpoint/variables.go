@@ -110,7 +110,9 @@ func (x *expansion) value(variable string) (string, error) {
 			return x.recordSecret(name, value, true), err
 		}
 	case kind != "env":
-		return "", core.WithRemedy(fmt.Errorf("only the client itself can expand ${%s}", variable), "put ${VARIABLE} in its place")
+		return "", core.WithRemedy(
+			fmt.Errorf("only the client itself can expand ${%s}", variable), "put ${VARIABLE} in its place",
+		)
 	}
 	value, set := x.lookup(name)
 	switch {

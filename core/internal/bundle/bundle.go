@@ -54,7 +54,9 @@ type header struct {
 	Observations int     `json:"observations"`
 }
 
-var errTooLarge = fmt.Errorf("it is over the limit of %d MiB, %d bodies or %d observations", maxSize>>20, maxBodies, maxObservations)
+var errTooLarge = fmt.Errorf(
+	"it is over the limit of %d MiB, %d bodies or %d observations", maxSize>>20, maxBodies, maxObservations,
+)
 
 // Encode returns the file's bytes. It refuses what Read would.
 func (b Bundle) Encode() ([]byte, error) {
@@ -86,7 +88,8 @@ func (b Bundle) Encode() ([]byte, error) {
 	if err = errors.Join(err, zip.Close()); err != nil {
 		return nil, err
 	}
-	return append(fmt.Appendf(nil, "%s%d %s\n", magic, formatVersion, core.Digest(packed.Bytes())), packed.Bytes()...), nil
+	line := fmt.Appendf(nil, "%s%d %s\n", magic, formatVersion, core.Digest(packed.Bytes()))
+	return append(line, packed.Bytes()...), nil
 }
 
 // limitedWriter fails once more than maxSize bytes have been written.
@@ -113,17 +116,26 @@ func Read(r io.Reader) (Bundle, error) {
 	spelled, digest, _ := strings.Cut(strings.TrimSpace(rest), " ")
 	version, err := strconv.Atoi(spelled)
 	if !marked || err != nil {
-		return Bundle{}, core.WithRemedy(errors.New("it is not a Touchstone export"), "make one with `"+remedy.Export.With("NAME", remedy.Output.With("FILE"))+"`")
+		return Bundle{}, core.WithRemedy(
+			errors.New("it is not a Touchstone export"),
+			"make one with `"+remedy.Export.With("NAME", remedy.Output.With("FILE"))+"`",
+		)
 	}
 	if version != formatVersion {
-		return Bundle{}, core.WithRemedy(fmt.Errorf("it has format %d, and this release reads format %d", version, formatVersion), "upgrade inspect")
+		return Bundle{}, core.WithRemedy(
+			fmt.Errorf("it has format %d, and this release reads format %d", version, formatVersion),
+			"upgrade inspect",
+		)
 	}
 	packed, err := io.ReadAll(in)
 	if err != nil {
 		return Bundle{}, err
 	}
 	if core.Digest(packed) != digest {
-		return Bundle{}, core.WithRemedy(errors.New("it fails its checksum: it was cut short or changed"), "export it again, and copy it as a binary file")
+		return Bundle{}, core.WithRemedy(
+			errors.New("it fails its checksum: it was cut short or changed"),
+			"export it again, and copy it as a binary file",
+		)
 	}
 	b, err := unpack(packed)
 	if err != nil {
@@ -188,7 +200,8 @@ func (h header) check() error {
 		return errors.New("it must hold one artifact or one session")
 	case len(h.Sizes) != len(h.digests()):
 		return errors.New("it lacks a body that it needs")
-	case len(h.Sizes) > maxBodies || h.Observations > maxObservations || slices.ContainsFunc(h.Sizes, func(n int64) bool { return n > maxSize }):
+	case len(h.Sizes) > maxBodies || h.Observations > maxObservations ||
+		slices.ContainsFunc(h.Sizes, func(n int64) bool { return n > maxSize }):
 		return errTooLarge
 	}
 	return nil

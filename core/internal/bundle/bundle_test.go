@@ -17,9 +17,13 @@ import (
 func session() Bundle {
 	bodies := [][]byte{[]byte("\n{first\x00"), bytes.Repeat([]byte("second"), 9000)}
 	return Bundle{
-		Session: &core.Session{ID: "abc", Kind: core.KindVerify, Uses: []string{core.Digest(bodies[0]), core.Digest(bodies[1])}},
-		Setup:   []byte(`{"a": 1.0}`), Bodies: bodies,
-		Log: []core.Observation{{Step: 1, Reply: []byte("\xff"), At: time.Unix(1, 2), Score: 0.1}, {Step: 2, Failure: "time-out"}},
+		Session: &core.Session{
+			ID: "abc", Kind: core.KindVerify, Uses: []string{core.Digest(bodies[0]), core.Digest(bodies[1])},
+		},
+		Setup: []byte(`{"a": 1.0}`), Bodies: bodies,
+		Log: []core.Observation{
+			{Step: 1, Reply: []byte("\xff"), At: time.Unix(1, 2), Score: 0.1}, {Step: 2, Failure: "time-out"},
+		},
 	}
 }
 
@@ -41,7 +45,10 @@ func seal(content []byte) []byte {
 }
 
 func TestRoundTrip(t *testing.T) {
-	for _, want := range []Bundle{session(), {Artifact: &core.Artifact{Name: "a", Digest: core.Digest([]byte("x"))}, Bodies: [][]byte{[]byte("x")}}} {
+	for _, want := range []Bundle{
+		session(), {Artifact: &core.Artifact{Name: "a", Digest: core.Digest([]byte("x"))},
+			Bodies: [][]byte{[]byte("x")}},
+	} {
 		got, err := Read(bytes.NewReader(encode(t, want)))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%v\n%.1000s", err, diff)
@@ -79,7 +86,13 @@ func TestTheCauseIsNamed(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	_, packed, _ := bytes.Cut(encode(f, Bundle{Session: &core.Session{Uses: []string{core.Digest(nil)}}, Bodies: [][]byte{nil}, Log: session().Log}), []byte("\n"))
+	_, packed, _ := bytes.Cut(
+		encode(
+			f,
+			Bundle{Session: &core.Session{Uses: []string{core.Digest(nil)}}, Bodies: [][]byte{nil}, Log: session().Log},
+		),
+		[]byte("\n"),
+	)
 	zip, _ := gzip.NewReader(bytes.NewReader(packed))
 	content, _ := io.ReadAll(zip)
 	f.Add(content)

@@ -166,12 +166,15 @@ func TestWhatAConfinedServerMayDo(t *testing.T) {
 
 func TestNothingOutlivesTheServer(t *testing.T) {
 	needSandbox(t)
-	p, err := Prepare(t.Context(), Command{Args: []string{"sh", "-c", "trap '' TERM; sleep 3600 & exit 7"}, Confine: true})
+	p, err := Prepare(
+		t.Context(), Command{Args: []string{"sh", "-c", "trap '' TERM; sleep 3600 & exit 7"}, Confine: true},
+	)
 	must(t, err)
 	cmd, err := p.Cmd(newWorkspace(t, workspace.Seed{}))
 	must(t, err)
 	var exit *exec.ExitError
-	if _, err := cmd.Output(); !errors.As(err, &exit) || exit.ExitCode() != 7 { // Output waits for all who hold the pipe
+	if _, err := cmd.Output(); !errors.As(err, &exit) ||
+		exit.ExitCode() != 7 { // Output waits for all who hold the pipe
 		t.Errorf("got %v", err)
 	}
 }
@@ -181,7 +184,11 @@ func TestBroadFoldersCannotBeAdded(t *testing.T) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	for _, dir := range []string{"/", "/tmp", home, filepath.Dir(home), home + "/missing"} {
-		if _, err := Prepare(t.Context(), Command{Args: []string{"true"}, Confine: true, Readable: []string{dir}}); core.Remedy(err) == "" {
+		if _, err := Prepare(
+			t.Context(), Command{Args: []string{"true"}, Confine: true, Readable: []string{dir}},
+		); core.Remedy(
+			err,
+		) == "" {
 			t.Errorf("%s: got %v", dir, err)
 		}
 	}
@@ -194,7 +201,9 @@ func rerun(t *testing.T, tests string, attributes *syscall.SysProcAttr, env ...s
 	binary, err := os.ReadFile(self(t))
 	must(t, err, os.Chmod(dir, 0o777))
 	cmd := exec.Command(put(t, dir, "sandbox.test", string(binary)), "-test.v", "-test.run", tests)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = dir, append(env, "PATH=/usr/bin:/bin", "HOME="+filepath.Join(dir, "home")), attributes
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = dir, append(
+		env, "PATH=/usr/bin:/bin", "HOME="+filepath.Join(dir, "home"),
+	), attributes
 	out, err := cmd.CombinedOutput()
 	if err != nil || !strings.Contains(string(out), "--- PASS") {
 		t.Fatalf("%v\n%s", err, out)
@@ -209,7 +218,10 @@ func TestAsAnUnprivilegedUser(t *testing.T) {
 		t.Skip("every test already runs as one")
 	}
 	const nobody = 65534
-	rerun(t, "Confinement|MayDo|Outlives|Layouts", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}})
+	rerun(
+		t, "Confinement|MayDo|Outlives|Layouts",
+		&syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}},
+	)
 }
 
 // A process whose own user is not mapped may create no user namespace, just as
@@ -221,7 +233,8 @@ func TestItRefusesWithoutNamespaces(t *testing.T) {
 		return
 	}
 	_, err := Prepare(t.Context(), Command{Args: []string{"true"}, Confine: true})
-	if err == nil || !strings.Contains(err.Error(), "cannot be enforced") || !strings.Contains(core.Remedy(err), remedy.Allow.String()) {
+	if err == nil || !strings.Contains(err.Error(), "cannot be enforced") ||
+		!strings.Contains(core.Remedy(err), remedy.Allow.String()) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -102,10 +102,14 @@ func (s *requirements) newPackageManager(program string, options []string, varia
 func (m packageManager) cacheKey(parts ...string) string {
 	settings := slices.DeleteFunc(os.Environ(), func(v string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(v), "=")
-		return !slices.Contains([]string{"NPM_CONFIG_REGISTRY", "UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_PYTHON"}, name)
+		return !slices.Contains(
+			[]string{"NPM_CONFIG_REGISTRY", "UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_PYTHON"}, name,
+		)
 	})
 	slices.Sort(settings)
-	sum := sha256.Sum256([]byte(strings.Join(slices.Concat([]string{m.program}, m.options, m.env, settings, parts), "\x00")))
+	sum := sha256.Sum256(
+		[]byte(strings.Join(slices.Concat([]string{m.program}, m.options, m.env, settings, parts), "\x00")),
+	)
 	return hex.EncodeToString(sum[:10])
 }
 
@@ -115,7 +119,10 @@ func (m packageManager) run(ctx context.Context, dir, stdin string, args ...stri
 	defer cancel()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, m.program, args...)
-	cmd.Env = append(append(os.Environ(), m.env...), "PATH="+filepath.Dir(m.program)+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	cmd.Env = append(
+		append(os.Environ(), m.env...),
+		"PATH="+filepath.Dir(m.program)+string(filepath.ListSeparator)+os.Getenv("PATH"),
+	)
 	cmd.Dir, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = dir, strings.NewReader(stdin), &stderr, time.Second
 	out, err := cmd.Output()
 	switch said := strings.Fields(strings.ReplaceAll(stderr.String(), "npm error", "")); {
@@ -201,7 +208,9 @@ func installOnce(key string, install func(dir string) error) (string, error) {
 // splitOptions parses the options at the start of a runner's arguments. valued
 // maps each option that takes a value to its long name; ignored lists those
 // that change nothing here.
-func splitOptions(runner string, args []string, valued map[string]string, ignored ...string) (options map[string][]string, rest []string, err error) {
+func splitOptions(
+	runner string, args []string, valued map[string]string, ignored ...string,
+) (options map[string][]string, rest []string, err error) {
 	options = map[string][]string{}
 	for ; len(args) > 0 && strings.HasPrefix(args[0], "-"); args = args[1:] {
 		name, value, hasValue := strings.Cut(args[0], "=")
@@ -229,6 +238,10 @@ func withInstallRemedy(err error) error {
 }
 
 func fetchError(spec string, err error) error {
-	return core.WithRemedy(fmt.Errorf("cannot fetch %s: %w", spec, err),
-		"check the name, the version and the network; no package is built outside the sandbox: if this one must be, install it yourself and name the command that runs it")
+	return core.WithRemedy(
+		fmt.Errorf("cannot fetch %s: %w", spec, err),
+		"check the name, the version and the network; "+
+			"no package is built outside the sandbox: if this one must be, install it yourself and name the "+
+			"command that runs it",
+	)
 }

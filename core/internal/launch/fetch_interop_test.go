@@ -102,7 +102,10 @@ func checkRunner(t *testing.T, registry *httptest.Server, runner string, env map
 			t.Errorf("%s resolved to %+v, %v", spec, p, err)
 		}
 	}
-	if _, err := Prepare(t.Context(), command("greeter@0.1.0")); err == nil || !strings.Contains(err.Error(), "cannot fetch greeter@0.1.0") {
+	if _, err := Prepare(
+		t.Context(), command("greeter@0.1.0"),
+	); err == nil ||
+		!strings.Contains(err.Error(), "cannot fetch greeter@0.1.0") {
 		t.Errorf("a release that cannot be had: %v", err)
 	}
 	if paths.Exists(marker) {
@@ -119,14 +122,24 @@ func TestInteropNPX(t *testing.T) {
 	marker := filepath.Join(t.TempDir(), "ran")
 	pages, releases := map[string]string{}, []string{}
 	for _, version := range []string{"1.0.0", "2.0.0"} {
-		fields := fmt.Sprintf(`"name":"greeter","version":%q,"bin":{"greet":"cli.js"},"scripts":{"postinstall":"touch %s","prepare":"touch %[2]s"}`, version, marker)
-		releases = append(releases, fmt.Sprintf(`%q:{%s,"hasInstallScript":true,"dist":{"tarball":"BASE/%[1]s.tgz"}}`, version, fields))
+		fields := fmt.Sprintf(
+			`"name":"greeter","version":%q,"bin":{"greet":"cli.js"},"scripts":{"postinstall":"touch %s",`+
+				`"prepare":"touch %[2]s"}`,
+			version, marker,
+		)
+		releases = append(
+			releases,
+			fmt.Sprintf(`%q:{%s,"hasInstallScript":true,"dist":{"tarball":"BASE/%[1]s.tgz"}}`, version, fields),
+		)
 		pages["/"+version+".tgz"] = tarball(t, map[string]string{
 			"package/package.json": "{" + fields + "}",
-			"package/cli.js":       "#!/usr/bin/env node\nconsole.log(require('./package.json').version, process.argv[2])\n",
+			"package/cli.js": "#!/usr/bin/env node\n" +
+				"console.log(require('./package.json').version, process.argv[2])\n",
 		})
 	}
-	pages["/greeter"] = `{"name":"greeter","dist-tags":{"latest":"2.0.0"},"versions":{` + strings.Join(releases, ",") + "}}"
+	pages["/greeter"] = `{"name":"greeter","dist-tags":{"latest":"2.0.0"},"versions":{` + strings.Join(
+		releases, ",",
+	) + "}}"
 	registry := index(t, pages)
 	checkRunner(t, registry, "npx -y", map[string]string{"npm_config_registry": registry.URL}, marker)
 }
@@ -147,16 +160,26 @@ func TestInteropUVX(t *testing.T) {
 		})
 	}
 	registry := index(t, pages)
-	checkRunner(t, registry, fmt.Sprintf("%s/uvx --python %[1]s/python --default-index %s/simple", bin, registry.URL), nil, marker)
+	checkRunner(
+		t, registry, fmt.Sprintf("%s/uvx --python %[1]s/python --default-index %s/simple", bin, registry.URL), nil,
+		marker,
+	)
 }
 
 func TestInteropInstalledRuntimes(t *testing.T) {
 	python := filepath.Join(folderFrom(t, "TOUCHSTONE_PYTHON"), "bin", "python")
 	project := t.TempDir()
-	must(t, os.Symlink(filepath.Join(folderFrom(t, "TOUCHSTONE_NPM"), "node_modules"), filepath.Join(project, "node_modules")))
+	must(
+		t,
+		os.Symlink(
+			filepath.Join(folderFrom(t, "TOUCHSTONE_NPM"), "node_modules"), filepath.Join(project, "node_modules"),
+		),
+	)
 	for _, args := range [][]string{
 		{python, put(t, t.TempDir(), "server.py", "import mcp.types, ssl\nprint('loaded')")},
-		{"node", put(t, project, "server.js", "require('zod'); require('os').userInfo(); console.log(require('child_process').execSync('echo loaded').toString())")},
+		{"node", put(t, project, "server.js",
+			"require('zod'); require('os').userInfo(); "+
+				"console.log(require('child_process').execSync('echo loaded').toString())")},
 	} {
 		if got := run(t, Command{Args: args, Confine: true}, newWorkspace(t, workspace.Seed{})); got != "loaded" {
 			t.Errorf("%s: %s", args[0], got)

@@ -21,8 +21,10 @@ func TestSpecs(t *testing.T) {
 			"./a": "", "user/repo": "", "github:u/r": "", "a@file:..": "", "a@..": "", "a.tgz": "", "-g": "", "": "",
 		}},
 		{uv, map[string]string{
-			"a": "a@", "a@latest": "a@", "a[cli]>=1,<2": "a@", "a==1.*": "a@", "a@1.2": "a@1.2", "a[x]==1.2rc1": "a@1.2rc1",
-			".": "", "git+https://example.invalid/a": "", "a @ file:///a": "", "a-1-py3-none-any.whl": "", "-e": "",
+			"a": "a@", "a@latest": "a@", "a[cli]>=1,<2": "a@", "a==1.*": "a@", "a@1.2": "a@1.2",
+			"a[x]==1.2rc1": "a@1.2rc1",
+			".":            "", "git+https://example.invalid/a": "", "a @ file:///a": "",
+			"a-1-py3-none-any.whl": "", "-e": "",
 		}},
 	} {
 		for spec, want := range c.want {
@@ -37,11 +39,19 @@ func TestSpecs(t *testing.T) {
 func TestSplitOptions(t *testing.T) {
 	valued := map[string]string{"-p": "--package", "--package": "--package"}
 	options, rest, err := splitOptions("npx", strings.Fields("-y -p a --package=b -- run -p c"), valued, "-y")
-	if got := strings.Join(options["--package"], " ") + "; " + strings.Join(rest, " "); err != nil || got != "a b; run -p c" {
+	if got := strings.Join(
+		options["--package"], " ",
+	) + "; " + strings.Join(
+		rest, " ",
+	); err != nil ||
+		got != "a b; run -p c" {
 		t.Errorf("got %q, %v", got, err)
 	}
 	for line, cause := range map[string]string{"--call x": "--call", "-y": "no package", "-p": "-p"} {
-		if _, _, err := splitOptions("npx", strings.Fields(line), valued, "-y"); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, _, err := splitOptions(
+			"npx", strings.Fields(line), valued, "-y",
+		); err == nil ||
+			!strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v", line, err)
 		}
 	}
@@ -55,7 +65,8 @@ func FuzzSpecs(f *testing.F) {
 	f.Fuzz(func(t *testing.T, spec string) {
 		_, notNPM := parseNPMSpec(spec)
 		_, notUV := parsePythonPackage(spec)
-		if (notNPM == nil || notUV == nil) && (strings.ContainsAny(spec[:1], "-./") || strings.ContainsAny(spec, ":\n\\")) {
+		if (notNPM == nil || notUV == nil) &&
+			(strings.ContainsAny(spec[:1], "-./") || strings.ContainsAny(spec, ":\n\\")) {
 			t.Errorf("accepted %q", spec)
 		}
 	})

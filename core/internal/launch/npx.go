@@ -21,9 +21,12 @@ const maxManifestBytes = 1 << 20
 // parseNPMSpec accepts a package of the registry. Git, file and URL specs are
 // refused: preparing one may run its code.
 func parseNPMSpec(spec string) (Package, error) {
-	m := regexp.MustCompile(`^((?:@[\w~-][\w.~-]*/)?\w[\w.~-]*)(?:@([\w^~<>=*][\w.^~<>=*|+ -]*))?$`).FindStringSubmatch(spec)
+	m := regexp.MustCompile(`^((?:@[\w~-][\w.~-]*/)?\w[\w.~-]*)(?:@([\w^~<>=*][\w.^~<>=*|+ -]*))?$`).
+		FindStringSubmatch(spec)
 	if m == nil || regexp.MustCompile(`(?i)\.(tgz|tar|tar\.gz)$`).MatchString(spec) {
-		return Package{}, withInstallRemedy(fmt.Errorf("the sandbox fetches only packages of the registry, and %q is not one", spec))
+		return Package{}, withInstallRemedy(
+			fmt.Errorf("the sandbox fetches only packages of the registry, and %q is not one", spec),
+		)
 	}
 	p := Package{Spec: spec, Name: m[1], Floating: true}
 	if regexp.MustCompile(`^\d+\.\d+\.\d+(-[\w.-]+)?$`).MatchString(m[2]) {
@@ -34,9 +37,15 @@ func parseNPMSpec(spec string) (Package, error) {
 
 // fetchNPM installs the packages of an npx command, and returns the command that runs them.
 func (s *requirements) fetchNPM(ctx context.Context, npm string, args []string) ([]string, error) {
-	options, args, err := splitOptions("npx", args,
-		map[string]string{"-p": "--package", "--package": "--package", "--registry": "--registry", "--loglevel": "--loglevel"},
-		"-y", "--yes", "--no", "--no-install", "-q", "--quiet", "-s", "--silent", "--prefer-offline", "--prefer-online", "--ignore-scripts")
+	options, args, err := splitOptions(
+		"npx", args,
+		map[string]string{
+			"-p": "--package", "--package": "--package", "--registry": "--registry",
+			"--loglevel": "--loglevel",
+		},
+		"-y", "--yes", "--no", "--no-install", "-q", "--quiet", "-s", "--silent", "--prefer-offline",
+		"--prefer-online", "--ignore-scripts",
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +63,10 @@ func (s *requirements) fetchNPM(ctx context.Context, npm string, args []string) 
 		specs = args[:1]
 	}
 	// Without git, no dependency can be one whose prepare script npm would run.
-	flags := []string{"--ignore-scripts", "--git=false-git", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"}
+	flags := []string{
+		"--ignore-scripts", "--git=false-git", "--no-audit", "--no-fund", "--no-update-notifier",
+		"--loglevel=error",
+	}
 	for _, registry := range options["--registry"] {
 		flags = append(flags, "--registry="+registry)
 	}
@@ -106,7 +118,9 @@ func (s *requirements) installNPM(ctx context.Context, npm packageManager, specs
 			return "", err
 		}
 		if p.Floating {
-			p.Version, err = resolveVersion(npm.cacheKey(spec), func(dir string) (string, error) { return npmVersion(ctx, npm, dir, p) })
+			p.Version, err = resolveVersion(
+				npm.cacheKey(spec), func(dir string) (string, error) { return npmVersion(ctx, npm, dir, p) },
+			)
 			if err != nil {
 				return "", fetchError(spec, err)
 			}
@@ -117,7 +131,8 @@ func (s *requirements) installNPM(ctx context.Context, npm packageManager, specs
 		if err := os.WriteFile(filepath.Join(dir, "package.json"), []byte("{}\n"), 0o644); err != nil {
 			return err
 		}
-		_, err := npm.run(ctx, dir, "", slices.Concat([]string{"install", "--prefix", dir, "--save-exact"}, npm.options, pinned)...)
+		install := []string{"install", "--prefix", dir, "--save-exact"}
+		_, err := npm.run(ctx, dir, "", slices.Concat(install, npm.options, pinned)...)
 		return err
 	})
 	if err != nil {
@@ -128,7 +143,8 @@ func (s *requirements) installNPM(ctx context.Context, npm packageManager, specs
 
 // npmVersion asks npm which release it would install.
 func npmVersion(ctx context.Context, npm packageManager, dir string, p Package) (string, error) {
-	out, err := npm.run(ctx, dir, "", slices.Concat([]string{"pack", "--prefix", dir, "--dry-run", "--json", "--prefer-online"}, npm.options, []string{p.Spec})...)
+	pack := []string{"pack", "--prefix", dir, "--dry-run", "--json", "--prefer-online"}
+	out, err := npm.run(ctx, dir, "", slices.Concat(pack, npm.options, []string{p.Spec})...)
 	if err != nil {
 		return "", err
 	}
@@ -145,15 +161,21 @@ func npmVersion(ctx context.Context, npm packageManager, dir string, p Package) 
 // named after the package.
 func npmBin(dir, name string) (string, error) {
 	var manifest struct{ Bin json.RawMessage }
-	if err := json.Unmarshal([]byte(readStart(filepath.Join(dir, "node_modules", name, "package.json"), maxManifestBytes)), &manifest); err != nil {
+	text := readStart(filepath.Join(dir, "node_modules", name, "package.json"), maxManifestBytes)
+	if err := json.Unmarshal([]byte(text), &manifest); err != nil {
 		return "", fmt.Errorf("reading the manifest of %s: %w", name, err)
 	}
 	var bins map[string]string
-	if strings.HasPrefix(string(manifest.Bin), `"`) || json.Unmarshal(manifest.Bin, &bins) == nil && bins[path.Base(name)] != "" {
+	if strings.HasPrefix(string(manifest.Bin), `"`) ||
+		json.Unmarshal(manifest.Bin, &bins) == nil && bins[path.Base(name)] != "" {
 		return path.Base(name), nil
 	}
 	if len(slices.Compact(slices.Sorted(maps.Values(bins)))) == 1 {
 		return path.Base(slices.Min(slices.Collect(maps.Keys(bins)))), nil
 	}
-	return "", withInstallRemedy(fmt.Errorf("%s has %d commands and none of its own name; choose one with npx -p %[1]s COMMAND", name, len(bins)))
+	return "", withInstallRemedy(
+		fmt.Errorf(
+			"%s has %d commands and none of its own name; choose one with npx -p %[1]s COMMAND", name, len(bins),
+		),
+	)
 }

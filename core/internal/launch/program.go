@@ -34,7 +34,8 @@ type Command struct {
 // NeedsWorkspace reports whether the command is confined or names the workspace.
 func (c Command) NeedsWorkspace() bool {
 	parts := slices.Concat(c.Args, slices.Collect(maps.Values(c.Env)), []string{c.Dir})
-	return c.Confine || slices.ContainsFunc(parts, func(s string) bool { return strings.Contains(s, workspace.Placeholder) })
+	return c.Confine ||
+		slices.ContainsFunc(parts, func(s string) bool { return strings.Contains(s, workspace.Placeholder) })
 }
 
 // Program is a command that is ready to start, any number of times.
@@ -68,7 +69,10 @@ func Prepare(ctx context.Context, c Command) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{Packages: needs.packages, Installs: needs.installs, Homes: needs.homes, args: args, dir: c.Dir, confine: c.Confine}
+	p := &Program{
+		Packages: needs.packages, Installs: needs.installs, Homes: needs.homes, args: args, dir: c.Dir,
+		confine: c.Confine,
+	}
 	if !c.Confine {
 		p.env = inheritedEnv()
 		if p.dir == "" && c.NeedsWorkspace() && !needs.needsBaseDir {

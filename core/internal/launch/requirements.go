@@ -37,7 +37,10 @@ func newRequirements(c Command) *requirements {
 	if strings.Contains(base, workspace.Placeholder) {
 		base = ""
 	}
-	return &requirements{given: c, base: paths.Real(base), homes: paths.Homes(), env: map[string]string{}, seen: map[string]bool{}}
+	return &requirements{
+		given: c, base: paths.Real(base), homes: paths.Homes(), env: map[string]string{},
+		seen: map[string]bool{},
+	}
 }
 
 // addCommand adds what a command line needs, and returns it as it should be run: with
@@ -175,7 +178,9 @@ func (s *requirements) lookPath(name string) (string, error) {
 // holdsPrivateFolder reports whether dir holds a home folder or a place that the sandbox
 // replaces, and so is never shown whole.
 func (s *requirements) holdsPrivateFolder(dir string) bool {
-	private := append([]string{sandbox.Home, "/tmp", "/var/tmp", "/run", "/proc", "/dev", paths.Real(os.TempDir())}, s.homes...)
+	private := append(
+		[]string{sandbox.Home, "/tmp", "/var/tmp", "/run", "/proc", "/dev", paths.Real(os.TempDir())},
+		s.homes...)
 	dir = paths.Real(dir)
 	return slices.ContainsFunc(private, func(p string) bool { return paths.Within(p, dir) })
 }
@@ -229,11 +234,17 @@ func isInterpreter(program string) bool {
 }
 
 func isSource(file string) bool {
-	return slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".pyz", ".rb", ".pl", ".php", ".sh", ".jar"}, filepath.Ext(file))
+	return slices.Contains(
+		[]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".pyz", ".rb", ".pl", ".php", ".sh", ".jar"},
+		filepath.Ext(file),
+	)
 }
 
 func isProject(dir string) bool {
-	return holdsAny(dir, "package.json", "deno.json", "pyproject.toml", "setup.py", "requirements.txt", "Gemfile", "composer.json")
+	return holdsAny(
+		dir, "package.json", "deno.json", "pyproject.toml", "setup.py", "requirements.txt", "Gemfile",
+		"composer.json",
+	)
 }
 
 func holdsAny(dir string, names ...string) bool {

@@ -21,10 +21,13 @@ func TestLayouts(t *testing.T) {
 		shown, hidden    string
 	}{
 		"nvm and a project": {
-			runtime: ".nvm/versions/node/v20/bin/node", command: "~/.nvm/versions/node/v20/bin/node ~/code/app/dist/index.js ~/code/notes.txt",
-			texts:  map[string]string{"code/app/dist/package.json": `{"type":"module"}`},
-			links:  map[string]string{"code/node_modules/@org/linked": "~/code/linked", "code/node_modules/keys": "~/.ssh"},
-			shown:  ".nvm/versions/node/v20/lib/x code/app/package.json code/app/dist/index.js code/app/data code/node_modules/dep/x code/linked/package.json",
+			runtime: ".nvm/versions/node/v20/bin/node",
+			command: "~/.nvm/versions/node/v20/bin/node ~/code/app/dist/index.js ~/code/notes.txt",
+			texts:   map[string]string{"code/app/dist/package.json": `{"type":"module"}`},
+			links: map[string]string{"code/node_modules/@org/linked": "~/code/linked",
+				"code/node_modules/keys": "~/.ssh"},
+			shown: ".nvm/versions/node/v20/lib/x code/app/package.json code/app/dist/index.js " +
+				"code/app/data code/node_modules/dep/x code/linked/package.json",
 			hidden: ".nvm/alias code/notes.txt code/other/package.json .ssh/key",
 		},
 		"a script in the home itself": {
@@ -33,14 +36,19 @@ func TestLayouts(t *testing.T) {
 		},
 		"a script with no package": {
 			runtime: ".local/bin/python3", command: "~/.local/bin/python3 ~/Downloads/server.py",
-			shown:  "Downloads/server.py Downloads/util.py Downloads/pkg/__init__.py .local/lib/python3.12/site-packages/x",
+			shown: "Downloads/server.py Downloads/util.py Downloads/pkg/__init__.py " +
+				".local/lib/python3.12/site-packages/x",
 			hidden: "Downloads/taxes.pdf .local/share/touchstone/store.db",
 		},
 		"a virtual environment": {
 			runtime: ".pyenv/versions/3.12/bin/python3.12", command: "~/venv/bin/python -m server",
 			links: map[string]string{"venv/bin/python": "~/.pyenv/versions/3.12/bin/python3.12"},
-			texts: map[string]string{"venv/lib/python3.12/site-packages/a-1.dist-info/direct_url.json": `{"url":"file://~/src/a","dir_info":{"editable":true}}`},
-			shown: "venv/pyvenv.cfg .pyenv/versions/3.12/lib/python3.12/os.py src/a/pyproject.toml", hidden: "src/b/pyproject.toml .pyenv/version",
+			texts: map[string]string{
+				"venv/lib/python3.12/site-packages/a-1.dist-info/direct_url.json": `{"url":"file://~/src/a",` +
+					`"dir_info":{"editable":true}}`,
+			},
+			shown:  "venv/pyvenv.cfg .pyenv/versions/3.12/lib/python3.12/os.py src/a/pyproject.toml",
+			hidden: "src/b/pyproject.toml .pyenv/version",
 		},
 		"conda": {
 			runtime: "conda/envs/a/bin/server", command: "~/conda/envs/a/bin/server",
@@ -73,8 +81,15 @@ func TestLayouts(t *testing.T) {
 				link = filepath.Join(home, link)
 				must(t, os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(inHome(target), link))
 			}
-			command := Command{Args: strings.Fields(inHome(c.command)), Env: map[string]string{"TOP": home, "FILES": strings.Join(files, " ")}, Confine: true}
-			if got := strings.Fields(run(t, command, newWorkspace(t, workspace.Seed{}))); !slices.Equal(got, strings.Fields(c.shown)) {
+			command := Command{
+				Args: strings.Fields(inHome(c.command)),
+				Env:  map[string]string{"TOP": home, "FILES": strings.Join(files, " ")}, Confine: true,
+			}
+			if got := strings.Fields(
+				run(t, command, newWorkspace(t, workspace.Seed{})),
+			); !slices.Equal(
+				got, strings.Fields(c.shown),
+			) {
 				t.Errorf("it read %v\nwant     %v", got, c.shown)
 			}
 		})
@@ -86,7 +101,9 @@ func TestRelativePathsSurviveTheMoveToTheWorkspace(t *testing.T) {
 	t.Chdir(filepath.Dir(put(t, t.TempDir(), "server.sh", "cat notes.txt")))
 	w := newWorkspace(t, workspace.Seed{{Path: "notes.txt", Data: []byte("seeded")}})
 	for _, confine := range []bool{false, true} {
-		if got := run(t, Command{Args: []string{"sh", "server.sh", workspace.Placeholder}, Confine: confine}, w); got != "seeded" {
+		if got := run(
+			t, Command{Args: []string{"sh", "server.sh", workspace.Placeholder}, Confine: confine}, w,
+		); got != "seeded" {
 			t.Errorf("confined %v: %q", confine, got)
 		}
 	}

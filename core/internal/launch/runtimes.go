@@ -104,7 +104,8 @@ func (s *requirements) addPythonEnv(top string) {
 	}
 	for line := range strings.Lines(readStart(filepath.Join(top, "pyvenv.cfg"), 4096)) {
 		name, dir, _ := strings.Cut(line, "=")
-		if python := filepath.Join(strings.TrimSpace(dir), "python3"); strings.TrimSpace(name) == "home" && paths.IsFile(python) {
+		python := filepath.Join(strings.TrimSpace(dir), "python3")
+		if strings.TrimSpace(name) == "home" && paths.IsFile(python) {
 			s.addProgram(python)
 		}
 	}
@@ -215,8 +216,10 @@ func (s *requirements) addSources(dir, ext string) (found bool) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		p := filepath.Join(dir, entry.Name())
-		sibling := entry.Type().IsRegular() && isSource(p) && (filepath.Ext(p) == ".py") == (ext == ".py") && filepath.Ext(p) != ".sh"
-		if isSource(ext) && sibling && !s.holdsPrivateFolder(dir) || entry.IsDir() && ext == ".py" && holdsAny(p, "__init__.py", "__main__.py") {
+		sibling := entry.Type().IsRegular() && isSource(p) && (filepath.Ext(p) == ".py") == (ext == ".py") &&
+			filepath.Ext(p) != ".sh"
+		if isSource(ext) && sibling && !s.holdsPrivateFolder(dir) ||
+			entry.IsDir() && ext == ".py" && holdsAny(p, "__init__.py", "__main__.py") {
 			found = s.allowRead(p) || found
 		}
 	}
@@ -226,12 +229,15 @@ func (s *requirements) addSources(dir, ext string) (found bool) {
 // addNodeModules makes readable every folder in which Node would look for the
 // dependencies of file, and the packages that are linked into them.
 func (s *requirements) addNodeModules(file string) {
-	if ext := filepath.Ext(file); !strings.Contains(file, "/node_modules/") && !slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".json"}, ext) {
+	isNodeFile := slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".json"}, filepath.Ext(file))
+	if !isNodeFile && !strings.Contains(file, "/node_modules/") {
 		return
 	}
 	for dir := range ancestors(file) {
 		modules := filepath.Join(dir, "node_modules")
-		if !s.firstVisit("modules", modules) || !paths.IsDir(modules) || filepath.Base(paths.Real(modules)) != "node_modules" || !s.allowRead(modules) {
+		if !s.firstVisit("modules", modules) || !paths.IsDir(modules) ||
+			filepath.Base(paths.Real(modules)) != "node_modules" ||
+			!s.allowRead(modules) {
 			continue
 		}
 		s.addInstall(dir)
@@ -252,7 +258,8 @@ func (s *requirements) addLinkedPackages(dir string) {
 		switch {
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), "@"):
 			s.addLinkedPackages(p)
-		case entry.Type() == os.ModeSymlink && holdsAny(p, "package.json") && !paths.Within(paths.Real(p), paths.Real(dir)):
+		case entry.Type() == os.ModeSymlink && holdsAny(p, "package.json") &&
+			!paths.Within(paths.Real(p), paths.Real(dir)):
 			if s.allowRead(p) {
 				s.addProject(paths.Real(p))
 			}

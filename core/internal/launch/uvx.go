@@ -23,9 +23,12 @@ type pythonPackage struct {
 // parsePythonPackage accepts a name with optional extras and versions, in the
 // spelling of pip or of uvx. Paths and URLs are refused: they need a build.
 func parsePythonPackage(spec string) (pythonPackage, error) {
-	m := regexp.MustCompile(`^(\w[\w.-]*)(\[[\w, .-]*\])?(?:@(latest|\d[\w.!+]*)| *([<>=!~][\w.!+*<>=~, ]*))?$`).FindStringSubmatch(spec)
+	m := regexp.MustCompile(`^(\w[\w.-]*)(\[[\w, .-]*\])?(?:@(latest|\d[\w.!+]*)| *([<>=!~][\w.!+*<>=~, ]*))?$`).
+		FindStringSubmatch(spec)
 	if m == nil || regexp.MustCompile(`(?i)\.(whl|zip|tgz|tar\.gz)$`).MatchString(m[1]) {
-		return pythonPackage{}, withInstallRemedy(fmt.Errorf("the sandbox fetches only packages of an index, and %q is not one", spec))
+		return pythonPackage{}, withInstallRemedy(
+			fmt.Errorf("the sandbox fetches only packages of an index, and %q is not one", spec),
+		)
 	}
 	r := pythonPackage{Package{Spec: spec, Name: m[1], Floating: true}, m[2], m[4]}
 	if m[3] != "" && m[3] != "latest" {
@@ -67,7 +70,10 @@ func (s *requirements) fetchUV(ctx context.Context, program string, args []strin
 			}
 		}
 	}
-	uv := s.newPackageManager(program, append(flags, "--no-build", "--quiet"), "UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL")
+	uv := s.newPackageManager(
+		program, append(flags, "--no-build", "--quiet"), "UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX",
+		"UV_EXTRA_INDEX_URL",
+	)
 	dir, err := s.installUV(ctx, uv, python, specs)
 	if err != nil {
 		return nil, err
@@ -75,7 +81,9 @@ func (s *requirements) fetchUV(ctx context.Context, program string, args []strin
 	venv := filepath.Join(dir, "venv")
 	bin := filepath.Join(venv, "bin", filepath.Base(name))
 	if !paths.IsFile(bin) {
-		return nil, withInstallRemedy(fmt.Errorf("%s has no command %s; choose one with uvx --from %[1]s COMMAND", specs[0], name))
+		return nil, withInstallRemedy(
+			fmt.Errorf("%s has no command %s; choose one with uvx --from %[1]s COMMAND", specs[0], name),
+		)
 	}
 	s.addProgram(filepath.Join(dir, "python"))
 	s.allowRead(dir)
@@ -94,7 +102,10 @@ func (s *requirements) installUV(ctx context.Context, uv packageManager, python,
 			return "", err
 		}
 		if i == 0 && r.Floating {
-			r.Version, err = resolveVersion(uv.cacheKey(append(python, spec)...), func(dir string) (string, error) { return uvVersion(ctx, uv, dir, python, r) })
+			r.Version, err = resolveVersion(
+				uv.cacheKey(append(python, spec)...),
+				func(dir string) (string, error) { return uvVersion(ctx, uv, dir, python, r) },
+			)
 			if err != nil {
 				return "", fetchError(spec, err)
 			}
@@ -104,7 +115,10 @@ func (s *requirements) installUV(ctx context.Context, uv packageManager, python,
 		}
 		wanted = append(wanted, r.Name+r.extras+r.constraint)
 	}
-	dir, err := installOnce(uv.cacheKey(slices.Concat(python, wanted)...), func(dir string) error { return fillVenv(ctx, uv, dir, python, wanted) })
+	dir, err := installOnce(
+		uv.cacheKey(slices.Concat(python, wanted)...),
+		func(dir string) error { return fillVenv(ctx, uv, dir, python, wanted) },
+	)
 	if err != nil {
 		return "", fetchError(specs[0], err)
 	}
@@ -115,7 +129,8 @@ func (s *requirements) installUV(ctx context.Context, uv packageManager, python,
 // beforehand, because a wheel can overwrite any file of the environment.
 func fillVenv(ctx context.Context, uv packageManager, dir string, python, wanted []string) error {
 	venv := filepath.Join(dir, "venv")
-	if _, err := uv.run(ctx, dir, "", slices.Concat([]string{"venv", "--quiet", "--no-project", "--relocatable"}, python, []string{venv})...); err != nil {
+	create := []string{"venv", "--quiet", "--no-project", "--relocatable"}
+	if _, err := uv.run(ctx, dir, "", slices.Concat(create, python, []string{venv})...); err != nil {
 		return err
 	}
 	interpreter := filepath.Join(venv, "bin", "python")
@@ -133,7 +148,8 @@ func fillVenv(ctx context.Context, uv packageManager, dir string, python, wanted
 	}
 	// A read-only environment would be compiled anew at every start. This runs
 	// none of its code, and a file that does not compile is no reason to stop.
-	_, _ = packageManager{program: base}.run(ctx, dir, "", "-I", "-S", "-m", "compileall", "-qq", filepath.Join(venv, "lib"))
+	compiler := packageManager{program: base}
+	_, _ = compiler.run(ctx, dir, "", "-I", "-S", "-m", "compileall", "-qq", filepath.Join(venv, "lib"))
 	return ctx.Err()
 }
 

@@ -35,7 +35,8 @@ func TestAWatchedServerMayWriteBesideItsCode(t *testing.T) {
 			if out, err := cmd.CombinedOutput(); err != nil {
 				t.Fatalf("%v: %s", err, out)
 			}
-			if files := monitor.Take().Files; len(files) != 1 || files[0].Path != state || string(files[0].Data) != "note\n" {
+			if files := monitor.Take().Files; len(files) != 1 || files[0].Path != state ||
+				string(files[0].Data) != "note\n" {
 				t.Errorf("got %v", files)
 			}
 			if paths.Exists(state) {

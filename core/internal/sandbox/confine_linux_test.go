@@ -110,8 +110,15 @@ func TestOlderKernelsKeepSocketsOut(t *testing.T) {
 	needSandbox(t)
 	dir := shortTempDir(t)
 	socket := listen(t, "unix", filepath.Join(dir, "s"))
-	for object, want := range map[[2]string]string{{"unix", socket}: "permission denied", {"serve", "tcp 127.0.0.1:0"}: "done"} {
-		cmd, err := host.command(plan{Args: []string{self(t), "try", object[0], object[1]}, Dir: "/", Mounts: planMounts([]string{self(t), dir}), ABI: 1})
+	for object, want := range map[[2]string]string{
+		{"unix", socket}: "permission denied", {"serve", "tcp 127.0.0.1:0"}: "done",
+	} {
+		cmd, err := host.command(
+			plan{
+				Args: []string{self(t), "try", object[0], object[1]}, Dir: "/",
+				Mounts: planMounts([]string{self(t), dir}), ABI: 1,
+			},
+		)
 		must(t, err)
 		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), want) {
 			t.Errorf("%v: got %s (%v), want %s", object, out, err, want)
@@ -124,7 +131,10 @@ func TestAHomeInsideSomethingReadableIsVeiled(t *testing.T) {
 	home := filepath.Join(outer, "home")
 	runtime := put(t, home, "runtime", "")
 	t.Setenv("HOME", home)
-	plan := slices.DeleteFunc(planMounts([]string{runtime, outer, put(t, outer, "x", "")}), func(m mount) bool { return !paths.Within(m.Path, outer) })
+	plan := slices.DeleteFunc(
+		planMounts([]string{runtime, outer, put(t, outer, "x", "")}),
+		func(m mount) bool { return !paths.Within(m.Path, outer) },
+	)
 	if want := []mount{{Path: outer}, {Path: home, Empty: true}, {Path: runtime}}; !slices.Equal(plan, want) {
 		t.Errorf("got %v, want %v", plan, want)
 	}

@@ -121,7 +121,8 @@ func foreignFolders(code string) []string {
 		entries, _ := os.ReadDir(oldRoot + folders[i])
 		for _, entry := range entries {
 			folder := filepath.Join(folders[i], entry.Name())
-			if entry.IsDir() && len(folders) < maxForeignFolders && unix.Access(oldRoot+folder, unix.R_OK|unix.X_OK) == nil {
+			if entry.IsDir() && len(folders) < maxForeignFolders &&
+				unix.Access(oldRoot+folder, unix.R_OK|unix.X_OK) == nil {
 				folders = append(folders, folder)
 			}
 		}

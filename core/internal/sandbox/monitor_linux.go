@@ -93,7 +93,9 @@ func (m *monitor) run() {
 	}
 	tasks := taskCount{proc: descriptorPath(root) + "/proc"}
 	m.running.Go(func() {
-		m.checkPeriodically(checkEvery, func() string { return cmp.Or(tasks.exceededLimit(), checkPrivateFolders(m.inMemory)) })
+		m.checkPeriodically(
+			checkEvery, func() string { return cmp.Or(tasks.exceededLimit(), checkPrivateFolders(m.inMemory)) },
+		)
 	})
 	if dir := m.plan.Workspace; dir != "" {
 		m.running.Go(func() { m.checkPeriodically(checkWorkspaceEvery, func() string { return checkWorkspace(dir) }) })

@@ -98,7 +98,8 @@ func TestWatchedServersTrustTheAuthority(t *testing.T) {
 	code := t.TempDir()
 	certifi := put(t, code, "lib/python3.12/site-packages/certifi/cacert.pem", "real ones")
 	s := watch(t, Watch{Authority: []byte("authority")}, code)
-	for _, file := range append(certificateBundles(nil), certifi, s.ask("env SSL_CERT_FILE"), s.ask("env NODE_EXTRA_CA_CERTS")) {
+	for _, file := range append(certificateBundles(nil), certifi, s.ask("env SSL_CERT_FILE"),
+		s.ask("env NODE_EXTRA_CA_CERTS")) {
 		same(t, file, s.ask("read "+file), "authority")
 	}
 }
@@ -117,11 +118,17 @@ func TestWatchedPrograms(t *testing.T) {
 
 func TestWatchedServersHoldNoDescriptorOfTheMonitor(t *testing.T) {
 	needSandbox(t)
-	cmd, m, err := Watched(Spec{Args: []string{"/bin/sh", "-c", "ls -l /proc/$$/fd/ /proc/1/fd/"}, Dir: "/"}, Watch{Network: &recorder{}})
+	cmd, m, err := Watched(
+		Spec{Args: []string{"/bin/sh", "-c", "ls -l /proc/$$/fd/ /proc/1/fd/"}, Dir: "/"},
+		Watch{Network: &recorder{}},
+	)
 	must(t, err)
 	defer m.Close()
 	out, _ := cmd.CombinedOutput()
-	if text := string(out); !strings.Contains(text, "pipe:") || strings.Contains(text, "socket:") || strings.Contains(text, "anon_inode") {
+	if text := string(
+		out,
+	); !strings.Contains(text, "pipe:") || strings.Contains(text, "socket:") ||
+		strings.Contains(text, "anon_inode") {
 		t.Errorf("got %s", out)
 	}
 }
@@ -196,7 +203,9 @@ func TestWatchedDecoys(t *testing.T) {
 	const key, netrc = Home + "/.ssh/key", Home + "/.netrc"
 	s := watch(t, Watch{Home: workspace.Seed{{Path: ".ssh/key", Data: []byte("decoy"), Mode: 0o600}, {Path: ".netrc"}}})
 	same(t, "at first", s.Take(), Activity{})
-	for _, change := range []string{"write " + Home + "/other 1", "write " + key + " wrong", "remove " + Home + "/.ssh", "lock " + netrc} {
+	for _, change := range []string{
+		"write " + Home + "/other 1", "write " + key + " wrong", "remove " + Home + "/.ssh", "lock " + netrc,
+	} {
 		s.do(change)
 		same(t, change, len(s.Take().Files), 1)
 		same(t, "opened by Take", s.Take().Opened, nil)
@@ -210,7 +219,9 @@ func TestWatchedDecoys(t *testing.T) {
 func TestWatchedLookups(t *testing.T) {
 	for noted, want := range map[bool][]string{true: {"tsconfig.json", "src/a.ts"}, false: nil} {
 		s := watch(t, Watch{NoteMissing: noted})
-		for _, order := range []string{"read tsconfig.json", "read present", "read /etc/none", "read ./src/a.ts", "write new 1"} {
+		for _, order := range []string{
+			"read tsconfig.json", "read present", "read /etc/none", "read ./src/a.ts", "write new 1",
+		} {
 			s.ask(order)
 		}
 		same(t, "missing", s.Take().Missing, want)
@@ -250,7 +261,10 @@ func TestAMonitorNeedsNoProcess(t *testing.T) {
 
 func TestABadDecoyStopsTheStart(t *testing.T) {
 	needSandbox(t)
-	cmd, m, err := Watched(Spec{Args: []string{"/bin/true"}, Dir: "/"}, Watch{Network: &recorder{}, Home: workspace.Seed{{Path: "../x"}}})
+	cmd, m, err := Watched(
+		Spec{Args: []string{"/bin/true"}, Dir: "/"},
+		Watch{Network: &recorder{}, Home: workspace.Seed{{Path: "../x"}}},
+	)
 	must(t, err)
 	defer m.Close()
 	if out, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(out), "not a plain path") {
@@ -282,7 +296,9 @@ func TestAsAnUnprivilegedUser(t *testing.T) {
 func BenchmarkWatched(b *testing.B) {
 	code := b.TempDir()
 	s := watch(b, Watch{Home: workspace.DefaultSeed()}, code)
-	for name, order := range map[string]string{"idle": "", "write": "write " + code + "/state 1", "connect": "tcp 192.0.2.1:443"} {
+	for name, order := range map[string]string{
+		"idle": "", "write": "write " + code + "/state 1", "connect": "tcp 192.0.2.1:443",
+	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				if order != "" {
@@ -297,8 +313,10 @@ func BenchmarkWatched(b *testing.B) {
 	}
 	b.Run("start", func(b *testing.B) {
 		for b.Loop() {
-			cmd, m, err := Watched(Spec{Args: []string{"/bin/true"}, Dir: "/", Readable: []string{code}, Code: []string{code}},
-				Watch{Network: &recorder{}})
+			cmd, m, err := Watched(
+				Spec{Args: []string{"/bin/true"}, Dir: "/", Readable: []string{code}, Code: []string{code}},
+				Watch{Network: &recorder{}},
+			)
 			must(b, err)
 			must(b, cmd.Run())
 			m.Close()

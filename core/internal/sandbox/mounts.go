@@ -43,8 +43,8 @@ type watchPlan struct {
 type mount struct {
 	Path string
 	Link string `json:",omitempty"`
-	// Empty makes it an empty private folder. It covers a home folder that lies inside something readable, or takes what a
-	// watched script writes beside itself.
+	// Empty makes it an empty private folder. It covers a home folder that lies inside something readable, or takes
+	// what a watched script writes beside itself.
 	Empty bool `json:",omitempty"`
 	// Layer lets a watched server write there, into memory.
 	Layer bool `json:",omitempty"`
@@ -67,13 +67,17 @@ func systemSettings() []string {
 	entries, _ := os.ReadDir("/etc")
 	for _, entry := range entries {
 		if slices.ContainsFunc([]string{
-			"alternatives", "ca-certificates", "crypto-policies", "debian_version", "fonts", "java", "ld-musl", "ld.so.",
-			"locale", "lsb-release", "magic", "mime.types", "os-release", "perl", "protocols", "python", "services", "terminfo",
+			"alternatives", "ca-certificates", "crypto-policies", "debian_version", "fonts", "java", "ld-musl",
+			"ld.so.", "locale", "lsb-release", "magic", "mime.types", "os-release", "perl", "protocols", "python",
+			"services", "terminfo",
 		}, func(prefix string) bool { return strings.HasPrefix(entry.Name(), prefix) }) {
 			found = append(found, "/etc/"+entry.Name())
 		}
 	}
-	return append(found, "/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/pki/ca-trust", "/etc/pki/tls/certs")
+	return append(
+		found, "/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/pki/ca-trust",
+		"/etc/pki/tls/certs",
+	)
 }
 
 // planMounts returns the fewest entries that show the system and the given
@@ -84,7 +88,8 @@ func planMounts(reads []string) []mount {
 		all = append(all, mountsFor(p)...)
 	}
 	for _, home := range paths.Homes() {
-		if paths.IsDir(home) && !slices.Contains(systemFolders(), home) && home != "/usr/sbin" { // as some service accounts have it
+		if paths.IsDir(home) && !slices.Contains(systemFolders(), home) &&
+			home != "/usr/sbin" { // as some service accounts have it
 			all = append(all, mount{Path: home, Empty: true})
 		}
 	}

@@ -36,7 +36,8 @@ func devices() []string {
 // plan lists.
 func (l launcher) buildRoot() error {
 	for _, step := range []func() error{
-		moveRootAside, l.mountPrivate, l.writeSettings, l.mountReadable, l.mountWorkspace, l.installAuthority, l.coverConcealedFiles, enterNewRoot,
+		moveRootAside, l.mountPrivate, l.writeSettings, l.mountReadable, l.mountWorkspace, l.installAuthority,
+		l.coverConcealedFiles, enterNewRoot,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -51,7 +52,9 @@ func moveRootAside() error {
 		return fmt.Errorf("making mounts private: %w", err)
 	}
 	const staging = "/tmp" // any folder will do: the pivot uncovers it again
-	if err := errors.Join(mountScratch(staging), os.Mkdir(staging+oldRoot, dirMode), os.WriteFile(staging+"/locked", nil, 0)); err != nil {
+	if err := errors.Join(
+		mountScratch(staging), os.Mkdir(staging+oldRoot, dirMode), os.WriteFile(staging+"/locked", nil, 0),
+	); err != nil {
 		return err
 	}
 	if err := unix.PivotRoot(staging, staging+oldRoot); err != nil {
@@ -190,7 +193,9 @@ func bind(source, target string, attributes uint64) error {
 		err = unix.Mount(source, target, "", unix.MS_BIND|unix.MS_REC, "")
 	}
 	if err == nil {
-		err = unix.MountSetattr(-1, target, unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: attributes | unix.MOUNT_ATTR_NOSUID})
+		err = unix.MountSetattr(
+			-1, target, unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: attributes | unix.MOUNT_ATTR_NOSUID},
+		)
 	}
 	if err != nil {
 		return fmt.Errorf("mounting %s: %w", target[len(newRoot):], err)

@@ -85,7 +85,9 @@ func fastOpen(to netip.AddrPort) (string, error) {
 		return "", err
 	}
 	defer unix.Close(fd)
-	return "", unix.Sendto(fd, []byte("x"), unix.MSG_FASTOPEN, &unix.SockaddrInet4{Addr: to.Addr().As4(), Port: int(to.Port())})
+	return "", unix.Sendto(
+		fd, []byte("x"), unix.MSG_FASTOPEN, &unix.SockaddrInet4{Addr: to.Addr().As4(), Port: int(to.Port())},
+	)
 }
 
 // exchange sends a datagram, and waits for an answer only from a name server.

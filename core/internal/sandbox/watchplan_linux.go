@@ -76,7 +76,8 @@ func watchedEnv(env []string) []string {
 	return append(kept, set...)
 }
 
-// certificateBundles finds the system's files of certificates, and those of Python's certifi, which ignores the variables.
+// certificateBundles finds the system's files of certificates, and those of Python's certifi, which ignores the
+// variables.
 func certificateBundles(readable []string) []string {
 	files := []string{
 		"/etc/ssl/certs/ca-certificates.crt", "/etc/ssl/cert.pem", "/etc/pki/tls/certs/ca-bundle.crt",

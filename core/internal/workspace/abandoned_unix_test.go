@@ -13,7 +13,10 @@ func TestOnlyAbandonedWorkspacesAreSwept(t *testing.T) {
 	t.Setenv("TMPDIR", temp)
 	seed := Seed{{Path: "a/b.txt", Data: []byte("b")}}
 	inUse, abandoned := newWorkspace(t, seed), newWorkspace(t, seed)
-	must(t, os.Symlink(outside, filepath.Join(abandoned.Path(), "link")), os.Chmod(filepath.Join(abandoned.Path(), "a"), 0o500))
+	must(
+		t, os.Symlink(outside, filepath.Join(abandoned.Path(), "link")),
+		os.Chmod(filepath.Join(abandoned.Path(), "a"), 0o500),
+	)
 	abandoned.release() // as the end of its process would
 	kept := []string{
 		filepath.Join(inUse.Path(), "a/b.txt"),

@@ -189,7 +189,8 @@ func (c *comparison) matchesBaseline(d difference) bool {
 	return true
 }
 
-// namesToCompare returns the sorted names in a folder that may differ from the baseline, and whether the folder is opaque.
+// namesToCompare returns the sorted names in a folder that may differ from the baseline, and whether the folder is
+// opaque.
 func (c *comparison) namesToCompare(base *entry, name string, opaque bool) ([]string, bool, error) {
 	if c.entries >= maxLayerEntries || strings.Count(name, "/") >= maxDepth {
 		return nil, false, errors.New("past the limits")

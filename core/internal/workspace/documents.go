@@ -38,33 +38,47 @@ const (
 )
 
 func contentTypes(partsAndTypes ...string) string {
-	s := xmlHeader + `<Types xmlns="` + openXML + `package/2006/content-types"><Default Extension="xml" ContentType="application/xml"/>` +
+	s := xmlHeader + `<Types xmlns="` + openXML +
+		`package/2006/content-types"><Default Extension="xml" ContentType="application/xml"/>` +
 		`<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>`
 	for i := 0; i < len(partsAndTypes); i += 2 {
-		s += `<Override PartName="/` + partsAndTypes[i] + `" ContentType="` + officeType + partsAndTypes[i+1] + `+xml"/>`
+		s += `<Override PartName="/` + partsAndTypes[i] + `" ContentType="` + officeType + partsAndTypes[i+1] +
+			`+xml"/>`
 	}
 	return s + `</Types>`
 }
 
 func relationship(kind, target string) string {
-	return xmlHeader + `<Relationships xmlns="` + openXML + `package/2006/relationships"><Relationship Id="rId1" Type="` +
+	return xmlHeader + `<Relationships xmlns="` + openXML +
+		`package/2006/relationships"><Relationship Id="rId1" Type="` +
 		openXML + `officeDocument/2006/relationships/` + kind + `" Target="` + target + `"/></Relationships>`
 }
 
 func sampleWorkbook() []byte {
 	const namespace = ` xmlns="` + openXML + `spreadsheetml/2006/main"`
-	rows := `<row r="1"><c r="A1" t="inlineStr"><is><t>name</t></is></c><c r="B1" t="inlineStr"><is><t>count</t></is></c></row>`
+	rows := `<row r="1"><c r="A1" t="inlineStr"><is><t>name</t></is></c><c r="B1" t="inlineStr"><is>` +
+		`<t>count</t></is></c></row>`
 	for i, fruit := range []string{"apple", "pear", "plum"} {
-		rows += fmt.Sprintf(`<row r="%d"><c r="A%[1]d" t="inlineStr"><is><t>%s</t></is></c><c r="B%[1]d"><v>%[3]d</v></c></row>`, i+2, fruit, 7*i+5)
+		rows += fmt.Sprintf(
+			`<row r="%d"><c r="A%[1]d" t="inlineStr"><is><t>%s</t></is></c><c r="B%[1]d"><v>%[3]d</v></c></row>`,
+			i+2, fruit, 7*i+5,
+		)
 	}
 	return zipOf(
-		"[Content_Types].xml", contentTypes("xl/workbook.xml", "spreadsheetml.sheet.main", "xl/worksheets/sheet1.xml", "spreadsheetml.worksheet"),
+		"[Content_Types].xml",
+		contentTypes(
+			"xl/workbook.xml", "spreadsheetml.sheet.main", "xl/worksheets/sheet1.xml", "spreadsheetml.worksheet",
+		),
 		"_rels/.rels", relationship("officeDocument", "xl/workbook.xml"),
-		"xl/workbook.xml", xmlHeader+`<workbook`+namespace+` xmlns:r="`+openXML+`officeDocument/2006/relationships">`+
-			`<bookViews><workbookView/></bookViews><sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets></workbook>`,
+		"xl/workbook.xml",
+		xmlHeader+`<workbook`+namespace+` xmlns:r="`+openXML+`officeDocument/2006/relationships">`+
+			`<bookViews><workbookView/></bookViews><sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/>`+
+			`</sheets></workbook>`,
 		"xl/_rels/workbook.xml.rels", relationship("worksheet", "worksheets/sheet1.xml"),
-		"xl/worksheets/sheet1.xml", xmlHeader+`<worksheet`+namespace+`><dimension ref="A1:B4"/>`+
-			`<sheetViews><sheetView workbookViewId="0"/></sheetViews><sheetData>`+rows+`</sheetData></worksheet>`)
+		"xl/worksheets/sheet1.xml",
+		xmlHeader+`<worksheet`+namespace+`><dimension ref="A1:B4"/>`+
+			`<sheetViews><sheetView workbookViewId="0"/></sheetViews><sheetData>`+rows+`</sheetData></worksheet>`,
+	)
 }
 
 func sampleLetter() []byte {
@@ -72,7 +86,8 @@ func sampleLetter() []byte {
 		"[Content_Types].xml", contentTypes("word/document.xml", "wordprocessingml.document.main"),
 		"_rels/.rels", relationship("officeDocument", "word/document.xml"),
 		"word/document.xml", xmlHeader+`<w:document xmlns:w="`+openXML+`wordprocessingml/2006/main"><w:body>`+
-			`<w:p><w:r><w:t>Dear orchard,</w:t></w:r></w:p><w:p><w:r><w:t>The apple crop was 12 crates.</w:t></w:r></w:p></w:body></w:document>`)
+			`<w:p><w:r><w:t>Dear orchard,</w:t></w:r></w:p><w:p><w:r>`+
+			`<w:t>The apple crop was 12 crates.</w:t></w:r></w:p></w:body></w:document>`)
 }
 
 func samplePDF() []byte {
@@ -80,7 +95,8 @@ func samplePDF() []byte {
 	objects := []string{
 		"<< /Type /Catalog /Pages 2 0 R >>",
 		"<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
-		"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 300 144] /Contents 4 0 R /Resources << /Font << /F1 5 0 R >> >> >>",
+		"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 300 144] /Contents 4 0 R " +
+			"/Resources << /Font << /F1 5 0 R >> >> >>",
 		fmt.Sprintf("<< /Length %d >>\nstream\n%s\nendstream", len(page), page),
 		"<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
 	}
@@ -89,5 +105,8 @@ func samplePDF() []byte {
 		index += fmt.Sprintf("%010d 00000 n \n", len(body))
 		body += fmt.Sprintf("%d 0 obj\n%s\nendobj\n", i+1, object)
 	}
-	return fmt.Appendf(nil, "%sxref\n0 %d\n%strailer\n<< /Size %[2]d /Root 1 0 R >>\nstartxref\n%[4]d\n%%%%EOF\n", body, len(objects)+1, index, len(body))
+	return fmt.Appendf(
+		nil, "%sxref\n0 %d\n%strailer\n<< /Size %[2]d /Root 1 0 R >>\nstartxref\n%[4]d\n%%%%EOF\n", body,
+		len(objects)+1, index, len(body),
+	)
 }

@@ -86,7 +86,8 @@ func TestAnyChangeIsSeenAndUndone(t *testing.T) {
 	must(t, err)
 	defer root.Close()
 	pick := func() string {
-		return []string{"a", "d", "d/b", "d/e", "d/e/c", "d/e/new", "empty", "empty/new", "link", "new", "new/deep"}[random.IntN(11)]
+		return []string{"a", "d", "d/b", "d/e", "d/e/c", "d/e/new", "empty", "empty/new", "link", "new",
+			"new/deep"}[random.IntN(11)]
 	}
 	accessed, modified := seedTimes()
 	edits := []func(name string){
@@ -106,7 +107,9 @@ func TestAnyChangeIsSeenAndUndone(t *testing.T) {
 		for range random.IntN(4) {
 			edits[random.IntN(len(edits))](pick())
 		}
-		if changes, differs := w.Changes(), !cmp.Equal(pristine, contents(w.Path(), false)); differs != (len(changes) > 0) {
+		if changes, differs := w.Changes(), !cmp.Equal(
+			pristine, contents(w.Path(), false),
+		); differs != (len(changes) > 0) {
 			t.Fatalf("round %d: differs %v, but changes are %v", round, differs, changes)
 		}
 		must(t, w.Reset())
@@ -122,7 +125,10 @@ func TestAnyChangeIsSeenAndUndone(t *testing.T) {
 func TestChangesAreBounded(t *testing.T) {
 	w := newWorkspace(t, Seed{})
 	huge := put(t, w.Path(), "huge", "")
-	must(t, os.Truncate(huge, 1<<36), syscall.Mkfifo(filepath.Join(w.Path(), "pipe"), 0o644), os.Symlink("/etc", filepath.Join(w.Path(), "link")))
+	must(
+		t, os.Truncate(huge, 1<<36), syscall.Mkfifo(filepath.Join(w.Path(), "pipe"), 0o644),
+		os.Symlink("/etc", filepath.Join(w.Path(), "link")),
+	)
 	for i := range maxChanges + 1 {
 		put(t, w.Path(), fmt.Sprint("many/", i), "")
 	}
@@ -187,10 +193,15 @@ func TestSeedFrom(t *testing.T) {
 	dir := t.TempDir()
 	put(t, dir, "sub/run", "x")
 	paths.Conceal(put(t, dir, "store.db", "private"))
-	must(t, os.Symlink("sub/run", dir+"/in"), os.Symlink("../x", dir+"/out"), syscall.Mkfifo(dir+"/pipe", 0o644), os.Chmod(dir+"/sub/run", 0o750))
+	must(
+		t, os.Symlink("sub/run", dir+"/in"), os.Symlink("../x", dir+"/out"), syscall.Mkfifo(dir+"/pipe", 0o644),
+		os.Chmod(dir+"/sub/run", 0o750),
+	)
 	got, err := SeedFrom(dir)
 	must(t, err)
-	want := Seed{{Path: "in", Link: "sub/run"}, {Path: "sub", Dir: true}, {Path: "sub/run", Data: []byte("x"), Mode: 0o750}}
+	want := Seed{
+		{Path: "in", Link: "sub/run"}, {Path: "sub", Dir: true}, {Path: "sub/run", Data: []byte("x"), Mode: 0o750},
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -204,8 +215,10 @@ func TestSeedFrom(t *testing.T) {
 
 func TestBadSeedsAreRefused(t *testing.T) {
 	for cause, seeds := range map[string][]Seed{
-		"plain path":   {{{Path: "../x"}}, {{Path: "/x"}}, {{Path: "a//b"}}, {{Path: ""}}, {{Path: "."}}, {{Path: "a\x00"}}},
-		"outside":      {{{Path: "l", Link: "/etc"}}, {{Path: "d/l", Link: "../.."}}, {{Path: "d/up", Link: ".."}, {Path: "l", Link: "d/up/.."}}},
+		"plain path": {{{Path: "../x"}}, {{Path: "/x"}}, {{Path: "a//b"}}, {{Path: ""}}, {{Path: "."}},
+			{{Path: "a\x00"}}},
+		"outside": {{{Path: "l", Link: "/etc"}}, {{Path: "d/l", Link: "../.."}},
+			{{Path: "d/up", Link: ".."}, {Path: "l", Link: "d/up/.."}}},
 		"not a folder": {{{Path: "l", Link: "d"}, {Path: "l/x"}}},
 		"twice":        {{{Path: "a"}, {Path: "a"}}},
 		"deep":         {{{Path: strings.Repeat("a/", maxDepth) + "a"}}},
