@@ -129,6 +129,7 @@ func (p *parser) stringNode(text string, depth int) node {
 	return node{kind: str, text: text}
 }
 
+// looksLikeJSON reports whether s starts and ends as an array or an object does.
 func looksLikeJSON(s string) bool {
 	s = strings.Trim(s, " \t\r\n")
 	return len(s) >= 2 && (s[0] == '{' && s[len(s)-1] == '}' || s[0] == '[' && s[len(s)-1] == ']')

@@ -96,7 +96,7 @@ func (a *agent) ask(ctx context.Context, method string, params json.RawMessage) 
 	return unanswered()
 }
 
-func unanswered() mcp.Reply { return mcp.Failure(mcp.CodeInternal, "The client did not answer") }
+func unanswered() mcp.Reply { return mcp.ErrorReply(mcp.CodeInternal, "The client did not answer") }
 
 // takePending removes and returns the channel that awaits the answer to a request, or nil.
 func (a *agent) takePending(id string) chan mcp.Reply {

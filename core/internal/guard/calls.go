@@ -26,7 +26,7 @@ type cachedFinding struct {
 func (g *guard) callTool(ctx context.Context, r request) mcp.Reply {
 	tool := mcp.Text(mcp.Member(r.Params, "name"))
 	if tool == "" {
-		return mcp.Failure(mcp.CodeInvalidParams, "The call names no tool")
+		return mcp.ErrorReply(mcp.CodeInvalidParams, "The call names no tool")
 	}
 	findings := make([]Finding, len(g.upstreams))
 	for u := range g.inOrder {

@@ -140,7 +140,7 @@ func (g *guard) read(in io.Reader) error {
 		}
 		messages, err := mcp.Parse(line)
 		if err != nil && len(line) > 0 {
-			g.agent.reply([]byte("null"), mcp.Failure(mcp.CodeParse, err.Error()))
+			g.agent.reply([]byte("null"), mcp.ErrorReply(mcp.CodeParse, err.Error()))
 		}
 		for _, m := range messages {
 			g.dispatch(m)
@@ -173,7 +173,7 @@ func (g *guard) startRequest(m mcp.Message) {
 	g.mu.Lock()
 	if len(g.open) >= maxOpen || g.open[id] != nil {
 		g.mu.Unlock()
-		g.agent.reply(m.ID, mcp.Failure(mcp.CodeInvalidRequest, fmt.Sprintf("its id is in use, or %d requests are open", maxOpen)))
+		g.agent.reply(m.ID, mcp.ErrorReply(mcp.CodeInvalidRequest, fmt.Sprintf("its id is in use, or %d requests are open", maxOpen)))
 		return
 	}
 	ctx, cancel := context.WithCancel(g.lifetime)
@@ -227,7 +227,7 @@ func (g *guard) answer(ctx context.Context, r request) mcp.Reply {
 	}
 	connection, err := g.current()
 	if err != nil {
-		return mcp.Failure(mcp.CodeInternal, unreachable)
+		return mcp.ErrorReply(mcp.CodeInternal, unreachable)
 	}
 	reply, err := g.relayOther(ctx, connection, r)
 	if err != nil {

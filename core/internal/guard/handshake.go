@@ -27,16 +27,16 @@ func (g *guard) initialize(m mcp.Message) {
 func (g *guard) acceptRequest(m mcp.Message) (refusal mcp.Reply, ok bool) {
 	h := g.agent.hello.Load()
 	if h != nil && h.protocol < mcp.Stateless {
-		return mcp.Failure(mcp.CodeNoMethod, "Method not found"), m.Method != "server/discover" && m.Method != "subscriptions/listen"
+		return mcp.ErrorReply(mcp.CodeNoMethod, "Method not found"), m.Method != "server/discover" && m.Method != "subscriptions/listen"
 	}
 	meta := mcp.Member(m.Params, "_meta")
 	switch version := mcp.Text(mcp.Member(meta, mcp.MetaVersion)); {
 	case m.Method == "ping":
 		return empty(), false
 	case version == "":
-		return mcp.Failure(mcp.CodeInvalidRequest, "Send initialize first, or name the protocol version in _meta"), false
+		return mcp.ErrorReply(mcp.CodeInvalidRequest, "Send initialize first, or name the protocol version in _meta"), false
 	case version != mcp.Stateless:
-		refusal = mcp.Failure(mcp.CodeVersion, "Unsupported protocol version")
+		refusal = mcp.ErrorReply(mcp.CodeVersion, "Unsupported protocol version")
 		refusal.Error = mcp.With(refusal.Error, "data", mcp.With(mcp.With(nil, "supported", versions()), "requested", mcp.Quote(version)))
 		return refusal, false
 	case h == nil:

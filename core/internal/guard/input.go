@@ -178,7 +178,7 @@ func (g *guard) resume(ctx context.Context, r request) (reply mcp.Reply, resumed
 	}
 	parked, ok := g.waitingCalls.byState.LoadAndDelete(state)
 	if !ok {
-		return mcp.Failure(mcp.CodeInvalidParams, "The call that asked for this input has ended"), true
+		return mcp.ErrorReply(mcp.CodeInvalidParams, "The call that asked for this input has ended"), true
 	}
 	f, answer := parked.(*openCall), unanswered()
 	f.expiry.Stop()
@@ -195,5 +195,5 @@ func (g *guard) resume(ctx context.Context, r request) (reply mcp.Reply, resumed
 }
 
 func noAnswer(err error) mcp.Reply {
-	return mcp.Failure(mcp.CodeInternal, "The server did not answer: "+failureText(err))
+	return mcp.ErrorReply(mcp.CodeInternal, "The server did not answer: "+failureText(err))
 }

@@ -164,10 +164,10 @@ func (g *guard) relayOther(ctx context.Context, l *connection, r request) (mcp.R
 func (g *guard) listen(ctx context.Context, r request) mcp.Reply {
 	id, filter := string(r.ID), mcp.Member(r.Params, "notifications")
 	if filter == nil {
-		return mcp.Failure(mcp.CodeInvalidParams, "The request names no notifications")
+		return mcp.ErrorReply(mcp.CodeInvalidParams, "The request names no notifications")
 	}
 	if _, err := g.current(); err != nil {
-		return mcp.Failure(mcp.CodeInternal, unreachable)
+		return mcp.ErrorReply(mcp.CodeInternal, unreachable)
 	}
 	g.agent.notify("notifications/subscriptions/acknowledged", withMeta(mcp.With(nil, "notifications", filter), mcp.MetaSubscription, r.ID))
 	g.updateInterests(func(i *interests) {

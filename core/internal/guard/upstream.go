@@ -150,7 +150,7 @@ func (g *guard) current() (l *connection, err error) {
 func (l *connection) handleRequest(ctx context.Context, method string, params json.RawMessage) mcp.Reply {
 	agent := l.upstream.guard.agent
 	if method != "roots/list" && l.checking.Load() && l.calls.Load() == 0 {
-		return mcp.Failure(mcp.CodeNoMethod, "Method not found")
+		return mcp.ErrorReply(mcp.CodeNoMethod, "Method not found")
 	}
 	if agent.stateless() {
 		return l.askStatelessAgent(ctx, method, params)

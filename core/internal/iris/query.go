@@ -93,7 +93,7 @@ func (r *Run) attempt(calls, retries context.Context, client llm.Client, out *ou
 // shouldRetry reports whether to try again after so many attempts, of which f
 // is the last one's failure or nil. When it gives up, it adds why to f.
 func shouldRetry(f *llm.Failure, attempts int, hasAnswered bool) bool {
-	if f == nil || !f.Passing() {
+	if f == nil || !f.Retryable() {
 		return false
 	}
 	limit := firstAttempts

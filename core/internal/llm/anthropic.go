@@ -11,7 +11,7 @@ import (
 // model allows it, and any other effort is passed on.
 type anthropic struct{}
 
-func (anthropic) encode(model string, r Request, s spelling) (string, any) {
+func (anthropic) encode(model string, r Request, s paramStyle) (string, any) {
 	type thinking struct {
 		Type string `json:"type"`
 	}
@@ -49,9 +49,9 @@ func (anthropic) decode(body []byte) (decoded, error) {
 	if err := json.Unmarshal(body, &reply); err != nil {
 		return decoded{}, err
 	}
-	d := decoded{Reply: Reply{ID: reply.ID, Model: reply.Model}, cut: reply.StopReason == "max_tokens"}
+	d := decoded{Reply: Reply{ID: reply.ID, Model: reply.Model}, truncated: reply.StopReason == "max_tokens"}
 	if reply.Usage != nil {
-		d.metered, d.Usage = true, *reply.Usage
+		d.hasUsage, d.Usage = true, *reply.Usage
 	}
 	switch {
 	case reply.Content != nil:

@@ -8,9 +8,9 @@ import (
 	"sync"
 )
 
-// cacheWatch detects replies that were not generated afresh. Repeated text
+// cacheDetector detects replies that were not generated afresh. Repeated text
 // alone proves nothing: some models give one answer nearly every time.
-type cacheWatch struct {
+type cacheDetector struct {
 	mu   sync.Mutex
 	seed maphash.Seed
 	// texts maps the hash of each id seen to the hash of its text.
@@ -20,8 +20,8 @@ type cacheWatch struct {
 	reusesIDs bool
 }
 
-// hit returns the sign that a reply came from a cache, or "".
-func (w *cacheWatch) hit(h http.Header, d decoded) string {
+// cacheSign returns the sign that a reply came from a cache, or "".
+func (w *cacheDetector) cacheSign(h http.Header, d decoded) string {
 	for _, name := range []string{"X-OpenRouter-Cache-Status", "Cf-Aig-Cache-Status", "X-Portkey-Cache-Status", "Helicone-Cache", "Cf-Cache-Status", "X-Cache-Status", "X-Cache"} {
 		if strings.Contains(strings.ToUpper(h.Get(name)), "HIT") {
 			return name + ": " + h.Get(name)
@@ -30,16 +30,17 @@ func (w *cacheWatch) hit(h http.Header, d decoded) string {
 	if age, _ := strconv.Atoi(h.Get("Age")); age > 0 {
 		return "Age: " + h.Get("Age")
 	}
-	if d.metered && d.Usage == (Usage{}) {
+	if d.hasUsage && d.Usage == (Usage{}) {
 		return "a reply used no tokens"
 	}
-	if d.ID != "" && w.repeats(d.ID, d.Text) {
+	if d.ID != "" && w.isRepeat(d.ID, d.Text) {
 		return "the id " + d.ID + " came twice"
 	}
 	return ""
 }
 
-func (w *cacheWatch) repeats(id, text string) bool {
+// isRepeat records a reply, and reports whether its id came before from a server whose ids are unique.
+func (w *cacheDetector) isRepeat(id, text string) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.texts == nil {

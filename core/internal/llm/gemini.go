@@ -20,7 +20,7 @@ type geminiContent struct {
 	Parts []geminiPart `json:"parts"`
 }
 
-func (gemini) encode(model string, r Request, s spelling) (string, any) {
+func (gemini) encode(model string, r Request, s paramStyle) (string, any) {
 	var body struct {
 		Contents []geminiContent `json:"contents"`
 		System   *geminiContent  `json:"systemInstruction,omitempty"`
@@ -67,10 +67,10 @@ func (gemini) decode(body []byte) (decoded, error) {
 	}
 	d := decoded{Reply: Reply{ID: reply.ResponseID, Model: reply.ModelVersion}}
 	if u := reply.UsageMetadata; u != nil {
-		d.metered, d.Usage = true, Usage{u.PromptTokenCount, u.CandidatesTokenCount + u.ThoughtsTokenCount}
+		d.hasUsage, d.Usage = true, Usage{u.PromptTokenCount, u.CandidatesTokenCount + u.ThoughtsTokenCount}
 	}
 	if len(reply.Candidates) == 0 {
-		if reply.PromptFeedback == nil && !d.metered {
+		if reply.PromptFeedback == nil && !d.hasUsage {
 			return d, errors.New(`it has no "candidates"`)
 		}
 		return d, nil
@@ -81,6 +81,6 @@ func (gemini) decode(body []byte) (decoded, error) {
 			text.WriteString(part.Text)
 		}
 	}
-	d.Text, d.cut = text.String(), reply.Candidates[0].FinishReason == "MAX_TOKENS"
+	d.Text, d.truncated = text.String(), reply.Candidates[0].FinishReason == "MAX_TOKENS"
 	return d, nil
 }

@@ -63,8 +63,8 @@ type Client interface {
 	Close()
 }
 
-// Open returns a client of e, and calls nothing. Each attempt ends after
-// timeout. A replay first skips as many answers to each probe as served counts.
+// Open returns a client of e, and calls nothing. Each attempt ends after timeout. For a recording,
+// served says how many answers to each probe were used already and are skipped.
 func Open(e endpoint.Endpoint, timeout time.Duration, served map[string]int) (Client, error) {
 	if err := Check(e); err != nil {
 		return nil, err
@@ -112,9 +112,9 @@ const (
 	CauseBusy      Cause = "busy"
 	CauseEmpty     Cause = "empty"
 	CauseCached    Cause = "cached"
-	// CauseRespelled is a request that will pass when a parameter is named as
-	// this model wants it, which the client does from then on.
-	CauseRespelled Cause = "respelled"
+	// CauseParamStyle is a request that was rejected for the name or presence of a parameter. The client
+	// has adapted, so the next attempt may succeed.
+	CauseParamStyle Cause = "respelled"
 	// CauseExhausted is a recording with no answer left.
 	CauseExhausted Cause = "exhausted"
 	// CauseOtherPrompt is a recording that asked something else under a probe's id.
@@ -148,10 +148,10 @@ func (f *Failure) Unwrap() error {
 	return nil
 }
 
-// Passing reports whether another attempt may succeed.
-func (f *Failure) Passing() bool {
+// Retryable reports whether another attempt may succeed.
+func (f *Failure) Retryable() bool {
 	switch f.Cause {
-	case CauseNetwork, CauseBusy, CauseEmpty, CauseCached, CauseRespelled:
+	case CauseNetwork, CauseBusy, CauseEmpty, CauseCached, CauseParamStyle:
 		return true
 	}
 	return false
@@ -168,6 +168,7 @@ func (f *Failure) Remedy() string {
 	return advice
 }
 
+// explain returns what went wrong and what to do about it, in words for the user.
 func (c Cause) explain() (what, advice string) {
 	switch c {
 	case CauseNetwork:

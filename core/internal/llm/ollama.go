@@ -9,12 +9,12 @@ import (
 // ollama is Ollama's own chat API, which streams and thinks unless told not to.
 type ollama struct{}
 
-func (ollama) encode(model string, r Request, _ spelling) (string, any) {
+func (ollama) encode(model string, r Request, _ paramStyle) (string, any) {
 	type options struct {
 		// Ollama's default is not 1, so the temperature is always sent.
 		Temperature float64 `json:"temperature"`
 		NumPredict  int     `json:"num_predict"`
-		uncut
+		fullSampling
 	}
 	var think any = false
 	if r.Reasoning != "" && r.Reasoning != "none" {
@@ -26,10 +26,10 @@ func (ollama) encode(model string, r Request, _ spelling) (string, any) {
 		Stream   bool      `json:"stream"`
 		Think    any       `json:"think"`
 		Options  options   `json:"options"`
-	}{model, messages(r), false, think, options{r.Temperature, r.MaxTokens, uncutFor(r)}}
+	}{model, messages(r), false, think, options{r.Temperature, r.MaxTokens, fullSamplingFor(r)}}
 }
 
-func (ollama) authorize(h http.Header, key string) { bearer(h, key) }
+func (ollama) authorize(h http.Header, key string) { setBearer(h, key) }
 
 func (ollama) decode(body []byte) (decoded, error) {
 	var reply struct {
@@ -46,7 +46,7 @@ func (ollama) decode(body []byte) (decoded, error) {
 		return decoded{}, errors.New(`it has no "message"`)
 	}
 	return decoded{
-		Reply: Reply{Text: string(reply.Message.Content), Model: reply.Model, Usage: Usage{reply.Input, reply.Output}},
-		cut:   reply.DoneReason == "length",
+		Reply:     Reply{Text: string(reply.Message.Content), Model: reply.Model, Usage: Usage{reply.Input, reply.Output}},
+		truncated: reply.DoneReason == "length",
 	}, nil
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// minResponsesCap is the smallest max_output_tokens that the Responses API takes.
-const minResponsesCap = 16
+// minResponsesTokens is the smallest max_output_tokens that the Responses API takes.
+const minResponsesTokens = 16
 
 type message struct {
 	Role    string `json:"role"`
@@ -43,19 +43,19 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// uncut holds the values that turn off the sampler's default cuts.
-type uncut struct {
+// fullSampling holds the values that turn off top-k, top-p and min-p truncation.
+type fullSampling struct {
 	TopK *int     `json:"top_k,omitempty"`
 	TopP *float64 `json:"top_p,omitempty"`
 	MinP *float64 `json:"min_p,omitempty"`
 }
 
-func uncutFor(r Request) uncut {
+func fullSamplingFor(r Request) fullSampling {
 	if !r.Untruncated {
-		return uncut{}
+		return fullSampling{}
 	}
 	all := 1.0
-	return uncut{TopK: new(int), TopP: &all, MinP: new(float64)}
+	return fullSampling{TopK: new(int), TopP: &all, MinP: new(float64)}
 }
 
 type effort struct {
@@ -65,14 +65,14 @@ type effort struct {
 // chat is OpenAI's chat completions API, which most gateways speak.
 type chat struct {
 	openRouter bool
-	// completionCap starts with max_completion_tokens. Other servers get
+	// maxCompletionTokens sends the token limit as max_completion_tokens at first. Other servers get
 	// max_tokens, since some of them silently ignore the newer name.
-	completionCap bool
+	maxCompletionTokens bool
 	// provider pins the host behind a router.
 	provider string
 }
 
-func (c chat) encode(model string, r Request, s spelling) (string, any) {
+func (c chat) encode(model string, r Request, s paramStyle) (string, any) {
 	type routing struct {
 		Order          []string `json:"order"`
 		AllowFallbacks bool     `json:"allow_fallbacks"`
@@ -86,9 +86,9 @@ func (c chat) encode(model string, r Request, s spelling) (string, any) {
 		ReasoningEffort     string    `json:"reasoning_effort,omitempty"`
 		Reasoning           effort    `json:"reasoning,omitzero"`
 		Provider            *routing  `json:"provider,omitempty"`
-		uncut
-	}{Model: model, Messages: messages(r), Temperature: s.temperature(r), uncut: uncutFor(r)}
-	if c.completionCap != s.otherCap {
+		fullSampling
+	}{Model: model, Messages: messages(r), Temperature: s.temperature(r), fullSampling: fullSamplingFor(r)}
+	if c.maxCompletionTokens != s.swapMaxTokens {
 		body.MaxCompletionTokens = r.MaxTokens
 	} else {
 		body.MaxTokens = r.MaxTokens
@@ -104,7 +104,7 @@ func (c chat) encode(model string, r Request, s spelling) (string, any) {
 	return "/chat/completions", body
 }
 
-func (chat) authorize(h http.Header, key string) { bearer(h, key) }
+func (chat) authorize(h http.Header, key string) { setBearer(h, key) }
 
 func (chat) decode(body []byte) (decoded, error) {
 	var reply struct {
@@ -125,13 +125,13 @@ func (chat) decode(body []byte) (decoded, error) {
 	d := decoded{Reply: Reply{ID: reply.ID, Model: reply.Model, Provider: reply.Provider}}
 	if u := reply.Usage; u != nil {
 		// Some servers count reasoning only in the total.
-		d.metered, d.Usage = true, Usage{u.Prompt, max(u.Completion, u.Total-u.Prompt)}
+		d.hasUsage, d.Usage = true, Usage{u.Prompt, max(u.Completion, u.Total-u.Prompt)}
 	}
 	if reply.Choices == nil {
 		return d, errors.New(`it has no "choices"`)
 	}
 	if len(reply.Choices) > 0 {
-		d.Text, d.cut = string(reply.Choices[0].Message.Content), reply.Choices[0].FinishReason == "length"
+		d.Text, d.truncated = string(reply.Choices[0].Message.Content), reply.Choices[0].FinishReason == "length"
 	}
 	return d, nil
 }
@@ -139,7 +139,7 @@ func (chat) decode(body []byte) (decoded, error) {
 // responses is OpenAI's Responses API.
 type responses struct{}
 
-func (responses) encode(model string, r Request, s spelling) (string, any) {
+func (responses) encode(model string, r Request, s paramStyle) (string, any) {
 	return "/responses", struct {
 		Model           string   `json:"model"`
 		Input           string   `json:"input"`
@@ -148,11 +148,11 @@ func (responses) encode(model string, r Request, s spelling) (string, any) {
 		MaxOutputTokens int      `json:"max_output_tokens"`
 		Reasoning       effort   `json:"reasoning,omitzero"`
 		Store           bool     `json:"store"`
-		uncut
-	}{model, r.Prompt, r.System, s.temperature(r), max(r.MaxTokens, minResponsesCap), effort{r.Reasoning}, false, uncutFor(r)}
+		fullSampling
+	}{model, r.Prompt, r.System, s.temperature(r), max(r.MaxTokens, minResponsesTokens), effort{r.Reasoning}, false, fullSamplingFor(r)}
 }
 
-func (responses) authorize(h http.Header, key string) { bearer(h, key) }
+func (responses) authorize(h http.Header, key string) { setBearer(h, key) }
 
 func (responses) decode(body []byte) (decoded, error) {
 	var reply struct {
@@ -166,9 +166,9 @@ func (responses) decode(body []byte) (decoded, error) {
 	if err := json.Unmarshal(body, &reply); err != nil {
 		return decoded{}, err
 	}
-	d := decoded{Reply: Reply{ID: reply.ID, Model: reply.Model}, cut: reply.Status == "incomplete"}
+	d := decoded{Reply: Reply{ID: reply.ID, Model: reply.Model}, truncated: reply.Status == "incomplete"}
 	if reply.Usage != nil {
-		d.metered, d.Usage = true, *reply.Usage
+		d.hasUsage, d.Usage = true, *reply.Usage
 	}
 	if reply.Output == nil {
 		return d, errors.New(`it has no "output"`)

@@ -60,7 +60,7 @@ func read(r io.Reader) ([]Record, error) {
 	lines.Split(splitLines)
 
 	var records []Record
-	shared := names{}
+	shared := stringPool{}
 	number := 1
 	for ; lines.Scan() && bounded.N > 0 && len(records) <= MaxRecords; number++ {
 		// Files that were joined have a byte order mark at each joint.
@@ -93,7 +93,7 @@ func read(r io.Reader) ([]Record, error) {
 	return records, nil
 }
 
-// unzipped goes by a file's first bytes, not by its name.
+// unzipped decompresses r if its first bytes are those of gzip.
 func unzipped(r io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReader(r)
 	if magic, _ := buffered.Peek(2); string(magic) != "\x1f\x8b" {
@@ -120,10 +120,10 @@ func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	return end + 1, data[:end], nil
 }
 
-// names keeps one copy of the strings that every line repeats.
-type names map[string]string
+// stringPool keeps one copy of the strings that every line repeats.
+type stringPool map[string]string
 
-func (n names) of(s scalar) string {
+func (n stringPool) intern(s scalar) string {
 	if kept, ok := n[s.text]; ok {
 		return kept
 	}
@@ -150,7 +150,7 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func parseRecord(line []byte, shared names) (Record, error) {
+func parseRecord(line []byte, shared stringPool) (Record, error) {
 	var f struct{ Model, Probe, Prompt, System, Text, Temperature scalar }
 	if line[0] != '{' {
 		return Record{}, errors.New("not a JSON object")
@@ -179,8 +179,8 @@ func parseRecord(line []byte, shared names) (Record, error) {
 		}
 	}
 	record := Record{
-		Model: shared.of(f.Model), Probe: shared.of(f.Probe), Prompt: shared.of(f.Prompt), System: shared.of(f.System),
-		Text: answerIn(f.Text.text), Temperature: DefaultTemperature,
+		Model: shared.intern(f.Model), Probe: shared.intern(f.Probe), Prompt: shared.intern(f.Prompt), System: shared.intern(f.System),
+		Text: stripReasoning(f.Text.text), Temperature: DefaultTemperature,
 	}
 	if f.Temperature.text != "" {
 		t, err := strconv.ParseFloat(strings.TrimSpace(f.Temperature.text), 64)
@@ -192,7 +192,7 @@ func parseRecord(line []byte, shared names) (Record, error) {
 	return record, nil
 }
 
-// MaxTemperature is above what any server samples at.
+// MaxTemperature is the highest temperature accepted, which is above any in real use.
 const MaxTemperature = 100
 
 // ValidTemperature reports whether t can be sent. NaN cannot.

@@ -53,7 +53,7 @@ func TestAccentsAreSpelledOneWay(t *testing.T) {
 }
 
 func TestErrorsNameTheLine(t *testing.T) {
-	cut := zipped(twoLines)
+	truncated := zipped(twoLines)
 	for text, want := range map[string]string{
 		twoLines + "\n" + firstLine[:30]:                               "line 4: not one JSON object",
 		twoLines + `{"model":"a","probe":"p","prompt":"x"}`:            `line 3: "text" is missing`,
@@ -63,7 +63,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 		strings.Replace(twoLines, "é", "\xe9", 1):                      "line 1: not UTF-8",
 		"[" + firstLine + "]":                                          "line 1: not a JSON object",
 		zipped(firstLine + "\n" + strings.Repeat("x", 2*MaxLineBytes)): "line 2: longer than",
-		cut[:len(cut)-12]:                                              "cannot be read on",
+		truncated[:len(truncated)-12]:                                  "cannot be read on",
 		"\n":                                                           "no answers",
 	} {
 		if _, err := read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {

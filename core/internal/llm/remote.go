@@ -31,51 +31,51 @@ const (
 	idleConns     = 64
 )
 
-// dialect is one vendor's API.
-type dialect interface {
+// vendorAPI is one vendor's API.
+type vendorAPI interface {
 	// encode returns the path below the base URL, and the body.
-	encode(model string, r Request, s spelling) (path string, body any)
+	encode(model string, r Request, s paramStyle) (path string, body any)
 	authorize(h http.Header, key string)
 	decode(body []byte) (decoded, error)
 }
 
-// decoded is a reply before it is judged to be an answer.
+// decoded is a parsed reply, which may still turn out to be empty or cached.
 type decoded struct {
 	Reply
-	// metered says that the reply stated its usage; cut that the cap ended it.
-	metered, cut bool
+	// hasUsage says that the reply counted its tokens, and truncated that the token limit ended it.
+	hasUsage, truncated bool
 }
 
-// spelling holds the ways in which models of one API differ. None of them
+// paramStyle holds the ways in which models of one API want their parameters written. None of them
 // changes the distribution of the answers.
-type spelling struct {
-	// otherCap swaps max_tokens and max_completion_tokens.
-	otherCap bool
+type paramStyle struct {
+	// swapMaxTokens swaps max_tokens and max_completion_tokens.
+	swapMaxTokens bool
 	// noTemperature leaves out a temperature that equals the default.
 	noTemperature bool
 }
 
 // remote is a Client over HTTP.
 type remote struct {
-	endpoint endpoint.Resolved
-	dialect  dialect
-	http     *http.Client
-	cache    cacheWatch
+	endpoint  endpoint.Resolved
+	vendorAPI vendorAPI
+	http      *http.Client
+	cache     cacheDetector
 
-	otherCap, noTemperature atomic.Bool
+	swapMaxTokens, noTemperature atomic.Bool
 }
 
 func newRemote(e endpoint.Resolved, timeout time.Duration) *remote {
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: idleConns, IdleConnTimeout: time.Minute}
 	redirects := redirect.Policy{ReturnResponse: true}
 	return &remote{
-		endpoint: e,
-		dialect:  dialectOf(e),
-		http:     &http.Client{Transport: transport, Timeout: timeout, CheckRedirect: redirects.Check},
+		endpoint:  e,
+		vendorAPI: apiFor(e),
+		http:      &http.Client{Transport: transport, Timeout: timeout, CheckRedirect: redirects.Check},
 	}
 }
 
-func dialectOf(e endpoint.Resolved) dialect {
+func apiFor(e endpoint.Resolved) vendorAPI {
 	switch e.Transport {
 	case endpoint.Responses:
 		return responses{}
@@ -87,9 +87,9 @@ func dialectOf(e endpoint.Resolved) dialect {
 		return ollama{}
 	}
 	return chat{
-		openRouter:    e.Transport == endpoint.OpenRouter,
-		completionCap: strings.HasPrefix(e.URL, "https://api.openai.com/"),
-		provider:      e.Options["provider"],
+		openRouter:          e.Transport == endpoint.OpenRouter,
+		maxCompletionTokens: strings.HasPrefix(e.URL, "https://api.openai.com/"),
+		provider:            e.Options["provider"],
 	}
 }
 
@@ -99,80 +99,82 @@ func (c *remote) Ask(ctx context.Context, r Request) (Reply, error) {
 	reply, failed := c.attempt(ctx, r)
 	switch {
 	case failed == nil:
-		reply.Text = c.clean(reply.Text, MaxAnswerBytes)
-		reply.Model, reply.Provider, reply.ID = c.clean(reply.Model, maxNameBytes), c.clean(reply.Provider, maxNameBytes), c.clean(reply.ID, maxNameBytes)
+		reply.Text = c.redact(reply.Text, MaxAnswerBytes)
+		reply.Model, reply.Provider, reply.ID = c.redact(reply.Model, maxNameBytes), c.redact(reply.Provider, maxNameBytes), c.redact(reply.ID, maxNameBytes)
 		return reply, nil
 	case ctx.Err() != nil:
 		return Reply{}, ctx.Err()
 	}
-	failed.Detail = c.clean(strings.Join(strings.Fields(failed.Detail), " "), maxDetailBytes)
+	failed.Detail = c.redact(strings.Join(strings.Fields(failed.Detail), " "), maxDetailBytes)
 	return Reply{Usage: reply.Usage}, failed
 }
 
-// clean hides secrets, and only then cuts, so that no part of one is left.
-func (c *remote) clean(text string, limit int) string {
+// redact hides the secrets in text and cuts it to limit bytes, in that order so that no part of a
+// secret is left.
+func (c *remote) redact(text string, limit int) string {
 	text = c.endpoint.Secrets.HideString(text)
 	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
 }
 
+// attempt sends a request once, and checks that the reply is a fresh answer.
 func (c *remote) attempt(ctx context.Context, r Request) (Reply, *Failure) {
-	used := spelling{c.otherCap.Load(), c.noTemperature.Load()}
+	used := paramStyle{c.swapMaxTokens.Load(), c.noTemperature.Load()}
 	got, failed := c.post(ctx, r, used)
 	if failed != nil {
 		return Reply{}, failed
 	}
-	d, err := c.dialect.decode(got.body)
+	d, err := c.vendorAPI.decode(got.body)
 	d.Input, d.Output = min(max(d.Input, 0), maxTokenCount), min(max(d.Output, 0), maxTokenCount)
-	if failed := refusal(got); failed != nil {
-		return d.Reply, c.respell(failed, r, used)
+	if failed := responseFailure(got); failed != nil {
+		return d.Reply, c.adaptParams(failed, r, used)
 	}
 	if err != nil {
 		return Reply{}, &Failure{Cause: CauseMalformed, Detail: err.Error() + ": " + string(got.body)}
 	}
-	if d.Text = answerIn(d.Text); d.Text == "" {
+	if d.Text = stripReasoning(d.Text); d.Text == "" {
 		detail := "the reply holds no text"
-		if d.cut {
+		if d.truncated {
 			detail = fmt.Sprintf("reasoning used the whole cap of %d tokens", r.MaxTokens)
 		}
 		return d.Reply, &Failure{Cause: CauseEmpty, Detail: detail}
 	}
 	if c.endpoint.Options["cache"] != "ignore" {
-		if sign := c.cache.hit(got.header, d); sign != "" {
+		if sign := c.cache.cacheSign(got.header, d); sign != "" {
 			return d.Reply, &Failure{Cause: CauseCached, Detail: sign}
 		}
 	}
 	return d.Reply, nil
 }
 
-// received is a whole HTTP response.
-type received struct {
+// httpResponse is a whole HTTP response.
+type httpResponse struct {
 	status int
 	header http.Header
 	body   []byte
 }
 
-func (c *remote) post(ctx context.Context, r Request, s spelling) (received, *Failure) {
+func (c *remote) post(ctx context.Context, r Request, s paramStyle) (httpResponse, *Failure) {
 	request, err := c.request(ctx, r, s)
 	if err != nil {
-		return received{}, &Failure{Cause: CauseRejected, Detail: err.Error()}
+		return httpResponse{}, &Failure{Cause: CauseRejected, Detail: err.Error()}
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return received{}, networkFailure(err, c.http.Timeout)
+		return httpResponse{}, networkFailure(err, c.http.Timeout)
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, MaxReplyBytes+1))
 	if err != nil {
-		return received{}, networkFailure(err, c.http.Timeout)
+		return httpResponse{}, networkFailure(err, c.http.Timeout)
 	}
 	if len(body) > MaxReplyBytes {
-		return received{}, &Failure{Cause: CauseMalformed, Detail: fmt.Sprintf("it is longer than %d bytes", MaxReplyBytes)}
+		return httpResponse{}, &Failure{Cause: CauseMalformed, Detail: fmt.Sprintf("it is longer than %d bytes", MaxReplyBytes)}
 	}
-	return received{response.StatusCode, response.Header, body}, nil
+	return httpResponse{response.StatusCode, response.Header, body}, nil
 }
 
-func (c *remote) request(ctx context.Context, r Request, s spelling) (*http.Request, error) {
-	path, body := c.dialect.encode(c.endpoint.Model, r, s)
+func (c *remote) request(ctx context.Context, r Request, s paramStyle) (*http.Request, error) {
+	path, body := c.vendorAPI.encode(c.endpoint.Model, r, s)
 	payload, err := json.Marshal(body)
 	if err != nil {
 		return nil, err
@@ -190,15 +192,15 @@ func (c *remote) request(ctx context.Context, r Request, s spelling) (*http.Requ
 	request.Header.Set("Cache-Control", "no-cache, no-store")
 	request.Header.Set("X-OpenRouter-Cache", "false")
 	request.Header.Set("cf-aig-skip-cache", "true")
-	c.dialect.authorize(request.Header, c.endpoint.Key)
+	c.vendorAPI.authorize(request.Header, c.endpoint.Key)
 	for name, value := range c.endpoint.Headers {
 		request.Header.Set(name, value)
 	}
 	return request, nil
 }
 
-// joinPath accepts a base URL in each form that people copy: the bare host,
-// the versioned root, or the whole route.
+// joinPath appends a route to a base URL's path, which may be empty, the versioned root, or the whole
+// route.
 func joinPath(base, route string, t endpoint.Transport) string {
 	base = strings.TrimSuffix(strings.TrimRight(base, "/"), route)
 	switch {
@@ -227,43 +229,44 @@ func networkFailure(err error, timeout time.Duration) *Failure {
 	return &Failure{Cause: CauseNetwork, Detail: err.Error()}
 }
 
-// respell adapts to a model that rejects the name of a parameter. A setting
-// that moves the answers is never given up.
-func (c *remote) respell(f *Failure, r Request, used spelling) *Failure {
+// adaptParams changes the client's paramStyle if f rejects a parameter that can be written another
+// way, and then makes f retryable. A setting that changes the answers is never dropped.
+func (c *remote) adaptParams(f *Failure, r Request, used paramStyle) *Failure {
 	if f.Cause != CauseRejected {
 		return f
 	}
-	_, isChat := c.dialect.(chat)
+	_, isChat := c.vendorAPI.(chat)
 	said := strings.ToLower(f.Detail)
 	switch {
-	case isChat && !used.otherCap && strings.Contains(said, "max_completion_tokens"):
-		c.otherCap.Store(true)
+	case isChat && !used.swapMaxTokens && strings.Contains(said, "max_completion_tokens"):
+		c.swapMaxTokens.Store(true)
 	case !used.noTemperature && r.Temperature == DefaultTemperature && strings.Contains(said, "temperature"):
 		c.noTemperature.Store(true)
 	default:
 		return f
 	}
-	f.Cause = CauseRespelled
+	f.Cause = CauseParamStyle
 	return f
 }
 
-func (s spelling) temperature(r Request) *float64 {
+// temperature returns the temperature to send, or nil to leave it out.
+func (s paramStyle) temperature(r Request) *float64 {
 	if s.noTemperature && r.Temperature == DefaultTemperature {
 		return nil
 	}
 	return &r.Temperature
 }
 
-func bearer(h http.Header, key string) {
+func setBearer(h http.Header, key string) {
 	if key != "" {
 		h.Set("Authorization", "Bearer "+key)
 	}
 }
 
-// answerIn drops the reasoning that some models write into their text, and
-// spells accents in one way. The opening tag may be in the chat template, and
-// the cap may cut off the closing one.
-func answerIn(text string) string {
+// stripReasoning drops the reasoning that some models write into their text, and normalizes the rest
+// to NFC. Either tag may be missing: the opening one may be in the chat template, and the token limit
+// may cut off the closing one.
+func stripReasoning(text string) string {
 	for _, tag := range []string{"think", "thinking"} {
 		if end := strings.LastIndex(text, "</"+tag+">"); end >= 0 {
 			text = text[end+len(tag)+len("</>"):]

@@ -22,12 +22,12 @@ const testKey = "sk-test-0123456789"
 var question = Request{Prompt: "Pick.", System: "Be brief.", MaxTokens: 10, Sampling: Sampling{Temperature: 1}}
 
 // dial opens a spelling whose URL is that of a mock.
-func dial(t *testing.T, spelling string, mock http.HandlerFunc) Client {
+func dial(t *testing.T, paramStyle string, mock http.HandlerFunc) Client {
 	t.Helper()
 	t.Setenv("TEST_KEY", testKey)
 	server := httptest.NewServer(mock)
 	t.Cleanup(server.Close)
-	e, err := endpoint.Parse(strings.Replace(spelling, "URL", server.URL, 1))
+	e, err := endpoint.Parse(strings.Replace(paramStyle, "URL", server.URL, 1))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,8 +56,8 @@ func chatSaying(content string) string {
 func TestEachAPI(t *testing.T) {
 	const turns = `"messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"Pick."}]`
 	for _, c := range []struct {
-		spelling, path, keyHeader, sent, answer string
-		want                                    Reply
+		paramStyle, path, keyHeader, sent, answer string
+		want                                      Reply
 	}{{
 		"openai:m@URL", "/v1/chat/completions", "Authorization",
 		`{"model":"m",` + turns + `,"temperature":1,"max_tokens":10,"reasoning_effort":"none"}`,
@@ -89,8 +89,8 @@ func TestEachAPI(t *testing.T) {
 		`{"model":"m:3b","message":{"content":"42","thinking":"7?"},"prompt_eval_count":5,"eval_count":2}`,
 		Reply{Text: "42", Model: "m:3b", Usage: Usage{5, 2}},
 	}} {
-		t.Run(c.spelling, func(t *testing.T) {
-			client := dial(t, c.spelling+",key=TEST_KEY", func(w http.ResponseWriter, r *http.Request) {
+		t.Run(c.paramStyle, func(t *testing.T) {
+			client := dial(t, c.paramStyle+",key=TEST_KEY", func(w http.ResponseWriter, r *http.Request) {
 				body, _ := io.ReadAll(r.Body)
 				if string(body) != c.sent || r.URL.Path != c.path || !strings.HasSuffix(r.Header.Get(c.keyHeader), testKey) {
 					t.Errorf("got %s with %v and\n%s\nwant %s and\n%s", r.URL.Path, r.Header, body, c.path, c.sent)
@@ -145,7 +145,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			got, err := dial(t, "openai:m@URL,key=TEST_KEY", c.mock).Ask(context.Background(), question)
 			f := AsFailure(err)
-			if f == nil || f.Cause != c.cause || f.Passing() != c.passing || !strings.Contains(f.Detail, c.detail) || strings.Contains(f.Error(), testKey) || got.Text != "" {
+			if f == nil || f.Cause != c.cause || f.Retryable() != c.passing || !strings.Contains(f.Detail, c.detail) || strings.Contains(f.Error(), testKey) || got.Text != "" {
 				t.Errorf("got %+v and %#v", got, err)
 			}
 		})
@@ -194,7 +194,7 @@ func TestRespellsButNeverRetunes(t *testing.T) {
 		}
 	})
 	for range 2 {
-		if _, err := client.Ask(context.Background(), question); AsFailure(err).Cause != CauseRespelled {
+		if _, err := client.Ask(context.Background(), question); AsFailure(err).Cause != CauseParamStyle {
 			t.Fatal(err)
 		}
 	}
@@ -225,7 +225,7 @@ func TestKeyStaysWithItsEndpoint(t *testing.T) {
 
 func TestGeminiAsksForAWaitInItsBody(t *testing.T) {
 	const body = `{"error":{"code":429,"details":[{"violations":[{"quotaId":"RequestsPerMinute"}]},{"retryDelay":"41.5s"}]}}`
-	if f := refusal(received{status: 429, body: []byte(body)}); f.Cause != CauseBusy || f.RetryAfter != 41500*time.Millisecond {
+	if f := responseFailure(httpResponse{status: 429, body: []byte(body)}); f.Cause != CauseBusy || f.RetryAfter != 41500*time.Millisecond {
 		t.Errorf("got %+v", f)
 	}
 }
@@ -234,7 +234,7 @@ func TestAnthropicIsSentOnlyTheEffortAskedFor(t *testing.T) {
 	for effort, want := range map[string]string{"": `"max_tokens":10}`, "low": `"max_tokens":10,"output_config":{"effort":"low"}}`} {
 		r := question
 		r.Reasoning = effort
-		_, body := anthropic{}.encode("m", r, spelling{})
+		_, body := anthropic{}.encode("m", r, paramStyle{})
 		if sent, _ := json.Marshal(body); !strings.HasSuffix(string(sent), want) {
 			t.Errorf("an effort of %q sends %s", effort, sent)
 		}
@@ -245,9 +245,9 @@ func FuzzReply(f *testing.F) {
 	f.Add(chatSaying(`[{"type":"text","text":"<think>a</think>b"}]`))
 	f.Add(`{"error":{"code":"429"},"candidates":[{}],"output":[{"type":"message"}],"content":null,"message":{}}`)
 	f.Fuzz(func(t *testing.T, body string) {
-		_ = refusal(received{status: 200, body: []byte(body)})
-		for _, d := range []dialect{chat{}, responses{}, anthropic{}, gemini{}, ollama{}} {
-			if got, _ := d.decode([]byte(body)); strings.Contains(answerIn(got.Text), "<think>") {
+		_ = responseFailure(httpResponse{status: 200, body: []byte(body)})
+		for _, d := range []vendorAPI{chat{}, responses{}, anthropic{}, gemini{}, ollama{}} {
+			if got, _ := d.decode([]byte(body)); strings.Contains(stripReasoning(got.Text), "<think>") {
 				t.Errorf("thinking is left in %q", got.Text)
 			}
 		}

@@ -57,8 +57,8 @@ func openReplay(path, model string, served map[string]int) (Client, error) {
 	return &replay{left: left}, nil
 }
 
-// Ask leaves the reply's model empty: a recording's labels are the truth about
-// it, which a suspect would not tell.
+// Ask returns the next recorded answer to the probe. It leaves the reply's model empty, so that the
+// recording's label cannot inform an audit.
 func (p *replay) Ask(ctx context.Context, r Request) (Reply, error) {
 	if err := ctx.Err(); err != nil {
 		return Reply{}, err

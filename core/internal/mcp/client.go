@@ -51,7 +51,8 @@ type Authorizer interface {
 	Token(ctx context.Context, rejected string) (string, error)
 }
 
-// Host is the side of a client that a server can ask and tell things.
+// Host is what a client needs to stand in for an agent: how to introduce itself, and the handlers of
+// the server's requests and notifications.
 type Host struct {
 	// Info and Capabilities are sent as the client's own.
 	Info, Capabilities json.RawMessage
@@ -73,29 +74,32 @@ type transport interface {
 
 // Client is a session with one server. It is safe for concurrent use.
 type Client struct {
-	cfg  Config
-	wire transport
-	info Info
+	cfg       Config
+	transport transport
+	info      Info
 	// identity is the whole of the server's name, version, title and so on.
 	identity json.RawMessage
 	// meta holds what each request carries in the stateless protocol.
 	meta    json.RawMessage
-	printed tail
-	// life ends with the connection, and its cause says why.
-	life    context.Context
-	end     context.CancelCauseFunc
-	closing sync.Once
+	printed outputTail
+	// lifetime is cancelled by end when the connection ends, and its cause says why.
+	lifetime context.Context
+	end      context.CancelCauseFunc
+	closing  sync.Once
 
-	mu      sync.Mutex
-	lastID  int64
+	mu     sync.Mutex
+	lastID int64
+	// pending holds the channel on which each unanswered request waits, by id.
 	pending map[int64]chan outcome
-	asked   map[string]context.CancelFunc
+	// serverRequests cancels each of the server's requests that is being handled, by id.
+	serverRequests map[string]context.CancelFunc
 	// schemas holds the input schemas that copy arguments into HTTP headers.
 	schemas map[string]json.RawMessage
 	// tokens are the last two that Config.Auth gave.
 	tokens [2][]byte
 }
 
+// outcome is a request's answer, or the reason why it has none.
 type outcome struct {
 	reply Reply
 	err   error
@@ -112,16 +116,16 @@ func (c *Client) Identity() json.RawMessage { return c.identity }
 func (c *Client) Printed() []string { return c.printed.lines() }
 
 // Err returns nil while the connection is usable, and then why it is not.
-func (c *Client) Err() error { return context.Cause(c.life) }
+func (c *Client) Err() error { return context.Cause(c.lifetime) }
 
 // Done closes when the connection has ended.
-func (c *Client) Done() <-chan struct{} { return c.life.Done() }
+func (c *Client) Done() <-chan struct{} { return c.lifetime.Done() }
 
 // Close ends the session. When it returns, the server's processes have been killed.
 func (c *Client) Close() error {
 	c.closing.Do(func() {
 		c.end(failure.Closed)
-		c.wire.close()
+		c.transport.close()
 	})
 	return nil
 }
@@ -132,20 +136,21 @@ func (c *Client) Call(ctx context.Context, method string, params json.RawMessage
 	return c.callWithin(ctx, c.cfg.Timeout, method, params)
 }
 
+// callWithin is Call with the given time-out.
 func (c *Client) callWithin(ctx context.Context, limit time.Duration, method string, params json.RawMessage) (Reply, error) {
 	timed, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	reply, err := c.Forward(timed, method, params, nil)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		err = fmt.Errorf("%w: no answer to %s in %v%s", failure.Timeout, method, limit, c.printed.suffix())
+		err = fmt.Errorf("%w: no answer to %s in %v%s", failure.Timeout, method, limit, c.printed.errorSuffix())
 		err = core.WithRemedy(err, fmt.Sprintf("if the server is only slow, raise %s", remedy.Timeout))
 	}
 	return reply, err
 }
 
-// Forward is Call with no time-out but ctx's. When ctx ends first, the server
-// is told that the request is cancelled. It calls queued, if that is not nil,
-// as soon as no later request can overtake this one on a transport with an order.
+// Forward is Call with no time-out but ctx's. When ctx ends first, the server is told that the request
+// is cancelled. If queued is not nil, it is called once the request has its place in the order of
+// sending, which over HTTP is at once.
 func (c *Client) Forward(ctx context.Context, method string, params json.RawMessage, queued func()) (Reply, error) {
 	if err := errors.Join(c.Err(), ctx.Err()); err != nil {
 		return Reply{}, err
@@ -156,14 +161,14 @@ func (c *Client) Forward(ctx context.Context, method string, params json.RawMess
 	id := c.lastID
 	c.pending[id] = answer
 	c.mu.Unlock()
-	defer c.claim(id)
+	defer c.removePending(id)
 
 	request := Message{ID: strconv.AppendInt(nil, id, 10), Method: method, Params: c.withMeta(params)}
-	_, ordered := c.wire.(*stdio)
+	_, ordered := c.transport.(*stdio)
 	if queued != nil && !ordered {
 		queued()
 	}
-	err := c.wire.send(ctx, request)
+	err := c.transport.send(ctx, request)
 	if queued != nil && ordered {
 		queued()
 	}
@@ -172,7 +177,7 @@ func (c *Client) Forward(ctx context.Context, method string, params json.RawMess
 		case o := <-answer:
 			return o.reply, o.err
 		case <-ctx.Done():
-		case <-c.life.Done():
+		case <-c.lifetime.Done():
 		}
 	}
 	switch {
@@ -183,7 +188,7 @@ func (c *Client) Forward(ctx context.Context, method string, params json.RawMess
 		return Reply{}, c.Err()
 	case ctx.Err() != nil:
 		if method != "initialize" {
-			go c.tell(Message{Method: "notifications/cancelled", Params: With(nil, "requestId", request.ID)})
+			go c.sendBestEffort(Message{Method: "notifications/cancelled", Params: With(nil, "requestId", request.ID)})
 		}
 		return Reply{}, ctx.Err()
 	}
@@ -194,18 +199,18 @@ func (c *Client) Forward(ctx context.Context, method string, params json.RawMess
 func (c *Client) Notify(ctx context.Context, method string, params json.RawMessage) error {
 	ctx, cancel := context.WithTimeout(ctx, c.cfg.Timeout)
 	defer cancel()
-	return c.wire.send(ctx, Message{Method: method, Params: params})
+	return c.transport.send(ctx, Message{Method: method, Params: params})
 }
 
-// tell sends a message that nobody waits on; a broken connection shows in the next call.
-func (c *Client) tell(m Message) {
-	ctx, cancel := context.WithTimeout(c.life, c.cfg.Timeout)
+// sendBestEffort sends a message that nobody waits on; a broken connection shows in the next call.
+func (c *Client) sendBestEffort(m Message) {
+	ctx, cancel := context.WithTimeout(c.lifetime, c.cfg.Timeout)
 	defer cancel()
-	_ = c.wire.send(ctx, m)
+	_ = c.transport.send(ctx, m)
 }
 
-// claim ends the wait for a request. It returns nil if nobody was waiting.
-func (c *Client) claim(id int64) chan outcome {
+// removePending forgets a request, and returns the channel on which it waits, or nil if there is none.
+func (c *Client) removePending(id int64) chan outcome {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	answer := c.pending[id]
@@ -213,62 +218,63 @@ func (c *Client) claim(id int64) chan outcome {
 	return answer
 }
 
-// settle gives a request its outcome. Some servers echo a number as a string.
-func (c *Client) settle(id []byte, o outcome) bool {
-	answer := c.claim(idNumber(id))
+// deliver gives a request its outcome, and reports whether it was still waiting.
+func (c *Client) deliver(id []byte, o outcome) bool {
+	answer := c.removePending(idNumber(id))
 	if answer != nil {
 		answer <- o
 	}
 	return answer != nil
 }
 
-func (c *Client) awaits(id []byte) bool {
+func (c *Client) isPending(id []byte) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.pending[idNumber(id)] != nil
 }
 
-// idNumber returns zero, which no request has, for an id that is not a number.
+// idNumber reads a request's id, which some servers echo as a string. It returns zero, which no
+// request has, for an id that is not a number.
 func idNumber(id []byte) int64 {
 	n, _ := strconv.ParseInt(string(bytes.Trim(id, `"`)), 10, 64)
 	return n
 }
 
-// receive takes one frame from the server, and keeps its bytes.
+// receive handles the messages in one frame from the server. The caller must not reuse the frame.
 func (c *Client) receive(frame []byte) {
 	messages, err := Parse(frame)
 	if err != nil {
-		c.stray(frame, err)
+		c.handleBadFrame(frame, err)
 	}
 	for _, m := range messages {
 		switch {
 		case m.Method == "":
-			if !c.settle(m.ID, outcome{reply: m.Reply}) && !present(m.ID) {
-				c.stray(frame, errNotRPC)
+			if !c.deliver(m.ID, outcome{reply: m.Reply}) && !notNull(m.ID) {
+				c.handleBadFrame(frame, errNotRPC)
 			}
-		case present(m.ID):
-			c.answer(m)
+		case notNull(m.ID):
+			c.handleRequest(m)
 		default:
-			c.notified(m)
+			c.handleNotification(m)
 		}
 	}
 }
 
-// edgeID finds the id at the start or the end of a response that does not parse.
-var edgeID = sync.OnceValue(func() *regexp.Regexp {
+// responseID finds the id at the start or the end of a response that does not parse.
+var responseID = sync.OnceValue(func() *regexp.Regexp {
 	const version = `(?:"jsonrpc":\s*"2.0",\s*)?`
 	return regexp.MustCompile(`^\{` + version + `"id":\s*(\d+),\s*` + version + `"(?:result|error)"|"jsonrpc":\s*"2.0",\s*"id":\s*(\d+)\}$`)
 })
 
-// stray takes a frame that is no message. A broken response fails its call at
-// once, and anything else is kept for diagnosis.
-func (c *Client) stray(frame []byte, why error) {
+// handleBadFrame takes a frame that is no message. If it shows the id of a pending request, that fails
+// at once. Anything else is kept for Printed.
+func (c *Client) handleBadFrame(frame []byte, why error) {
 	const edge = 64
 	if bytes.HasPrefix(frame, []byte("{")) {
 		edges := append(bytes.Clone(frame[:min(edge, len(frame))]), frame[max(0, len(frame)-edge):]...)
-		if m := edgeID().FindSubmatch(edges); m != nil {
+		if m := responseID().FindSubmatch(edges); m != nil {
 			err := fmt.Errorf("%w: %w: %s", failure.Malformed, why, excerpt(frame))
-			if c.settle(bytes.Join(m[1:], nil), outcome{err: err}) {
+			if c.deliver(bytes.Join(m[1:], nil), outcome{err: err}) {
 				return
 			}
 		}
@@ -276,43 +282,44 @@ func (c *Client) stray(frame []byte, why error) {
 	fmt.Fprintf(&c.printed, "%s\n", frame[:min(len(frame), maxExcerpt+1)])
 }
 
-func (c *Client) notified(m Message) {
+func (c *Client) handleNotification(m Message) {
 	if m.Method == "notifications/cancelled" {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if withdraw := c.asked[string(Member(m.Params, "requestId"))]; withdraw != nil {
-			withdraw()
+		if cancel := c.serverRequests[string(Member(m.Params, "requestId"))]; cancel != nil {
+			cancel()
 		}
 	} else if c.cfg.Host != nil {
 		c.cfg.Host.Notified(m.Method, m.Params)
 	}
 }
 
-// maxAsked is how many of a server's requests may be open; more are dropped.
-const maxAsked = 256
+// maxServerRequests is how many of a server's requests may be open; more are dropped.
+const maxServerRequests = 256
 
-func (c *Client) answer(m Message) {
+// handleRequest answers a request from the server in the background.
+func (c *Client) handleRequest(m Message) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	id := string(m.ID)
-	if len(c.asked) >= maxAsked || c.asked[id] != nil {
+	if len(c.serverRequests) >= maxServerRequests || c.serverRequests[id] != nil {
 		return
 	}
-	ctx, withdraw := context.WithCancel(c.life)
-	c.asked[id] = withdraw
+	ctx, cancel := context.WithCancel(c.lifetime)
+	c.serverRequests[id] = cancel
 	go func() {
-		defer withdraw()
-		reply := Failure(CodeNoMethod, "Method not found")
+		defer cancel()
+		reply := ErrorReply(CodeNoMethod, "Method not found")
 		if m.Method == "ping" {
 			reply = Reply{Result: []byte("{}")}
 		} else if c.cfg.Host != nil {
 			reply = c.cfg.Host.Asked(ctx, m.Method, m.Params)
 		}
 		if ctx.Err() == nil {
-			c.tell(Message{ID: m.ID, Reply: reply})
+			c.sendBestEffort(Message{ID: m.ID, Reply: reply})
 		}
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		delete(c.asked, id)
+		delete(c.serverRequests, id)
 	}()
 }

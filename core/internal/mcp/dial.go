@@ -69,6 +69,7 @@ func Dial(ctx context.Context, cfg Config) (*Client, error) {
 	return c, err
 }
 
+// mayBeSSE reports whether an error of streamable HTTP suggests a server that speaks HTTP+SSE.
 func mayBeSSE(err error) bool {
 	var status *StatusError
 	return errors.Is(err, errEndpointEvent) || errors.As(err, &status) && status.Code < 500 && status.Unwrap() == nil
@@ -77,8 +78,8 @@ func mayBeSSE(err error) bool {
 // dial runs open, which must set the client's transport before anything can
 // be received, and then negotiates.
 func dial(ctx context.Context, cfg Config, open func(context.Context, *Client) error) (*Client, error) {
-	c := &Client{cfg: cfg, pending: map[int64]chan outcome{}, asked: map[string]context.CancelFunc{}}
-	c.life, c.end = context.WithCancelCause(context.Background())
+	c := &Client{cfg: cfg, pending: map[int64]chan outcome{}, serverRequests: map[string]context.CancelFunc{}}
+	c.lifetime, c.end = context.WithCancelCause(context.Background())
 	if err := open(ctx, c); err != nil {
 		c.end(err)
 		return nil, err
@@ -90,17 +91,19 @@ func dial(ctx context.Context, cfg Config, open func(context.Context, *Client) e
 	return c, nil
 }
 
+// negotiate agrees on a protocol version. If the server rejects one way of opening, it tries the
+// other.
 func (c *Client) negotiate(ctx context.Context) error {
 	host := Host{Info: []byte(Anonymous), Capabilities: []byte("{}"), Protocol: Handshake}
 	if c.cfg.Host != nil {
 		host = *c.cfg.Host
 	}
 	first, second := c.initialize, c.discover
-	if _, remote := c.wire.(*streamable); remote && host.Protocol >= Stateless {
+	if _, remote := c.transport.(*streamable); remote && host.Protocol >= Stateless {
 		first, second = second, first
 	}
 	err := first(ctx, host)
-	if !declined(err) {
+	if !isRejection(err) {
 		return err
 	}
 	if again := second(ctx, host); again == nil || errors.Is(again, errVersion) || errors.Is(again, failure.Login) {
@@ -111,14 +114,15 @@ func (c *Client) negotiate(ctx context.Context) error {
 
 var errVersion = errors.New("no protocol version in common")
 
-// declined reports whether the server is there but turned the opening down.
-func declined(err error) bool {
+// isRejection reports whether err shows that the server was reached, and rejected the opening request.
+func isRejection(err error) bool {
 	var rejected *rejection
 	var status *StatusError
 	return errors.As(err, &rejected) || errors.Is(err, errVersion) || errors.As(err, &status) && status.Unwrap() == nil
 }
 
-func (c *Client) opening(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+// openingCall sends an opening request with twice the usual time-out. A JSON-RPC error is an error.
+func (c *Client) openingCall(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
 	reply, err := c.callWithin(ctx, 2*c.cfg.Timeout, method, params)
 	if err == nil && reply.Error != nil {
 		err = &rejection{method, reply.Error}
@@ -126,10 +130,11 @@ func (c *Client) opening(ctx context.Context, method string, params json.RawMess
 	return reply.Result, err
 }
 
+// initialize opens a session with the handshake protocol.
 func (c *Client) initialize(ctx context.Context, host Host) error {
 	params := fmt.Appendf(nil, `{"protocolVersion":%q,"capabilities":%s,"clientInfo":%s}`,
 		min(host.Protocol, Handshake), host.Capabilities, host.Info)
-	result, err := c.opening(ctx, "initialize", params)
+	result, err := c.openingCall(ctx, "initialize", params)
 	if err != nil {
 		return err
 	}
@@ -138,23 +143,24 @@ func (c *Client) initialize(ctx context.Context, host Host) error {
 	if version == "" || version >= Stateless {
 		return fmt.Errorf("%w: the server answered initialize with %s", errVersion, excerpt(result))
 	}
-	c.agree(version, result, Member(result, "serverInfo"))
+	c.setServerInfo(version, result, Member(result, "serverInfo"))
 	err = c.Notify(ctx, "notifications/initialized", nil)
-	if declined(err) {
+	if isRejection(err) {
 		// Either the server has no use for the notification, or it answered
 		// with a version that it does not in fact speak.
 		_ = c.discover(ctx, host)
 		return nil
 	}
-	if remote, ok := c.wire.(*streamable); ok && err == nil && c.cfg.Host != nil {
+	if remote, ok := c.transport.(*streamable); ok && err == nil && c.cfg.Host != nil {
 		remote.listen(ctx)
 	}
 	return err
 }
 
+// discover checks that the server speaks the stateless protocol, and switches to it.
 func (c *Client) discover(ctx context.Context, host Host) error {
 	meta := With(With(With(nil, MetaVersion, Quote(Stateless)), MetaClient, host.Info), MetaCapabilities, host.Capabilities)
-	result, err := c.opening(ctx, "server/discover", With(nil, "_meta", meta))
+	result, err := c.openingCall(ctx, "server/discover", With(nil, "_meta", meta))
 	var rejected *rejection
 	if errors.As(err, &rejected) && string(Member(rejected.raw, "code")) == fmt.Sprint(CodeVersion) {
 		return fmt.Errorf("%w: the server speaks %s", errVersion, excerpt(Member(rejected.raw, "data", "supported")))
@@ -171,11 +177,11 @@ func (c *Client) discover(ctx context.Context, host Host) error {
 		server = Member(result, "serverInfo")
 	}
 	c.meta = meta
-	c.agree(Stateless, result, server)
+	c.setServerInfo(Stateless, result, server)
 	return nil
 }
 
-func (c *Client) agree(version string, result, server json.RawMessage) {
+func (c *Client) setServerInfo(version string, result, server json.RawMessage) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.identity = server
@@ -188,15 +194,14 @@ func (c *Client) agree(version string, result, server json.RawMessage) {
 	}
 }
 
-// protocol is for goroutines that may run while the version is being agreed.
+// protocol returns the agreed version, or "". It is safe to call during the negotiation.
 func (c *Client) protocol() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.info.Protocol
 }
 
-// withMeta adds what the stateless protocol wants of a request, where params
-// does not have it.
+// withMeta adds to params the _meta members that the stateless protocol requires and params lacks.
 func (c *Client) withMeta(params json.RawMessage) json.RawMessage {
 	if c.meta == nil {
 		return params

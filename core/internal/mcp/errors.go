@@ -65,12 +65,13 @@ const (
 	CodeVersion        = -32022
 )
 
-// Failure returns a reply that holds a JSON-RPC error.
-func Failure(code int, message string) Reply {
+// ErrorReply returns a reply that holds a JSON-RPC error.
+func ErrorReply(code int, message string) Reply {
 	return Reply{Error: fmt.Appendf(nil, `{"code":%d,"message":%s}`, code, Quote(message))}
 }
 
-// rejection is a JSON-RPC error where the client itself needed a result.
+// rejection is a JSON-RPC error in answer to a request that the client made for itself, such as
+// initialize.
 type rejection struct {
 	method string
 	raw    json.RawMessage

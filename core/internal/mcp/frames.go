@@ -43,19 +43,19 @@ type event struct {
 	data []byte
 }
 
-// events reads a text/event-stream.
-type events struct {
+// eventReader reads a text/event-stream.
+type eventReader struct {
 	lines *Lines
 	// lastID and retry are the latest values of the fields that resume a stream.
 	lastID, retry string
 }
 
-func newEvents(r io.Reader) *events {
-	return &events{lines: &Lines{bufio.NewReader(&lineFeeds{in: r})}}
+func newEventReader(r io.Reader) *eventReader {
+	return &eventReader{lines: &Lines{bufio.NewReader(&newlineReader{in: r})}}
 }
 
 // next returns the next event that has data.
-func (s *events) next() (event, error) {
+func (s *eventReader) next() (event, error) {
 	var e event
 	for {
 		line, err := s.lines.Next()
@@ -90,13 +90,13 @@ func (s *events) next() (event, error) {
 	}
 }
 
-// lineFeeds turns the CR and CRLF line ends that an event stream may use into LF.
-type lineFeeds struct {
+// newlineReader turns the CR and CRLF line ends that an event stream may use into LF.
+type newlineReader struct {
 	in      io.Reader
 	afterCR bool
 }
 
-func (l *lineFeeds) Read(p []byte) (int, error) {
+func (l *newlineReader) Read(p []byte) (int, error) {
 	n, err := l.in.Read(p)
 	if !l.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
 		return n, err

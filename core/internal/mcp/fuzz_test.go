@@ -57,7 +57,7 @@ func FuzzParse(f *testing.F) {
 }
 
 func allEvents(r io.Reader) (all []event) {
-	for stream := newEvents(r); ; {
+	for stream := newEventReader(r); ; {
 		e, err := stream.next()
 		if err != nil {
 			return all

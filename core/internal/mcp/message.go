@@ -30,7 +30,7 @@ var errNotRPC = errors.New("not a JSON-RPC message")
 func Parse(frame []byte) ([]Message, error) {
 	frame = bytes.TrimPrefix(frame, []byte("\ufeff"))
 	if start := jsonscan.SkipSpace(frame, 0); start == len(frame) || frame[start] != '[' {
-		m, err := parseOne(frame)
+		m, err := parseMessage(frame)
 		if err != nil {
 			return nil, err
 		}
@@ -41,7 +41,7 @@ func Parse(frame []byte) ([]Message, error) {
 	err := jsonscan.Elements(frame, func(value []byte) {
 		if failed == nil {
 			var m Message
-			m, failed = parseOne(value)
+			m, failed = parseMessage(value)
 			batch = append(batch, m)
 		}
 	})
@@ -51,7 +51,7 @@ func Parse(frame []byte) ([]Message, error) {
 	return batch, nil
 }
 
-func parseOne(frame []byte) (m Message, err error) {
+func parseMessage(frame []byte) (m Message, err error) {
 	err = jsonscan.Members(frame, func(key, value []byte) {
 		switch string(unquote(key)) {
 		case "id":
@@ -69,7 +69,7 @@ func parseOne(frame []byte) (m Message, err error) {
 	if err != nil {
 		return Message{}, err
 	}
-	if present(m.Error) {
+	if notNull(m.Error) {
 		m.Result = nil
 	} else {
 		m.Error = nil

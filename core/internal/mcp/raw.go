@@ -61,6 +61,7 @@ func With(object []byte, key string, value []byte) json.RawMessage {
 // Text returns the value of a JSON string, and "" for anything else.
 func Text(value []byte) string { return string(unquote(value)) }
 
+// unquote decodes a JSON string, and returns nil for anything else.
 func unquote(value []byte) []byte {
 	if len(value) < 2 || value[0] != '"' {
 		return nil
@@ -86,4 +87,5 @@ func Quote(text string) json.RawMessage {
 	return append(append(append(make([]byte, 0, len(text)+2), '"'), text...), '"')
 }
 
-func present(value []byte) bool { return len(value) > 0 && string(value) != "null" }
+// notNull reports whether a JSON value is there and is not null.
+func notNull(value []byte) bool { return len(value) > 0 && string(value) != "null" }

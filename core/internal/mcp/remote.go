@@ -43,7 +43,7 @@ func (r remote) do(ctx context.Context, method string, to *url.URL, header http.
 	for rejected := ""; ; {
 		request, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(body))
 		if err != nil {
-			return nil, unreachable(err)
+			return nil, connectionError(err)
 		}
 		for name, value := range r.client.cfg.Headers {
 			request.Header.Set(name, value)
@@ -55,7 +55,7 @@ func (r remote) do(ctx context.Context, method string, to *url.URL, header http.
 		}
 		response, err := r.http.Do(request)
 		if err != nil {
-			return nil, unreachable(err)
+			return nil, connectionError(err)
 		}
 		if response.StatusCode != http.StatusUnauthorized || token == "" || rejected != "" {
 			return response, nil
@@ -65,13 +65,14 @@ func (r remote) do(ctx context.Context, method string, to *url.URL, header http.
 	}
 }
 
+// authorize adds a bearer token to a request that has no Authorization header, and returns the token.
 func (r remote) authorize(request *http.Request, rejected string) (token string, err error) {
 	if r.client.cfg.Auth == nil || request.Header.Get("Authorization") != "" {
 		return "", nil
 	}
 	if token, err = r.client.cfg.Auth.Token(request.Context(), rejected); token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
-		r.client.noteToken(token)
+		r.client.rememberToken(token)
 	}
 	return token, err
 }
@@ -79,7 +80,8 @@ func (r remote) authorize(request *http.Request, rejected string) (token string,
 // minToken is the length below which a token could be ordinary text.
 const minToken = 8
 
-func (c *Client) noteToken(token string) {
+// rememberToken keeps a token for hideTokens.
+func (c *Client) rememberToken(token string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(token) >= minToken && token != string(c.tokens[0]) {
@@ -87,8 +89,8 @@ func (c *Client) noteToken(token string) {
 	}
 }
 
-// hideTokens names the bearer tokens where a server repeats them. Only the
-// client can, since they change while it is connected.
+// hideTokens replaces the last two bearer tokens in text with ${OAUTH_TOKEN}. The client does this
+// itself because tokens change while it is connected.
 func (c *Client) hideTokens(text []byte) []byte {
 	if c.cfg.Auth == nil {
 		return text
@@ -104,8 +106,9 @@ func (c *Client) hideTokens(text []byte) []byte {
 	return text
 }
 
-// unreachable drops the URL from an error, since it may hold a secret.
-func unreachable(err error) error {
+// connectionError marks a network error as a closed connection, and drops its URL, which may hold a
+// secret.
+func connectionError(err error) error {
 	var withURL *url.Error
 	if errors.As(err, &withURL) {
 		err = withURL.Err
@@ -139,7 +142,7 @@ func (r remote) readBody(response *http.Response) ([]byte, error) {
 	body, err := io.ReadAll(io.LimitReader(response.Body, MaxMessage+1))
 	switch {
 	case err != nil:
-		return nil, unreachable(err)
+		return nil, connectionError(err)
 	case len(body) > MaxMessage:
 		return nil, ErrTooLarge
 	}

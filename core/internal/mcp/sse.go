@@ -18,7 +18,7 @@ var errNoStream = errors.New("the server offers no HTTP+SSE stream")
 // comes on one stream, whose first event says where to post.
 type sse struct {
 	remote
-	inbox *url.URL
+	postURL *url.URL
 }
 
 func openSSE(ctx context.Context, c *Client) error {
@@ -27,7 +27,7 @@ func openSSE(ctx context.Context, c *Client) error {
 		return err
 	}
 	s := &sse{remote: r}
-	c.wire = s
+	c.transport = s
 	opened := make(chan struct{})
 	go func() { c.end(s.read(opened)) }()
 	timed, cancel := context.WithTimeout(ctx, 2*c.cfg.Timeout)
@@ -35,7 +35,7 @@ func openSSE(ctx context.Context, c *Client) error {
 	select {
 	case <-opened:
 		return nil
-	case <-c.life.Done():
+	case <-c.lifetime.Done():
 		s.close()
 		return c.Err()
 	case <-timed.Done():
@@ -46,8 +46,10 @@ func openSSE(ctx context.Context, c *Client) error {
 	}
 }
 
+// read opens the event stream and receives from it until it fails. It closes opened once postURL is
+// known.
 func (s *sse) read(opened chan<- struct{}) error {
-	response, err := s.do(s.client.life, http.MethodGet, s.url, http.Header{"Accept": {"text/event-stream"}}, nil)
+	response, err := s.do(s.client.lifetime, http.MethodGet, s.url, http.Header{"Accept": {"text/event-stream"}}, nil)
 	if err != nil {
 		return err
 	}
@@ -59,20 +61,20 @@ func (s *sse) read(opened chan<- struct{}) error {
 		}
 		return fmt.Errorf("%w: %w", errNoStream, err)
 	}
-	for stream := newEvents(response.Body); ; {
+	for stream := newEventReader(response.Body); ; {
 		e, err := stream.next()
 		switch {
 		case err != nil:
 			return fmt.Errorf("%w: the event stream ended: %w", failure.Closed, err)
-		case e.name == "endpoint" && s.inbox == nil:
-			if s.inbox, err = response.Request.URL.Parse(strings.TrimSpace(string(e.data))); err != nil {
+		case e.name == "endpoint" && s.postURL == nil:
+			if s.postURL, err = response.Request.URL.Parse(strings.TrimSpace(string(e.data))); err != nil {
 				return fmt.Errorf("%w: the address for messages is %s", failure.Malformed, excerpt(e.data))
 			}
-			if err := redirect.CheckOrigin(response.Request.URL, s.inbox); err != nil {
+			if err := redirect.CheckOrigin(response.Request.URL, s.postURL); err != nil {
 				return err
 			}
 			close(opened)
-		case s.inbox != nil && (e.name == "" || e.name == "message"):
+		case s.postURL != nil && (e.name == "" || e.name == "message"):
 			s.client.receive(s.client.hideTokens(e.data))
 		}
 	}
@@ -81,8 +83,8 @@ func (s *sse) read(opened chan<- struct{}) error {
 func (s *sse) send(ctx context.Context, m Message) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.client.life, cancel)()
-	response, err := s.do(ctx, http.MethodPost, s.inbox, http.Header{"Content-Type": {"application/json"}}, m.Append(nil))
+	defer context.AfterFunc(s.client.lifetime, cancel)()
+	response, err := s.do(ctx, http.MethodPost, s.postURL, http.Header{"Content-Type": {"application/json"}}, m.Append(nil))
 	if err != nil {
 		return err
 	}

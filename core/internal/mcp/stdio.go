@@ -29,9 +29,9 @@ const (
 
 // stdio is the transport to a child process.
 type stdio struct {
-	client *Client
-	cmd    *exec.Cmd
-	family *family
+	client      *Client
+	cmd         *exec.Cmd
+	processTree *processTree
 	// The client's ends of the three pipes.
 	stdin, stdout, stderr *os.File
 	// exited and drained close when the process and its stderr have ended.
@@ -56,15 +56,15 @@ func openStdio(_ context.Context, c *Client) error {
 		}
 		return err
 	}
-	c.wire = s
+	c.transport = s
 	go s.write()
 	go s.read()
-	go s.drain()
+	go s.copyStderr()
 	go s.wait()
 	return nil
 }
 
-// start makes the pipes itself, since exec.Cmd would close its own at the
+// start starts the process. It makes the pipes itself, since exec.Cmd would close its own at the
 // process's exit, before the last reply has been read.
 func (s *stdio) start() error {
 	var in, out, diagnostics *os.File
@@ -78,7 +78,7 @@ func (s *stdio) start() error {
 	err := errors.Join(errs[:]...)
 	if err == nil {
 		s.cmd.Stdin, s.cmd.Stdout, s.cmd.Stderr = in, out, diagnostics
-		s.family, err = startFamily(s.cmd)
+		s.processTree, err = startProcessTree(s.cmd)
 	}
 	return err
 }
@@ -105,19 +105,20 @@ func (s *stdio) send(_ context.Context, m Message) error {
 	return nil
 }
 
+// write sends what is queued to the server's stdin until the connection ends.
 func (s *stdio) write() {
 	var batch []byte
 	for {
 		select {
 		case <-s.queued:
-		case <-s.client.life.Done():
+		case <-s.client.lifetime.Done():
 			return
 		}
 		s.mu.Lock()
 		batch, s.queue = s.queue, batch[:0]
 		s.mu.Unlock()
 		if _, err := s.stdin.Write(batch); err != nil {
-			time.AfterFunc(drainGrace, func() { s.lost("closed its input") })
+			time.AfterFunc(drainGrace, func() { s.endConnection("closed its input") })
 			return
 		}
 		if cap(batch) > readBuffer {
@@ -126,6 +127,7 @@ func (s *stdio) write() {
 	}
 }
 
+// read receives the lines of the server's stdout until that ends.
 func (s *stdio) read() {
 	for lines := NewLines(s.stdout); ; {
 		line, err := lines.Next()
@@ -134,7 +136,7 @@ func (s *stdio) read() {
 			s.client.end(fmt.Errorf("%w: %w", failure.Closed, err))
 			return
 		case err != nil:
-			s.lost("closed its output")
+			s.endConnection("closed its output")
 			return
 		case len(line) > 0:
 			s.client.receive(line)
@@ -142,7 +144,7 @@ func (s *stdio) read() {
 	}
 }
 
-func (s *stdio) drain() {
+func (s *stdio) copyStderr() {
 	defer close(s.drained)
 	var to io.Writer = &s.client.printed
 	if s.client.cfg.Stderr != nil {
@@ -151,41 +153,43 @@ func (s *stdio) drain() {
 	_, _ = io.Copy(to, s.stderr) // it ends with the pipe
 }
 
+// wait ends the connection when the process has exited.
 func (s *stdio) wait() {
-	_ = s.cmd.Wait() // lost reports ProcessState
+	_ = s.cmd.Wait() // endConnection reports ProcessState
 	close(s.exited)
 	// A grandchild may hold the output open.
-	if !within(drainGrace, s.client.life.Done()) {
-		s.lost("exited")
+	if !closesWithin(drainGrace, s.client.lifetime.Done()) {
+		s.endConnection("exited")
 	}
 }
 
-// lost ends the connection, saying how the process ended if it has.
-func (s *stdio) lost(what string) {
+// endConnection ends the connection, saying how the process ended if it has.
+func (s *stdio) endConnection(what string) {
 	if s.client.Err() != nil {
 		return
 	}
-	if within(drainGrace, s.exited) {
+	if closesWithin(drainGrace, s.exited) {
 		what = fmt.Sprintf("ended (%v)", s.cmd.ProcessState)
-		within(drainGrace, s.drained)
+		closesWithin(drainGrace, s.drained)
 	}
-	s.client.end(fmt.Errorf("%w: the server %s%s", failure.Closed, what, s.client.printed.suffix()))
+	s.client.end(fmt.Errorf("%w: the server %s%s", failure.Closed, what, s.client.printed.errorSuffix()))
 }
 
+// close stops the server and everything that it started.
 func (s *stdio) close() {
-	s.family.census()
+	s.processTree.findDescendants()
 	s.stdin.Close()
-	if !within(inputGrace, s.exited) {
-		s.family.interrupt()
-		within(signalGrace, s.exited)
+	if !closesWithin(inputGrace, s.exited) {
+		s.processTree.terminate()
+		closesWithin(signalGrace, s.exited)
 	}
-	s.family.kill()
-	within(signalGrace, s.exited)
+	s.processTree.kill()
+	closesWithin(signalGrace, s.exited)
 	s.closePipes()
 }
 
-// within reports whether done closes in the time given.
-func within(limit time.Duration, done <-chan struct{}) bool {
+// closesWithin reports whether done closes in the time given.
+func closesWithin(limit time.Duration, done <-chan struct{}) bool {
 	timer := time.NewTimer(limit)
 	defer timer.Stop()
 	select {

@@ -16,8 +16,8 @@ import (
 const (
 	// resumeWait is the pause before a stream is reopened, unless it names another.
 	resumeWait = time.Second
-	// farewell bounds the requests whose outcome does not matter.
-	farewell = time.Second
+	// cleanupTimeout bounds a wait whose outcome does not matter, such as that for the end of a session.
+	cleanupTimeout = time.Second
 )
 
 var errEndpointEvent = errors.New("the server answered as an HTTP+SSE server does")
@@ -30,7 +30,7 @@ type streamable struct {
 
 func openStreamable(_ context.Context, c *Client) error {
 	r, err := newRemote(c)
-	c.wire = &streamable{remote: r}
+	c.transport = &streamable{remote: r}
 	return err
 }
 
@@ -50,21 +50,21 @@ func (s *streamable) send(ctx context.Context, m Message) error {
 	header.Set("Content-Type", "application/json")
 	if m.Method == "server/discover" || s.client.protocol() >= Stateless {
 		if m.Method == "notifications/cancelled" {
-			return nil // dropping the request's connection has said it
+			return nil // closing the request's connection cancels it
 		}
-		s.client.mirror(header, m)
+		s.client.setStatelessHeaders(header, m)
 	}
 	// The request outlives ctx once it is answered, so that the end of its
 	// stream can be read and the connection used again.
-	exchange, drop := context.WithCancel(s.client.life)
+	exchange, drop := context.WithCancel(s.client.lifetime)
 	detach := context.AfterFunc(ctx, drop)
 	defer detach()
-	response, err := s.do(exchange, http.MethodPost, s.url, header, m.Append(nil)) //nolint:bodyclose // release closes it
+	response, err := s.do(exchange, http.MethodPost, s.url, header, m.Append(nil)) //nolint:bodyclose // drainAndClose closes it
 	if err != nil {
 		drop()
 		return err
 	}
-	defer release(response, drop)
+	defer drainAndClose(response, drop)
 	if session := response.Header.Get("Mcp-Session-Id"); session != "" && m.Method == "initialize" && succeeded(response) {
 		s.session.Store(&session)
 	}
@@ -72,23 +72,23 @@ func (s *streamable) send(ctx context.Context, m Message) error {
 		return nil
 	}
 	if isStream(response) {
-		return s.follow(exchange, response.Body, m.ID)
+		return s.readAnswerStream(exchange, response.Body, m.ID)
 	}
-	return s.take(response, m)
+	return s.readPlainResponse(response, m)
 }
 
-// release reads a response to its end in the background.
-func release(response *http.Response, drop func()) {
+// drainAndClose reads a response to its end in the background.
+func drainAndClose(response *http.Response, drop func()) {
 	go func() {
 		defer drop()
-		defer time.AfterFunc(farewell, drop).Stop()
+		defer time.AfterFunc(cleanupTimeout, drop).Stop()
 		_, _ = io.CopyN(io.Discard, response.Body, readBuffer)
 		response.Body.Close()
 	}()
 }
 
-// take reads a response that is not a stream.
-func (s *streamable) take(response *http.Response, m Message) error {
+// readPlainResponse reads a response that is not a stream.
+func (s *streamable) readPlainResponse(response *http.Response, m Message) error {
 	body, err := s.readBody(response)
 	if err != nil {
 		return err
@@ -99,43 +99,43 @@ func (s *streamable) take(response *http.Response, m Message) error {
 		return s.client.Err()
 	}
 	if succeeded(response) {
-		if s.client.receive(body); s.client.awaits(m.ID) {
+		if s.client.receive(body); s.client.isPending(m.ID) {
 			return fmt.Errorf("%w: HTTP %d holds no answer to %s: %s", failure.Malformed, code, m.Method, excerpt(body))
 		}
 		return nil
 	}
 	// The stateless protocol gives these codes to ordinary JSON-RPC errors.
 	if code == http.StatusBadRequest || code == http.StatusNotFound {
-		if reply, err := parseOne(body); err == nil && reply.Error != nil && string(reply.ID) == string(m.ID) {
-			s.client.settle(m.ID, outcome{reply: reply.Reply})
+		if reply, err := parseMessage(body); err == nil && reply.Error != nil && string(reply.ID) == string(m.ID) {
+			s.client.deliver(m.ID, outcome{reply: reply.Reply})
 			return nil
 		}
 	}
 	return statusError(response, body)
 }
 
-// follow reads a request's stream until its answer, and resumes the stream if
+// readAnswerStream reads a request's stream until its answer, and resumes the stream if
 // the server breaks it off and has numbered its events.
-func (s *streamable) follow(ctx context.Context, body io.Reader, id []byte) error {
-	stream := newEvents(body)
-	err := s.pump(stream, id)
+func (s *streamable) readAnswerStream(ctx context.Context, body io.Reader, id []byte) error {
+	stream := newEventReader(body)
+	err := s.receiveEvents(stream, id)
 	for err != nil && stream.lastID != "" && !errors.Is(err, ErrTooLarge) {
-		response, failed := s.reopen(ctx, stream, stream.pause())
+		response, failed := s.reopen(ctx, stream, stream.resumeDelay())
 		if failed != nil {
 			return failed
 		}
-		err = s.pump(stream, id)
+		err = s.receiveEvents(stream, id)
 		response.Body.Close()
 	}
 	if err != nil && !errors.Is(err, errEndpointEvent) {
-		return unreachable(fmt.Errorf("the reply broke off: %w", err))
+		return connectionError(fmt.Errorf("the reply broke off: %w", err))
 	}
 	return err
 }
 
-// pump receives events until the request id, if there is one, is answered.
-func (s *streamable) pump(stream *events, id []byte) error {
-	for id == nil || s.client.awaits(id) {
+// receiveEvents receives events until the request id, if there is one, is answered.
+func (s *streamable) receiveEvents(stream *eventReader, id []byte) error {
+	for id == nil || s.client.isPending(id) {
 		e, err := stream.next()
 		switch {
 		case err != nil:
@@ -149,7 +149,8 @@ func (s *streamable) pump(stream *events, id []byte) error {
 	return nil
 }
 
-func (s *events) pause() time.Duration {
+// resumeDelay returns the wait before the stream is opened again.
+func (s *eventReader) resumeDelay() time.Duration {
 	if ms, err := strconv.ParseUint(s.retry, 10, 20); err == nil {
 		return time.Duration(max(ms, 10)) * time.Millisecond
 	}
@@ -157,8 +158,8 @@ func (s *events) pause() time.Duration {
 }
 
 // reopen points stream at a new GET request that continues it.
-func (s *streamable) reopen(ctx context.Context, stream *events, pause time.Duration) (*http.Response, error) {
-	if within(pause, ctx.Done()) {
+func (s *streamable) reopen(ctx context.Context, stream *eventReader, pause time.Duration) (*http.Response, error) {
+	if closesWithin(pause, ctx.Done()) {
 		return nil, ctx.Err()
 	}
 	header := s.header()
@@ -173,30 +174,31 @@ func (s *streamable) reopen(ctx context.Context, stream *events, pause time.Dura
 		response.Body.Close()
 		return nil, fmt.Errorf("%w: the reply broke off and cannot be resumed: %w", failure.Closed, statusError(response, nil))
 	}
-	stream.lines = newEvents(response.Body).lines
+	stream.lines = newEventReader(response.Body).lines
 	return response, nil
 }
 
-// listen keeps open the stream on which a server speaks unasked, if it has
-// one. It returns once that is known, so that nothing said there is missed.
+// listen keeps open the stream that carries the server's own requests and notifications, if it offers
+// one. It returns once the first attempt has ended or cleanupTimeout has passed, so that early
+// messages are not missed.
 func (s *streamable) listen(ctx context.Context) {
-	opened, announce := context.WithCancel(ctx)
+	opened, markOpened := context.WithCancel(ctx)
 	go func() {
-		stream := &events{}
-		for pause := time.Duration(0); s.client.Err() == nil; pause = stream.pause() {
-			response, err := s.reopen(s.client.life, stream, pause)
-			announce()
+		stream := &eventReader{}
+		for pause := time.Duration(0); s.client.Err() == nil; pause = stream.resumeDelay() {
+			response, err := s.reopen(s.client.lifetime, stream, pause)
+			markOpened()
 			var status *StatusError
 			if errors.As(err, &status) && status.Code < 500 && status.Code != http.StatusConflict {
 				return
 			}
 			if err == nil {
-				_ = s.pump(stream, nil) // however it ends, it is opened again
+				_ = s.receiveEvents(stream, nil) // however it ends, it is opened again
 				response.Body.Close()
 			}
 		}
 	}()
-	within(farewell, opened.Done())
+	closesWithin(cleanupTimeout, opened.Done())
 }
 
 func (s *streamable) close() {
@@ -204,7 +206,7 @@ func (s *streamable) close() {
 	if s.session.Load() == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), farewell)
+	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 	defer cancel()
 	if response, err := s.do(ctx, http.MethodDelete, s.url, s.header(), nil); err == nil {
 		response.Body.Close()

@@ -11,13 +11,13 @@ const (
 	tailLines = 8
 )
 
-// tail keeps the end of what a server printed beside the protocol.
-type tail struct {
+// outputTail keeps the end of what a server printed beside the protocol.
+type outputTail struct {
 	mu   sync.Mutex
 	text []byte
 }
 
-func (t *tail) Write(p []byte) (int, error) {
+func (t *outputTail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.text = append(t.text, p[max(0, len(p)-tailBytes):]...)
@@ -29,7 +29,7 @@ func (t *tail) Write(p []byte) (int, error) {
 
 // lines returns the last lines that are not blank, safe to print. The frames
 // of a stack trace are left out, since they would push out its message.
-func (t *tail) lines() []string {
+func (t *outputTail) lines() []string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var lines []string
@@ -43,8 +43,8 @@ func (t *tail) lines() []string {
 	return lines[max(0, len(lines)-tailLines):]
 }
 
-// suffix returns the last lines as the end of an error message.
-func (t *tail) suffix() string {
+// errorSuffix returns the last lines as the end of an error message.
+func (t *outputTail) errorSuffix() string {
 	if lines := t.lines(); len(lines) > 0 {
 		return "; it last printed: " + strings.Join(lines, " | ")
 	}

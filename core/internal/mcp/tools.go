@@ -26,14 +26,14 @@ type Tool struct {
 // ParseTool reads a card. A field of the wrong type counts as absent.
 func ParseTool(card json.RawMessage) Tool {
 	tool := Tool{Raw: card}
-	_ = Members(card, func(key string, value json.RawMessage) { // what is no object has no name
+	_ = Members(card, func(key string, value json.RawMessage) { // a card that is no object gets no name
 		switch key {
 		case "name":
 			tool.Name = Text(value)
 		case "description":
 			tool.Description = Text(value)
 		case "inputSchema":
-			if present(value) {
+			if notNull(value) {
 				tool.InputSchema = value
 			}
 		case "annotations":
@@ -67,8 +67,8 @@ func (c *Client) ListTools(ctx context.Context) ([]Tool, error) {
 			return nil, fmt.Errorf("%w: tools/list holds no list of tools: %s", failure.Malformed, excerpt(page))
 		case len(tools) > MaxTools:
 			return nil, fmt.Errorf("the server lists more than the limit of %d tools", MaxTools)
-		case !present(cursor):
-			c.noteSchemas(tools)
+		case !notNull(cursor):
+			c.rememberHeaderSchemas(tools)
 			return tools, nil
 		case seen[string(cursor)]:
 			return nil, fmt.Errorf("the server's tool list never ends: it repeats the cursor %s", excerpt(cursor))
@@ -79,6 +79,7 @@ func (c *Client) ListTools(ctx context.Context) ([]Tool, error) {
 	return nil, fmt.Errorf("the server's tool list is longer than the limit of %d pages", MaxPages)
 }
 
+// toolPage returns one page of the tool list. A server that offers no tools has an empty one.
 func (c *Client) toolPage(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
 	reply, err := c.Call(ctx, "tools/list", params)
 	switch {
@@ -90,8 +91,8 @@ func (c *Client) toolPage(ctx context.Context, params json.RawMessage) (json.Raw
 	return nil, &rejection{"tools/list", reply.Error}
 }
 
-// maxDeferrals is how often a call is repeated for a server that puts it off.
-const maxDeferrals = 3
+// maxRepeats is how often a call is sent again to a server that asks for that and needs no input.
+const maxRepeats = 3
 
 // CallTool calls a tool. Concurrent calls share the connection without waiting
 // for each other. An error means that there is no answer.
@@ -104,7 +105,7 @@ func (c *Client) CallTool(ctx context.Context, name string, args json.RawMessage
 	}
 	params := append(make([]byte, 0, len(name)+len(args)+24), `{"name":`...)
 	params = append(append(append(append(params, Quote(name)...), `,"arguments":`...), args...), '}')
-	for deferrals := 0; ; deferrals++ {
+	for repeats := 0; ; repeats++ {
 		reply, err := c.Call(ctx, "tools/call", params)
 		switch {
 		case err != nil:
@@ -115,7 +116,7 @@ func (c *Client) CallTool(ctx context.Context, name string, args json.RawMessage
 			return reply, nil
 		}
 		state := Member(reply.Result, "requestState")
-		if requests := Member(reply.Result, "inputRequests"); bytes.Contains(requests, []byte(":")) || state == nil || deferrals == maxDeferrals {
+		if requests := Member(reply.Result, "inputRequests"); bytes.Contains(requests, []byte(":")) || state == nil || repeats == maxRepeats {
 			return Reply{}, fmt.Errorf("%w: the tool asks for input", failure.Incomplete)
 		}
 		params = With(params, "requestState", state)

@@ -24,9 +24,9 @@ import (
 )
 
 const (
-	// requestLimit bounds one request to an authorization server.
-	requestLimit = 30 * time.Second
-	lockPoll     = 20 * time.Millisecond
+	// requestTimeout bounds one request to an authorization server.
+	requestTimeout = 30 * time.Second
+	lockPoll       = 20 * time.Millisecond
 )
 
 // grant is what a sign-in leaves: the tokens, and what it takes to renew them.
@@ -60,7 +60,7 @@ func (f grantFile) read() (*grant, error) {
 		err = fmt.Errorf("%s holds no token", f)
 	}
 	if err != nil {
-		return nil, signInAgain(err)
+		return nil, loginError(err)
 	}
 	return g, nil
 }

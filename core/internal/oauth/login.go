@@ -26,20 +26,20 @@ import (
 // port, or on a free one if that is zero. Without a client id in the endpoint
 // it registers a client.
 func Login(ctx context.Context, server endpoint.Resolved, port int, visit func(page string)) (path string, err error) {
-	request, response, err := challenge(ctx, server) //nolint:bodyclose // it has no body
+	request, response, err := requestChallenge(ctx, server) //nolint:bodyclose // it has no body
 	if err != nil {
 		return "", err
 	}
-	back, err := listen(port)
+	browser, err := listen(port)
 	if err != nil {
 		return "", err
 	}
-	defer back.close()
+	defer browser.close()
 	file, asked, kept := fileFor(server.URL), false, false
-	config := clientConfig(server.OAuth, back.url)
+	config := clientConfig(server.OAuth, browser.url)
 	config.AuthorizationCodeFetcher = func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
 		asked = true
-		return back.await(ctx, args.URL, visit)
+		return browser.awaitCode(ctx, args.URL, visit)
 	}
 	config.NewTokenSource = func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
 		kept = true
@@ -66,6 +66,8 @@ func Login(ctx context.Context, server endpoint.Resolved, port int, visit func(p
 	return "", fmt.Errorf("signing in: %.500s", text)
 }
 
+// clientConfig sets up the sign-in with the given client, or with dynamic registration if that has no
+// id.
 func clientConfig(client endpoint.OAuth, redirect string) *auth.AuthorizationCodeHandlerConfig {
 	config := &auth.AuthorizationCodeHandlerConfig{RedirectURL: redirect, RequestRefreshToken: true, AcceptUnadvertisedIss: true, Client: newHTTPClient()}
 	if len(client.Scopes) > 0 {
@@ -88,8 +90,8 @@ func clientConfig(client endpoint.OAuth, redirect string) *auth.AuthorizationCod
 	return config
 }
 
-// challenge knocks without a token, for the header that says where to sign in.
-func challenge(ctx context.Context, server endpoint.Resolved) (*http.Request, *http.Response, error) {
+// requestChallenge sends a request without a token, to get the header that says where to sign in.
+func requestChallenge(ctx context.Context, server endpoint.Resolved) (*http.Request, *http.Response, error) {
 	method, body := http.MethodPost, `{"jsonrpc":"2.0","id":1,"method":"ping"}`
 	if server.Transport == endpoint.SSE {
 		method, body = http.MethodGet, ""
@@ -111,7 +113,7 @@ func challenge(ctx context.Context, server endpoint.Resolved) (*http.Request, *h
 	return request, response, nil
 }
 
-// callback is where the browser comes back to.
+// callback is the loopback server to which the browser returns with the authorization code.
 type callback struct {
 	url      string
 	listener net.Listener
@@ -123,7 +125,7 @@ func listen(port int) (*callback, error) {
 	if err != nil {
 		return nil, core.WithRemedy(fmt.Errorf("awaiting the browser: %w", err), fmt.Sprintf("choose another %s", remedy.Port))
 	}
-	return &callback{"http://" + listener.Addr().String() + "/callback", listener, &http.Server{ReadHeaderTimeout: requestLimit}}, nil
+	return &callback{"http://" + listener.Addr().String() + "/callback", listener, &http.Server{ReadHeaderTimeout: requestTimeout}}, nil
 }
 
 func (c *callback) close() {
@@ -131,9 +133,9 @@ func (c *callback) close() {
 	c.listener.Close()
 }
 
-// await shows the consent page and returns the code that comes back. A request
+// awaitCode shows the consent page and returns the code that comes back. A request
 // with another state is not the answer, and does not end the wait.
-func (c *callback) await(ctx context.Context, page string, visit func(string)) (*auth.AuthorizationResult, error) {
+func (c *callback) awaitCode(ctx context.Context, page string, visit func(string)) (*auth.AuthorizationResult, error) {
 	consent, err := url.Parse(page)
 	if err != nil || consent.Scheme != "https" && consent.Scheme != "http" {
 		return nil, errors.New("the consent page is not a web address")

@@ -16,18 +16,19 @@ import (
 	"touchstone/core/remedy"
 )
 
-type source struct {
+// tokenSource supplies one server's access token from its file, and renews it when needed.
+type tokenSource struct {
 	file grantFile
 
 	mu    sync.Mutex
 	token oauth2.Token
 }
 
-// For returns the tokens of the server at exactly this URL. It supplies none
+// NewAuthorizer supplies the tokens of the server at exactly this URL. It has none
 // until someone has signed in, and never opens a browser.
-func For(serverURL string) mcp.Authorizer { return &source{file: fileFor(serverURL)} }
+func NewAuthorizer(serverURL string) mcp.Authorizer { return &tokenSource{file: fileFor(serverURL)} }
 
-func (s *source) Token(ctx context.Context, rejected string) (string, error) {
+func (s *tokenSource) Token(ctx context.Context, rejected string) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if usable(s.token, rejected) {
@@ -44,11 +45,14 @@ func (s *source) Token(ctx context.Context, rejected string) (string, error) {
 	return s.token.AccessToken, nil
 }
 
+// usable reports whether a token has neither expired nor just been rejected.
 func usable(token oauth2.Token, rejected string) bool {
 	return token.Valid() && token.AccessToken != rejected
 }
 
-func (s *source) renew(ctx context.Context, rejected string) (*grant, error) {
+// renew trades the refresh token for a new access token and stores that, unless another process has
+// just done so.
+func (s *tokenSource) renew(ctx context.Context, rejected string) (*grant, error) {
 	unlock, err := s.file.lock(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("renewing the token: %w", err)
@@ -59,7 +63,7 @@ func (s *source) renew(ctx context.Context, rejected string) (*grant, error) {
 	case g == nil || usable(g.Token, rejected): // another process was first
 		return g, err
 	case g.Token.RefreshToken == "":
-		return nil, signInAgain(errors.New("the token has expired, and cannot be renewed"))
+		return nil, loginError(errors.New("the token has expired, and cannot be renewed"))
 	}
 	// A renewal that is given up half-way would lose the only valid refresh token.
 	ctx = context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, newHTTPClient())
@@ -70,7 +74,7 @@ func (s *source) renew(ctx context.Context, rejected string) (*grant, error) {
 		err = fmt.Errorf("HTTP %d %.60s", refusal.Response.StatusCode, core.Visible(refusal.ErrorCode))
 	}
 	if err != nil {
-		return nil, signInAgain(fmt.Errorf("the token could not be renewed: %w", err))
+		return nil, loginError(fmt.Errorf("the token could not be renewed: %w", err))
 	}
 	g.Token = *token
 	if err := s.file.write(g); err != nil {
@@ -79,7 +83,8 @@ func (s *source) renew(ctx context.Context, rejected string) (*grant, error) {
 	return g, nil
 }
 
-func signInAgain(err error) error {
+// loginError marks err as a failed login, whose remedy is to sign in again.
+func loginError(err error) error {
 	return core.WithRemedy(fmt.Errorf("%w: %w", failure.Login, err), fmt.Sprintf("sign in again with `%s`", remedy.Login.With("ENDPOINT")))
 }
 
@@ -87,5 +92,5 @@ func signInAgain(err error) error {
 // for public metadata.
 func newHTTPClient() *http.Client {
 	policy := redirect.Policy{PublicGET: true, ReturnResponse: true}
-	return &http.Client{Timeout: requestLimit, CheckRedirect: policy.Check}
+	return &http.Client{Timeout: requestTimeout, CheckRedirect: policy.Check}
 }

@@ -158,13 +158,13 @@ func (e Effect) Map(change func([]byte) []byte) Effect {
 	return e
 }
 
-// Flooded reports whether effects tell of a flood, for which the server was stopped.
+// Flooded reports whether the server was stopped for having too many effects.
 func Flooded(effects []Effect) bool {
 	return slices.ContainsFunc(effects, func(e Effect) bool { return e.Flood != "" })
 }
 
-// Sort puts effects in a fixed order, since those that race arrive in any.
-// Headers have the last say, because they hold most of the noise.
+// Sort puts effects in a fixed order, since concurrent ones arrive in any. Headers are compared last,
+// because they hold most of the noise.
 func Sort(effects []Effect) {
 	slices.SortStableFunc(effects, func(a, b Effect) int {
 		return cmp.Or(

@@ -64,19 +64,21 @@ var errorWords = sync.OnceValue(func() *regexp.Regexp {
 		`错误|錯誤|失败|失敗|エラー)`)
 })
 
-// errorWordsReach is how far into a text its first words lie.
-const errorWordsReach = 120
+// errorPrefixBytes is how much of the start of a text is searched for words of error.
+const errorPrefixBytes = 120
 
+// readsAsError reports whether the text of an ordinary result looks like an error message.
 func readsAsError(text string) bool {
 	if start := strings.TrimSpace(text); strings.IndexAny(start, "{[") == 0 && json.Valid([]byte(start)) {
-		return reportsError([]byte(start))
+		return hasErrorMember([]byte(start))
 	}
-	start := text[:min(len(text), errorWordsReach)]
+	start := text[:min(len(text), errorPrefixBytes)]
 	return errorWords().MatchString(start) || strings.Contains(start, "NaN") || strings.Contains(start, "Invalid Date")
 }
 
-// reportsError looks for the members with which a JSON object usually reports an error.
-func reportsError(document []byte) (failed bool) {
+// hasErrorMember reports whether a JSON object has a member that usually marks an error, such as "ok":
+// false.
+func hasErrorMember(document []byte) (failed bool) {
 	_ = mcp.Members(document, func(key string, value json.RawMessage) { // a list reports none
 		switch v := string(value); key {
 		case "success", "ok":
@@ -96,12 +98,12 @@ const maxErrorText = 4096
 // The patterns need words, since errors echo their input and that may be a
 // bare 401. "Access denied" is left out: it is how tools refuse a path.
 var (
-	throttling = sync.OnceValue(func() *regexp.Regexp {
+	throttlingWords = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)rate[ _-]?limit(ed|[ _]?(error|exceeded|reached|hit))|too many requests|` +
 			`quota (is |has been )?(exceeded|exhausted)|exceeded (your |the |a )?(\w+ )?(quota|rate limit)|` +
 			`throttled|resource_exhausted|\b(http|status|code|error)\W{1,4}429\b`)
 	})
-	loginFailure = sync.OnceValue(func() *regexp.Regexp {
+	loginWords = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)\bunauthori[sz]ed\b|\bunauthenticated\b|not (authenticated|logged in)|` +
 			`bad credentials|authentication (is )?(failed|required|error)|` +
 			`(invalid|incorrect|expired)[ _](api[ _-]?key|access[ _]token|auth\b|credentials)|` +
@@ -123,21 +125,22 @@ func (t Transcript) Unanswered() error {
 			text = reply.Result
 		}
 		text = text[:min(len(text), maxErrorText)]
-		if !mayBeRefusal(text) || !reply.Failed() {
+		if !hasFailureWord(text) || !reply.Failed() {
 			continue
 		}
-		if found := throttling().Find(text); found != nil {
+		if found := throttlingWords().Find(text); found != nil {
 			return failure.New(failure.Throttled, fmt.Sprintf("the server is throttling calls (%q)", found))
 		}
-		if found := loginFailure().Find(text); found != nil {
+		if found := loginWords().Find(text); found != nil {
 			return failure.New(failure.Login, fmt.Sprintf("the server's login failed (%q)", found))
 		}
 	}
 	return nil
 }
 
-// mayBeRefusal spares most replies the patterns: each match holds one of these words.
-func mayBeRefusal(text []byte) bool {
+// hasFailureWord is a quick test before throttlingWords and loginWords, which match only text that
+// passes it.
+func hasFailureWord(text []byte) bool {
 	text = bytes.ToLower(text)
 	for _, word := range []string{
 		"limit", "requests", "quota", "throttled", "exhausted", "429", "auth", "logged", "credentials", "key", "token", "401",

@@ -29,7 +29,7 @@ const (
 // ModeSuffix ends the Path of a Change that gives a file's new permissions.
 const ModeSuffix = "//mode"
 
-// Transcript is what one probe brought.
+// Transcript is what one play of a probe returned and did.
 type Transcript struct {
 	// Replies has one entry for each call.
 	Replies []Reply
@@ -91,27 +91,28 @@ func (t Transcript) Encode() []byte {
 		if r.Error != nil {
 			key, raw = `{"error":`, r.Error
 		}
-		out = append(append(append(comma(out, i), key...), raw...), '}')
+		out = append(append(append(appendComma(out, i), key...), raw...), '}')
 	}
 	out = append(out, ']')
 	if len(t.Workspace) > 0 {
 		out = append(out, `,"`+WorkspaceKey+`":{`...)
 		for i, c := range t.Workspace {
-			out = append(append(append(comma(out, i), mcp.Quote(c.Path)...), ':'), c.Content...)
+			out = append(append(append(appendComma(out, i), mcp.Quote(c.Path)...), ':'), c.Content...)
 		}
 		out = append(out, '}')
 	}
 	if len(t.Effects) > 0 {
 		out = append(out, `,"`+EffectsKey+`":[`...)
 		for i, e := range t.Effects {
-			out = append(comma(out, i), e.Encode()...)
+			out = append(appendComma(out, i), e.Encode()...)
 		}
 		out = append(out, ']')
 	}
 	return append(out, '}')
 }
 
-func comma(out []byte, index int) []byte {
+// appendComma adds the comma that goes before every item but the first.
+func appendComma(out []byte, index int) []byte {
 	if index > 0 {
 		return append(out, ',')
 	}

@@ -53,7 +53,7 @@ func agentHost() *mcp.Host {
 		Info: []byte(mcp.Anonymous), Capabilities: []byte(offers), Protocol: mcp.Handshake,
 		Notified: func(string, json.RawMessage) {},
 		Asked: func(context.Context, string, json.RawMessage) mcp.Reply {
-			return mcp.Failure(mcp.CodeInternal, "The client did not answer")
+			return mcp.ErrorReply(mcp.CodeInternal, "The client did not answer")
 		},
 	}
 }

@@ -50,7 +50,7 @@ func (r *Run) probe(ctx context.Context, probes, candidates []int) ([]core.Obser
 		step = step[:0]
 		for i, candidate := range candidates {
 			if a := &first[n*len(candidates)+i]; slices.Contains(wanted, candidate) {
-				step = append(step, r.answered(ctx, r.servers.prober(candidate, r.tool.ref.Isolation), *a)...)
+				step = append(step, r.retryUntilAnswered(ctx, r.servers.prober(candidate, r.tool.ref.Isolation), *a)...)
 				a.Calls = 0
 			}
 		}
@@ -114,8 +114,8 @@ func (r *Run) play(ctx context.Context, server Server, o core.Observation) attem
 	return attempt{o, err}
 }
 
-// answered tries a probe again until it is answered, and returns every attempt.
-func (r *Run) answered(ctx context.Context, server Server, a attempt) []core.Observation {
+// retryUntilAnswered tries a probe again until it is answered, and returns every attempt.
+func (r *Run) retryUntilAnswered(ctx context.Context, server Server, a attempt) []core.Observation {
 	var log []core.Observation
 	left := attempts
 	// The last attempt's observation holds the failure, and the caller checks ctx.
@@ -187,5 +187,5 @@ func (r *Run) repeat(ctx context.Context, server Server, role string, endpoint, 
 		o.Failure, o.At = r.budget.spent(), time.Now()
 		return []core.Observation{o}
 	}
-	return r.answered(ctx, server, r.play(ctx, server, o))
+	return r.retryUntilAnswered(ctx, server, r.play(ctx, server, o))
 }

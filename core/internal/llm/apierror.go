@@ -65,9 +65,9 @@ func (e *apiError) readDetails(data []byte) {
 	}
 }
 
-// errorIn finds an error in a body. OpenRouter puts one inside a 200, at the
+// findError finds an error in a body. OpenRouter puts one inside a 200, at the
 // top or beside a choice's partial text. Google's OpenAI route wraps it in a list.
-func errorIn(body []byte) (e apiError, found bool) {
+func findError(body []byte) (e apiError, found bool) {
 	var list []json.RawMessage
 	if json.Unmarshal(body, &list) == nil && len(list) > 0 {
 		body = list[0]
@@ -89,9 +89,9 @@ func errorIn(body []byte) (e apiError, found bool) {
 	return reply.Error, reply.Error != apiError{}
 }
 
-// refusal returns the failure that a response states, or nil.
-func refusal(got received) *Failure {
-	e, found := errorIn(got.body)
+// responseFailure returns the failure that a response states, or nil.
+func responseFailure(got httpResponse) *Failure {
+	e, found := findError(got.body)
 	status := got.status
 	ok := status >= 200 && status < 300
 	if ok && !found {
@@ -110,6 +110,7 @@ func refusal(got received) *Failure {
 	return &Failure{Cause: causeOf(status, e), Detail: detail, RetryAfter: cmp.Or(failure.RetryAfter(got.header, time.Now()), e.Wait)}
 }
 
+// causeOf classifies an error by its HTTP status and its words.
 func causeOf(status int, e apiError) Cause {
 	said := e.Tags + " " + strings.ToLower(e.Message)
 	says := func(phrases ...string) bool {

@@ -10,11 +10,11 @@ import (
 	"strings"
 )
 
-// maxMirrorDepth is how deep in a schema header annotations are looked for.
-const maxMirrorDepth = 16
+// maxHeaderDepth is how deep in a schema header annotations are looked for.
+const maxHeaderDepth = 16
 
-// noteSchemas remembers the tools whose arguments mirror must copy.
-func (c *Client) noteSchemas(tools []Tool) {
+// rememberHeaderSchemas keeps the input schemas that ask for arguments to be copied into HTTP headers.
+func (c *Client) rememberHeaderSchemas(tools []Tool) {
 	schemas := map[string]json.RawMessage{}
 	for _, tool := range tools {
 		if bytes.Contains(tool.InputSchema, []byte("x-mcp-header")) {
@@ -26,49 +26,51 @@ func (c *Client) noteSchemas(tools []Tool) {
 	c.schemas = schemas
 }
 
-// mirror copies into HTTP headers the parts of a message that the stateless
+// setStatelessHeaders copies into HTTP headers the parts of a message that the stateless
 // protocol shows to gateways.
-func (c *Client) mirror(header http.Header, m Message) {
+func (c *Client) setStatelessHeaders(header http.Header, m Message) {
 	header.Set("Mcp-Protocol-Version", Stateless)
 	header.Set("Mcp-Method", m.Method)
 	switch m.Method {
 	case "resources/read":
-		header.Set("Mcp-Name", headerText(Text(Member(m.Params, "uri"))))
+		header.Set("Mcp-Name", encodeHeaderText(Text(Member(m.Params, "uri"))))
 	case "prompts/get":
-		header.Set("Mcp-Name", headerText(Text(Member(m.Params, "name"))))
+		header.Set("Mcp-Name", encodeHeaderText(Text(Member(m.Params, "name"))))
 	case "tools/call":
 		name := Text(Member(m.Params, "name"))
-		header.Set("Mcp-Name", headerText(name))
+		header.Set("Mcp-Name", encodeHeaderText(name))
 		c.mu.Lock()
 		schema := c.schemas[name]
 		c.mu.Unlock()
 		if schema != nil {
-			mirrorArguments(header, schema, Member(m.Params, "arguments"), maxMirrorDepth)
+			setArgumentHeaders(header, schema, Member(m.Params, "arguments"), maxHeaderDepth)
 		}
 	}
 }
 
-func mirrorArguments(header http.Header, schema, arguments json.RawMessage, depth int) {
+// setArgumentHeaders copies into a header each argument whose schema has an x-mcp-header annotation.
+func setArgumentHeaders(header http.Header, schema, arguments json.RawMessage, depth int) {
 	_ = Members(Member(schema, "properties"), func(name string, property json.RawMessage) { // there may be none
 		value := Member(arguments, name)
-		if !present(value) {
+		if !notNull(value) {
 			return
 		}
 		if value[0] == '{' && depth > 0 {
-			mirrorArguments(header, property, value, depth-1)
+			setArgumentHeaders(header, property, value, depth-1)
 		}
 		suffix := Text(Member(property, "x-mcp-header"))
-		if text, ok := headerValue(value); ok && isToken(suffix) {
+		if text, ok := headerValue(value); ok && isHeaderName(suffix) {
 			header.Set("Mcp-Param-"+suffix, text)
 		}
 	})
 }
 
-// headerValue spells a string, a boolean or a safe integer.
+// headerValue returns a JSON string, boolean or exact integer as a header's value, and false for
+// anything else.
 func headerValue(value json.RawMessage) (string, bool) {
 	switch value[0] {
 	case '"':
-		return headerText(Text(value)), true
+		return encodeHeaderText(Text(value)), true
 	case 't', 'f':
 		return string(value), true
 	}
@@ -76,7 +78,8 @@ func headerValue(value json.RawMessage) (string, bool) {
 	return strconv.FormatInt(int64(n), 10), err == nil && n == math.Trunc(n) && math.Abs(n) < 1<<53
 }
 
-func headerText(text string) string {
+// encodeHeaderText returns text as it is if a header can carry that, and otherwise in base64.
+func encodeHeaderText(text string) string {
 	const prefix, suffix = "=?base64?", "?="
 	unsafe := strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
 	if unsafe || strings.TrimSpace(text) != text || strings.HasPrefix(text, prefix) && strings.HasSuffix(text, suffix) {
@@ -85,7 +88,7 @@ func headerText(text string) string {
 	return text
 }
 
-func isToken(name string) bool {
+func isHeaderName(name string) bool {
 	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
 		return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
 	})

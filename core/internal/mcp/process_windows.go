@@ -8,16 +8,16 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// family is a server's process with everything that it starts. Windows kills
+// processTree is a server's process with everything that it starts. Windows kills
 // a job's processes when its last handle closes, however this process dies.
-type family struct{ job windows.Handle }
+type processTree struct{ job windows.Handle }
 
-func startFamily(cmd *exec.Cmd) (*family, error) {
+func startProcessTree(cmd *exec.Cmd) (*processTree, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, fmt.Errorf("creating a job object: %w", err)
 	}
-	f := &family{job}
+	t := &processTree{job}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
@@ -26,30 +26,30 @@ func startFamily(cmd *exec.Cmd) (*family, error) {
 		err = cmd.Start()
 	}
 	if err == nil {
-		if err = f.adopt(cmd.Process.Pid); err != nil {
+		if err = t.addToJob(cmd.Process.Pid); err != nil {
 			_ = cmd.Process.Kill()
 			_ = cmd.Wait()
 		}
 	}
 	if err != nil {
-		f.kill()
+		t.kill()
 		return nil, err
 	}
-	return f, nil
+	return t, nil
 }
 
-func (f *family) adopt(pid int) error {
+func (t *processTree) addToJob(pid int) error {
 	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, uint32(pid))
 	if err != nil {
 		return err
 	}
 	defer windows.CloseHandle(process)
-	return windows.AssignProcessToJobObject(f.job, process)
+	return windows.AssignProcessToJobObject(t.job, process)
 }
 
-// census has nothing to do: no descendant leaves the job.
-func (f *family) census() {}
+// findDescendants has nothing to do: no descendant leaves the job.
+func (t *processTree) findDescendants() {}
 
-func (f *family) interrupt() { _ = windows.TerminateJobObject(f.job, 1) }
+func (t *processTree) terminate() { _ = windows.TerminateJobObject(t.job, 1) }
 
-func (f *family) kill() { _ = windows.CloseHandle(f.job) }
+func (t *processTree) kill() { _ = windows.CloseHandle(t.job) }
