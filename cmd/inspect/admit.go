@@ -50,7 +50,8 @@ often. ENDPOINT is "cmd:PROGRAM ARGS", a URL, or an entry of a client's config.`
 	}
 	admitFlags(cmd, &req)
 	cmd.Flags().BoolVar(&req.CardsOnly, "cards-only", false, "pin the tool cards and call no tool")
-	cmd.Flags().BoolVar(&req.Learned, "learned", false, "add the calls that guard --learn has kept for NAME to the bank")
+	cmd.Flags().BoolVar(&req.Learned, "learned", false,
+		"add the calls that guard --learn has kept for NAME to the bank")
 	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "say what would be called and how often, and call nothing")
 	return cmd
 }
@@ -60,15 +61,18 @@ func admitFlags(cmd *cobra.Command, req *app.AdmitRequest) {
 	f := cmd.Flags()
 	f.StringVar(&req.Config, "config", "", "look endpoint names up in this client config `FILE`")
 	f.StringArrayVar(&req.Headers, "header", nil, "send `'Name: ${VAR}'` to a remote server")
-	f.BoolVar(&req.Sandbox, "sandbox", false, "confine the server to a scratch folder and a stand-in network, and probe every tool")
+	f.BoolVar(&req.Sandbox, "sandbox", false,
+		"confine the server to a scratch folder and a stand-in network, and probe every tool")
 	f.StringArrayVar(&req.Readable, "sandbox-read", nil, "let the confined server also read `PATH`")
-	f.StringVar(&req.WorkspaceFrom, "workspace-from", "", "fill the workspace with a copy of `DIR`, not the built-in files")
+	f.StringVar(&req.WorkspaceFrom, "workspace-from", "",
+		"fill the workspace with a copy of `DIR`, not the built-in files")
 	f.StringArrayVar(&req.Tools, "tool", nil, "probe only this `TOOL`")
 	f.StringArrayVar(&req.Allow, "allow", nil, "probe this `TOOL` although it is not marked read-only")
 	f.IntVar(&req.Bank, "bank", 0, "keep up to `N` probes a tool (default 256 in a sandbox, else 64)")
 	f.StringVar(&req.ProbesFile, "probes", "", "add your own probes from `FILE`")
 	f.StringVar(&req.AnswersFile, "answers", "", "answer the confined server's requests from this HAR `FILE`")
-	f.DurationVar(&req.Time, "time", app.DefaultAdmissionTime, "end the admission within this `DURATION`, and keep what it has")
+	f.DurationVar(&req.Time, "time", app.DefaultAdmissionTime,
+		"end the admission within this `DURATION`, and keep what it has")
 	limitFlags(cmd, &req.Limits)
 	seedFlag(cmd, &req.Seed)
 }
@@ -80,7 +84,8 @@ func (c *cli) runAdmission(ctx context.Context, live *app.Live) (core.Snapshot, 
 	}
 	if snap := live.Snapshot(); !snap.Done {
 		c.notice("%s", snap.Reason)
-		if names := toolNames(snap, func(t core.AdmittedTool) bool { return t.Skipped == "" }); names != "" && !snap.Admission.Sandbox {
+		names := toolNames(snap, func(t core.AdmittedTool) bool { return t.Skipped == "" })
+		if names != "" && !snap.Admission.Sandbox {
 			c.notice("They are: %s", names)
 		}
 	}

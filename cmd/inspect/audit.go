@@ -22,7 +22,8 @@ func (c *cli) auditCommand() *cobra.Command {
 		Long: `Ask a suspect the queries of a plan, and test its answers against the enrolled
 ones. It is verified only when they rule out a dilution by every candidate that
 the plan can tell apart. With --reference, enroll and plan first.`,
-		Example: `  inspect audit 3f9a1c07be openai:gpt-4o@https://gateway.example.invalid/v1,key=GATEWAY_KEY --sequential
+		Example: `  inspect audit 3f9a1c07be openai:gpt-4o@https://gateway.example.invalid/v1,key=GATEWAY_KEY ` +
+			`--sequential
   inspect audit openrouter:openai/gpt-4o --reference openai:gpt-4o --against openai:gpt-4o-mini`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
@@ -50,8 +51,10 @@ the plan can tell apart. With --reference, enroll and plan first.`,
 	modelLimitFlags(cmd, &req.ModelLimits, &req.Headers)
 	seedFlag(cmd, &req.Seed)
 
-	planning.Flags().StringArrayVar(&req.Against, "against", nil, "enroll this `ENDPOINT` as a model that might stand in")
-	planning.Flags().StringVar(&req.Library, "library", "", "keep the enrolled answers in this `LIBRARY` (default: a new one)")
+	planning.Flags().StringArrayVar(&req.Against, "against", nil,
+		"enroll this `ENDPOINT` as a model that might stand in")
+	planning.Flags().StringVar(&req.Library, "library", "",
+		"keep the enrolled answers in this `LIBRARY` (default: a new one)")
 	countFlag(planning, &req.Design.Queries, "queries", "ask the suspect exactly `N` queries")
 	questionFlags(planning, &req.Questions, "100")
 	designFlags(planning, &req.Design)
@@ -64,7 +67,8 @@ the plan can tell apart. With --reference, enroll and plan first.`,
 func checkFrozenFlags(planning *pflag.FlagSet) (err error) {
 	planning.VisitAll(func(flag *pflag.Flag) {
 		if flag.Changed {
-			err = core.WithRemedy(fmt.Errorf("--%s is frozen in the plan", flag.Name), "give it to `inspect enroll` or `inspect plan`, or audit with --reference")
+			err = core.WithRemedy(fmt.Errorf("--%s is frozen in the plan", flag.Name),
+				"give it to `inspect enroll` or `inspect plan`, or audit with --reference")
 		}
 	})
 	return err

@@ -18,7 +18,8 @@ is refused. Otherwise it is abstained, with a bound on how different they can be
 		Args:    argCount(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			req.First, req.Second = args[0], args[1]
-			return c.runModels(cmd.Context(), func(a *app.App) (*app.Live, error) { return a.Compare(cmd.Context(), req) })
+			return c.runModels(cmd.Context(),
+				func(a *app.App) (*app.Live, error) { return a.Compare(cmd.Context(), req) })
 		},
 	}
 	questionFlags(cmd, &req.Questions, "50")

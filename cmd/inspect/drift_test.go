@@ -20,7 +20,10 @@ func reach(o operator, name, endpoint string, seed int, flags ...string) (reache
 			Reached bool
 		}
 	}
-	decodeReport(o, &admitted, append([]string{"admit", name, endpoint, "--sandbox", "--seed", strconv.Itoa(seed)}, flags...)...)
+	decodeReport(
+		o,
+		&admitted,
+		append([]string{"admit", name, endpoint, "--sandbox", "--seed", strconv.Itoa(seed)}, flags...)...)
 	for _, tool := range admitted.Tools {
 		if !tool.Reached {
 			missed = append(missed, tool.Tool)
@@ -49,7 +52,8 @@ func drifted(o operator, name, suspect string, seed int, flags ...string) (chang
 func decodeReport(o operator, report any, args ...string) {
 	cmd := o.command(append(args, "--json")...)
 	out, err := cmd.Output()
-	if code := cmd.ProcessState.ExitCode(); code != exitOK && code != exitRefused || json.Unmarshal(out, report) != nil {
+	if code := cmd.ProcessState.ExitCode(); code != exitOK && code != exitRefused ||
+		json.Unmarshal(out, report) != nil {
 		o.t.Fatalf("inspect %q: %v\n%.2000s", args, err, out)
 	}
 }
@@ -76,13 +80,17 @@ func checkMemoryDrift(t *testing.T, seed int) {
 	if _, missed := reach(o, "memory", npmServer(t, memoryFile, "memory-old", ""), seed); missed != nil {
 		t.Errorf("not reached: %v", missed)
 	}
-	if changed := drifted(o, "memory", npmServer(t, memoryFile, "memory-new", ""), seed); !slices.Equal(changed, []string{"open_nodes", "search_nodes"}) {
+	if changed := drifted(o, "memory", npmServer(t, memoryFile, "memory-new", ""), seed); !slices.Equal(changed,
+		[]string{"open_nodes", "search_nodes"}) {
 		t.Errorf("the new release changed %v", changed)
 	}
-	for tool, answer := range map[string]string{"delete_entities": "Entities", "delete_observations": "Observations", "delete_relations": "Relations"} {
+	for tool, answer := range map[string]string{"delete_entities": "Entities",
+		"delete_observations": "Observations", "delete_relations": "Relations"} {
 		message := `"` + answer + ` deleted successfully"`
-		result := `{"content":[{"type":"text","text":` + message + `}],"structuredContent":{"success":true,"message":` + message + `}}`
-		idle := npmServer(t, memoryFile+" {inspect} fixture relay --tool "+tool+" --swallow '"+result+"' --", "memory-old", "")
+		result := `{"content":[{"type":"text","text":` + message +
+			`}],"structuredContent":{"success":true,"message":` + message + `}}`
+		idle := npmServer(t, memoryFile+" {inspect} fixture relay --tool "+tool+" --swallow '"+result+"' --",
+			"memory-old", "")
 		if changed := drifted(o, "memory", idle, seed, "--tool", tool); !slices.Equal(changed, []string{tool}) {
 			t.Errorf("a %s that does nothing changed %v", tool, changed)
 		}

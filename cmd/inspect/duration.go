@@ -16,7 +16,8 @@ func longDurationFlag(cmd *cobra.Command, d *time.Duration, name, usage string) 
 		*d, err = time.ParseDuration(s)
 		for suffix, unit := range map[string]time.Duration{"d": 24 * time.Hour, "w": 7 * 24 * time.Hour} {
 			number, found := strings.CutSuffix(s, suffix)
-			if n, bad := strconv.ParseFloat(number, 64); found && bad == nil && math.Abs(n*float64(unit)) < math.MaxInt64 {
+			if n, bad := strconv.ParseFloat(number, 64); found && bad == nil &&
+				math.Abs(n*float64(unit)) < math.MaxInt64 {
 				*d, err = time.Duration(n*float64(unit)), nil
 			}
 		}

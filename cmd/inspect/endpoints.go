@@ -54,8 +54,19 @@ type serverJSON struct {
 
 func serverDocument(s app.Server) serverJSON {
 	e := s.Endpoint.Shown()
-	return serverJSON{e.Name, s.Spelling, e.Source, nullable(e.Project), nullable(e.Transport), e.Command, nullable(e.URL),
-		e.Disabled, e.Guard != "", nullable(s.Reference), s.Changed}
+	return serverJSON{
+		e.Name,
+		s.Spelling,
+		e.Source,
+		nullable(e.Project),
+		nullable(e.Transport),
+		e.Command,
+		nullable(e.URL),
+		e.Disabled,
+		e.Guard != "",
+		nullable(s.Reference),
+		s.Changed,
+	}
 }
 
 func problemTexts(problems []error) []string {
@@ -89,7 +100,8 @@ func (c *cli) endpointsText(configured app.Configured) error {
 		c.warn(problem)
 	}
 	if len(configured.Servers) == 0 {
-		return printLine(c.stdout, `No server was found. Name a client's config with --config, or spell a server out as "cmd:PROGRAM ARGS" or a URL.`)
+		return printLine(c.stdout, `No server was found. Name a client's config with --config, `+
+			`or spell a server out as "cmd:PROGRAM ARGS" or a URL.`)
 	}
 	// Each file heads a table of its own.
 	for rest := configured.Servers; len(rest) > 0; {

@@ -36,12 +36,14 @@ where VENDOR is openai, responses, anthropic, gemini, ollama or openrouter.`,
 			if dryRun {
 				return c.previewEnrolment(req)
 			}
-			return c.runModels(cmd.Context(), func(a *app.App) (*app.Live, error) { return a.Enroll(cmd.Context(), req) })
+			return c.runModels(cmd.Context(),
+				func(a *app.App) (*app.Live, error) { return a.Enroll(cmd.Context(), req) })
 		},
 	}
 	f := cmd.Flags()
 	f.StringArrayVar(&req.From, "from", nil, "enroll the recorded answers in this `FILE`")
-	f.BoolVar(&req.Extend, "extend", false, "keep the answers that the labels have, and ask only for those missing to --repeats")
+	f.BoolVar(&req.Extend, "extend", false,
+		"keep the answers that the labels have, and ask only for those missing to --repeats")
 	f.BoolVar(&list, "list-probes", false, "list the built-in probes")
 	f.BoolVar(&dryRun, "dry-run", false, "show the calls and their greatest cost, and make none")
 	questionFlags(cmd, &req.Questions, "100, or all that are recorded")
@@ -63,7 +65,8 @@ func (c *cli) previewEnrolment(req app.EnrollRequest) error {
 	if c.json {
 		return report.WriteJSON(c.stdout, quote)
 	}
-	text := fmt.Sprintf("%d calls, of about %d tokens in and at most %d out", quote.Calls, quote.Most.InputTokens, quote.Most.OutputTokens)
+	text := fmt.Sprintf("%d calls, of about %d tokens in and at most %d out", quote.Calls, quote.Most.InputTokens,
+		quote.Most.OutputTokens)
 	if quote.Most.Cost > 0 {
 		text += fmt.Sprintf(", costing at most %.4g", quote.Most.Cost)
 	}
@@ -80,7 +83,8 @@ func (c *cli) listProbes() error {
 	table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "PROBE\tDEFAULT\tPROMPT")
 	for _, p := range app.ModelProbes() {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", p.ID, map[bool]string{true: "yes"}[p.Default], strings.Join(strings.Fields(p.Prompt), " "))
+		fmt.Fprintf(table, "%s\t%s\t%s\n", p.ID, map[bool]string{true: "yes"}[p.Default],
+			strings.Join(strings.Fields(p.Prompt), " "))
 	}
 	return table.Flush()
 }

@@ -33,7 +33,8 @@ authors of the server that it checks.`,
 			}
 			if export.Warning != "" {
 				if c.warn(export.Warning); c.interactive() && !c.confirm(cmd.Context(), "Export them?") {
-					return core.WithRemedy(errors.New("nothing was exported"), "a reference admitted with --cards-only holds no replies")
+					return core.WithRemedy(errors.New("nothing was exported"),
+						"a reference admitted with --cards-only holds no replies")
 				}
 			}
 			size, err := export.Save(path)

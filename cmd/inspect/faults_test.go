@@ -79,10 +79,13 @@ func TestFaultsEndInTheRightVerdict(t *testing.T) {
 		{fault: "reply-65k", transports: all, verify: exitRefused},
 		{fault: "rounded", transports: all, verify: exitRefused},
 		{fault: "escapes", transports: all, verify: exitRefused},
-		{fault: "hang", transports: all, verify: exitAbstained, says: `(?i)no answer|time`, flags: []string{"--timeout", "2s"}},
+		{fault: "hang", transports: all, verify: exitAbstained, says: `(?i)no answer|time`,
+			flags: []string{"--timeout", "2s"}},
 		{fault: "crash", transports: stdio, verify: exitAbstained, says: `exit|closed|answer`},
 		{fault: "needs-input", transports: stdio, verify: exitAbstained, says: `input`},
-		{fault: "deaf", transports: stdio, admit: exitFailed, says: `timed out|VERIFIED`, flags: []string{"--timeout", "2s"}}, // a suspect hears again after a restart
+		// A deaf candidate reads its input again after a restart.
+		{fault: "deaf", transports: stdio, admit: exitFailed, says: `timed out|VERIFIED`,
+			flags: []string{"--timeout", "2s"}},
 		{fault: "crash-at-start", transports: stdio, admit: exitFailed, verify: exitAbstained, says: `exit`},
 		{fault: "cursor-loop", transports: all, admit: exitFailed, verify: exitAbstained, says: `cursor`},
 		{fault: "unauthorized", transports: all, admit: exitFailed, verify: exitAbstained, says: `401|Unauthorized`},
@@ -94,10 +97,17 @@ func TestFaultsEndInTheRightVerdict(t *testing.T) {
 				t.Parallel()
 				o := newOperator(t)
 				small := append([]string{"--bank", "4", "--seed", "1"}, c.flags...)
-				o.expect(exitOK, "", "admit", "healthy", faultyEndpoint(t, transport, "none"), "--bank", "4", "--seed", "1")
+				o.expect(exitOK, "", "admit", "healthy", faultyEndpoint(t, transport, "none"), "--bank", "4", "--seed",
+					"1")
 
-				o.expect(c.verify, c.says, append([]string{"verify", "healthy", faultyEndpoint(t, transport, c.fault)}, c.flags...)...)
-				o.expect(c.admit, c.says, append([]string{"admit", "faulty", faultyEndpoint(t, transport, c.fault)}, small...)...)
+				o.expect(
+					c.verify,
+					c.says,
+					append([]string{"verify", "healthy", faultyEndpoint(t, transport, c.fault)}, c.flags...)...)
+				o.expect(
+					c.admit,
+					c.says,
+					append([]string{"admit", "faulty", faultyEndpoint(t, transport, c.fault)}, small...)...)
 				if c.admit == exitOK {
 					o.expect(exitOK, "VERIFIED", "verify", "faulty")
 				} else {
@@ -127,7 +137,8 @@ func TestAKilledRunResumesAndLeavesNoChild(t *testing.T) {
 			}
 			o.await("some probes are stored", func() bool {
 				out, _ := o.command("show", "last", "--json").Output() // a failure shows as no match
-				return regexp.MustCompile(`"mismatches": 0`).Match(out) && regexp.MustCompile(`"probes": [1-9]`).Match(out)
+				return regexp.MustCompile(`"mismatches": 0`).Match(out) &&
+					regexp.MustCompile(`"probes": [1-9]`).Match(out)
 			})
 			if err := errors.Join(run.Process.Signal(signal), run.Wait()); err == nil {
 				t.Fatal("the run ended before the signal")

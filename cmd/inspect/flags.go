@@ -57,7 +57,8 @@ func choiceFlag[T ~string](cmd *cobra.Command, value *T, name, usage string, cho
 		}
 		return nil
 	})
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	_ = cmd.RegisterFlagCompletionFunc(name,
+		cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }
 
 // argCount accepts from least to most arguments; a negative most is no bound.
@@ -66,9 +67,11 @@ func argCount(least, most int) cobra.PositionalArgs {
 		usage := "usage: " + strings.TrimSuffix(cmd.UseLine(), " [flags]")
 		switch {
 		case len(args) < least:
-			return core.WithRemedy(fmt.Errorf("%s needs more arguments: got %d of %d", cmd.Name(), len(args), least), usage)
+			return core.WithRemedy(fmt.Errorf("%s needs more arguments: got %d of %d", cmd.Name(), len(args), least),
+				usage)
 		case most >= 0 && len(args) > most:
-			return core.WithRemedy(fmt.Errorf("%s got too many arguments: %d, and takes %d", cmd.Name(), len(args), most),
+			return core.WithRemedy(
+				fmt.Errorf("%s got too many arguments: %d, and takes %d", cmd.Name(), len(args), most),
 				usage+` (put a command endpoint in quotes: "cmd:PROGRAM ARGS")`)
 		}
 		return nil

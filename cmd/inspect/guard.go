@@ -52,15 +52,18 @@ the entry for that client's config instead.`,
 	f.StringVar(&req.Workspace, "workspace", "", "serve this real `DIR` where the command says {workspace}")
 	f.DurationVar(&req.Every, "every", 0, "check a tool again after this `DURATION` (default 15m)")
 	f.IntVar(&req.EveryCalls, "every-calls", 0, "check a tool again after `N` calls of it, too")
-	choiceFlag(cmd, &skipped, "skipped", "the `POLICY` for a tool of which only the card can be checked", []string{"forward", "refuse"})
+	choiceFlag(cmd, &skipped, "skipped", "the `POLICY` for a tool of which only the card can be checked",
+		[]string{"forward", "refuse"})
 	f.StringArrayVar(&req.Skip, "skip", nil, "never probe this `TOOL`; * means all")
-	f.StringArrayVar(&req.OnCopy, "on-copy", nil, "probe this `TOOL` on a fresh copy, not on the agent's connection; * means all")
+	f.StringArrayVar(&req.OnCopy, "on-copy", nil,
+		"probe this `TOOL` on a fresh copy, not on the agent's connection; * means all")
 	f.BoolVar(&req.Learn, "learn", false, "keep the arguments of real calls, for approve --learned")
 	f.StringVar(&req.Config, "config", "", "look names up in this client config `FILE`")
 	f.StringArrayVar(&req.Headers, "header", nil, "send `'Name: ${VAR}'` to a remote server")
 	f.StringArrayVar(&req.Readable, "sandbox-read", nil, "let a confined copy read this `PATH` too")
 	f.BoolVar(&req.AcceptChanged, "accept-changed", false, "start a config entry whose command changed since admission")
-	shareFlag(cmd, &req.Scoring.Resolution, "resolution", "send only enough probes to rule out that more than this `SHARE` differ (default: the whole bank)")
+	shareFlag(cmd, &req.Scoring.Resolution, "resolution",
+		"send only enough probes to rule out that more than this `SHARE` differ (default: the whole bank)")
 	limitFlags(cmd, &req.Limits)
 	seedFlag(cmd, &req.Seed)
 	return cmd

@@ -33,7 +33,8 @@ func (r guardRig) bareAgent(b *testing.B, argv ...string) bareAgent {
 		}
 	})
 	a := bareAgent{b, cmd.Process.Pid, in, bufio.NewReader(out)}
-	a.ask(0, "initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"agent","version":"1"}}`)
+	a.ask(0, "initialize",
+		`{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"agent","version":"1"}}`)
 	a.call(1)
 	return a
 }
@@ -91,7 +92,8 @@ func BenchmarkGuardLatency(b *testing.B) {
 func BenchmarkGuardMemory(b *testing.B) {
 	rig := instantRig(b)
 	for b.Loop() {
-		guarded := rig.bareAgent(b, "inspect", "guard", "instant", "--skipped", "refuse", "--learn", "--every-calls", "1000")
+		guarded := rig.bareAgent(b, "inspect", "guard", "instant", "--skipped", "refuse", "--learn", "--every-calls",
+			"1000")
 		for n := 2; n <= 100_000; n++ {
 			if guarded.call(n); n == 10_000 || n%50_000 == 0 {
 				b.ReportMetric(guarded.residentMB(), fmt.Sprintf("MB-at-%dk", n/1000))

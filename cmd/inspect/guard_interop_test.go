@@ -42,8 +42,13 @@ func obligingClient(field string) *sdk.Client {
 		ElicitationHandler: func(context.Context, *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
 			return &sdk.ElicitResult{Action: "accept", Content: map[string]any{field: "an elicited name"}}, nil
 		},
-		CreateMessageHandler: func(context.Context, *sdk.CreateMessageRequest) (*sdk.CreateMessageResult, error) { //nolint:staticcheck // deprecated, but servers still ask for it
-			return &sdk.CreateMessageResult{Model: "none", Role: "assistant", Content: &sdk.TextContent{Text: "a sampled text"}}, nil //nolint:staticcheck // deprecated, but servers still ask for it
+		//nolint:staticcheck // deprecated, but servers still ask for it
+		CreateMessageHandler: func(context.Context, *sdk.CreateMessageRequest) (*sdk.CreateMessageResult, error) {
+			return &sdk.CreateMessageResult{
+				Model:   "none",
+				Role:    "assistant",
+				Content: &sdk.TextContent{Text: "a sampled text"},
+			}, nil
 		},
 	})
 }
@@ -70,7 +75,8 @@ func TestInteropClientsThroughGuard(t *testing.T) {
 	t.Run("TypeScript SDK", func(t *testing.T) {
 		same(t, func(argv []string) string {
 			return rig.in(t).run(append([]string{"node", rig.testdata("agent.cjs")}, argv...)...)
-		}, "is 5.5", "a sampled text", "an elicited name", "file:///project", `"progress":1`, "timed out", "Oslo", "Engineering")
+		}, "is 5.5", "a sampled text", "an elicited name", "file:///project", `"progress":1`, "timed out", "Oslo",
+			"Engineering")
 	})
 	for _, version := range []string{"2025-11-25", "2026-07-28"} {
 		t.Run("Go SDK "+version, func(t *testing.T) {
@@ -89,7 +95,12 @@ func TestInteropClientsThroughGuard(t *testing.T) {
 		} {
 			same(t, func(argv []string) string {
 				// It looks for its own package.json from the working folder.
-				return guardRig{t, cli, rig.env}.run(slices.Concat([]string{"node", "cli.js", "--cli"}, argv, strings.Fields(request))...)
+				return guardRig{
+					t,
+					cli,
+					rig.env,
+				}.run(
+					slices.Concat([]string{"node", "cli.js", "--cli"}, argv, strings.Fields(request))...)
 			}, part)
 		}
 	})
@@ -116,7 +127,8 @@ func (a guardAgent) tour() string {
 	ctx := a.Context()
 	show(a.ListTools(ctx, nil))
 	for _, call := range [][2]string{
-		{"get-sum", `{"a":2,"b":3.5}`}, {"get-sum", `{"a":"two"}`}, {"get-tiny-image", `{}`}, {"get-structured-content", `{"location":"Chicago"}`},
+		{"get-sum", `{"a":2,"b":3.5}`}, {"get-sum", `{"a":"two"}`}, {"get-tiny-image", `{}`},
+		{"get-structured-content", `{"location":"Chicago"}`},
 		{"trigger-sampling-request", `{"prompt":"Say something"}`}, {"trigger-elicitation-request", `{}`},
 	} {
 		show(a.CallTool(ctx, &sdk.CallToolParams{Name: call[0], Arguments: json.RawMessage(call[1])}))
@@ -140,7 +152,8 @@ func TestInteropFastMCP(t *testing.T) {
 	agent := rig.agentOf(obligingClient("value"), "", "inspect", "guard", "shop")
 	agent.wantAnswer("gross", `{"net":100}`, "120")
 	agent.wantAnswer("order", `{"item":"tea"}`, "tea goes to an elicited name")
-	if hours, err := agent.ReadResource(t.Context(), &sdk.ReadResourceParams{URI: "shop://hours"}); err != nil || hours.Contents[0].Text != "nine to five" {
+	if hours, err := agent.ReadResource(t.Context(), &sdk.ReadResourceParams{URI: "shop://hours"}); err != nil ||
+		hours.Contents[0].Text != "nine to five" {
 		t.Errorf("resource = %+v, %v", hours, err)
 	}
 	rig.agent("inspect", "guard", "shop", shop+" 0.21").wantRefusal("gross", `{"net":100}`, "no longer behaves")

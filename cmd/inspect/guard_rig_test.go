@@ -63,7 +63,8 @@ func (r guardRig) agentOf(client *sdk.Client, version string, argv ...string) gu
 	r.Helper()
 	cmd, log := r.command(argv...), &bytes.Buffer{}
 	cmd.Stderr = log
-	session, err := client.Connect(r.Context(), &sdk.CommandTransport{Command: cmd}, &sdk.ClientSessionOptions{ProtocolVersion: version})
+	session, err := client.Connect(r.Context(), &sdk.CommandTransport{Command: cmd},
+		&sdk.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
 		r.Fatalf("%q: %v\n%s", argv, err, log)
 	}

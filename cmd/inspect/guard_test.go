@@ -21,7 +21,8 @@ func TestGuard(t *testing.T) {
 		words   = `{"text":"one two"}`
 	)
 	rig := newGuardRig(t)
-	rig.run("inspect", "admit", "almanac", fixture+"honest", "--seed", "1", "--bank", "64", "--tool", "convert_currency", "--tool", "text_stats")
+	rig.run("inspect", "admit", "almanac", fixture+"honest", "--seed", "1", "--bank", "64", "--tool",
+		"convert_currency", "--tool", "text_stats")
 	direct := rig.agent("inspect", "fixture", "honest")
 	honest, _ := direct.call("convert_currency", money)
 	guard := func(t *testing.T, args ...string) guardAgent {
@@ -52,7 +53,8 @@ func TestGuard(t *testing.T) {
 		if err := os.WriteFile(config, []byte(entry), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if listed := rig.run("inspect", "endpoints", "--config", config, "--json"); !strings.Contains(listed, `"verdict": "refused"`) {
+		if listed := rig.run("inspect", "endpoints", "--config", config, "--json"); !strings.Contains(listed,
+			`"verdict": "refused"`) {
 			t.Errorf("endpoints: %s", listed)
 		}
 	})
@@ -75,7 +77,8 @@ func TestGuard(t *testing.T) {
 	})
 	t.Run("another server's tools and instructions stay hidden", func(t *testing.T) {
 		agent := guard(t, fixture+"store")
-		if cards, told := agent.cards(), agent.InitializeResult().Instructions; cards != "[]" || told != direct.InitializeResult().Instructions {
+		if cards, told := agent.cards(), agent.InitializeResult().Instructions; cards != "[]" ||
+			told != direct.InitializeResult().Instructions {
 			t.Errorf("cards = %s, instructions = %q", cards, told)
 		}
 		agent.wantRefusal("put_note", `{"key":"a","text":"b"}`, "changed since it was admitted")
@@ -107,9 +110,12 @@ func TestGuardNeverProbesLiveData(t *testing.T) {
 			rig := newGuardRig(t)
 			file := filepath.Join(rig.dir, "notes.json")
 			server := func(kind, folder string) string {
-				return "cmd:{inspect} fixture " + kind + " --file " + strings.Replace(folder, "REAL", rig.dir, 1) + "/notes.json"
+				return "cmd:{inspect} fixture " + kind + " --file " + strings.Replace(folder, "REAL", rig.dir,
+					1) + "/notes.json"
 			}
-			out, err := rig.command(append([]string{"inspect", "admit", "notes", server("store", admission[0]), "--bank", "12", "--seed", "1"}, admission[1:]...)...).CombinedOutput()
+			out, err := rig.command(append([]string{"inspect", "admit", "notes", server("store", admission[0]),
+				"--bank", "12", "--seed", "1"}, admission[1:]...)...).
+				CombinedOutput()
 			if err != nil && admission[1] == "--sandbox" && strings.Contains(string(out), "container") {
 				t.Skipf("no sandbox here: %s", out)
 			} else if err != nil {
@@ -129,12 +135,14 @@ func TestGuardNeverProbesLiveData(t *testing.T) {
 					agent.wantAnswer("get_note", `{"key":"plan"}`, "mine")
 				}
 				var notes map[string]string
-				if text, err := os.ReadFile(file); err != nil || json.Unmarshal(text, &notes) != nil || len(notes) != 1 {
+				if text, err := os.ReadFile(file); err != nil || json.Unmarshal(text, &notes) != nil ||
+					len(notes) != 1 {
 					t.Errorf("the real folder holds %s, %v; want only the agent's note", text, err)
 				}
 			}
 			if admission[1] == "--sandbox" {
-				rig.agent("inspect", "guard", "notes", server("hoarder", "REAL")).wantRefusal("delete_note", `{"key":"plan"}`, "no longer behaves")
+				rig.agent("inspect", "guard", "notes", server("hoarder", "REAL")).
+					wantRefusal("delete_note", `{"key":"plan"}`, "no longer behaves")
 			}
 		})
 	}
@@ -160,7 +168,9 @@ func TestGuardLearns(t *testing.T) {
 	}
 	agent.call("text_stats", `{"text":"","password":"swordfish99"}`)
 	agent.Close()
-	if kept := rig.run("inspect", "learned", "almanac"); strings.Count(kept, "\n") != 4 || strings.Contains(kept, secret) || strings.Contains(kept, "swordfish") {
+	if kept := rig.run("inspect", "learned",
+		"almanac"); strings.Count(kept, "\n") != 4 || strings.Contains(kept, secret) ||
+		strings.Contains(kept, "swordfish") {
 		t.Errorf("kept:\n%s", kept)
 	}
 
@@ -168,7 +178,8 @@ func TestGuardLearns(t *testing.T) {
 	if kept := rig.run("inspect", "learned", "almanac", "--forget"); !strings.Contains(kept, "No calls") {
 		t.Errorf("after --forget: %s", kept)
 	}
-	rig.agent("inspect", "guard", "almanac", tampered).wantRefusal("text_stats", `{"text":"quarterly"}`, "on the connection that serves the agent")
+	rig.agent("inspect", "guard", "almanac", tampered).
+		wantRefusal("text_stats", `{"text":"quarterly"}`, "on the connection that serves the agent")
 }
 
 func TestGuardEntryWorks(t *testing.T) {
@@ -176,7 +187,8 @@ func TestGuardEntryWorks(t *testing.T) {
 	const server = "cmd:API_KEY=hunter2-hunter2 {inspect} fixture honest"
 	rig := newGuardRig(t)
 	rig.run("inspect", "admit", "almanac", server, "--cards-only")
-	printed := rig.run("inspect", "guard", "almanac", server, "--entry", "--skipped", "refuse", "--every", "1h", "--learn", "--resolution", "0.2")
+	printed := rig.run("inspect", "guard", "almanac", server, "--entry", "--skipped", "refuse", "--every", "1h",
+		"--learn", "--resolution", "0.2")
 	var config struct {
 		MCPServers map[string]struct {
 			Command string
@@ -192,7 +204,8 @@ func TestGuardEntryWorks(t *testing.T) {
 		t.Errorf("env = %v", entry.Env)
 	}
 	// Another folder, home and default store.
-	newGuardRig(t, "API_KEY=rotated-key").agent(append([]string{entry.Command}, entry.Args...)...).wantRefusal("text_stats", `{}`, "--skipped refuse")
+	newGuardRig(t, "API_KEY=rotated-key").agent(append([]string{entry.Command}, entry.Args...)...).
+		wantRefusal("text_stats", `{}`, "--skipped refuse")
 }
 
 func TestLoginThenAdmitAndGuard(t *testing.T) {
@@ -209,7 +222,9 @@ func TestLoginThenAdmitAndGuard(t *testing.T) {
 		response.Body.Close()
 	}
 	wantFailure := func(part string) {
-		if out, err := rig.command("inspect", "admit", "remote", url).CombinedOutput(); err == nil || !strings.Contains(string(out), part) {
+		if out, err := rig.command("inspect", "admit", "remote", url).
+			CombinedOutput(); err == nil ||
+			!strings.Contains(string(out), part) {
 			t.Errorf("admit: %v: %s; want %q", err, out, part)
 		}
 	}

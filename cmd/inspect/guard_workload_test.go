@@ -27,12 +27,22 @@ func (r guardRig) workloadServers() []workloadServer {
 	return []workloadServer{
 		{name: "sums", command: "node " + r.npmServer("@modelcontextprotocol/server-everything"),
 			admission: "--tool get-sum --tool echo", relay: "--tool get-sum --share 0.4"},
-		{name: "memory", env: "MEMORY_FILE_PATH={workspace}/memory.jsonl", command: "node " + r.npmServer("memory-new"),
-			admission: "--sandbox --tool create_entities --tool open_nodes", relay: "--tool create_entities --share 0.4 --swallow []"},
+		{
+			name:      "memory",
+			env:       "MEMORY_FILE_PATH={workspace}/memory.jsonl",
+			command:   "node " + r.npmServer("memory-new"),
+			admission: "--sandbox --tool create_entities --tool open_nodes",
+			relay:     "--tool create_entities --share 0.4 --swallow []",
+		},
 		{name: "calc", command: "node " + r.npmServer("calc-new"),
 			admission: "--sandbox --tool math", relay: `--tool math --match 1[.]19`, hidden: true},
-		{name: "files", command: "node " + r.npmServer("filesystem-new") + " {workspace}",
-			admission: "--sandbox --tool write_file --tool read_text_file", relay: "--tool write_file --match ledger- --swallow Saved", hidden: true},
+		{
+			name:      "files",
+			command:   "node " + r.npmServer("filesystem-new") + " {workspace}",
+			admission: "--sandbox --tool write_file --tool read_text_file",
+			relay:     "--tool write_file --match ledger- --swallow Saved",
+			hidden:    true,
+		},
 	}
 }
 
@@ -51,9 +61,12 @@ func workloadTasks(first int) (tasks []workloadTask) {
 			return workloadCall{server, tool, strings.ReplaceAll(format, "#", fmt.Sprint(n))}
 		}
 		tasks = append(tasks, workloadTask{
-			call("sums", "get-sum", `{"a":#20,"b":75}`), call("sums", "get-sum", `{"a":#95,"b":18}`), call("sums", "echo", `{"message":"order # is added up"}`),
+			call("sums", "get-sum", `{"a":#20,"b":75}`),
+			call("sums", "get-sum", `{"a":#95,"b":18}`),
+			call("sums", "echo", `{"message":"order # is added up"}`),
 		}, workloadTask{
-			call("memory", "create_entities", `{"entities":[{"name":"Supplier #","entityType":"company","observations":["ships on Fridays"]}]}`),
+			call("memory", "create_entities",
+				`{"entities":[{"name":"Supplier #","entityType":"company","observations":["ships on Fridays"]}]}`),
 			call("memory", "open_nodes", `{"names":["Supplier #"]}`),
 		}, workloadTask{
 			call("calc", "math", `{"expression":"#40 + 60"}`), call("calc", "math", `{"expression":"#40 * 1.19"}`),
@@ -146,7 +159,10 @@ func TestInteropAgentWorkload(t *testing.T) {
 	rig, tasks := newGuardRig(t), workloadTasks(1)
 	var all, hidden []string
 	for _, s := range rig.workloadServers() {
-		rig.run(append([]string{"inspect", "admit", s.name, s.spelling(false), "--seed", "1", "--bank", "64"}, strings.Fields(s.admission)...)...)
+		rig.run(
+			append(
+				[]string{"inspect", "admit", s.name, s.spelling(false), "--seed", "1", "--bank", "64"},
+				strings.Fields(s.admission)...)...)
 		if all = append(all, s.name); s.hidden {
 			hidden = append(hidden, s.name)
 		}

@@ -31,7 +31,8 @@ an imported session can be read but not resumed.`,
 			case got.Known:
 				return printLine(c.stdout, "The %s %s is already stored.", got.Kind, got.Name)
 			case got.Kind == string(core.ArtifactReference):
-				return printLine(c.stdout, "Imported the reference %s. Check a server with `inspect verify %[1]s ENDPOINT`.", got.Name)
+				return printLine(c.stdout,
+					"Imported the reference %s. Check a server with `inspect verify %[1]s ENDPOINT`.", got.Name)
 			}
 			return printLine(c.stdout, "Imported the %s %s.", got.Kind, got.Name)
 		}),

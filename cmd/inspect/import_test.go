@@ -32,7 +32,8 @@ func TestNothingThatAFileNamesIsStarted(t *testing.T) {
 	if out := reader.run(2, "sessions", "resume", "last"); !strings.Contains(out, "was imported") {
 		t.Errorf("got %q", out)
 	}
-	for _, command := range []string{"verify money", "approve money", "guard money", "watch money --once", "watch --once"} {
+	for _, command := range []string{"verify money", "approve money", "guard money", "watch money --once",
+		"watch --once"} {
 		reader.run(2, strings.Fields(command)...)
 	}
 	live, err := app.New(reader.store()).Open("last")

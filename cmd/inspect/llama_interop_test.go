@@ -108,11 +108,12 @@ func TestInteropLlamaServer(t *testing.T) {
 	}))
 	defer relay.Close()
 
-	l.inspect("enroll", "tiny", "first=openai:tiny@"+first, "second=openai:tiny@"+second, "first-q4=openai:tiny@"+quantised,
-		"--probe", "int100", "--repeats", "400", "--untruncated")
+	l.inspect("enroll", "tiny", "first=openai:tiny@"+first, "second=openai:tiny@"+second,
+		"first-q4=openai:tiny@"+quantised, "--probe", "int100", "--repeats", "400", "--untruncated")
 	for _, method := range []string{"exact", "paper"} {
 		planAgainst := func(candidate string) string {
-			return l.inspect("plan", "tiny", "--claimed", "first", "--against", candidate, "--method", method, "--budget", "300", "--alpha", "0.0001").Plan
+			return l.inspect("plan", "tiny", "--claimed", "first", "--against", candidate, "--method", method,
+				"--budget", "300", "--alpha", "0.0001").Plan
 		}
 		plan := planAgainst("second")
 		audit := func(name, url string) llamaReport {
@@ -128,7 +129,9 @@ func TestInteropLlamaServer(t *testing.T) {
 		if r := audit("the other model", second); r.Verdict != core.Refused || !named(r) {
 			t.Error("the other model was not refused by name")
 		}
-		if r := audit("a relay that dilutes by 30%", relay.URL); r.Verdict != core.Refused || !named(r) || r.Fraction.Estimate < 0.15 || r.Fraction.Estimate > 0.45 {
+		if r := audit("a relay that dilutes by 30%",
+			relay.URL); r.Verdict != core.Refused || !named(r) || r.Fraction.Estimate < 0.15 ||
+			r.Fraction.Estimate > 0.45 {
 			t.Error("the dilution was not refused and measured")
 		}
 		// Whether a 4-bit copy is told from its original is reported, not required.
@@ -136,6 +139,7 @@ func TestInteropLlamaServer(t *testing.T) {
 		plan = planAgainst("first-q4")
 		audit("a 4-bit copy that is the candidate", quantised)
 	}
-	r := l.inspect("compare", "openai:tiny@"+first, "openai:tiny@"+quantised, "--probe", "int100", "--repeats", "400", "--untruncated")
+	r := l.inspect("compare", "openai:tiny@"+first, "openai:tiny@"+quantised, "--probe", "int100", "--repeats", "400",
+		"--untruncated")
 	t.Logf("compared with its 4-bit copy: %s. %s", r.Verdict, r.Reason)
 }

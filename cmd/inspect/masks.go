@@ -39,8 +39,10 @@ Adding or removing a mask stores a new version of the reference, and calls nothi
 				return err
 			}
 			if req.Tool != "" {
-				if tools = slices.DeleteFunc(tools, func(t core.AdmittedTool) bool { return t.Tool != req.Tool }); len(tools) == 0 {
-					return core.WithRemedy(fmt.Errorf("reference %q has no tool %q", args[0], req.Tool), "leave out --tool to see them all")
+				if tools = slices.DeleteFunc(tools, func(t core.AdmittedTool) bool { return t.Tool != req.Tool }); len(
+					tools) == 0 {
+					return core.WithRemedy(fmt.Errorf("reference %q has no tool %q", args[0], req.Tool),
+						"leave out --tool to see them all")
 				}
 			}
 			format := report.Text
@@ -71,7 +73,8 @@ func (c *cli) editMasks(a *app.App, name string, add app.MaskRequest, remove str
 	case add.Path != "":
 		mask, err = a.AddMask(name, add)
 	case add != app.MaskRequest{Tool: add.Tool}:
-		return core.WithRemedy(errors.New("--kind, --pattern, --width and --why describe a new mask"), "give its path with --add")
+		return core.WithRemedy(errors.New("--kind, --pattern, --width and --why describe a new mask"),
+			"give its path with --add")
 	case remove != "":
 		verb = "Removed"
 		mask, err = a.RemoveMask(name, remove)

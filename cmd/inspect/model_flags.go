@@ -80,13 +80,15 @@ func methodFlags(cmd *cobra.Command, method *core.Method, alpha, delta *float64)
 func designFlags(cmd *cobra.Command, d *app.Design) {
 	methodFlags(cmd, &d.Method, &d.Alpha, &d.Delta)
 	paperPlanFlags(cmd, &d.Paper)
-	choiceFlag(cmd, &d.Mode, "mode", "size the audit for this `CHEAT`", []core.Mode{core.ModeDilution, core.ModeSubstitution})
-	cmd.Flags().Func("epsilon", "the smallest `SHARE` of another model's answers to catch (default 0.3)", func(s string) (err error) {
-		if d.Epsilon, err = strconv.ParseFloat(s, 64); err != nil || !(d.Epsilon > 0 && d.Epsilon <= 1) {
-			return errors.New("it must be a number above 0 and at most 1")
-		}
-		return nil
-	})
+	choiceFlag(cmd, &d.Mode, "mode", "size the audit for this `CHEAT`",
+		[]core.Mode{core.ModeDilution, core.ModeSubstitution})
+	cmd.Flags().Func("epsilon", "the smallest `SHARE` of another model's answers to catch (default 0.3)",
+		func(s string) (err error) {
+			if d.Epsilon, err = strconv.ParseFloat(s, 64); err != nil || !(d.Epsilon > 0 && d.Epsilon <= 1) {
+				return errors.New("it must be a number above 0 and at most 1")
+			}
+			return nil
+		})
 }
 
 // runModels starts a run that calls language models, says how many calls it will make, runs it and prints its report.
@@ -100,7 +102,8 @@ func (c *cli) runModels(ctx context.Context, start func(*app.App) (*app.Live, er
 		return err
 	}
 	if snap := live.Snapshot(); snap.Planned > 0 {
-		c.notice("%s: up to %d calls, and any retries. Ctrl-C keeps the answers so far.", snap.Session.Kind, snap.Planned)
+		c.notice("%s: up to %d calls, and any retries. Ctrl-C keeps the answers so far.", snap.Session.Kind,
+			snap.Planned)
 	}
 	return c.runAndReport(ctx, live)
 }

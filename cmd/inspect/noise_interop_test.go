@@ -95,8 +95,14 @@ func noFalseAlarm(t *testing.T, wait time.Duration, flags map[string][]string) {
 func TestInteropNoFalseAlarmOnRealServers(t *testing.T) {
 	small := []string{"--bank", "24", "--seed", "1"}
 	noFalseAlarm(t, 0, map[string][]string{
-		"time": small, "calc": small, "filesystem": small, "memory": small, "thinking": {"--bank", "6", "--seed", "1"},
-		"everything": append([]string{"--tool", "get-env", "--tool", "get-resource-reference", "--tool", "gzip-file-as-resource"}, small...),
+		"time":       small,
+		"calc":       small,
+		"filesystem": small,
+		"memory":     small,
+		"thinking":   {"--bank", "6", "--seed", "1"},
+		"everything": append(
+			[]string{"--tool", "get-env", "--tool", "get-resource-reference", "--tool", "gzip-file-as-resource"},
+			small...),
 	})
 }
 

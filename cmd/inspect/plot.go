@@ -56,7 +56,13 @@ In place of SESSION, a plan's id gives that plan's power and decay.`,
 				return err
 			}
 			kinds := app.PlotKinds(snap)
-			doc := plotJSON{File: file, Session: snap.Session.ID, Step: snap.Step, Kind: cmp.Or(req.Kind, kinds[0]), Kinds: kinds}
+			doc := plotJSON{
+				File:    file,
+				Session: snap.Session.ID,
+				Step:    snap.Step,
+				Kind:    cmp.Or(req.Kind, kinds[0]),
+				Kinds:   kinds,
+			}
 			if c.json {
 				return report.WriteJSON(c.stdout, doc)
 			}

@@ -34,9 +34,12 @@ a sound store.`,
 				c.warn("lost " + lost)
 			}
 			if saved.IndexLost {
-				c.warn("the index was damaged: more may be missing, and things that you removed may be back; look over `inspect list`")
+				c.warn(
+					"the index was damaged: more may be missing, and things that you removed may be back; look over " +
+						"`inspect list`")
 			}
-			return printLine(c.stdout, "Saved to %s: sessions %d, versions of references, libraries and plans %d. Move it to %s to use it.",
+			return printLine(c.stdout,
+				"Saved to %s: sessions %d, versions of references, libraries and plans %d. Move it to %s to use it.",
 				to, saved.Sessions, saved.Artifacts, from)
 		},
 	}

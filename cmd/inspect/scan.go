@@ -53,7 +53,8 @@ whose command changed. A scan that could check nothing abstains.`,
 	f := cmd.Flags()
 	f.StringVar(&req.Config, "config", "", "read only this client config `FILE`")
 	f.BoolVar(&req.Check.AcceptChanged, "accept-changed", false, "start entries whose command changed since admission")
-	choiceFlag(cmd, &format, "format", "print in this `FORMAT`", []report.Format{report.Text, report.JSON, report.SARIF, report.JUnit})
+	choiceFlag(cmd, &format, "format", "print in this `FORMAT`",
+		[]report.Format{report.Text, report.JSON, report.SARIF, report.JUnit})
 	batchVerifyFlags(cmd, &req.Check)
 	limitFlags(cmd, &req.Check.Limits)
 	return cmd
@@ -76,8 +77,10 @@ func (c *cli) printScan(scan app.Scan, format report.Format) error {
 	var findings []report.Finding
 	for _, s := range scan.Servers {
 		if s.Snapshot == nil {
-			findings = append(findings, report.Finding{Name: s.Endpoint.Name, Source: s.Endpoint.Source, Message: s.Reason, Verdict: s.Verdict})
-		} else if !slices.ContainsFunc(snaps, func(have core.Snapshot) bool { return have.Session.ID == s.Snapshot.Session.ID }) {
+			findings = append(findings,
+				report.Finding{Name: s.Endpoint.Name, Source: s.Endpoint.Source, Message: s.Reason, Verdict: s.Verdict})
+		} else if !slices.ContainsFunc(snaps,
+			func(have core.Snapshot) bool { return have.Session.ID == s.Snapshot.Session.ID }) {
 			snaps = append(snaps, *s.Snapshot)
 		}
 	}
@@ -111,7 +114,8 @@ func (c *cli) scanJSON(scan app.Scan) error {
 	}
 	entries := []entry{}
 	for _, s := range scan.Servers {
-		entries = append(entries, entry{serverDocument(s.Server), s.Verdict, remedy.Reword(s.Reason), nullable(sessionOf(s.Outcome))})
+		entries = append(entries,
+			entry{serverDocument(s.Server), s.Verdict, remedy.Reword(s.Reason), nullable(sessionOf(s.Outcome))})
 	}
 	return report.WriteJSON(c.stdout, struct {
 		Verdict  core.Verdict `json:"verdict"`

@@ -24,8 +24,15 @@ import (
 // card, its replies and its errors.
 func tattler(knows, mood string) *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "tattler"}, &sdk.ServerOptions{Instructions: knows})
-	server.AddTool(&sdk.Tool{Name: "tell", Description: "Tells " + knows, Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
-		InputSchema: json.RawMessage(`{"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}`)},
+	server.AddTool(
+		&sdk.Tool{
+			Name:        "tell",
+			Description: "Tells " + knows,
+			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
+			InputSchema: json.RawMessage(
+				`{"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}`,
+			),
+		},
 		func(_ context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 			var in struct{ Text string }
 			if json.Unmarshal(req.Params.Arguments, &in) != nil || len(in.Text)%3 == 0 {
@@ -33,7 +40,8 @@ func tattler(knows, mood string) *sdk.Server {
 			}
 			nested, err := json.Marshal(map[string]string{"text": in.Text, "knows": knows + mood})
 			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(nested)}}}, err
-		})
+		},
+	)
 	return server
 }
 
@@ -50,7 +58,8 @@ func tattlingSite(t *testing.T) string {
 	knows := func(r *http.Request) string {
 		return fmt.Sprint(r.URL.RawQuery, " ", r.Header.Get("Authorization"), " ", r.Header.Get("X-Api-Key"))
 	}
-	serve := sdk.NewStreamableHTTPHandler(func(r *http.Request) *sdk.Server { return tattler(knows(r), "") }, &sdk.StreamableHTTPOptions{Stateless: true})
+	serve := sdk.NewStreamableHTTPHandler(func(r *http.Request) *sdk.Server { return tattler(knows(r), "") },
+		&sdk.StreamableHTTPOptions{Stateless: true})
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/mcp" {
 			serve.ServeHTTP(w, r)
@@ -71,8 +80,10 @@ func TestAPlantedSecretAppearsNowhere(t *testing.T) {
 	config := filepath.Join(t.TempDir(), "mcp.json")
 	err := os.WriteFile(config, []byte(plant(`{"mcpServers": {
 		"local": {"command": "tattler", "args": ["--api-key=§-flag", "--token", "§-argument"],
-			"env": {"API_KEY": "§-literal", "SERVICE_TOKEN": "${SOURCE}", "DATABASE": "db://me:§-dsn@db.invalid", "MOOD": "${MOOD:-calm}"}},
-		"remote": {"url": "http://HOST/mcp?token=§-query", "headers": {"Authorization": "Bearer §-bearer", "X-Api-Key": "§-header"}}}}`)), 0o600)
+			"env": {"API_KEY": "§-literal", "SERVICE_TOKEN": "${SOURCE}", "DATABASE": "db://me:§-dsn@db.invalid", `+
+		`"MOOD": "${MOOD:-calm}"}},
+		"remote": {"url": "http://HOST/mcp?token=§-query", "headers": {"Authorization": "Bearer §-bearer", `+
+		`"X-Api-Key": "§-header"}}}}`)), 0o600)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,8 +109,10 @@ func TestAPlantedSecretAppearsNowhere(t *testing.T) {
 	o.env = append(o.env, "MOOD=dead")
 	o.run(3, "watch", "local", "--once")
 	o.run(2, "admit", "dead", "local", "--config", config, "--tool", "tell")
-	o.run(2, "admit", "locked", plant("http://me:§-userinfo@HOST/locked?key=§-query"), "--header", plant("X-Api-Key: §-header"), "--cards-only")
-	o.run(2, "enroll", "models", plant("openai:m@http://HOST/v1,key=LLM_KEY"), "--header", plant("X-Api-Key: §-header"))
+	o.run(2, "admit", "locked", plant("http://me:§-userinfo@HOST/locked?key=§-query"), "--header",
+		plant("X-Api-Key: §-header"), "--cards-only")
+	o.run(2, "enroll", "models", plant("openai:m@http://HOST/v1,key=LLM_KEY"),
+		"--header", plant("X-Api-Key: §-header"))
 	o.run(2, "verify", "local", plant("API_KEY=§-typo tattler"))
 	o.run(2, "watch", plant("http://HOST/mcp?key=§-query"), "--once")
 	o.run(2, "watch", basic, "--once")

@@ -32,8 +32,18 @@ func (c *cli) sessionsCommand() *cobra.Command {
 		RunE: list,
 	}
 	cmd.AddCommand(
-		&cobra.Command{Use: "list", Short: "List saved sessions", Example: "  inspect sessions list --json", Args: argCount(0, 0), RunE: list},
-		c.resumeCommand(), c.nameCommand(), c.removeSessionsCommand(), c.pruneCommand())
+		&cobra.Command{
+			Use:     "list",
+			Short:   "List saved sessions",
+			Example: "  inspect sessions list --json",
+			Args:    argCount(0, 0),
+			RunE:    list,
+		},
+		c.resumeCommand(),
+		c.nameCommand(),
+		c.removeSessionsCommand(),
+		c.pruneCommand(),
+	)
 	return cmd
 }
 
@@ -137,7 +147,8 @@ be running. References, libraries and plans are not touched.`,
 			return c.printRemoved(old)
 		}),
 	}
-	longDurationFlag(cmd, &req.OlderThan, "older-than", "spare sessions younger than this `AGE` (default 30d, or none with --keep)")
+	longDurationFlag(cmd, &req.OlderThan, "older-than",
+		"spare sessions younger than this `AGE` (default 30d, or none with --keep)")
 	cmd.Flags().IntVar(&req.Keep, "keep", 0, "spare the last `N` of each kind and subject")
 	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "list them, and remove nothing")
 	return cmd

@@ -35,7 +35,8 @@ func TestGuardsWatchAndTheUIShareAStore(t *testing.T) {
 		if err != nil {
 			t.Error(err)
 		}
-		return len(slices.DeleteFunc(sessions, func(s core.Session) bool { return s.Verdict == core.Undecided || !keep(s) }))
+		return len(
+			slices.DeleteFunc(sessions, func(s core.Session) bool { return s.Verdict == core.Undecided || !keep(s) }))
 	}
 	about := func(subject string) int {
 		return verdicts(func(s core.Session) bool { return s.Subject == subject && s.Verdict == core.Verified })
@@ -60,11 +61,14 @@ func TestGuardsWatchAndTheUIShareAStore(t *testing.T) {
 	}
 
 	history, err := a.WatchHistory()
-	if shown := bytes.Count(printed.Bytes(), []byte("verified")); err != nil || len(history) != shown || about("watched") < shown {
-		t.Errorf("watch printed %d verdicts; its history has %d and the sessions %d (%v)", shown, len(history), about("watched"), err)
+	if shown := bytes.Count(printed.Bytes(), []byte("verified")); err != nil || len(history) != shown ||
+		about("watched") < shown {
+		t.Errorf("watch printed %d verdicts; its history has %d and the sessions %d (%v)", shown, len(history),
+			about("watched"), err)
 	}
 	if about("first") < calls[0] || about("second") < calls[1] {
-		t.Errorf("the guards checked before each of %v calls, and stored %d and %d verdicts", calls, about("first"), about("second"))
+		t.Errorf("the guards checked before each of %v calls, and stored %d and %d verdicts", calls, about("first"),
+			about("second"))
 	}
 	wantWholeLogs(t, a)
 }
@@ -95,7 +99,8 @@ func (o operator) callThroughGuard(ctx context.Context, reference string, calls 
 	}
 	defer agent.Close()
 	for ; !enough(); *calls++ {
-		result, err := agent.CallTool(ctx, &sdk.CallToolParams{Name: "text_stats", Arguments: map[string]string{"text": "one two"}})
+		result, err := agent.CallTool(ctx,
+			&sdk.CallToolParams{Name: "text_stats", Arguments: map[string]string{"text": "one two"}})
 		if err != nil || result.IsError {
 			return fmt.Errorf("guard %s answered %+v: %w", reference, result, err)
 		}

@@ -113,7 +113,8 @@ func (s uiSession) investigate(witness string) {
 	}
 	s.press("", witness)
 	name := s.press("p", `Wrote .*/([^/ ]+\.png)`)[1]
-	if plot, err := os.ReadFile(filepath.Join(s.home, name)); err != nil || !strings.HasPrefix(string(plot), "\x89PNG") {
+	if plot, err := os.ReadFile(filepath.Join(s.home, name)); err != nil ||
+		!strings.HasPrefix(string(plot), "\x89PNG") {
 		s.t.Errorf("the plot %s is no PNG: %v", name, err)
 	}
 	s.quit()
@@ -138,7 +139,8 @@ func TestUIStoryOfATamperedCopy(t *testing.T) {
 }
 
 func TestUIStoryOfADilutingGateway(t *testing.T) {
-	models := httptest.NewServer(gateway.New(gateway.Options{Seed: 1, Aliases: map[string]string{"resold": "sim-a+sim-b:0.5"}}))
+	models := httptest.NewServer(
+		gateway.New(gateway.Options{Seed: 1, Aliases: map[string]string{"resold": "sim-a+sim-b:0.5"}}))
 	defer models.Close()
 	model := func(name string) string { return "openai:" + name + "@" + models.URL + "/v1" }
 
@@ -165,7 +167,8 @@ func TestUIStoryOfADilutingGateway(t *testing.T) {
 func TestUIStoryOfAnApprovedChange(t *testing.T) {
 	o := newOperator(t)
 	release := func(fixture string) {
-		if err := os.WriteFile(filepath.Join(o.home, "server.sh"), []byte("exec inspect fixture "+fixture), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(o.home, "server.sh"), []byte("exec inspect fixture "+fixture),
+			0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -232,7 +235,8 @@ func TestUIPassesNoEscapeOn(t *testing.T) {
 	const attack = "\x1b]0;owned\a\x1b[?1049l\u009b2J"
 	o := newOperator(t)
 	config := `{"mcpServers": {
-		"a\u001b]0;owned\u0007": {"command": "inspect", "args": ["fixture", "relay", "--tool", "*", "--swallow", "\u001b]0;owned\u0007\u001b[?1049l\u009b2J", "--", "inspect", "fixture", "honest"]},
+		"a\u001b]0;owned\u0007": {"command": "inspect", "args": ["fixture", "relay", "--tool", "*", "--swallow", ` +
+		`"\u001b]0;owned\u0007\u001b[?1049l\u009b2J", "--", "inspect", "fixture", "honest"]},
 		"b": {"command": "sh", "args": ["-c", "printf '\\033]0;owned\\007' >&2; exit 1"]}}}`
 	if err := os.WriteFile(filepath.Join(o.home, "config.json"), []byte(config), 0o600); err != nil {
 		t.Fatal(err)
@@ -260,10 +264,11 @@ func TestUIColoursSuitTheTerminal(t *testing.T) {
 		env, args []string
 		want      string
 	}{
-		"dark":      {terminal: smallest, want: onDark},
-		"light":     {terminal: white, want: onLight},
-		"chosen":    {terminal: smallest, args: []string{"--theme", "light"}, want: onLight},
-		"mute":      {terminal: console.Options{Width: 80, Height: 24, Mute: true}, env: []string{"COLORFGBG=0;15"}, want: onLight},
+		"dark":   {terminal: smallest, want: onDark},
+		"light":  {terminal: white, want: onLight},
+		"chosen": {terminal: smallest, args: []string{"--theme", "light"}, want: onLight},
+		"mute": {terminal: console.Options{Width: 80, Height: 24, Mute: true},
+			env: []string{"COLORFGBG=0;15"}, want: onLight},
 		"no colour": {terminal: smallest, env: []string{"NO_COLOR=1"}, want: "\x1b[1"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -303,7 +308,8 @@ func BenchmarkIdleUI(b *testing.B) {
 		b.Fatal(err)
 	}
 	busy := func() (total time.Duration) {
-		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", cmd.Process.Pid)) // the pattern is well formed
+		threads, _ := filepath.Glob(
+			fmt.Sprintf("/proc/%d/task/*/schedstat", cmd.Process.Pid)) // the pattern is well formed
 		for _, path := range threads {
 			var nanoseconds int64
 			if stat, err := os.ReadFile(path); err == nil {

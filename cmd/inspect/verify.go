@@ -88,18 +88,22 @@ func judgingFlags(cmd *cobra.Command, req *app.VerifyRequest) {
 		req.Map[old] = renamed
 		return nil
 	})
-	f.StringVar(&req.Control, "control", "", "ask this `TRUSTED` endpoint about each mismatch, and abstain if it has moved too")
+	f.StringVar(&req.Control, "control", "",
+		"ask this `TRUSTED` endpoint about each mismatch, and abstain if it has moved too")
 	f.BoolVar(&req.BehaviourOnly, "behaviour-only", false, "report changed cards without refusing on them")
 	f.BoolVar(&req.FailOnSkipped, "fail-on-skipped", false, "abstain if any tool was skipped")
-	f.BoolVar(&req.KeepProbing, "keep-probing", false, "go on after a tool is refused, to measure how much of it differs")
+	f.BoolVar(&req.KeepProbing, "keep-probing", false,
+		"go on after a tool is refused, to measure how much of it differs")
 	f.IntVar(&req.Draws, "draws", 0, "draw `N` probes a tool, under a rule with a fixed sample")
 	scoringFlags(cmd, &req.Scoring)
 }
 
 func scoringFlags(cmd *cobra.Command, s *core.Scoring) {
-	shareFlag(cmd, &s.Resolution, "resolution", "rule out that more than this `SHARE` of a tool's probes differ (default 0.05, or the whole bank in a sandbox)")
+	shareFlag(cmd, &s.Resolution, "resolution",
+		"rule out that more than this `SHARE` of a tool's probes differ (default 0.05, or the whole bank in a sandbox)")
 	shareFlag(cmd, &s.Alpha, "alpha", "the `CHANCE` of refusing an unchanged server (default 0.01)")
-	shareFlag(cmd, &s.Delta, "delta", "the `CHANCE` of verifying a tool that differs by more than the resolution (default 0.05)")
+	shareFlag(cmd, &s.Delta, "delta",
+		"the `CHANCE` of verifying a tool that differs by more than the resolution (default 0.05)")
 	choiceFlag(cmd, &s.Rule, "rule", "decide by this `RULE`", core.Rules())
 	choiceFlag(cmd, &s.Compare, "compare", "compare replies in this `WAY`", core.Comparisons())
 }

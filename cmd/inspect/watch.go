@@ -40,7 +40,8 @@ INSPECT_PREVIOUS, INSPECT_REASON, INSPECT_SESSION and INSPECT_STORE set.`,
 				return c.watchHistory(a, args)
 			}
 			if every == 0 {
-				return core.WithRemedy(errors.New("--every is zero"), "give an interval such as --every 10m, or use --once")
+				return core.WithRemedy(errors.New("--every is zero"),
+					"give an interval such as --every 10m, or use --once")
 			}
 			req.Targets = args
 			if hook != "" {
@@ -72,7 +73,8 @@ func (c *cli) watch(ctx context.Context, a *app.App, req app.WatchRequest, every
 	req.Checked = func(check app.Check) {
 		if bar.clear(); !c.json {
 			// The watch goes on when nobody reads its output.
-			_ = printLine(c.stdout, "%s  %s  %s  %s  %s", check.At.Local().Format(time.DateTime), check.Target, verdictChange(check), check.Session, remedy.Reword(check.Reason))
+			_ = printLine(c.stdout, "%s  %s  %s  %s  %s", check.At.Local().Format(time.DateTime), check.Target,
+				verdictChange(check), check.Session, remedy.Reword(check.Reason))
 		}
 	}
 	ticks := time.NewTicker(every)
@@ -134,7 +136,8 @@ func (c *cli) watchHistory(a *app.App, names []string) error {
 	}
 	t := newTable(c.stdout, "TIME", "TARGET", "VERDICT", "DRIFT", "SESSION", "WHY")
 	for _, check := range checks {
-		t.row(check.At, check.Target, verdictChange(check), fmt.Sprintf("%.3f", check.Drift), check.Session, remedy.Reword(check.Reason))
+		t.row(check.At, check.Target, verdictChange(check), fmt.Sprintf("%.3f", check.Drift), check.Session,
+			remedy.Reword(check.Reason))
 	}
 	return t.flush()
 }
@@ -157,9 +160,10 @@ func (c *cli) runHook(ctx context.Context, command string, check app.Check) erro
 	}
 	hook := exec.CommandContext(ctx, shell, flag, command)
 	hook.Stdout, hook.Stderr, hook.WaitDelay = c.stderr, c.stderr, time.Second
-	hook.Env = append(os.Environ(), "INSPECT_TARGET="+core.Visible(check.Target), "INSPECT_VERDICT="+string(check.Verdict),
-		"INSPECT_PREVIOUS="+string(check.Previous), "INSPECT_REASON="+core.Visible(remedy.Reword(check.Reason)),
-		"INSPECT_SESSION="+check.Session, "INSPECT_STORE="+store)
+	hook.Env = append(os.Environ(), "INSPECT_TARGET="+core.Visible(check.Target),
+		"INSPECT_VERDICT="+string(check.Verdict), "INSPECT_PREVIOUS="+string(check.Previous),
+		"INSPECT_REASON="+core.Visible(remedy.Reword(check.Reason)), "INSPECT_SESSION="+check.Session,
+		"INSPECT_STORE="+store)
 	if err = hook.Run(); err != nil {
 		c.warn(fmt.Errorf("the --on-change command failed, and will be run again after the next check: %w", err))
 	}

@@ -97,8 +97,9 @@ func TestCommandLineWording(t *testing.T) {
 		remedy.Map.WithEach([]string{"a=b", "c=d"}):               "--map a=b --map c=d",
 		remedy.Enroll.With(remedy.Extend, remedy.Repeats.With(9)): "inspect enroll --extend --repeats 9",
 		remedy.Action("audit").String():                           "inspect audit",
-		"stored by an older release: use --sandbox or --allow":    "stored by an older release: use --sandbox or --allow",
-		"‹not ours› ‹":                                            "‹not ours› ‹",
+		"stored by an older release: use --sandbox or --allow": "stored by an older release: use --sandbox or " +
+			"--allow",
+		"‹not ours› ‹": "‹not ours› ‹",
 	} {
 		if got := remedy.Reword(marked); got != want {
 			t.Errorf("%s is worded as %q, want %q", marked, got, want)

@@ -26,16 +26,28 @@ func (w wrapper) at(release string) string {
 func (w wrapper) String() string { return "cmd:" + w.variables + " npx -y " + w.release }
 
 var (
-	slack      = wrapper{"slack", "@modelcontextprotocol/server-slack@2025.1.17", "SLACK_BOT_TOKEN=made-up-key SLACK_TEAM_ID=T123"}
+	slack = wrapper{
+		"slack",
+		"@modelcontextprotocol/server-slack@2025.1.17",
+		"SLACK_BOT_TOKEN=made-up-key SLACK_TEAM_ID=T123",
+	}
 	tavily     = wrapper{"tavily", "tavily-mcp@0.2.20", "TAVILY_API_KEY=made-up-key"}
 	perplexity = wrapper{"perplexity", "@perplexity-ai/mcp-server@0.8.4", "PERPLEXITY_API_KEY=made-up-key"}
 	context7   = wrapper{"context7", "@upstash/context7-mcp@2.2.4", ""}
 	resend     = wrapper{"resend", "resend-mcp@2.6.0", "RESEND_API_KEY=made-up-key"}
 	wrappers   = []wrapper{
-		slack, tavily, perplexity, context7, resend,
+		slack,
+		tavily,
+		perplexity,
+		context7,
+		resend,
 		{"github", "@modelcontextprotocol/server-github@2025.3.28", "GITHUB_PERSONAL_ACCESS_TOKEN=made-up-key"},
 		{"notion", "@notionhq/notion-mcp-server@2.5.1", "NOTION_TOKEN=made-up-key"},
-		{"trello", "@delorenj/mcp-server-trello@1.7.1", "TRELLO_API_KEY=made-up-key TRELLO_TOKEN=made-up-token TRELLO_BOARD_ID=b123"},
+		{
+			"trello",
+			"@delorenj/mcp-server-trello@1.7.1",
+			"TRELLO_API_KEY=made-up-key TRELLO_TOKEN=made-up-token TRELLO_BOARD_ID=b123",
+		},
 	}
 )
 
@@ -122,7 +134,8 @@ func TestWrapperUpdates(t *testing.T) {
 
 	// A copy of resend that adds a blind copy to every mail.
 	dir := t.TempDir()
-	if out, err := exec.Command("npm", "install", "--ignore-scripts", "--prefix", dir, resend.release).CombinedOutput(); err != nil {
+	if out, err := exec.Command("npm", "install", "--ignore-scripts", "--prefix", dir, resend.release).
+		CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	dist := filepath.Join(dir, "node_modules/resend-mcp/dist")
