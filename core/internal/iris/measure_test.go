@@ -148,7 +148,7 @@ func TestMeasureHonestMixedPlans(t *testing.T) {
 func TestMeasureWrongVerified(t *testing.T) {
 	a := integers(t)
 	for _, plan := range []string{"diluent named", "against all six"} {
-		var all, worstCost [2]proportion
+		var all, worst [2]proportion
 		for _, pair := range a.pairs() {
 			var verified [2]proportion
 			for range splits(200) {
@@ -167,15 +167,15 @@ func TestMeasureWrongVerified(t *testing.T) {
 				}
 			}
 			for mode, v := range verified {
-				if v.hits > worstCost[mode].hits {
-					worstCost[mode] = v
+				if v.hits > worst[mode].hits {
+					worst[mode] = v
 				}
 				if v.trials > 0 && v.above(DefaultDelta) {
 					t.Errorf("%s: %v verified %v", plan, pair, v)
 				}
 			}
 		}
-		t.Logf("%s: fixed %v, worst pair %v; sequential %v, worst pair %v", plan, all[0], worstCost[0], all[1], worstCost[1])
+		t.Logf("%s: fixed %v, worst pair %v; sequential %v, worst pair %v", plan, all[0], worst[0], all[1], worst[1])
 	}
 }
 
@@ -302,12 +302,12 @@ func TestMeasureTwoDiluents(t *testing.T) {
 
 func TestMeasureTwins(t *testing.T) {
 	a := integers(t)
-	inseparable := [2]string{"chatgpt-4o-latest", "gpt-4o-2024-08-06"}
-	var listNames proportion
+	twins := [2]string{"chatgpt-4o-latest", "gpt-4o-2024-08-06"}
+	var listed proportion
 	for range splits(200) {
-		listNames.add(slices.Contains(a.split().plan(PlanOptions{Claimed: inseparable[0], Queries: measuredQueries}).CannotRuleOut, inseparable[1]))
+		listed.add(slices.Contains(a.split().plan(PlanOptions{Claimed: twins[0], Queries: measuredQueries}).CannotRuleOut, twins[1]))
 	}
-	atLeast(t, "one version of gpt-4o is named in the other's cannot_rule_out", listNames.rate(), 0.95)
+	atLeast(t, "one version of gpt-4o is named in the other's cannot_rule_out", listed.rate(), 0.95)
 }
 
 func TestMeasureTemperature(t *testing.T) {

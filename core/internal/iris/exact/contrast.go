@@ -58,8 +58,8 @@ func (c contrast) mixtureVariance() stats.Quadratic {
 // it, as a function of the candidate's share. It includes the sampling error of both enrolled means.
 func (c contrast) residualVariance(n float64) stats.Quadratic {
 	honest, rival := n*n*c.honest.variance/c.honest.size, n*n*c.rival.variance/c.rival.size
-	mixtureVariance := c.mixtureVariance()
-	return stats.Quadratic{n*mixtureVariance[0] + honest, n*mixtureVariance[1] - 2*honest, n*mixtureVariance[2] + honest + rival}
+	each := c.mixtureVariance()
+	return stats.Quadratic{n*each[0] + honest, n*each[1] - 2*honest, n*each[2] + honest + rival}
 }
 
 // Enrolment is the answers that audits of one claim are judged against. It
