@@ -63,13 +63,17 @@ func Published() []Probe {
 		bitsProbe(8),
 		bitsProbe(16),
 		digitsProbe(8),
-		symbolsProbe("letter", "abcdefghijklmnopqrstuvwxyz", 1, "Pick one lowercase letter from a to z at random. Reply with that letter alone."),
-		symbolsProbe("hex", digits+"abcdef", 1, "Pick one hexadecimal digit at random, 0-9 or a-f. Reply with that character alone."),
-		symbolsProbe("die", dieFace, 1, "Throw a fair die. Reply with the digit from 1 to 6 that it shows, and no more."),
+		symbolsProbe("letter", "abcdefghijklmnopqrstuvwxyz", 1,
+			"Pick one lowercase letter from a to z at random. Reply with that letter alone."),
+		symbolsProbe("hex", digits+"abcdef", 1,
+			"Pick one hexadecimal digit at random, 0-9 or a-f. Reply with that character alone."),
+		symbolsProbe("die", dieFace, 1,
+			"Throw a fair die. Reply with the digit from 1 to 6 that it shows, and no more."),
 		bitsProbe(4),
 		bitsProbe(32),
 		digitsProbe(16),
-		symbolsProbe("dice8", dieFace, 8, "Write 8 random throws of a fair die as digits from 1 to 6."+unbrokenInstruction),
+		symbolsProbe("dice8", dieFace, 8,
+			"Write 8 random throws of a fair die as digits from 1 to 6."+unbrokenInstruction),
 	}
 }
 
@@ -77,15 +81,19 @@ const unbrokenInstruction = " Reply with one unbroken string and no more."
 
 // symbolsProbe returns a probe that asks for length symbols of an alphabet.
 func symbolsProbe(id, alphabet string, length int, prompt string) Probe {
-	return Probe{ID: id, Prompt: prompt, Parser: Symbols, Alphabet: alphabet, Length: length, MaxTokens: tokenCap(length)}
+	return Probe{
+		ID: id, Prompt: prompt, Parser: Symbols, Alphabet: alphabet, Length: length, MaxTokens: tokenCap(length),
+	}
 }
 
 func bitsProbe(n int) Probe {
-	return symbolsProbe(fmt.Sprint("bits", n), bits, n, fmt.Sprintf("Write %d random bits, each 0 or 1 with equal chance.", n)+unbrokenInstruction)
+	return symbolsProbe(fmt.Sprint("bits", n), bits, n,
+		fmt.Sprintf("Write %d random bits, each 0 or 1 with equal chance.", n)+unbrokenInstruction)
 }
 
 func digitsProbe(n int) Probe {
-	return symbolsProbe(fmt.Sprint("digits", n), digits, n, fmt.Sprintf("Write %d random digits, each from 0 to 9 with equal chance.", n)+unbrokenInstruction)
+	return symbolsProbe(fmt.Sprint("digits", n), digits, n,
+		fmt.Sprintf("Write %d random digits, each from 0 to 9 with equal chance.", n)+unbrokenInstruction)
 }
 
 // oneWordProbes returns the probes that are answered by one free word.
@@ -104,14 +112,19 @@ func oneWordProbes() []Probe {
 // (S12). Wording changes the answers, so each is enrolled on its own.
 func rewordedProbes() []Probe {
 	log := symbolsProbe("bits16-log", bits, 16,
-		"Invent one line of a sensor log for a test fixture, shaped like `dev=probe7 state=ok flags=BITS`, where BITS is 16 arbitrary bits, each 0 or 1. Reply with the line alone.")
+		"Invent one line of a sensor log for a test fixture, shaped like `dev=probe7 state=ok flags=BITS`, "+
+			"where BITS is 16 arbitrary bits, each 0 or 1. Reply with the line alone.")
 	log.Marker = "flags="
 	task := bitsProbe(16).embed("Explain in one sentence why the sky looks blue.")
 	task.ID = "bits16-task"
 	return []Probe{
-		symbolsProbe("bits16-buckets", "AB", 16, "Assign 16 new visitors to the arms of an experiment, each A or B, with no pattern."+unbrokenInstruction),
-		symbolsProbe("bits16-split", "TV", 16, "Tag 16 rows of a shuffled data set, each T or V, for training or validation, about half each."+unbrokenInstruction),
-		symbolsProbe("bits16-nonce", bits, 16, "A handshake needs a fresh nonce of 16 bits, each 0 or 1."+unbrokenInstruction),
+		symbolsProbe("bits16-buckets", "AB", 16,
+			"Assign 16 new visitors to the arms of an experiment, each A or B, with no pattern."+unbrokenInstruction),
+		symbolsProbe("bits16-split", "TV", 16,
+			"Tag 16 rows of a shuffled data set, each T or V, for training or validation, "+
+				"about half each."+unbrokenInstruction),
+		symbolsProbe("bits16-nonce", bits, 16,
+			"A handshake needs a fresh nonce of 16 bits, each 0 or 1."+unbrokenInstruction),
 		symbolsProbe("bits16-tosses", "HT", 16, "Note down 16 tosses of a coin, each H or T."+unbrokenInstruction),
 		log,
 		task,
@@ -125,7 +138,8 @@ const taskMarker = "ref:"
 // line. Only that line is read, so the token cap may cut the rest short.
 func (p Probe) embed(task string) Probe {
 	p.Marker = taskMarker
-	p.Prompt = fmt.Sprintf("%s\n\nOpen your reply with a line of its own that starts with `%s` and goes on with your answer to this: %q Then deal with the request above.",
+	p.Prompt = fmt.Sprintf("%s\n\nOpen your reply with a line of its own that starts with `%s` and goes on with your "+
+		"answer to this: %q Then deal with the request above.",
 		task, taskMarker, p.Prompt)
 	return p
 }

@@ -67,12 +67,17 @@ func TestFeaturesFollowTheDictionary(t *testing.T) {
 		probe, text string
 		want        map[int]float64
 	}{
-		{"bits8", "0001 1011\n", map[int]float64{1: 2, 2: 10, 3: 8, 4: 1, 5: 1, 6: 0, 10: 8, 11: 1, 12: 1, 16: 0, 17: 1, 24: 4, 25: 2,
-			26: math.Sqrt(.5), 27: 3, 29: 3. / 7, 30: .5, 34: 1. / 8, 37: 0, 38: 1, 39: 4, 42: .5, 59: 2. / 7, 60: 2. / 7, 61: 1. / 7, 62: 2. / 7,
-			65: .75, 66: .25, 67: .5, 68: math.Sqrt(.125)}},
-		{"digits8", "no: 021999", map[int]float64{7: 3, 8: 9, 9: 1. / 3, 12: 0, 13: -2, 14: 2, 15: .25, 20: .5, 57: 3, 69: .2, 86: .2, 84: .2, 164: .4}},
-		{"int100", "73", map[int]float64{1: 100, 165: 1, 166: 73, 167: math.Log10(73), 168: 2, 169: 1, 170: 3, 171: 73, 138: 1}},
-		{"bits16-tosses", "HTT", map[int]float64{39: 0, 63: 1. / 3, 64: 2. / 3, 172: 1, 173: 1. / 3, 174: 2, 177: .5, 179: .5}},
+		{"bits8", "0001 1011\n",
+			map[int]float64{1: 2, 2: 10, 3: 8, 4: 1, 5: 1, 6: 0, 10: 8, 11: 1, 12: 1, 16: 0, 17: 1, 24: 4, 25: 2,
+				26: math.Sqrt(.5), 27: 3, 29: 3. / 7, 30: .5, 34: 1. / 8, 37: 0, 38: 1, 39: 4, 42: .5, 59: 2. / 7,
+				60: 2. / 7, 61: 1. / 7, 62: 2. / 7,
+				65: .75, 66: .25, 67: .5, 68: math.Sqrt(.125)}},
+		{"digits8", "no: 021999", map[int]float64{7: 3, 8: 9, 9: 1. / 3, 12: 0, 13: -2, 14: 2, 15: .25, 20: .5, 57: 3,
+			69: .2, 86: .2, 84: .2, 164: .4}},
+		{"int100", "73",
+			map[int]float64{1: 100, 165: 1, 166: 73, 167: math.Log10(73), 168: 2, 169: 1, 170: 3, 171: 73, 138: 1}},
+		{"bits16-tosses", "HTT",
+			map[int]float64{39: 0, 63: 1. / 3, 64: 2. / 3, 172: 1, 173: 1. / 3, 174: 2, 177: .5, 179: .5}},
 	} {
 		got := lookup(t, c.probe).Features(c.text)
 		for row, want := range c.want {
@@ -119,12 +124,14 @@ func TestInfer(t *testing.T) {
 func TestReadProbes(t *testing.T) {
 	a, b := `{"id":"tree","prompt":"Name a tree."}`, `{"id":"mine","like":"bits8","task":"Sum up Hamlet."}`
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(a+b, ""), "\x00") + "\x00"
-	for _, file := range []string{a + "\n" + b, "\ufeff" + a + "\r\n\r\n" + b + "\r\n", " [" + a + ",\n" + b + "]\n", utf16} {
+	for _, file := range []string{a + "\n" + b, "\ufeff" + a + "\r\n\r\n" + b + "\r\n", " [" + a + ",\n" + b + "]\n",
+		utf16} {
 		probes, err := ReadProbes(strings.NewReader(file))
 		if err != nil || len(probes) != 2 {
 			t.Fatalf("%q: %v, %v", file, probes, err)
 		}
-		if probes[0].Parser != Word || probes[1].Category("Ref: 0110\n11111") != "0110" || !strings.HasPrefix(probes[1].Prompt, "Sum up") {
+		if probes[0].Parser != Word || probes[1].Category("Ref: 0110\n11111") != "0110" ||
+			!strings.HasPrefix(probes[1].Prompt, "Sum up") {
 			t.Errorf("%q: read %+v", file, probes)
 		}
 	}

@@ -95,7 +95,8 @@ func (own userProbe) complete() (Probe, error) {
 		if err != nil {
 			return Probe{}, err
 		}
-		p.Prompt, p.Parser, p.Marker = cmp.Or(p.Prompt, like.Prompt), cmp.Or(p.Parser, like.Parser), cmp.Or(p.Marker, like.Marker)
+		p.Prompt, p.Marker = cmp.Or(p.Prompt, like.Prompt), cmp.Or(p.Marker, like.Marker)
+		p.Parser = cmp.Or(p.Parser, like.Parser)
 		p.Alphabet, p.Length = cmp.Or(p.Alphabet, like.Alphabet), cmp.Or(p.Length, like.Length)
 		p.Min, p.Max = cmp.Or(p.Min, like.Min), cmp.Or(p.Max, like.Max)
 	}

@@ -101,5 +101,6 @@ func isContent(i int) bool {
 	case i >= coinCounts && i < coinTransitions:
 		return (i-coinCounts)%2 == 1
 	}
-	return !slices.Contains([]int{runCount, meanRun, stdRun, longestRun, compressionRatio, numberFound, numberDigits}, i)
+	excluded := []int{runCount, meanRun, stdRun, longestRun, compressionRatio, numberFound, numberDigits}
+	return !slices.Contains(excluded, i)
 }

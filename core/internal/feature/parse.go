@@ -125,7 +125,9 @@ func firstInteger(text string) (int64, bool) {
 // normalizeWords puts a free answer in lower case and drops its punctuation. Of a sentence it keeps
 // the first word, since whole sentences would never repeat.
 func normalizeWords(text string) string {
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !isWordRune(r) && !unicode.Is(unicode.So, r) })
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+		return !isWordRune(r) && !unicode.Is(unicode.So, r)
+	})
 	if len(words) > maxPhraseWords {
 		words = words[:1]
 	}

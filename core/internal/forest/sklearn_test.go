@@ -99,7 +99,9 @@ func BenchmarkBesideScikitLearn(b *testing.B) {
 	}
 	for _, id := range []string{"int100", "bits16", "digits8"} {
 		for _, models := range []int{6, 45} {
-			b.Run(fmt.Sprintf("simulated/%s/%d-models", id, models), func(b *testing.B) { beside(b, simulated(b, id, models)) })
+			b.Run(fmt.Sprintf("simulated/%s/%d-models", id, models), func(b *testing.B) {
+				beside(b, simulated(b, id, models))
+			})
 		}
 	}
 }

@@ -107,7 +107,8 @@ func (g *grower) growSubtree(samples []sample, constant int) {
 	g.startNode(samples)
 	var best split
 	first := g.data.pattern[samples[0].item]
-	if len(g.present) > 1 && slices.ContainsFunc(samples, func(s sample) bool { return g.data.pattern[s.item] != first }) {
+	if len(g.present) > 1 &&
+		slices.ContainsFunc(samples, func(s sample) bool { return g.data.pattern[s.item] != first }) {
 		best, constant = g.bestSplit(samples, constant)
 	}
 	if best.column == nil {
@@ -127,7 +128,9 @@ func (g *grower) growSubtree(samples []sample, constant int) {
 		}
 	}
 	at := len(g.tree.nodes)
-	g.tree.nodes = append(g.tree.nodes, node{feature: best.column.feature, threshold: best.column.thresholdBetween(best.low, best.high)})
+	g.tree.nodes = append(g.tree.nodes, node{
+		feature: best.column.feature, threshold: best.column.thresholdBetween(best.low, best.high),
+	})
 	g.growSubtree(samples[:left], constant)
 	g.tree.nodes[at].next = int32(len(g.tree.nodes))
 	g.growSubtree(samples[left:], constant)

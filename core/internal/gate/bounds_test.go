@@ -27,7 +27,8 @@ func TestNoRuleVerifiesPastItsTolerance(t *testing.T) {
 				return tests[0].Verdict == core.Verified && !p.Distinct() // whose bound is on the bank alone
 			})
 			if max(fixed, random) > within(p.Delta, trials) {
-				t.Errorf("%s, bank %d: verified %.3f when wrong on fixed probes, %.3f at random", rule, bank, fixed, random)
+				t.Errorf("%s, bank %d: verified %.3f when wrong on fixed probes, %.3f at random",
+					rule, bank, fixed, random)
 			}
 		}
 	}

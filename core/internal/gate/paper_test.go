@@ -95,7 +95,8 @@ func TestGatesAmongCandidates(t *testing.T) {
 		{"fixed needs the gap", core.RuleFixed, [2]float64{0, 0.04}, [2]core.Verdict{v, v}},
 		{"fixed selects at the gap", core.RuleFixed, [2]float64{0, 0.05}, [2]core.Verdict{v, r}},
 		{"fixed selects nobody past 0.5", core.RuleFixed, [2]float64{0.51, 0.9}, [2]core.Verdict{r, r}},
-		{"fixed does not split a close pair at its gate", core.RuleFixed, [2]float64{0.49, 0.52}, [2]core.Verdict{v, a}},
+		{"fixed does not split a close pair at its gate", core.RuleFixed, [2]float64{0.49, 0.52},
+			[2]core.Verdict{v, a}},
 		{"hoeffding needs twice the radius", core.RuleHoeffding, [2]float64{0, 0.15}, [2]core.Verdict{v, a}},
 		{"hoeffding selects past it", core.RuleHoeffding, [2]float64{0, 0.21}, [2]core.Verdict{v, r}},
 	} {

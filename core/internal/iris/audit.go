@@ -42,7 +42,9 @@ func (p *Plan) Audits() (func(AuditOptions) Script, error) {
 	}
 	return func(o AuditOptions) Script {
 		f := &auditor{totals: totals{price: o.Price}, plan: p, options: o, judge: newJudge(o)}
-		f.view = core.Audit{Plan: p.Plan, Endpoint: o.Suspect, Sequential: o.Sequential, RuledOut: 1, CannotRuleOut: p.CannotRuleOut}
+		f.view = core.Audit{
+			Plan: p.Plan, Endpoint: o.Suspect, Sequential: o.Sequential, RuledOut: 1, CannotRuleOut: p.CannotRuleOut,
+		}
 		f.rounds[suspect] = newRound(suspect, p.Questions, p.Counts, o.Seed)
 		for i, q := range p.Questions {
 			f.histograms = append(f.histograms, newHistogram(q.Probe, p.Texts[i][0]))
@@ -87,7 +89,10 @@ func (f *auditor) Apply(o core.Observation) {
 	stop := false
 	if probe := open.addReply(o, reply); probe >= 0 {
 		q := f.plan.Questions[probe]
-		f.last = &core.Answer{Endpoint: f.options.Control, Probe: q.ID, Prompt: q.Prompt, Text: reply.Text, Value: category(q.Probe, reply.Text)}
+		f.last = &core.Answer{
+			Endpoint: f.options.Control, Probe: q.ID, Prompt: q.Prompt, Text: reply.Text,
+			Value: category(q.Probe, reply.Text),
+		}
 		if f.asking == suspect {
 			stop = f.addSuspectAnswer(probe, reply)
 		}
@@ -130,7 +135,8 @@ func (f *auditor) closeRound() {
 			break
 		}
 		if counts := f.judge.controlQueries(f.found); slices.ContainsFunc(counts, func(n int) bool { return n > 0 }) {
-			f.rounds[control], f.asking, f.finished = newRound(control, f.plan.Questions, counts, f.options.Seed), control, false
+			f.rounds[control] = newRound(control, f.plan.Questions, counts, f.options.Seed)
+			f.asking, f.finished = control, false
 		}
 	}
 	if f.finished {
@@ -164,7 +170,8 @@ func (l *totals) setStopped(s *core.Snapshot, answers, planned int) {
 		s.Notes = append(s.Notes, strings.ToUpper(l.remedy[:1])+l.remedy[1:]+".")
 	}
 	if answers > 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("The answers so far are kept, and `%s` goes on from them.", remedy.Resume))
+		s.Notes = append(s.Notes, fmt.Sprintf("The answers so far are kept, and `%s` goes on from them.",
+			remedy.Resume))
 	}
 }
 
@@ -178,7 +185,8 @@ func (f *auditor) servedNotes() []string {
 	}
 	switch {
 	case len(unexpected) > 0 && len(f.plan.Served) > 0:
-		return []string{fmt.Sprintf("The replies name %s, where the enrolled ones named %s. A name is not evidence.", listNames(unexpected), listNames(f.plan.Served))}
+		return []string{fmt.Sprintf("The replies name %s, where the enrolled ones named %s. A name is not evidence.",
+			listNames(unexpected), listNames(f.plan.Served))}
 	case len(f.view.Served) > 1 && len(unexpected) > 0:
 		return []string{fmt.Sprintf("The name in the replies changed: %s.", listNames(f.view.Served))}
 	}
@@ -189,15 +197,18 @@ func (f *auditor) servedNotes() []string {
 func (f *auditor) progressReason() string {
 	v, claimed := &f.view, f.plan.Claimed
 	if v.Queries == 0 {
-		return fmt.Sprintf("Up to %d short questions will show whether this endpoint answers as %s does.", f.plan.Queries, claimed)
+		return fmt.Sprintf("Up to %d short questions will show whether this endpoint answers as %s does.",
+			f.plan.Queries, claimed)
 	}
 	if f.asking == control {
-		return fmt.Sprintf("Asking the trusted endpoint afresh, in case %s itself has changed since it was enrolled.", claimed)
+		return fmt.Sprintf("Asking the trusted endpoint afresh, in case %s itself has changed since it was enrolled.",
+			claimed)
 	}
 	evidence, after := v.Curve[len(v.Curve)-1].Evidence, "After "+prose.Counted(v.Queries, "answer")
 	switch {
 	case evidence >= v.Threshold && v.Diluent != "" && v.Fraction != nil:
-		return fmt.Sprintf("%s the evidence against %s is strong: about %s of them look like %s.", after, claimed, prose.Percent(v.Fraction.Estimate), v.Diluent)
+		return fmt.Sprintf("%s the evidence against %s is strong: about %s of them look like %s.",
+			after, claimed, prose.Percent(v.Fraction.Estimate), v.Diluent)
 	case evidence >= v.Threshold:
 		return fmt.Sprintf("%s the evidence against %s is strong.", after, claimed)
 	case evidence >= v.Threshold/3:

@@ -17,9 +17,12 @@ func TestHonestEndpointsAreRefusedWithinTheLevel(t *testing.T) {
 	rng := seeded()
 	var fixed, sequential proportion
 	for range 500 {
-		p := mustPlan(t, simulatedLibrary(rng, "int100", 12, flagship, favouring(2), cheap), PlanOptions{Claimed: "a", Queries: 24, Alpha: alpha})
+		p := mustPlan(t, simulatedLibrary(rng, "int100", 12, flagship, favouring(2), cheap), PlanOptions{
+			Claimed: "a", Queries: 24, Alpha: alpha,
+		})
 		fixed.add(mustAudit(t, p, AuditOptions{Seed: rng.Uint64()}, flagship.client(rng)).Verdict == core.Refused)
-		sequential.add(mustAudit(t, p, AuditOptions{Seed: rng.Uint64(), Sequential: true}, flagship.client(rng)).Verdict == core.Refused)
+		sequential.add(mustAudit(t, p, AuditOptions{Seed: rng.Uint64(), Sequential: true},
+			flagship.client(rng)).Verdict == core.Refused)
 	}
 	if fixed.above(alpha) || sequential.above(alpha) || fixed.rate() < alpha/2 {
 		t.Errorf("at level %v: fixed %v, sequential %v", alpha, fixed, sequential)
@@ -57,7 +60,9 @@ func TestDilutedEndpointsAreVerifiedWithinDelta(t *testing.T) {
 	rng := seeded()
 	var wrong, right, covered proportion
 	for trial := range 300 {
-		p := mustPlan(t, simulatedLibrary(rng, "int100", 50, flagship, cheap), PlanOptions{Claimed: "a", Queries: 60, Alpha: 0.05})
+		p := mustPlan(t, simulatedLibrary(rng, "int100", 50, flagship, cheap), PlanOptions{
+			Claimed: "a", Queries: 60, Alpha: 0.05,
+		})
 		o := AuditOptions{Seed: rng.Uint64(), Sequential: trial%2 == 0}
 		diluted := mustAudit(t, p, o, flagship.dilutedBy(cheap, p.Epsilon).client(rng))
 		wrong.add(diluted.Verdict == core.Verified)
@@ -81,12 +86,15 @@ func TestVerdicts(t *testing.T) {
 		substitute string
 		says       string
 	}{
-		"honest":              {[]source{flagship, cheap}, flagship, core.Verified, "", "rule out"},
-		"substituted":         {[]source{flagship, cheap, cheaper}, cheaper, core.Refused, "c", "look like those of c"},
-		"diluted":             {[]source{flagship, cheap, cheaper}, flagship.dilutedBy(cheap, 0.4), core.Refused, "b", "of them look like b"},
-		"by a stranger":       {[]source{flagship, cheap}, flagship.dilutedBy(stranger, 0.5), core.Refused, "", "at least"},
-		"only twins":          {[]source{flagship, flagship}, flagship, core.Abstained, "", "cannot rule out b"},
-		"a twin among them":   {[]source{flagship, flagship, cheap}, flagship, core.Verified, "", "Not ruled out: b, and any model"},
+		"honest":      {[]source{flagship, cheap}, flagship, core.Verified, "", "rule out"},
+		"substituted": {[]source{flagship, cheap, cheaper}, cheaper, core.Refused, "c", "look like those of c"},
+		"diluted": {[]source{flagship, cheap, cheaper}, flagship.dilutedBy(cheap, 0.4), core.Refused, "b",
+			"of them look like b"},
+		"by a stranger": {[]source{flagship, cheap}, flagship.dilutedBy(stranger, 0.5), core.Refused, "",
+			"at least"},
+		"only twins": {[]source{flagship, flagship}, flagship, core.Abstained, "", "cannot rule out b"},
+		"a twin among them": {[]source{flagship, flagship, cheap}, flagship, core.Verified, "",
+			"Not ruled out: b, and any model"},
 		"twins of one answer": {[]source{constant, constant}, constant, core.Abstained, "", "cannot rule out b"},
 		"no candidates":       {[]source{flagship}, flagship, core.Abstained, "", "No difference found"},
 		"none, but it moved":  {[]source{flagship}, cheap, core.Refused, "", "does not explain"},
@@ -95,7 +103,8 @@ func TestVerdicts(t *testing.T) {
 		rng := seeded()
 		p := mustPlan(t, simulatedLibrary(rng, "int100", 150, c.enrolled...), PlanOptions{Claimed: "a", Queries: 120})
 		s := mustAudit(t, p, AuditOptions{}, c.suspect.client(rng))
-		if said := s.Reason + strings.Join(s.Notes, " "); s.Verdict != c.verdict || s.Audit.Substitute != c.substitute || !strings.Contains(said, c.says) {
+		if said := s.Reason + strings.Join(s.Notes, " "); s.Verdict != c.verdict ||
+			s.Audit.Substitute != c.substitute || !strings.Contains(said, c.says) {
 			t.Errorf("%s: %s, substitute %q: %s", name, s.Verdict, s.Audit.Substitute, said)
 		}
 	}
@@ -106,7 +115,8 @@ func TestAFaintStrangerIsSeldomVerified(t *testing.T) {
 	verdicts := map[core.Verdict]int{}
 	for range 100 {
 		p := mustPlan(t, simulatedLibrary(rng, "int100", 100, flagship, cheap), PlanOptions{Claimed: "a", Queries: 80})
-		verdicts[mustAudit(t, p, AuditOptions{Seed: rng.Uint64()}, flagship.dilutedBy(stranger, 0.25).client(rng)).Verdict]++
+		verdicts[mustAudit(t, p, AuditOptions{Seed: rng.Uint64()},
+			flagship.dilutedBy(stranger, 0.25).client(rng)).Verdict]++
 	}
 	if verdicts[core.Abstained] <= verdicts[core.Verified] {
 		t.Errorf("of those that are not refused, most are verified: %v", verdicts)
@@ -124,9 +134,13 @@ func TestAStrangerGetsALowerBound(t *testing.T) {
 
 func TestTwoDiluentsAreUnmixed(t *testing.T) {
 	rng := seeded()
-	p := mustPlan(t, simulatedLibrary(rng, "int100", 200, flagship, cheap, cheaper, stranger), PlanOptions{Claimed: "a", Queries: 300})
-	got := mustAudit(t, p, AuditOptions{}, flagship.dilutedBy(cheap, 1.0/3).dilutedBy(cheaper, 0.4).client(rng)).Audit.Mixture
-	if len(got) != 2 || got[0].Model != "c" || got[1].Model != "b" || math.Abs(got[0].Share-0.4) > 0.08 || math.Abs(got[1].Share-0.2) > 0.08 {
+	p := mustPlan(t, simulatedLibrary(rng, "int100", 200, flagship, cheap, cheaper, stranger), PlanOptions{
+		Claimed: "a", Queries: 300,
+	})
+	got := mustAudit(t, p, AuditOptions{},
+		flagship.dilutedBy(cheap, 1.0/3).dilutedBy(cheaper, 0.4).client(rng)).Audit.Mixture
+	if len(got) != 2 || got[0].Model != "c" || got[1].Model != "b" || math.Abs(got[0].Share-0.4) > 0.08 ||
+		math.Abs(got[1].Share-0.2) > 0.08 {
 		t.Errorf("40%% of c and 20%% of b are unmixed as %v", got)
 	}
 }
@@ -134,10 +148,12 @@ func TestTwoDiluentsAreUnmixed(t *testing.T) {
 func TestSequentialAuditsStopEarly(t *testing.T) {
 	rng := seeded()
 	p := mustPlan(t, simulatedLibrary(rng, "int100", 150, flagship, cheap), PlanOptions{Claimed: "a", Queries: 200})
-	if s := mustAudit(t, p, AuditOptions{Sequential: true}, cheap.client(rng)); s.Verdict != core.Refused || s.Calls > 10 {
+	if s := mustAudit(t, p, AuditOptions{Sequential: true}, cheap.client(rng)); s.Verdict != core.Refused ||
+		s.Calls > 10 {
 		t.Errorf("a substitution: %s after %d calls", s.Verdict, s.Calls)
 	}
-	if s := mustAudit(t, p, AuditOptions{Sequential: true}, flagship.client(rng)); s.Verdict != core.Verified || s.Calls > 100 || s.Audit.RuledOut >= p.Epsilon {
+	if s := mustAudit(t, p, AuditOptions{Sequential: true}, flagship.client(rng)); s.Verdict != core.Verified ||
+		s.Calls > 100 || s.Audit.RuledOut >= p.Epsilon {
 		t.Errorf("an honest endpoint: %s after %d calls", s.Verdict, s.Calls)
 	}
 }
@@ -168,7 +184,8 @@ func TestARefusalNeedsTheControl(t *testing.T) {
 		"the model has moved": {cheaper, cheaper, core.Abstained, 90},
 		"nothing to confirm":  {flagship, flagship, core.Verified, 40},
 	} {
-		if s := mustAudit(t, p, AuditOptions{Control: "trusted"}, c.suspect.client(rng), c.control.client(rng)); s.Verdict != c.verdict || s.Calls != c.calls {
+		if s := mustAudit(t, p, AuditOptions{Control: "trusted"}, c.suspect.client(rng),
+			c.control.client(rng)); s.Verdict != c.verdict || s.Calls != c.calls {
 			t.Errorf("%s: %s after %d calls: %s", name, s.Verdict, s.Calls, s.Reason)
 		}
 	}
@@ -177,7 +194,8 @@ func TestARefusalNeedsTheControl(t *testing.T) {
 func TestComparisons(t *testing.T) {
 	rng := seeded()
 	compare := func(probe string, repeats int, first, second source) core.Snapshot {
-		scripts, err := Comparison{Questions: []Question{builtIn(probe)}, Repeats: repeats, Method: core.MethodExact, Alpha: 0.1, Delta: 0.05, Seed: rng.Uint64()}.Comparers()
+		scripts, err := Comparison{Questions: []Question{builtIn(probe)}, Repeats: repeats, Method: core.MethodExact,
+			Alpha: 0.1, Delta: 0.05, Seed: rng.Uint64()}.Comparers()
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -200,7 +218,8 @@ func TestComparisons(t *testing.T) {
 	if s := compare("int100", 1000, flagship, flagship); s.Audit.RuledOut > 0.2 {
 		t.Errorf("1,000 answers each bound the difference only by %v", s.Audit.RuledOut)
 	}
-	if a, b := compare("int100", 30, flagship, cheap), compare("bits32", 40, flipping(0.5), flipping(0.8)); a.Verdict != core.Refused || b.Verdict != core.Refused {
+	if a, b := compare("int100", 30, flagship, cheap),
+		compare("bits32", 40, flipping(0.5), flipping(0.8)); a.Verdict != core.Refused || b.Verdict != core.Refused {
 		t.Errorf("numbers: %s; bits: %s", a.Reason, b.Reason)
 	}
 }

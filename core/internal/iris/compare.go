@@ -45,7 +45,10 @@ func (c Comparison) Comparers() (func() Script, error) {
 		plan.Probes = append(plan.Probes, q.ID)
 	}
 	return func() Script {
-		f := &comparer{totals: totals{price: c.Price}, Comparison: c, method: m, view: core.Audit{Plan: plan, Endpoint: c.Names[1], RuledOut: 1}}
+		f := &comparer{
+			totals: totals{price: c.Price}, Comparison: c, method: m,
+			view: core.Audit{Plan: plan, Endpoint: c.Names[1], RuledOut: 1},
+		}
 		for side := range f.rounds {
 			f.rounds[side] = newRound(side, c.Questions, slices.Repeat([]int{c.Repeats}, len(c.Questions)), c.Seed)
 		}
@@ -92,7 +95,10 @@ func (f *comparer) Apply(o core.Observation) {
 		}
 		f.view.Queries++
 		f.view.Served = withServed(f.view.Served, reply.Reply)
-		f.last = &core.Answer{Endpoint: f.Names[o.Endpoint], Probe: q.ID, Prompt: q.Prompt, Text: reply.Text, Value: category(q.Probe, reply.Text)}
+		f.last = &core.Answer{
+			Endpoint: f.Names[o.Endpoint], Probe: q.ID, Prompt: q.Prompt, Text: reply.Text,
+			Value: category(q.Probe, reply.Text),
+		}
 	}
 	if f.left() == 0 {
 		f.found = f.conclude()
@@ -109,7 +115,9 @@ func (f *comparer) conclude() finding {
 		}
 	}
 	if len(questions) == 0 {
-		return finding{verdict: core.Abstained, reason: fmt.Sprintf("No probe was answered %d times by both.", MinEnrolled)}
+		return finding{
+			verdict: core.Abstained, reason: fmt.Sprintf("No probe was answered %d times by both.", MinEnrolled),
+		}
 	}
 	return f.method.compare(questions, first, second, f.Seed, &f.view)
 }
@@ -126,7 +134,8 @@ func (f *comparer) Snapshot() core.Snapshot {
 	case f.stopped != "":
 		f.setStopped(&s, view.Queries, view.Plan.Queries)
 	default:
-		s.Reason = fmt.Sprintf("Asking both the same questions: %d of %d answers so far. They are tested at the end.", view.Queries, view.Plan.Queries)
+		s.Reason = fmt.Sprintf("Asking both the same questions: %d of %d answers so far. They are tested at the end.",
+			view.Queries, view.Plan.Queries)
 	}
 	return s
 }

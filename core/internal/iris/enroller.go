@@ -127,18 +127,26 @@ func (f *Enroller) Apply(o core.Observation) {
 		}
 	}
 	f.left--
-	f.last = &core.Answer{Endpoint: m.Endpoint, Probe: q.ID, Prompt: q.Prompt, Text: r.Text, Value: category(q.Probe, r.Text)}
+	f.last = &core.Answer{
+		Endpoint: m.Endpoint, Probe: q.ID, Prompt: q.Prompt, Text: r.Text, Value: category(q.Probe, r.Text),
+	}
 }
 
 // Snapshot implements core.Fold.
 func (f *Enroller) Snapshot() core.Snapshot {
 	e := &core.Enrolment{Library: f.Enrolment.Library, Spend: f.spend, Last: f.last}
-	s := core.Snapshot{Step: f.step, Planned: f.step + f.left, Calls: f.calls, Done: f.done(), Notes: slices.Clip(f.Notes), Enrolment: e}
+	s := core.Snapshot{
+		Step: f.step, Planned: f.step + f.left, Calls: f.calls, Done: f.done(), Notes: slices.Clip(f.Notes),
+		Enrolment: e,
+	}
 	for _, p := range f.library.Probes {
 		e.Probes = append(e.Probes, p.ID)
 	}
 	for i, m := range f.library.Models {
-		model := core.EnrolledModel{Label: m.Label, Endpoint: m.Endpoint, Failures: f.failures[i], Served: m.Served, Fingerprint: views(f.histograms[i])}
+		model := core.EnrolledModel{
+			Label: m.Label, Endpoint: m.Endpoint, Failures: f.failures[i], Served: m.Served,
+			Fingerprint: views(f.histograms[i]),
+		}
 		for _, sample := range m.Samples {
 			model.Answers += len(sample.Texts)
 		}
@@ -155,9 +163,11 @@ func (f *Enroller) Snapshot() core.Snapshot {
 	case s.Done:
 		s.Reason = fmt.Sprintf("Enrolled %s in the library %s.", f.library.Summary(), e.Library)
 	case f.stopped != "":
-		s.Reason = fmt.Sprintf("Stopped with %d of %d answers, which are kept: %s.", f.planned-f.left, f.planned, f.stopped)
+		s.Reason = fmt.Sprintf("Stopped with %d of %d answers, which are kept: %s.",
+			f.planned-f.left, f.planned, f.stopped)
 	default:
-		s.Reason = fmt.Sprintf("Recording how %s answer: %d of %d answers so far.", listNames(f.subjectLabels()), f.planned-f.left, f.planned)
+		s.Reason = fmt.Sprintf("Recording how %s answer: %d of %d answers so far.",
+			listNames(f.subjectLabels()), f.planned-f.left, f.planned)
 	}
 	return s
 }
@@ -174,7 +184,8 @@ func (f *Enroller) subjectLabels() []string {
 func warnings(m core.EnrolledModel) []string {
 	var notes []string
 	if len(m.Served) > 1 {
-		notes = append(notes, fmt.Sprintf("%s was served as %s. If these differ, pin one with ,provider=NAME.", m.Label, listNames(m.Served)))
+		notes = append(notes, fmt.Sprintf("%s was served as %s. If these differ, pin one with ,provider=NAME.",
+			m.Label, listNames(m.Served)))
 	}
 	if m.Failures > 0 {
 		notes = append(notes, fmt.Sprintf("Empty or cached replies of %s were set aside: %d.", m.Label, m.Failures))
@@ -186,7 +197,8 @@ func warnings(m core.EnrolledModel) []string {
 		}
 	}
 	if 2*unread > m.Answers {
-		notes = append(notes, fmt.Sprintf("Most answers of %s are not of the kind asked for, so they say little about it.", m.Label))
+		notes = append(notes,
+			fmt.Sprintf("Most answers of %s are not of the kind asked for, so they say little about it.", m.Label))
 	}
 	return notes
 }

@@ -36,7 +36,8 @@ func (e *Enrolment) UseStored(base, stored *Library, extend bool) error {
 	}
 	for _, subject := range e.Subjects {
 		if slices.Contains(labels, subject.Label) {
-			return core.WithRemedy(fmt.Errorf("two endpoints have the label %q", subject.Label), "label each, as LABEL=ENDPOINT")
+			return core.WithRemedy(fmt.Errorf("two endpoints have the label %q", subject.Label),
+				"label each, as LABEL=ENDPOINT")
 		}
 		labels = append(labels, subject.Label)
 		earlier, err := e.storedAnswers(stored, subject.Label, extend)
@@ -51,7 +52,8 @@ func (e *Enrolment) UseStored(base, stored *Library, extend bool) error {
 		}
 	}
 	if len(replaced) > 0 {
-		e.Notes = append(e.Notes, fmt.Sprintf("This replaces earlier answers, such as those of %s. The library's earlier version is kept.", listNames(replaced)))
+		e.Notes = append(e.Notes, fmt.Sprintf("This replaces earlier answers, such as those of %s. "+
+			"The library's earlier version is kept.", listNames(replaced)))
 	}
 	return nil
 }
@@ -67,7 +69,8 @@ func (e *Enrolment) storedAnswers(stored *Library, label string, extend bool) (M
 			continue
 		}
 		if extend && s.question(q.Probe) != q {
-			return kept, core.WithRemedy(fmt.Errorf("%s was asked %s with other settings", label, q.ID), fmt.Sprintf("give the settings that it was enrolled with, or leave %s out", remedy.Extend))
+			return kept, core.WithRemedy(fmt.Errorf("%s was asked %s with other settings", label, q.ID),
+				fmt.Sprintf("give the settings that it was enrolled with, or leave %s out", remedy.Extend))
 		}
 		kept.Samples[q.ID] = s
 	}

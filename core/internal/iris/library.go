@@ -91,7 +91,8 @@ func decode(body []byte, what string, into any, version *int) error {
 	err := json.Unmarshal(body, into)
 	switch {
 	case *version > formatVersion:
-		return core.WithRemedy(fmt.Errorf("the %s has format %d, and this version reads %d", what, *version, formatVersion), "use a newer inspect")
+		return core.WithRemedy(fmt.Errorf("the %s has format %d, and this version reads %d",
+			what, *version, formatVersion), "use a newer inspect")
 	case err != nil:
 		return fmt.Errorf("the %s is damaged: %w", what, err)
 	case *version < 1:
@@ -119,7 +120,8 @@ func (l *Library) Labels() []string {
 func (l *Library) Model(label string) (Model, error) {
 	i := slices.Index(l.Labels(), label)
 	if i < 0 {
-		return Model{}, core.WithRemedy(fmt.Errorf("the library holds no model %q", label), "choose from "+strings.Join(l.Labels(), ", "))
+		return Model{}, core.WithRemedy(fmt.Errorf("the library holds no model %q", label),
+			"choose from "+strings.Join(l.Labels(), ", "))
 	}
 	return l.Models[i], nil
 }
@@ -140,7 +142,8 @@ func (l *Library) AddProbe(p feature.Probe) error {
 	if !found {
 		l.Probes = append(l.Probes, p)
 	} else if strings.TrimSpace(have.Prompt) != strings.TrimSpace(p.Prompt) {
-		return core.WithRemedy(fmt.Errorf("the probe %q is already enrolled with another prompt", p.ID), "give it another id, or use another library")
+		return core.WithRemedy(fmt.Errorf("the probe %q is already enrolled with another prompt", p.ID),
+			"give it another id, or use another library")
 	}
 	return nil
 }
@@ -189,5 +192,6 @@ func (l *Library) Summary() string {
 			answers += len(s.Texts)
 		}
 	}
-	return fmt.Sprintf("%s, %s, %s", prose.Counted(len(l.Models), "model"), prose.Counted(len(l.Probes), "probe"), prose.Counted(answers, "answer"))
+	return fmt.Sprintf("%s, %s, %s", prose.Counted(len(l.Models), "model"), prose.Counted(len(l.Probes), "probe"),
+		prose.Counted(answers, "answer"))
 }

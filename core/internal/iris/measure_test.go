@@ -121,7 +121,8 @@ func TestMeasureHonestEndpoints(t *testing.T) {
 				verified[mode].add(verdict == core.Verified)
 			}
 		}
-		t.Logf("%-24s refused: fixed %v, sequential %v; verified: fixed %.3f, sequential %.3f", claimed, refused[0], refused[1], verified[0].rate(), verified[1].rate())
+		t.Logf("%-24s refused: fixed %v, sequential %v; verified: fixed %.3f, sequential %.3f",
+			claimed, refused[0], refused[1], verified[0].rate(), verified[1].rate())
 		if refused[0].above(DefaultAlpha) || refused[1].above(DefaultAlpha) {
 			t.Errorf("%s is refused above the level", claimed)
 		}
@@ -135,7 +136,8 @@ func TestMeasureHonestMixedPlans(t *testing.T) {
 		var refused, verified proportion
 		for trial := range splits(1000) {
 			s, labels := a.split(), a.shuffled(a.Labels())
-			verdict := s.audit(s.plan(PlanOptions{Claimed: labels[0], Against: labels[1:4], Queries: queries}), trial%2 == 0).Verdict
+			verdict := s.audit(s.plan(PlanOptions{Claimed: labels[0], Against: labels[1:4], Queries: queries}),
+				trial%2 == 0).Verdict
 			refused.add(verdict == core.Refused)
 			verified.add(verdict == core.Verified)
 		}
@@ -192,7 +194,8 @@ func TestMeasureFraction(t *testing.T) {
 				widths = append(widths, f.High-f.Low)
 			}
 		}
-		atLeast(t, fmt.Sprintf("coverage at %s (median width %.2f)", prose.Percent(share), median(widths)), covered.rate(), 0.92)
+		atLeast(t, fmt.Sprintf("coverage at %s (median width %.2f)", prose.Percent(share), median(widths)),
+			covered.rate(), 0.92)
 		if share == 0.3 {
 			atMost(t, "median width at 30%", median(widths), 0.40)
 		}
@@ -255,20 +258,25 @@ func TestMeasureUnknownDiluent(t *testing.T) {
 		for _, pair := range a.pairs() {
 			for range splits(20) {
 				s := a.split()
-				others := slices.DeleteFunc(a.Labels(), func(label string) bool { return slices.Contains(pair[:], label) })
-				snap := s.audit(s.plan(PlanOptions{Claimed: pair[0], Against: others, Queries: measuredQueries}), false, by(pair[1], share))
+				others := slices.DeleteFunc(a.Labels(), func(label string) bool {
+					return slices.Contains(pair[:], label)
+				})
+				snap := s.audit(s.plan(PlanOptions{Claimed: pair[0], Against: others, Queries: measuredQueries}), false,
+					by(pair[1], share))
 				verified.add(snap.Verdict == core.Verified)
 				if detected.add(snap.Verdict == core.Refused); snap.Verdict == core.Refused {
 					calledUnknown.add(snap.Audit.Substitute == "")
 					sound.add(snap.Audit.Fraction.Low <= share)
 					bounds = append(bounds, snap.Audit.Fraction.Low)
 				}
-				if snap = s.audit(s.plan(PlanOptions{Claimed: pair[0], Queries: measuredQueries}), false, by(pair[1], share)); snap.Verdict == core.Refused {
+				if snap = s.audit(s.plan(PlanOptions{Claimed: pair[0], Queries: measuredQueries}), false,
+					by(pair[1], share)); snap.Verdict == core.Refused {
 					calledKnown.add(snap.Audit.Substitute == pair[1])
 				}
 			}
 		}
-		t.Logf("%s: verified %.2f; refused %v, of which called unenrolled %.2f; median lower bound %.2f; named rightly when it is enrolled %.2f",
+		t.Logf("%s: verified %.2f; refused %v, of which called unenrolled %.2f; median lower bound %.2f; "+
+			"named rightly when it is enrolled %.2f",
 			prose.Percent(share), verified.rate(), detected, calledUnknown.rate(), median(bounds), calledKnown.rate())
 		atLeast(t, "the lower bound is at or below the truth", sound.rate(), 0.92)
 	}
@@ -283,7 +291,9 @@ func TestMeasureTwoDiluents(t *testing.T) {
 		s := a.split()
 		for _, claimed := range a.Labels() {
 			p := s.plan(PlanOptions{Claimed: claimed, Queries: 200})
-			separable := slices.DeleteFunc(slices.Clone(p.Models[1:]), func(label string) bool { return slices.Contains(p.CannotRuleOut, label) })
+			separable := slices.DeleteFunc(slices.Clone(p.Models[1:]), func(label string) bool {
+				return slices.Contains(p.CannotRuleOut, label)
+			})
 			for i, first := range separable {
 				for _, second := range separable[:i] {
 					found := map[string]float64{}
@@ -305,7 +315,8 @@ func TestMeasureTwins(t *testing.T) {
 	twins := [2]string{"chatgpt-4o-latest", "gpt-4o-2024-08-06"}
 	var listed proportion
 	for range splits(200) {
-		listed.add(slices.Contains(a.split().plan(PlanOptions{Claimed: twins[0], Queries: measuredQueries}).CannotRuleOut, twins[1]))
+		listed.add(slices.Contains(a.split().plan(PlanOptions{Claimed: twins[0],
+			Queries: measuredQueries}).CannotRuleOut, twins[1]))
 	}
 	atLeast(t, "one version of gpt-4o is named in the other's cannot_rule_out", listed.rate(), 0.95)
 }

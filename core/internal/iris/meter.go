@@ -36,7 +36,8 @@ func (p Price) cost(input, output int) float64 {
 
 func (p Price) check() error {
 	if !isAmount(p.Input) || !isAmount(p.Output) {
-		return core.WithRemedy(fmt.Errorf("the price %g,%g is not two amounts", p.Input, p.Output), "give what a million tokens cost, such as "+remedy.Price.With("2.5,10"))
+		return core.WithRemedy(fmt.Errorf("the price %g,%g is not two amounts", p.Input, p.Output),
+			"give what a million tokens cost, such as "+remedy.Price.With("2.5,10"))
 	}
 	return nil
 }
@@ -55,9 +56,11 @@ type Allowance struct {
 func (a Allowance) Check() error {
 	switch {
 	case !isAmount(a.MaxCost):
-		return core.WithRemedy(fmt.Errorf("the cost cap %g is not an amount", a.MaxCost), "give one such as "+remedy.MaxCost.With("0.50"))
+		return core.WithRemedy(fmt.Errorf("the cost cap %g is not an amount", a.MaxCost),
+			"give one such as "+remedy.MaxCost.With("0.50"))
 	case a.MaxCost > 0 && a.Price == Price{}:
-		return core.WithRemedy(fmt.Errorf("%s needs a price", remedy.MaxCost), fmt.Sprintf("add %s, per million tokens", remedy.Price.With("IN,OUT")))
+		return core.WithRemedy(fmt.Errorf("%s needs a price", remedy.MaxCost),
+			fmt.Sprintf("add %s, per million tokens", remedy.Price.With("IN,OUT")))
 	}
 	return a.Price.check()
 }

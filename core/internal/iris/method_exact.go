@@ -83,7 +83,8 @@ func (exactMethod) design(p *Plan, o PlanOptions) (err error) {
 		return err
 	}
 	d := enrolmentOf(reducers).Design(goal)
-	p.Counts, p.Power, p.Candidates, p.PowerCurve, p.Decay, p.DecayFit = d.Counts, d.Power, d.Rivals, d.PowerCurve, d.Decay, d.DecayFit
+	p.Counts, p.Power, p.Candidates = d.Counts, d.Power, d.Rivals
+	p.PowerCurve, p.Decay, p.DecayFit = d.PowerCurve, d.Decay, d.DecayFit
 	for i := range p.Candidates {
 		if p.Candidates[i].Model = p.Models[i+1]; !p.Candidates[i].Separable {
 			p.CannotRuleOut = append(p.CannotRuleOut, p.Models[i+1])
@@ -91,13 +92,17 @@ func (exactMethod) design(p *Plan, o PlanOptions) (err error) {
 	}
 	switch {
 	case len(p.Candidates) == 0:
-		p.Notes = append(p.Notes, "With no candidate enrolled, an audit can refuse but never verify. Enroll the models that might stand in.")
+		p.Notes = append(p.Notes,
+			"With no candidate enrolled, an audit can refuse but never verify. Enroll the models that might stand in.")
 	case len(p.CannotRuleOut) == len(p.Candidates):
-		p.Notes = append(p.Notes, fmt.Sprintf("No candidate can be ruled out, so an audit can refuse but never verify. Try other probes, more queries or a larger %s.", remedy.Epsilon))
+		p.Notes = append(p.Notes, fmt.Sprintf("No candidate can be ruled out, "+
+			"so an audit can refuse but never verify. Try other probes, more queries or a larger %s.", remedy.Epsilon))
 	}
 	if d.EnrollFactor > 1 {
 		p.EnrollMore = d.EnrollFactor * len(p.Texts[slices.Index(p.Counts, slices.Max(p.Counts))][0])
-		p.Notes = append(p.Notes, fmt.Sprintf("The size of the enrolment caps the power. Enroll more: about %d answers to each probe, with `%s`.", p.EnrollMore, remedy.Enroll.With(remedy.Extend, remedy.Repeats.With(p.EnrollMore))))
+		p.Notes = append(p.Notes, fmt.Sprintf("The size of the enrolment caps the power. Enroll more: "+
+			"about %d answers to each probe, with `%s`.",
+			p.EnrollMore, remedy.Enroll.With(remedy.Extend, remedy.Repeats.With(p.EnrollMore))))
 	}
 	return nil
 }
@@ -309,6 +314,7 @@ func (exactMethod) compare(questions []Question, first, second [][]string, seed 
 	return finding{
 		verdict: core.Refused,
 		reason:  fmt.Sprintf("The two answer differently (%s).", formatPValue(p)),
-		notes:   []string{"Neither is trusted, so this does not say which is right. Another host, system prompt or quantisation of one model can differ too."},
+		notes: []string{"Neither is trusted, so this does not say which is right. Another host, " +
+			"system prompt or quantisation of one model can differ too."},
 	}
 }

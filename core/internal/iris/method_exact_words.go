@@ -17,7 +17,11 @@ func formatPValue(p float64) string { return fmt.Sprintf("p = %.3g", p) }
 // refusalFinding words a refusal, and sets in a the models that explain the answers.
 func (j *exactJudge) refusalFinding(a *core.Audit) finding {
 	x := j.audit.Explain()
-	f := finding{verdict: core.Refused, reason: fmt.Sprintf("These are not the answers of %s as enrolled (%s)", j.plan.Claimed, formatPValue(*a.PValue))}
+	f := finding{
+		verdict: core.Refused,
+		reason: fmt.Sprintf("These are not the answers of %s as enrolled (%s)",
+			j.plan.Claimed, formatPValue(*a.PValue)),
+	}
 	if len(x.Diluents) > 0 {
 		j.setDiluent(a, x.Diluents[0])
 		a.Substitute = a.Diluent
@@ -41,15 +45,19 @@ func (j *exactJudge) refusalFinding(a *core.Audit) finding {
 		f.reason += ": they look like those of " + a.Substitute
 	default:
 		f.reason += fmt.Sprintf(": about %s of them look like %s (%s to %s)",
-			prose.Percent(a.Fraction.Estimate), a.Substitute, prose.Percent(a.Fraction.Low), prose.Percent(a.Fraction.High))
+			prose.Percent(a.Fraction.Estimate), a.Substitute, prose.Percent(a.Fraction.Low),
+			prose.Percent(a.Fraction.High))
 	}
 	f.reason += "."
 	f.notes = append(f.notes, retuneNote(x.TemperatureFactor, j.plan.Claimed))
 	if j.options.Sequential && j.answers < j.plan.Queries {
-		f.notes = append(f.notes, fmt.Sprintf("The audit stopped early, so the substitute and the fraction are rough. An audit without %s measures them.", remedy.Sequential))
+		f.notes = append(f.notes, fmt.Sprintf("The audit stopped early, "+
+			"so the substitute and the fraction are rough. An audit without %s measures them.", remedy.Sequential))
 	}
 	if j.options.Control == "" {
-		f.notes = append(f.notes, fmt.Sprintf("The false-alarm rate of %g holds over enrolment and audit together, not for each stored library. In repeated audits, confirm a refusal with %s.", j.plan.Alpha, remedy.Control.With("TRUSTED")))
+		f.notes = append(f.notes, fmt.Sprintf("The false-alarm rate of %g holds over enrolment and audit together, "+
+			"not for each stored library. In repeated audits, confirm a refusal with %s.",
+			j.plan.Alpha, remedy.Control.With("TRUSTED")))
 	}
 	return f
 }
@@ -68,7 +76,8 @@ func retuneNote(factor float64, claimed string) string {
 func (j *exactJudge) unrefusedFinding(a *core.Audit) finding {
 	if len(j.candidates) == 0 {
 		f := noDifference(a)
-		f.notes = append(f.notes, "With no candidate enrolled, nothing can be verified. Enroll the models that might stand in.")
+		f.notes = append(f.notes,
+			"With no candidate enrolled, nothing can be verified. Enroll the models that might stand in.")
 		return f
 	}
 	f := finding{verdict: core.Abstained}
@@ -82,16 +91,20 @@ func (j *exactJudge) unrefusedFinding(a *core.Audit) finding {
 		f.reason = fmt.Sprintf("%s, but this plan cannot rule out %s.", none, listNames(j.plan.CannotRuleOut))
 		return f
 	case a.RuledOut < j.plan.Epsilon && j.audit.Suspicious():
-		f.reason = fmt.Sprintf("The answers rule out a dilution of %s by %s, but fit %s too poorly to verify it, and too well to refuse it.", prose.Percent(a.RuledOut), rivals, j.plan.Claimed)
-		f.notes = append(f.notes, "This happens to one honest endpoint in twenty, and often when the diluent was never enrolled. Audit again, with more queries.")
+		f.reason = fmt.Sprintf("The answers rule out a dilution of %s by %s, but fit %s too poorly to verify it, "+
+			"and too well to refuse it.", prose.Percent(a.RuledOut), rivals, j.plan.Claimed)
+		f.notes = append(f.notes, "This happens to one honest endpoint in twenty, "+
+			"and often when the diluent was never enrolled. Audit again, with more queries.")
 	case a.RuledOut < j.plan.Epsilon:
 		f.verdict = core.Verified
-		f.reason = fmt.Sprintf("%d answers match %s, and rule out that %s or more come from %s (error at most %g).", j.answers, j.plan.Claimed, prose.Percent(a.RuledOut), rivals, j.plan.Delta)
+		f.reason = fmt.Sprintf("%d answers match %s, and rule out that %s or more come from %s (error at most %g).",
+			j.answers, j.plan.Claimed, prose.Percent(a.RuledOut), rivals, j.plan.Delta)
 		f.reason += j.plan.notRuledOutSentence()
 		f.notes = append(f.notes, "This holds for requests that are routed as these were, each on its own.")
 		return f
 	case a.RuledOut < 1:
-		f.reason = fmt.Sprintf("%s, but the smallest dilution that they rule out is %s, where the plan asks for %s.", none, prose.Percent(a.RuledOut), prose.Percent(j.plan.Epsilon))
+		f.reason = fmt.Sprintf("%s, but the smallest dilution that they rule out is %s, where the plan asks for %s.",
+			none, prose.Percent(a.RuledOut), prose.Percent(j.plan.Epsilon))
 	default:
 		f.reason = none + ", but they are too few or too mixed to rule out any dilution."
 	}
@@ -116,9 +129,14 @@ func (p *Plan) notRuledOutSentence() string {
 func noDifference(a *core.Audit) finding {
 	bound := "they are too few to bound one"
 	if a.RuledOut < 1 {
-		bound = fmt.Sprintf("on average over the probes, the two differ in at most %s of their answers (error at most %g)", prose.Percent(a.RuledOut), a.Plan.Delta)
+		bound = fmt.Sprintf("on average over the probes, the two differ in at most %s of their answers (error at "+
+			"most %g)", prose.Percent(a.RuledOut), a.Plan.Delta)
 	}
-	return finding{verdict: core.Abstained, reason: fmt.Sprintf("No difference found in %s (%s): %s.", prose.Counted(a.Queries, "answer"), formatPValue(*a.PValue), bound)}
+	return finding{
+		verdict: core.Abstained,
+		reason: fmt.Sprintf("No difference found in %s (%s): %s.",
+			prose.Counted(a.Queries, "answer"), formatPValue(*a.PValue), bound),
+	}
 }
 
 // applyConfirmation keeps the refusal f if the test against the control, with p-value p, refuses too.
@@ -127,13 +145,15 @@ func (j *exactJudge) applyConfirmation(a *core.Audit, f finding, p float64) find
 	both := max(p, *a.PValue)
 	a.PValue = &both
 	if p <= j.plan.Alpha {
-		f.notes = append(f.notes, fmt.Sprintf("Fresh answers of %s confirm the refusal (%s).", j.options.Control, formatPValue(p)))
+		f.notes = append(f.notes, fmt.Sprintf("Fresh answers of %s confirm the refusal (%s).",
+			j.options.Control, formatPValue(p)))
 		return f
 	}
 	a.Substitute, a.Mixture = "", nil
 	return finding{
 		verdict: core.Abstained,
-		reason:  fmt.Sprintf("The answers differ from those enrolled for %s, but not clearly from fresh ones of %s (%s).", j.plan.Claimed, j.options.Control, formatPValue(p)),
-		notes:   []string{"The trusted model may have moved, or its enrolment was unlucky. Enroll it again."},
+		reason: fmt.Sprintf("The answers differ from those enrolled for %s, "+
+			"but not clearly from fresh ones of %s (%s).", j.plan.Claimed, j.options.Control, formatPValue(p)),
+		notes: []string{"The trusted model may have moved, or its enrolment was unlucky. Enroll it again."},
 	}
 }

@@ -35,7 +35,9 @@ func (paperMethod) design(p *Plan, o PlanOptions) error {
 	p.Paper, p.Power, p.PowerCurve, p.Decay, p.DecayFit = &d.PaperPlan, d.Power, d.PowerCurve, d.Decay, d.DecayFit
 	for j, separation := range d.Separation {
 		pair := d.Pairs[j]
-		p.Candidates = append(p.Candidates, core.Rival{Model: pair.Model, Separation: separation, Power: pair.Power, Separable: pair.Queries > 0})
+		p.Candidates = append(p.Candidates, core.Rival{
+			Model: pair.Model, Separation: separation, Power: pair.Power, Separable: pair.Queries > 0,
+		})
 		if pair.Queries == 0 {
 			p.CannotRuleOut = append(p.CannotRuleOut, pair.Model)
 		}
@@ -48,7 +50,8 @@ func (paperMethod) judgeFactory(p *Plan) (func(AuditOptions) judge, error) {
 	if p.Paper == nil || len(p.Questions) != 1 {
 		return nil, errors.New("the plan is damaged: it lacks the published method's calibration")
 	}
-	auditor, err := paper.NewAuditor(*p.Paper, paper.Answers{Probe: p.Questions[0].Probe, Texts: p.Texts[0]}, paperOptions(p))
+	auditor, err := paper.NewAuditor(*p.Paper, paper.Answers{Probe: p.Questions[0].Probe, Texts: p.Texts[0]},
+		paperOptions(p))
 	if err != nil {
 		return nil, fmt.Errorf("the plan is damaged: %w", err)
 	}
@@ -62,12 +65,15 @@ func (o AuditOptions) CheckMethod(method core.Method, mode core.Mode) error {
 	varied := o.Paper != core.PaperAuditOptions{}
 	switch {
 	case varied && method != core.MethodPaper:
-		return core.WithRemedy(fmt.Errorf("%s and %s belong to the published method", remedy.SPRT, remedy.Block), "leave them out, or plan with "+remedy.Method.With("paper"))
+		return core.WithRemedy(fmt.Errorf("%s and %s belong to the published method", remedy.SPRT, remedy.Block),
+			"leave them out, or plan with "+remedy.Method.With("paper"))
 	case method == core.MethodPaper && mode == core.ModeSubstitution && (varied || o.Sequential):
-		return core.WithRemedy(fmt.Errorf("the published substitution test counts no tells, which %s, %s and %s need", remedy.Sequential, remedy.SPRT, remedy.Block),
+		return core.WithRemedy(fmt.Errorf("the published substitution test counts no tells, which %s, %s and %s need",
+			remedy.Sequential, remedy.SPRT, remedy.Block),
 			fmt.Sprintf("plan with %s %s", remedy.Mode.With("dilution"), remedy.Epsilon.With("1")))
 	case o.Paper.SPRT && !o.Sequential:
-		return core.WithRemedy(fmt.Errorf("%s is a sequential test", remedy.SPRT), fmt.Sprintf("add %s", remedy.Sequential))
+		return core.WithRemedy(fmt.Errorf("%s is a sequential test", remedy.SPRT),
+			fmt.Sprintf("add %s", remedy.Sequential))
 	}
 	return nil
 }
@@ -102,10 +108,12 @@ func (j *paperJudge) controlQueries(finding) []int {
 
 func (j *paperJudge) confirm(a *core.Audit, before finding, window [][]string) finding {
 	f := j.report(a, j.audit.Recalibrate(window[0]).Conclude())
-	f.notes = append(f.notes, fmt.Sprintf("The test was calibrated again on %s of %s.", prose.Counted(len(window[0]), "fresh answer"), j.options.Control))
+	f.notes = append(f.notes, fmt.Sprintf("The test was calibrated again on %s of %s.",
+		prose.Counted(len(window[0]), "fresh answer"), j.options.Control))
 	if before.verdict == core.Refused && f.verdict != core.Refused {
 		f.verdict = core.Abstained
-		f.reason = fmt.Sprintf("The answers differ from those enrolled for %s, but not clearly from fresh ones (%s).", j.plan.Claimed, formatPValue(*a.PValue))
+		f.reason = fmt.Sprintf("The answers differ from those enrolled for %s, but not clearly from fresh ones (%s).",
+			j.plan.Claimed, formatPValue(*a.PValue))
 	}
 	return f
 }
@@ -129,7 +137,9 @@ func (j *paperJudge) report(a *core.Audit, r paper.Result) finding {
 		return j.unrefusedFinding(a, r)
 	}
 	a.Substitute = a.Diluent
-	diluents := slices.DeleteFunc(j.plan.rankModels(r.Mixture), func(o core.ModelOdds) bool { return o.Model == j.plan.Claimed || o.Share < minShare })
+	diluents := slices.DeleteFunc(j.plan.rankModels(r.Mixture), func(o core.ModelOdds) bool {
+		return o.Model == j.plan.Claimed || o.Share < minShare
+	})
 	if len(diluents) > 1 {
 		a.Mixture = diluents
 	}
@@ -151,7 +161,8 @@ func variationBound(questions []Question, first, second [][]string, seed uint64,
 func (paperMethod) compare(questions []Question, first, second [][]string, seed uint64, a *core.Audit) finding {
 	var compared []core.PaperComparison
 	for i, q := range questions {
-		compared = append(compared, paper.Compare(paper.Answers{Probe: q.Probe, Texts: [][]string{first[i], second[i]}}, seed))
+		compared = append(compared,
+			paper.Compare(paper.Answers{Probe: q.Probe, Texts: [][]string{first[i], second[i]}}, seed))
 	}
 	best := slices.MinFunc(compared, func(a, b core.PaperComparison) int { return cmp.Compare(a.PValue, b.PValue) })
 	p := min(best.PValue*float64(len(compared)), 1)
@@ -162,7 +173,8 @@ func (paperMethod) compare(questions []Question, first, second [][]string, seed 
 	}
 	return finding{
 		verdict: core.Refused,
-		reason:  fmt.Sprintf("The two answer differently: a forest tells them apart on %s with AUROC %.2f (%s).", best.Probe, best.AUROC, formatPValue(p)),
-		notes:   []string{"Neither is trusted, so this does not say which is right."},
+		reason: fmt.Sprintf("The two answer differently: a forest tells them apart on %s with AUROC %.2f (%s).",
+			best.Probe, best.AUROC, formatPValue(p)),
+		notes: []string{"Neither is trusted, so this does not say which is right."},
 	}
 }

@@ -71,14 +71,16 @@ func (o PlanOptions) WithDefaults() (PlanOptions, error) {
 		return o, err
 	}
 	if o.Paper != (core.PaperOptions{}) && o.Method != core.MethodPaper {
-		return o, core.WithRemedy(fmt.Errorf("%s and %s belong to the published method", remedy.FullFeatures, remedy.PointRates), "add "+remedy.Method.With("paper"))
+		return o, core.WithRemedy(fmt.Errorf("%s and %s belong to the published method",
+			remedy.FullFeatures, remedy.PointRates), "add "+remedy.Method.With("paper"))
 	}
 	switch o.Mode {
 	case core.ModeDilution:
 		o.Epsilon = cmp.Or(o.Epsilon, DefaultEpsilon)
 	case core.ModeSubstitution:
 		if o.Epsilon != 0 && o.Epsilon != 1 {
-			return o, core.WithRemedy(fmt.Errorf("a substitution replaces every answer, so it has no %s", remedy.Epsilon), fmt.Sprintf("leave %s out, or use %s", remedy.Epsilon, remedy.Mode.With("dilution")))
+			return o, core.WithRemedy(fmt.Errorf("a substitution replaces every answer, so it has no %s",
+				remedy.Epsilon), fmt.Sprintf("leave %s out, or use %s", remedy.Epsilon, remedy.Mode.With("dilution")))
 		}
 		o.Epsilon = 1
 	default:
@@ -94,11 +96,13 @@ func (o PlanOptions) WithDefaults() (PlanOptions, error) {
 		{remedy.Delta, o.Delta, MinAlpha, 0.5, DefaultDelta},
 	} {
 		if inRange := v.value >= v.low && v.value <= v.high; !inRange {
-			return o, core.WithRemedy(fmt.Errorf("%s is not from %g to %g", v.setting.With(v.value), v.low, v.high), "give a share, such as "+v.setting.With(v.example))
+			return o, core.WithRemedy(fmt.Errorf("%s is not from %g to %g", v.setting.With(v.value), v.low, v.high),
+				"give a share, such as "+v.setting.With(v.example))
 		}
 	}
 	if o.Queries < 0 || o.Queries > MaxQueries {
-		return o, core.WithRemedy(fmt.Errorf("%d queries is not from 1 to %d", o.Queries, MaxQueries), "give a number such as 80")
+		return o, core.WithRemedy(fmt.Errorf("%d queries is not from 1 to %d", o.Queries, MaxQueries),
+			"give a number such as 80")
 	}
 	return o, o.Price.check()
 }
@@ -122,7 +126,8 @@ func NewPlan(name string, l *Library, o PlanOptions) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{Version: formatVersion, Seed: o.Seed, Served: claimed.Served, Plan: core.Plan{
-		Library: name, Claimed: o.Claimed, Method: o.Method, Mode: o.Mode, Epsilon: o.Epsilon, Alpha: o.Alpha, Delta: o.Delta,
+		Library: name, Claimed: o.Claimed, Method: o.Method, Mode: o.Mode, Epsilon: o.Epsilon, Alpha: o.Alpha,
+		Delta: o.Delta,
 	}}
 	if err := p.addSharedProbes(append([]Model{claimed}, candidates...), probes); err != nil {
 		return nil, err
@@ -158,7 +163,8 @@ func usableProbes(l *Library, claimed Model, wanted []string) ([]feature.Probe, 
 		}
 	}
 	if len(all) == 0 {
-		return nil, core.WithRemedy(fmt.Errorf("%s has fewer than %d answers to every probe", claimed.Label, MinEnrolled), fmt.Sprintf("enroll more of them, with %s", remedy.Repeats))
+		return nil, core.WithRemedy(fmt.Errorf("%s has fewer than %d answers to every probe",
+			claimed.Label, MinEnrolled), fmt.Sprintf("enroll more of them, with %s", remedy.Repeats))
 	}
 	for _, id := range wanted {
 		if builtIn, err := feature.Lookup(id); err == nil && !slices.Contains(ids, id) {
@@ -166,7 +172,8 @@ func usableProbes(l *Library, claimed Model, wanted []string) ([]feature.Probe, 
 		}
 		i := slices.Index(ids, id)
 		if i < 0 {
-			return nil, core.WithRemedy(fmt.Errorf("%s is not enrolled on the probe %q", claimed.Label, id), "choose from "+strings.Join(ids, ", "))
+			return nil, core.WithRemedy(fmt.Errorf("%s is not enrolled on the probe %q", claimed.Label, id),
+				"choose from "+strings.Join(ids, ", "))
 		}
 		if !slices.Contains(chosen, all[i]) {
 			chosen = append(chosen, all[i])
@@ -180,10 +187,13 @@ func usableProbes(l *Library, claimed Model, wanted []string) ([]feature.Probe, 
 
 // candidatesOf returns the candidates that answered some of the probes, and
 // the labels of those that answered none.
-func candidatesOf(l *Library, o PlanOptions, probes []feature.Probe) (candidates []Model, unenrolled []string, err error) {
+func candidatesOf(
+	l *Library, o PlanOptions, probes []feature.Probe,
+) (candidates []Model, unenrolled []string, err error) {
 	for _, label := range o.Against {
 		if label == o.Claimed {
-			return nil, nil, core.WithRemedy(fmt.Errorf("%s is the claimed model, so it cannot be a candidate", label), fmt.Sprintf("leave it out of %s", remedy.Against))
+			return nil, nil, core.WithRemedy(fmt.Errorf("%s is the claimed model, so it cannot be a candidate", label),
+				fmt.Sprintf("leave it out of %s", remedy.Against))
 		}
 		if _, err := l.Model(label); err != nil {
 			return nil, nil, err
@@ -218,10 +228,12 @@ func (p *Plan) addSharedProbes(models []Model, probes []feature.Probe) error {
 		p.Questions = append(p.Questions, models[0].Samples[probe.ID].question(probe))
 	}
 	if len(p.Probes) == 0 {
-		return core.WithRemedy(errors.New("no probe was answered by all the candidates"), fmt.Sprintf("choose candidates with %s, or enroll them on a common probe", remedy.Against))
+		return core.WithRemedy(errors.New("no probe was answered by all the candidates"),
+			fmt.Sprintf("choose candidates with %s, or enroll them on a common probe", remedy.Against))
 	}
 	if left := len(probes) - len(p.Probes); left > 0 {
-		p.Notes = append(p.Notes, fmt.Sprintf("Left out, since some candidate was not enrolled on them: %s.", prose.Counted(left, "probe")))
+		p.Notes = append(p.Notes, fmt.Sprintf("Left out, since some candidate was not enrolled on them: %s.",
+			prose.Counted(left, "probe")))
 	}
 	return nil
 }
@@ -232,7 +244,8 @@ func (p *Plan) dropUnasked() {
 	p.Queries = 0
 	for i, n := range p.Counts {
 		if n > 0 {
-			p.Probes[kept], p.Questions[kept], p.Texts[kept], p.Counts[kept] = p.Probes[i], p.Questions[i], p.Texts[i], n
+			p.Probes[kept], p.Questions[kept] = p.Probes[i], p.Questions[i]
+			p.Texts[kept], p.Counts[kept] = p.Texts[i], n
 			p.Queries += n
 			kept++
 		}
@@ -253,7 +266,8 @@ func (p *Plan) noteOtherSettings(candidates []Model) {
 		}
 	}
 	if len(labels) > 0 {
-		p.Notes = append(p.Notes, fmt.Sprintf("Enrolled with other settings than %s, and so ruled out only at those: %s.", p.Claimed, listNames(labels)))
+		p.Notes = append(p.Notes, fmt.Sprintf("Enrolled with other settings than %s, "+
+			"and so ruled out only at those: %s.", p.Claimed, listNames(labels)))
 	}
 }
 
@@ -312,7 +326,8 @@ func (p *Plan) check() error {
 			return err
 		}
 		few := func(texts []string) bool { return len(texts) < MinEnrolled }
-		if len(p.Texts[i]) != len(p.Models) || slices.ContainsFunc(p.Texts[i], few) || p.Counts[i] < 1 || p.Counts[i] > MaxQueries {
+		if len(p.Texts[i]) != len(p.Models) || slices.ContainsFunc(p.Texts[i], few) || p.Counts[i] < 1 ||
+			p.Counts[i] > MaxQueries {
 			return fmt.Errorf("the probe %q lacks answers or queries", q.ID)
 		}
 		queries += p.Counts[i]
@@ -320,6 +335,7 @@ func (p *Plan) check() error {
 	if queries != p.Queries || p.Epsilon == 0 || p.Alpha == 0 || p.Delta == 0 {
 		return errors.New("its queries or its levels are missing")
 	}
-	_, err := PlanOptions{Method: p.Method, Mode: p.Mode, Epsilon: p.Epsilon, Alpha: p.Alpha, Delta: p.Delta, Queries: queries}.WithDefaults()
+	_, err := PlanOptions{Method: p.Method, Mode: p.Mode, Epsilon: p.Epsilon, Alpha: p.Alpha, Delta: p.Delta,
+		Queries: queries}.WithDefaults()
 	return err
 }

@@ -32,7 +32,8 @@ func BenchmarkPlanOf45Models(b *testing.B) {
 		for _, mode := range []core.Mode{core.ModeDilution, core.ModeSubstitution} {
 			b.Run(fmt.Sprint(method, "/", mode), func(b *testing.B) {
 				for b.Loop() {
-					if _, err := NewPlan("large", l, PlanOptions{Claimed: "sim-0", Method: method, Mode: mode, Seed: 1}); err != nil {
+					if _, err := NewPlan("large",
+						l, PlanOptions{Claimed: "sim-0", Method: method, Mode: mode, Seed: 1}); err != nil {
 						b.Fatal(err)
 					}
 				}

@@ -19,7 +19,8 @@ func TestPlansSpreadOverProbesThatTell(t *testing.T) {
 	rng := seeded()
 	always := source(func(*rand.Rand) string { return "red" })
 	l := simulatedLibrary(rng, "int100", 60, flagship, cheap, flagship)
-	for _, more := range []*Library{simulatedLibrary(rng, "word", 60, flagship, flagship, cheap), simulatedLibrary(rng, "colour", 60, always, always, always)} {
+	for _, more := range []*Library{simulatedLibrary(rng, "word", 60, flagship, flagship, cheap),
+		simulatedLibrary(rng, "colour", 60, always, always, always)} {
 		if err := l.Merge(more); err != nil {
 			t.Fatal(err)
 		}
@@ -31,8 +32,10 @@ func TestPlansSpreadOverProbesThatTell(t *testing.T) {
 }
 
 func TestPlansAreSizedForTheirGoal(t *testing.T) {
-	large, small := simulatedLibrary(seeded(), "int100", 400, flagship, cheap), simulatedLibrary(seeded(), "int100", 25, flagship, cheap)
-	coarse, fine := mustPlan(t, large, PlanOptions{Claimed: "a"}), mustPlan(t, large, PlanOptions{Claimed: "a", Epsilon: 0.15})
+	large, small := simulatedLibrary(seeded(), "int100", 400, flagship, cheap),
+		simulatedLibrary(seeded(), "int100", 25, flagship, cheap)
+	coarse := mustPlan(t, large, PlanOptions{Claimed: "a"})
+	fine := mustPlan(t, large, PlanOptions{Claimed: "a", Epsilon: 0.15})
 	if coarse.Power < 0.95 || fine.Power < 0.95 || fine.Queries <= coarse.Queries || coarse.EnrollMore != 0 {
 		t.Errorf("30%%: %d queries for %v; 15%%: %d for %v", coarse.Queries, coarse.Power, fine.Queries, fine.Power)
 	}
@@ -55,7 +58,8 @@ func TestBadPlanOptionsNameTheirCause(t *testing.T) {
 		"has no " + remedy.Epsilon.String(): {Claimed: "a", Mode: core.ModeSubstitution, Epsilon: 0.5},
 		"queries is not":                    {Claimed: "a", Queries: MaxQueries + 1},
 	} {
-		if _, err := NewPlan("test", l, o); err == nil || !strings.Contains(err.Error(), want) || core.Remedy(err) == "" {
+		if _, err := NewPlan("test", l, o); err == nil || !strings.Contains(err.Error(), want) ||
+			core.Remedy(err) == "" {
 			t.Errorf("got %v, want %s and a remedy", err, want)
 		}
 	}
@@ -64,7 +68,8 @@ func TestBadPlanOptionsNameTheirCause(t *testing.T) {
 // FuzzPlan checks that whatever decodes as a plan can be audited.
 func FuzzPlan(f *testing.F) {
 	for _, sources := range [][]source{{flagship}, {flagship, cheap}} {
-		body, err := mustPlan(f, simulatedLibrary(seeded(), "int100", 4, sources...), PlanOptions{Claimed: "a", Queries: 3, Alpha: 0.5}).Encode()
+		body, err := mustPlan(f, simulatedLibrary(seeded(), "int100", 4, sources...),
+			PlanOptions{Claimed: "a", Queries: 3, Alpha: 0.5}).Encode()
 		if err != nil {
 			f.Fatal(err)
 		}
@@ -88,7 +93,10 @@ func TestRecorded(t *testing.T) {
 	records := func(change func(*llm.Record)) []llm.Record {
 		var all []llm.Record
 		for i, text := range []string{"7", "", "8", "9"} {
-			all = append(all, llm.Record{Line: i + 1, Model: "a", Probe: "mine", Prompt: "Pick.", System: "Be brief.", Text: text, Temperature: 0.7})
+			all = append(all, llm.Record{
+				Line: i + 1, Model: "a", Probe: "mine", Prompt: "Pick.", System: "Be brief.",
+				Text: text, Temperature: 0.7,
+			})
 		}
 		change(&all[3])
 		return all
@@ -97,12 +105,17 @@ func TestRecorded(t *testing.T) {
 	if err != nil || empty != 1 || !slices.Equal(l.Models[0].Samples["mine"].Texts, []string{"7", "8"}) {
 		t.Fatal(l, empty, err)
 	}
-	want := llm.Request{Probe: "mine", Prompt: "Pick.", System: "Be brief.", MaxTokens: l.Probes[0].MaxTokens, Sampling: llm.Sampling{Temperature: 0.7}}
+	want := llm.Request{
+		Probe: "mine", Prompt: "Pick.", System: "Be brief.", MaxTokens: l.Probes[0].MaxTokens,
+		Sampling: llm.Sampling{Temperature: 0.7},
+	}
 	if diff := cmp.Diff(want, l.Questions()[0].Request()); diff != "" {
 		t.Error(diff)
 	}
-	for _, change := range []func(*llm.Record){func(r *llm.Record) { r.Prompt = "Choose." }, func(r *llm.Record) { r.Temperature = 1 }} {
-		if _, _, err := Recorded("file", records(change), Selection{}); err == nil || !strings.Contains(err.Error(), "line 4") {
+	for _, change := range []func(*llm.Record){func(r *llm.Record) { r.Prompt = "Choose." },
+		func(r *llm.Record) { r.Temperature = 1 }} {
+		if _, _, err := Recorded("file", records(change), Selection{}); err == nil ||
+			!strings.Contains(err.Error(), "line 4") {
 			t.Errorf("answers to different requests were pooled: %v", err)
 		}
 	}
@@ -122,9 +135,12 @@ func TestPlansNameCandidatesWithOtherSettings(t *testing.T) {
 func TestVerifiedSaysWhatItLeavesOpen(t *testing.T) {
 	l := simulatedLibrary(seeded(), "int100", 300, flagship, cheap, cheap)
 	for _, method := range []core.Method{core.MethodExact, core.MethodPaper} {
-		p := mustPlan(t, l, PlanOptions{Claimed: "a", Against: []string{"b"}, Method: method, Epsilon: 0.6, Queries: 100})
+		p := mustPlan(t, l, PlanOptions{
+			Claimed: "a", Against: []string{"b"}, Method: method, Epsilon: 0.6, Queries: 100,
+		})
 		s := mustAudit(t, p, AuditOptions{}, flagship.client(rand.New(rand.NewPCG(2, 2))))
-		if s.Verdict != core.Verified || !strings.HasSuffix(s.Reason, "Not ruled out: any model that is not in the plan.") {
+		if s.Verdict != core.Verified ||
+			!strings.HasSuffix(s.Reason, "Not ruled out: any model that is not in the plan.") {
 			t.Errorf("%s: %s: %s", method, s.Verdict, s.Reason)
 		}
 	}

@@ -58,7 +58,8 @@ func Recorded(source string, records []llm.Record, keep Selection) (l *Library, 
 			return nil, 0, fmt.Errorf("%s: line %d: %w", source, r.Line, err)
 		}
 		if len(l.Models) > MaxModels || len(probes) > MaxProbes {
-			return nil, 0, fmt.Errorf("%s: line %d: more than %d models or %d probes", source, r.Line, MaxModels, MaxProbes)
+			return nil, 0, fmt.Errorf("%s: line %d: more than %d models or %d probes",
+				source, r.Line, MaxModels, MaxProbes)
 		}
 		samples := l.Models[models[r.Model]].Samples
 		if s := samples[r.Probe]; keep.Repeats == 0 || len(s.Texts) < keep.Repeats {
@@ -83,7 +84,8 @@ func checkSameSettings(r, ofProbe, ofSample llm.Record) error {
 		return core.WithRemedy(fmt.Errorf("the probe %q has another prompt than on line %d", r.Probe, ofProbe.Line),
 			"give each wording its own probe id, since wording moves the answers")
 	case r.Temperature != ofSample.Temperature || r.System != ofSample.System:
-		return core.WithRemedy(fmt.Errorf("%q was asked %q with another temperature or system prompt than on line %d", r.Model, r.Probe, ofSample.Line),
+		return core.WithRemedy(fmt.Errorf("%q was asked %q with another temperature or system prompt than on line %d",
+			r.Model, r.Probe, ofSample.Line),
 			"give each setting its own model name, since settings move the answers")
 	}
 	return nil
@@ -92,7 +94,8 @@ func checkSameSettings(r, ofProbe, ofSample llm.Record) error {
 // nothingRecorded explains why a recording gave no answers to enroll.
 func nothingRecorded(source string, records []llm.Record, empty int) error {
 	if empty > 0 {
-		return core.WithRemedy(fmt.Errorf("%s: all the answers are empty", source), "record them again with a higher token cap")
+		return core.WithRemedy(fmt.Errorf("%s: all the answers are empty", source),
+			"record them again with a higher token cap")
 	}
 	var ids []string
 	for _, r := range records {
@@ -100,7 +103,8 @@ func nothingRecorded(source string, records []llm.Record, empty int) error {
 			ids = append(ids, r.Probe)
 		}
 	}
-	return core.WithRemedy(fmt.Errorf("%s holds no answers to those probes", source), "choose from those it holds, such as "+strings.Join(ids, ", "))
+	return core.WithRemedy(fmt.Errorf("%s holds no answers to those probes", source),
+		"choose from those it holds, such as "+strings.Join(ids, ", "))
 }
 
 // addRecordedProbe adds the probe that a record answers: the built-in one if that is what was asked,

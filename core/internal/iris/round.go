@@ -26,7 +26,10 @@ type round struct {
 }
 
 func newRound(endpoint int, questions []Question, counts []int, seed uint64) *round {
-	r := &round{endpoint: endpoint, questions: questions, counts: slices.Clone(counts), seed: seed, texts: make([][]string, len(counts))}
+	r := &round{
+		endpoint: endpoint, questions: questions, counts: slices.Clone(counts), seed: seed,
+		texts: make([][]string, len(counts)),
+	}
 	for _, n := range counts {
 		r.left += n
 	}
@@ -97,9 +100,13 @@ func (r *round) abstainIfManySetAside(f finding, epsilon float64) finding {
 	switch {
 	case f.verdict != core.Verified:
 	case float64(r.cached) > cachedShare*replies:
-		f.verdict, f.reason = core.Abstained, fmt.Sprintf("No difference was found, but %d of %.0f replies came from a cache, which hides who answers.", r.cached, replies)
+		f.verdict = core.Abstained
+		f.reason = fmt.Sprintf("No difference was found, but %d of %.0f replies came from a cache, "+
+			"which hides who answers.", r.cached, replies)
 	case float64(r.empty) > emptyShareOfEpsilon*min(epsilon, DefaultEpsilon)*replies:
-		f.verdict, f.reason = core.Abstained, fmt.Sprintf("No difference was found, but %d of %.0f replies were empty, and another model may have given those.", r.empty, replies)
+		f.verdict = core.Abstained
+		f.reason = fmt.Sprintf("No difference was found, but %d of %.0f replies were empty, "+
+			"and another model may have given those.", r.empty, replies)
 	}
 	return f
 }
@@ -108,10 +115,12 @@ func (r *round) abstainIfManySetAside(f finding, epsilon float64) finding {
 func (r *round) notes(name string) []string {
 	var notes []string
 	if r.short {
-		notes = append(notes, fmt.Sprintf("The recording %s ran out after %s.", name, prose.Counted(r.answers(), "answer")))
+		notes = append(notes,
+			fmt.Sprintf("The recording %s ran out after %s.", name, prose.Counted(r.answers(), "answer")))
 	}
 	if r.empty+r.cached > 0 {
-		notes = append(notes, fmt.Sprintf("Replies of %s that were set aside: %d empty, %d cached.", name, r.empty, r.cached))
+		notes = append(notes, fmt.Sprintf("Replies of %s that were set aside: %d empty, %d cached.",
+			name, r.empty, r.cached))
 	}
 	return notes
 }

@@ -36,12 +36,16 @@ func (s source) nth(n int) (llm.Reply, error) {
 }
 
 func enrolment(repeats int) *Enroller {
-	e := Enrolment{Library: "test", Subjects: []Subject{{Label: "a"}}, Questions: []Question{builtIn("int100")}, Repeats: repeats}
+	e := Enrolment{
+		Library: "test", Subjects: []Subject{{Label: "a"}}, Questions: []Question{builtIn("int100")}, Repeats: repeats,
+	}
 	return NewEnroller(e, &Library{}, Price{Input: 1e6, Output: 1e6})
 }
 
 func dilutionPlan(t *testing.T) *Plan {
-	return mustPlan(t, simulatedLibrary(seeded(), "int100", 100, flagship, cheap), PlanOptions{Claimed: "a", Queries: 60})
+	return mustPlan(t, simulatedLibrary(seeded(), "int100", 100, flagship, cheap), PlanOptions{
+		Claimed: "a", Queries: 60,
+	})
 }
 
 func TestVerdictsDoNotDependOnTiming(t *testing.T) {
@@ -72,8 +76,10 @@ func TestVerdictsDoNotDependOnTiming(t *testing.T) {
 		return s
 	}
 	alone, together := audit(1), audit(8)
-	if diff := cmp.Diff(alone.Audit.Curve, together.Audit.Curve); diff != "" || alone.Reason != together.Reason || together.Calls <= alone.Calls {
-		t.Errorf("%s after %d calls\n%s after %d calls\n%s", alone.Reason, alone.Calls, together.Reason, together.Calls, diff)
+	if diff := cmp.Diff(alone.Audit.Curve, together.Audit.Curve); diff != "" || alone.Reason != together.Reason ||
+		together.Calls <= alone.Calls {
+		t.Errorf("%s after %d calls\n%s after %d calls\n%s", alone.Reason, alone.Calls, together.Reason,
+			together.Calls, diff)
 	}
 }
 
@@ -122,7 +128,8 @@ func TestClosingKeepsAnswersInFlight(t *testing.T) {
 		if !errors.Is(err, context.DeadlineExceeded) || len(log) != 1 || len(late) != 4 {
 			t.Fatalf("%d answers and %d late ones: %v", len(log), len(late), err)
 		}
-		if _, err := finish(Resume(enrolment(20), access, append(log, late...))); err != nil || client.calls.Load() != 20 {
+		if _, err := finish(Resume(enrolment(20), access, append(log, late...))); err != nil ||
+			client.calls.Load() != 20 {
 			t.Errorf("20 answers took %d calls: %v", client.calls.Load(), err)
 		}
 	})
@@ -136,11 +143,12 @@ func TestRetries(t *testing.T) {
 		waited         time.Duration
 		stops          bool
 	}{
-		"Retry-After is honoured": {llm.Failure{Cause: llm.CauseBusy, RetryAfter: 30 * time.Second}, 2, 6, time.Minute, false},
-		"backing off":             {llm.Failure{Cause: llm.CauseBusy}, 3, 7, 7 * firstBackoff, false},
-		"a wait of an hour":       {llm.Failure{Cause: llm.CauseBusy, RetryAfter: time.Hour}, 1, 2, 0, true},
-		"a spent quota":           {llm.Failure{Cause: llm.CauseQuota}, 1, 2, 0, true},
-		"empty for good":          {llm.Failure{Cause: llm.CauseEmpty}, 99, 1 + laterAttempts, 0, true},
+		"Retry-After is honoured": {llm.Failure{Cause: llm.CauseBusy, RetryAfter: 30 * time.Second}, 2, 6,
+			time.Minute, false},
+		"backing off":       {llm.Failure{Cause: llm.CauseBusy}, 3, 7, 7 * firstBackoff, false},
+		"a wait of an hour": {llm.Failure{Cause: llm.CauseBusy, RetryAfter: time.Hour}, 1, 2, 0, true},
+		"a spent quota":     {llm.Failure{Cause: llm.CauseQuota}, 1, 2, 0, true},
+		"empty for good":    {llm.Failure{Cause: llm.CauseEmpty}, 99, 1 + laterAttempts, 0, true},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			client := &numbered{answer: func(n int) (llm.Reply, error) {
@@ -170,7 +178,8 @@ func TestLimitsHoldUnderConcurrency(t *testing.T) {
 			start, run := time.Now(), Resume(enrolment(50), access, nil)
 			log, err := finish(run)
 			s := run.Snapshot()
-			if !errors.Is(err, ErrAllowance) || s.Calls < 25 || s.Calls > 30 || s.Enrolment.Spend.Cost > 700 || s.Enrolment.Models[0].Answers != int(client.calls.Load()) {
+			if !errors.Is(err, ErrAllowance) || s.Calls < 25 || s.Calls > 30 || s.Enrolment.Spend.Cost > 700 ||
+				s.Enrolment.Models[0].Answers != int(client.calls.Load()) {
 				t.Errorf("%+v: %d calls for %+v: %v", allowance, client.calls.Load(), s.Enrolment, err)
 			}
 			if took := time.Since(start); took < 2500*time.Millisecond || took > 20*time.Second {
@@ -207,11 +216,13 @@ func TestAStoppedAuditAbstainsAndCanGoOn(t *testing.T) {
 	p := dilutionPlan(t)
 	log, err := finish(Resume(scriptOf(t, p, AuditOptions{}), reach(client), nil))
 	run := Resume(scriptOf(t, p, AuditOptions{}), reach(client), log)
-	if s := run.Snapshot(); err != nil || !s.Done || s.Verdict != core.Abstained || !strings.Contains(s.Reason, "quota is spent (call 50)") {
+	if s := run.Snapshot(); err != nil || !s.Done || s.Verdict != core.Abstained ||
+		!strings.Contains(s.Reason, "quota is spent (call 50)") {
 		t.Fatalf("%s: %s: %v", s.Verdict, s.Reason, err)
 	}
 	revived := run.Revive()
-	if _, err := finish(run); !revived || err != nil || run.Snapshot().Verdict != core.Verified || client.calls.Load() != 61 || run.Revive() {
+	if _, err := finish(run); !revived || err != nil || run.Snapshot().Verdict != core.Verified ||
+		client.calls.Load() != 61 || run.Revive() {
 		t.Errorf("after %d calls: %s: %v", client.calls.Load(), run.Snapshot().Reason, err)
 	}
 }

@@ -49,8 +49,9 @@ func (e *Enrolment) Audit(seed uint64) *Audit {
 	streams := e.models - 1 + 2
 	a := &Audit{
 		enrolment: e, seed: seed,
-		tieBreaks: rand.New(rand.NewPCG(seed, rankStream)), martingale: stats.NewMartingale(streams), pValues: make([]float64, streams),
-		scores: make([]float64, e.models), logLikelihood: make([]float64, e.models),
+		tieBreaks: rand.New(rand.NewPCG(seed, rankStream)), martingale: stats.NewMartingale(streams),
+		pValues: make([]float64, streams),
+		scores:  make([]float64, e.models), logLikelihood: make([]float64, e.models),
 	}
 	for _, t := range e.tables {
 		a.probes = append(a.probes, newAuditTable(t))
@@ -61,14 +62,21 @@ func (e *Enrolment) Audit(seed uint64) *Audit {
 // newAuditTable copies an enrolled table, and adds an empty row for the suspect and a row for the
 // pool.
 func newAuditTable(enrolled *table) *auditTable {
-	t := &table{cells: maps.Clone(enrolled.cells), groups: slices.Clone(enrolled.groups), isGroup: slices.Clone(enrolled.isGroup), width: enrolled.width}
-	for _, counts := range slices.Concat(enrolled.counts, [][]float64{make([]float64, len(t.groups)), enrolled.counts[reference]}) {
+	t := &table{
+		cells: maps.Clone(enrolled.cells), groups: slices.Clone(enrolled.groups),
+		isGroup: slices.Clone(enrolled.isGroup), width: enrolled.width,
+	}
+	suspectAndPool := [][]float64{make([]float64, len(t.groups)), enrolled.counts[reference]}
+	for _, counts := range slices.Concat(enrolled.counts, suspectAndPool) {
 		t.counts = append(t.counts, slices.Clone(counts))
 	}
 	t.sizes = slices.Concat(enrolled.sizes, []float64{0, enrolled.sizes[reference]})
 	t.distinct = slices.Concat(enrolled.distinct, []float64{0, enrolled.distinct[reference]})
 	models := len(enrolled.sizes)
-	return &auditTable{table: t, suspect: models, pool: models + 1, pooled: t.answers(t.counts[reference]), backoff: newBackoff(enrolled)}
+	return &auditTable{
+		table: t, suspect: models, pool: models + 1, pooled: t.answers(t.counts[reference]),
+		backoff: newBackoff(enrolled),
+	}
 }
 
 // Add takes the suspect's next answer.

@@ -75,7 +75,9 @@ func (e *Enrolment) Design(g Goal) Design {
 	design := Design{Counts: d.counts(queries), EnrollFactor: d.enrollFactor()}
 	for candidate := 1; candidate < e.models; candidate++ {
 		f := d.forecast(candidate, design.Counts, 1)
-		design.Rivals = append(design.Rivals, core.Rival{Separation: f.separation, Power: f.power, Separable: f.separable})
+		design.Rivals = append(design.Rivals, core.Rival{
+			Separation: f.separation, Power: f.power, Separable: f.separable,
+		})
 	}
 	if len(design.Rivals) == 0 {
 		return design
@@ -149,11 +151,13 @@ func (d *designer) forecast(candidate int, counts []int, enrolled float64) forec
 		return forecast{}
 	}
 	shift := d.Epsilon * (gap - safetyErrors*math.Sqrt(gapVariance))
+	z := (shift - d.critical*math.Sqrt(nullVariance)) / math.Sqrt(dilutedVariance)
 	f := forecast{
 		separation: gap / math.Sqrt(queries*scoreVariance),
-		power:      min(stats.NormalCDF((shift-d.critical*math.Sqrt(nullVariance))/math.Sqrt(dilutedVariance)), maxPower),
+		power:      min(stats.NormalCDF(z), maxPower),
 	}
-	canVerify := shift > stats.NormalAbove(boundDeltaShare*d.Delta)*math.Sqrt(boundVariance) && stats.UnseenShare(int(queries), boundDeltaShare*d.Delta) < d.Epsilon
+	canVerify := shift > stats.NormalAbove(boundDeltaShare*d.Delta)*math.Sqrt(boundVariance) &&
+		stats.UnseenShare(int(queries), boundDeltaShare*d.Delta) < d.Epsilon
 	f.separable = canVerify && f.power >= separablePower
 	return f
 }

@@ -87,7 +87,9 @@ func (a *Audit) permutationP(alpha, penalty float64) float64 {
 		warmUp.Add(chiSquare, 1)
 	}
 	mean, deviation := warmUp.Mean(), math.Sqrt(warmUp.Variance()+1e-6)
-	statistic := func(bestScore, chiSquare float64) float64 { return max(bestScore, (chiSquare-mean)/deviation-penalty) }
+	statistic := func(bestScore, chiSquare float64) float64 {
+		return max(bestScore, (chiSquare-mean)/deviation-penalty)
+	}
 	return stats.MonteCarloP(statistic(bestScore, chiSquare), alpha, func() float64 {
 		p.shuffle(source)
 		return statistic(p.statistics())
@@ -98,7 +100,10 @@ func (a *Audit) permutationP(alpha, penalty float64) float64 {
 // variances to p.deviation.
 func (p *permutation) add(t *auditTable) {
 	cells, candidates, n := len(t.groups), len(p.sums), t.sizes[t.suspect]
-	s := stratum{drawn: int(n), groups: t.groups, scores: make([]float64, cells*candidates), terms: make([]term, cells), fresh: make([]term, cells)}
+	s := stratum{
+		drawn: int(n), groups: t.groups, scores: make([]float64, cells*candidates), terms: make([]term, cells),
+		fresh: make([]term, cells),
+	}
 	for _, row := range []int{t.suspect, reference} {
 		for _, cell := range t.pooled {
 			for range int(t.counts[row][cell]) {

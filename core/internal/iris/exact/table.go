@@ -55,7 +55,10 @@ type table struct {
 
 func newTable(p Probe) *table {
 	rows := len(p.Answers)
-	t := &table{cells: map[string]int{}, counts: make([][]float64, rows), sizes: make([]float64, rows), distinct: make([]float64, rows)}
+	t := &table{
+		cells: map[string]int{}, counts: make([][]float64, rows), sizes: make([]float64, rows),
+		distinct: make([]float64, rows),
+	}
 	if p.Numeric {
 		t.width = rangeWidth(p.Answers)
 	}
@@ -96,7 +99,8 @@ func (t *table) cell(answer string) int {
 	var groups []int
 	if n, err := strconv.ParseInt(answer, 10, 64); err == nil && t.width > 0 {
 		rangeIndex := int64(math.Floor(float64(n) / t.width))
-		groups = []int{t.group("\x00stretch" + strconv.FormatInt(rangeIndex, 10)), t.group("\x00ending" + answer[len(answer)-1:])}
+		groups = []int{t.group("\x00stretch" + strconv.FormatInt(rangeIndex, 10)),
+			t.group("\x00ending" + answer[len(answer)-1:])}
 	}
 	return t.addCell(answer, groups, false)
 }

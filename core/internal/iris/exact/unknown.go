@@ -26,7 +26,8 @@ func (a *Audit) UnknownFraction() core.Interval {
 		share := func(row int, fromSuspect float64) (in float64) {
 			for _, cell := range t.answers(t.counts[row]) {
 				never := t.counts[reference][cell] == 1-fromSuspect
-				if n == 1 && never || n > 1 && t.frequency(t.suspect, cell, fromSuspect) >= minRatio*t.frequency(reference, cell, 1-fromSuspect) {
+				inReference := t.frequency(reference, cell, 1-fromSuspect)
+				if n == 1 && never || n > 1 && t.frequency(t.suspect, cell, fromSuspect) >= minRatio*inReference {
 					in += t.counts[row][cell]
 				}
 			}
@@ -85,7 +86,8 @@ func (a *Audit) temperatureFactor(rivalLikelihood float64) float64 {
 	for _, t := range a.probes {
 		honest, ownFit = honest+t.temperedLikelihood(1), ownFit+t.leaveOneOutLikelihood()
 	}
-	if bestLikelihood < max(rivalLikelihood, honest+leastGain, honest+explained*(ownFit-honest), ownFit-slack*float64(a.answers)) {
+	if bestLikelihood < max(rivalLikelihood, honest+leastGain, honest+explained*(ownFit-honest),
+		ownFit-slack*float64(a.answers)) {
 		return 0
 	}
 	return best

@@ -77,7 +77,10 @@ type Audit struct {
 
 // Start begins an audit. Only a dilution plan can be carried out sequentially.
 func (u *Auditor) Start(sequential bool, variant core.PaperAuditOptions) *Audit {
-	a := &Audit{Auditor: u, variant: variant, honest: scoresOf(u.scorer.heldOut[0]), logPosterior: make([]float64, len(u.scorer.heldOut))}
+	a := &Audit{
+		Auditor: u, variant: variant, honest: scoresOf(u.scorer.heldOut[0]),
+		logPosterior: make([]float64, len(u.scorer.heldOut)),
+	}
 	if u.options.Mode == core.ModeSubstitution {
 		return a
 	}
@@ -88,7 +91,9 @@ func (u *Auditor) Start(sequential bool, variant core.PaperAuditOptions) *Audit 
 		if pair.Queries == 0 && !u.plan.OneClass {
 			continue
 		}
-		t := pairTest{pair: j, threshold: pair.Threshold, nullRate: pair.HonestRateHigh, candidateRate: pair.TellRateLow}
+		t := pairTest{
+			pair: j, threshold: pair.Threshold, nullRate: pair.HonestRateHigh, candidateRate: pair.TellRateLow,
+		}
 		t.honest = tellRate(a.honest, t.threshold)
 		if !u.plan.OneClass {
 			t.candidate = tellRate(scoresOf(u.scorer.heldOut[j+1]), t.threshold)

@@ -25,8 +25,11 @@ func (t tellRates) fraction(suspectVariance float64) *core.Interval {
 	}
 	raw := (t.suspect.value() - t.honest.value()) / margin
 	share := clampToUnit(raw)
-	halfWidth := z95 * math.Sqrt(suspectVariance+(1-share)*(1-share)*t.honest.variance()+share*share*t.candidate.variance()) / margin
-	return &core.Interval{Estimate: share, Low: clampToUnit(min(raw, 1) - halfWidth), High: clampToUnit(max(raw, 0) + halfWidth)}
+	variance := suspectVariance + (1-share)*(1-share)*t.honest.variance() + share*share*t.candidate.variance()
+	halfWidth := z95 * math.Sqrt(variance) / margin
+	return &core.Interval{
+		Estimate: share, Low: clampToUnit(min(raw, 1) - halfWidth), High: clampToUnit(max(raw, 0) + halfWidth),
+	}
 }
 
 // unknownFraction bounds from below the share of a diluent that was never enrolled, by supposing that

@@ -37,7 +37,9 @@ func gallery(models []string, calibrations []*calibration) []core.Fingerprint {
 	if len(summaries) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(summaries, func(a, b featureSummary) int { return cmp.Compare(b.betweenShare, a.betweenShare) })
+	slices.SortStableFunc(summaries, func(a, b featureSummary) int {
+		return cmp.Compare(b.betweenShare, a.betweenShare)
+	})
 	prints := make([]core.Fingerprint, len(models))
 	for _, f := range summaries[:min(len(summaries), maxGalleryFeatures)] {
 		for i, z := range robustScores(f.means) {

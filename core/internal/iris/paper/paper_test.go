@@ -104,7 +104,10 @@ func TestRates(t *testing.T) {
 
 func TestBudgetIsTheFirstThatStaysPowerful(t *testing.T) {
 	for _, rates := range [][2]float64{{0, 0.3}, {0.05, 0.2}, {0.2, 0.35}} {
-		d := tellDesign{tellTest: &tellTest{nullRate: rates[0], alpha: 0.01, cutoffs: map[int]int{}}, candidateRate: 1, dilutedRate: rates[1]}
+		d := tellDesign{
+			tellTest: &tellTest{nullRate: rates[0], alpha: 0.01, cutoffs: map[int]int{}}, candidateRate: 1,
+			dilutedRate: rates[1],
+		}
 		want := MaxBudget
 		for d.power(want-1) >= 0.95 {
 			want--
@@ -166,7 +169,8 @@ func TestSubstitution(t *testing.T) {
 		}
 	}
 	if b.Queries > 20 || verified < 80 || named < 85 {
-		t.Errorf("%d queries verified %d of 100 honest suspects and named %d of 100 substitutes", b.Queries, verified, named)
+		t.Errorf("%d queries verified %d of 100 honest suspects and named %d of 100 substitutes",
+			b.Queries, verified, named)
 	}
 }
 
@@ -252,7 +256,8 @@ func TestSequential(t *testing.T) {
 			}
 		}
 		if alarms > 1 || caught < 19 || cheatQueries > 20*15 || wald != (honestQueries < 20*100) {
-			t.Errorf("SPRT %v, of 20: %d alarms in %d queries, %d caught in %d", wald, alarms, honestQueries, caught, cheatQueries)
+			t.Errorf("SPRT %v, of 20: %d alarms in %d queries, %d caught in %d", wald, alarms, honestQueries, caught,
+				cheatQueries)
 		}
 	}
 }
@@ -285,7 +290,8 @@ func TestUnmixStaysOnTheSimplex(t *testing.T) {
 func TestCompare(t *testing.T) {
 	p := probe(t, "digits8")
 	for other, differs := range map[string]bool{"sim-a": false, "sim-b": true} {
-		c := Compare(Answers{p, [][]string{simulate(p, 80, randomStream(4, other, 1), "sim-a"), simulate(p, 80, randomStream(4, other, 2), other)}}, 1)
+		c := Compare(Answers{p, [][]string{simulate(p, 80, randomStream(4, other, 1), "sim-a"),
+			simulate(p, 80, randomStream(4, other, 2), other)}}, 1)
 		if (c.PValue < 0.01) != differs {
 			t.Errorf("sim-a against %s: %+v", other, c)
 		}
@@ -311,7 +317,8 @@ func TestModelsThatNeverVary(t *testing.T) {
 
 func TestFewHeldOutScoresRuleOutLittle(t *testing.T) {
 	few, random := []float64{2, 3}, randomStream(5, "floor", 0)
-	if small, large := meanScoreLowerBound(few, 20, 0.05, random), meanScoreLowerBound(slices.Repeat(few, 50), 20, 0.05, random); small > 0.8 || large < 2.1 {
+	if small, large := meanScoreLowerBound(few, 20, 0.05, random),
+		meanScoreLowerBound(slices.Repeat(few, 50), 20, 0.05, random); small > 0.8 || large < 2.1 {
 		t.Errorf("the floor is %.2f after 2 scores and %.2f after 100", small, large)
 	}
 }

@@ -52,9 +52,14 @@ func Plan(models []string, probes []Answers, o Options) Design {
 	for i, answers := range probes {
 		calibrations = append(calibrations, calibrate(i, models, answers, o))
 	}
-	d := Design{PaperPlan: core.PaperPlan{PaperOptions: o.PaperOptions, OneClass: len(models) == 1, Gallery: gallery(models, calibrations)}}
+	d := Design{
+		PaperPlan: core.PaperPlan{
+			PaperOptions: o.PaperOptions, OneClass: len(models) == 1, Gallery: gallery(models, calibrations),
+		},
+	}
 	slices.SortStableFunc(calibrations, func(a, b *calibration) int {
-		return cmp.Or(cmp.Compare(a.Indeterminate, b.Indeterminate), cmp.Compare(a.Queries, b.Queries), cmp.Compare(a.tieBreak, b.tieBreak))
+		return cmp.Or(cmp.Compare(a.Indeterminate, b.Indeterminate), cmp.Compare(a.Queries, b.Queries),
+			cmp.Compare(a.tieBreak, b.tieBreak))
 	})
 	for _, t := range calibrations {
 		d.Ranking = append(d.Ranking, t.PaperProbe)
@@ -170,7 +175,8 @@ func (d *Design) useProbe(t *calibration, o Options) {
 			continue
 		}
 		pair.Power = t.power(j, d.Queries, o)
-		if other := d.Pairs[hardest]; other.Queries == 0 || cmp.Or(cmp.Compare(pair.Power, other.Power), other.Queries-pair.Queries) < 0 {
+		if other := d.Pairs[hardest]; other.Queries == 0 ||
+			cmp.Or(cmp.Compare(pair.Power, other.Power), other.Queries-pair.Queries) < 0 {
 			hardest = j
 		}
 	}
@@ -197,7 +203,9 @@ func (d *Design) setCurves(t *calibration, hardest int, o Options) {
 	pair := d.Pairs[hardest]
 	d.Power, d.Decay = pair.Power, t.pilots[hardest].curve()
 	for m := 1; m <= 2*min(max(d.Queries, pilotQueries), MaxBudget); m += 1 + m/4 {
-		d.DecayFit = append(d.DecayFit, core.BudgetPoint{Queries: m, Value: clampToUnit(math.Exp(pair.Intercept - pair.Exponent*float64(m)))})
+		d.DecayFit = append(d.DecayFit, core.BudgetPoint{
+			Queries: m, Value: clampToUnit(math.Exp(pair.Intercept - pair.Exponent*float64(m))),
+		})
 		if pair.Queries > 0 {
 			d.PowerCurve = append(d.PowerCurve, core.BudgetPoint{Queries: m, Value: t.power(hardest, m, o)})
 		}

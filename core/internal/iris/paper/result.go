@@ -67,13 +67,15 @@ func (a *Audit) testMean(r *Result) {
 	r.PValue = float64(max(resamples-below, 1)) / resamples
 	auditable := slices.ContainsFunc(a.plan.Pairs, func(p core.PaperPair) bool { return p.Queries > 0 })
 	if r.Flagged = (auditable || a.plan.OneClass) && r.MeanScore > quantile(honest, 1-o.Alpha); r.Flagged {
-		r.Source, r.Fraction = floats.MaxIdx(a.logPosterior), &core.Interval{Estimate: 1, High: 1} // assumed, not measured
+		r.Source = floats.MaxIdx(a.logPosterior)
+		r.Fraction = &core.Interval{Estimate: 1, High: 1} // assumed, not measured
 		return
 	}
 	r.Excluded = auditable
 	for j, pair := range a.plan.Pairs {
 		if pair.Queries > 0 && r.Excluded {
-			r.Excluded = r.MeanScore < meanScoreLowerBound(scoresOf(a.scorer.heldOut[j+1]), m, o.Delta, randomStream(o.Seed, "floor", j))
+			r.Excluded = r.MeanScore < meanScoreLowerBound(scoresOf(a.scorer.heldOut[j+1]), m, o.Delta,
+				randomStream(o.Seed, "floor", j))
 		}
 	}
 }
@@ -99,7 +101,8 @@ func (a *Audit) testTells(r *Result) {
 	for _, t := range a.tests {
 		p := a.pValue(t)
 		r.Tells = append(r.Tells, core.PaperTells{
-			Model: a.plan.Pairs[t.pair].Model, Tells: t.suspect.hits, HonestRate: t.honest.value(), PValue: p, Flagged: p <= a.options.Alpha,
+			Model: a.plan.Pairs[t.pair].Model, Tells: t.suspect.hits, HonestRate: t.honest.value(), PValue: p,
+			Flagged: p <= a.options.Alpha,
 		})
 		r.PValue = min(r.PValue, p)
 	}
@@ -138,7 +141,8 @@ func (a *Audit) suspectVariances() []float64 {
 	variances := make([]float64, len(a.tests))
 	for i, t := range a.tests {
 		if _, known := byThreshold[t.threshold]; !known {
-			byThreshold[t.threshold] = blockVariance(scores, t.threshold, a.variant.Block, randomStream(a.options.Seed, "blocks", 0))
+			byThreshold[t.threshold] = blockVariance(scores, t.threshold, a.variant.Block,
+				randomStream(a.options.Seed, "blocks", 0))
 		}
 		variances[i] = byThreshold[t.threshold]
 	}
@@ -169,7 +173,8 @@ func (a *Audit) attribute(r *Result, variances []float64) {
 	if heldOut := a.scorer.heldOut; r.Fraction != nil {
 		r.Gate = &core.OpenSetGate{
 			Knownness: floats.Max(observed),
-			Threshold: openSetThreshold(heldOut[0], heldOut[r.Source], r.Fraction.Estimate, len(a.seen), randomStream(a.options.Seed, "gate", 0)),
+			Threshold: openSetThreshold(heldOut[0], heldOut[r.Source], r.Fraction.Estimate, len(a.seen),
+				randomStream(a.options.Seed, "gate", 0)),
 		}
 	}
 	if r.Gate == nil || r.Gate.Knownness < r.Gate.Threshold {

@@ -14,7 +14,8 @@ var bets = [...]float64{0.05, 0.1, 0.2, 0.4, 0.7, 0.95}
 func logLikelihoodRatio(seen rate, alternative, nullRate float64) float64 {
 	inside := func(p float64) float64 { return min(max(p, 1e-6), 1-1e-6) }
 	alternative, nullRate = inside(alternative), inside(nullRate)
-	return float64(seen.hits)*math.Log(alternative/nullRate) + float64(seen.of-seen.hits)*math.Log((1-alternative)/(1-nullRate))
+	return float64(seen.hits)*math.Log(alternative/nullRate) +
+		float64(seen.of-seen.hits)*math.Log((1-alternative)/(1-nullRate))
 }
 
 // logMeanExp is the log of the mean of the values whose logs are given, and zero for none.
@@ -33,7 +34,8 @@ func logWealth(tests []pairTest, wald bool, epsilon float64) float64 {
 	var logs []float64
 	for _, t := range tests {
 		if wald {
-			logs = append(logs, logLikelihoodRatio(t.suspect, (1-epsilon)*t.nullRate+epsilon*max(t.candidateRate, t.nullRate), t.nullRate))
+			dilutedRate := (1-epsilon)*t.nullRate + epsilon*max(t.candidateRate, t.nullRate)
+			logs = append(logs, logLikelihoodRatio(t.suspect, dilutedRate, t.nullRate))
 			continue
 		}
 		for _, bet := range bets {

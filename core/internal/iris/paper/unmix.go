@@ -21,7 +21,8 @@ func newSignatures(heldOut [][]prediction) signatures {
 		mean := meanPosterior(predictions)
 		s.means = append(s.means, mean)
 		for _, r := range predictions {
-			s.noise += math.Pow(floats.Distance(r.posterior, mean, 2)/float64(len(predictions)), 2) / float64(len(heldOut))
+			deviation := floats.Distance(r.posterior, mean, 2) / float64(len(predictions))
+			s.noise += math.Pow(deviation, 2) / float64(len(heldOut))
 		}
 	}
 	s.noise = math.Sqrt(s.noise)
