@@ -5,8 +5,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"touchstone/tui/internal/ink"
-	"touchstone/tui/internal/pane"
+	"touchstone/tui/internal/draw"
+	"touchstone/tui/internal/screen"
 )
 
 // action is one thing that keys do. The table of them, in actions.go, feeds
@@ -29,11 +29,12 @@ func keys(names ...string) []string { return names }
 
 func label(text string) func(*model) string { return func(*model) string { return text } }
 
-// just adapts an action that has no direction.
-func just(do func(*model) tea.Cmd) func(*model, int) tea.Cmd {
+// noDirection adapts an action that has no direction.
+func noDirection(do func(*model) tea.Cmd) func(*model, int) tea.Cmd {
 	return func(m *model, _ int) tea.Cmd { return do(m) }
 }
 
+// whyNot says why the action cannot act now, and is empty when it can.
 func (a action) whyNot(m *model) string {
 	if a.blocked == nil {
 		return ""
@@ -41,8 +42,8 @@ func (a action) whyNot(m *model) string {
 	return a.blocked(m)
 }
 
-// act does what a key does on the present screen, or says why it cannot.
-func (m *model) act(key string) tea.Cmd {
+// runAction does what a key does on the present screen, or says why it cannot.
+func (m *model) runAction(key string) tea.Cmd {
 	elsewhere := false
 	for _, a := range m.actions {
 		i := slices.Index(a.keys, key)
@@ -51,38 +52,38 @@ func (m *model) act(key string) tea.Cmd {
 		case a.on&m.screen() == 0:
 			elsewhere = true
 		case a.whyNot(m) != "":
-			m.say(ink.Warn, a.whyNot(m))
+			m.notify(draw.Warn, a.whyNot(m))
 			return nil
 		default:
 			return a.do(m, i%2*2-1)
 		}
 	}
 	if elsewhere {
-		m.say(ink.Dim, key+" does nothing on this screen; ? lists the keys that do.")
+		m.notify(draw.Dim, key+" does nothing on this screen; ? lists the keys that do.")
 	}
 	return nil
 }
 
 // hints returns the footer's keys: those that work now.
-func (m *model) hints() []pane.Hint {
-	var hints []pane.Hint
+func (m *model) hints() []screen.Hint {
+	var hints []screen.Hint
 	for _, a := range m.actions {
 		if a.on&m.screen() != 0 && a.label != nil && a.whyNot(m) == "" && a.label(m) != "" {
-			hints = append(hints, pane.Hint{Key: a.shown, Does: a.label(m)})
+			hints = append(hints, screen.Hint{Key: a.shown, Does: a.label(m)})
 		}
 	}
 	return hints
 }
 
 func (m *model) help() tea.Cmd {
-	here, always := pane.KeyGroup{Title: "On this screen"}, pane.KeyGroup{Title: "Everywhere"}
+	here, always := screen.KeyGroup{Title: "On this screen"}, screen.KeyGroup{Title: "Everywhere"}
 	for _, a := range m.actions {
-		hint := pane.Hint{Key: a.shown, Does: a.help}
+		hint := screen.Hint{Key: a.shown, Does: a.help}
 		if a.on == everywhere {
 			always.Keys = append(always.Keys, hint)
 		} else if a.on&m.screen() != 0 {
 			here.Keys = append(here.Keys, hint)
 		}
 	}
-	return m.read("Help", func(w int) ink.Block { return pane.Help([]pane.KeyGroup{here, always}, w) })
+	return m.openPage("Help", func(w int) draw.Block { return screen.Help([]screen.KeyGroup{here, always}, w) })
 }

@@ -16,12 +16,12 @@ import (
 	"touchstone/core"
 	"touchstone/core/app"
 	"touchstone/core/endpoint"
+	"touchstone/tui/internal/draw"
 	"touchstone/tui/internal/form"
-	"touchstone/tui/internal/ink"
-	"touchstone/tui/internal/pane"
+	"touchstone/tui/internal/screen"
 )
 
-const unconfined = "Without the sandbox it runs unconfined, with your rights to files and network."
+const unconfinedWarning = "Without the sandbox it runs unconfined, with your rights to files and network."
 
 func isLocal(e app.RosterEntry) bool { return e.Endpoint.Transport == endpoint.Stdio }
 
@@ -72,13 +72,13 @@ func (m *model) admit(e app.RosterEntry) tea.Cmd {
 		fields = []*form.Field{name, header, bank, probes, budget, rate, limit}
 	}
 	known := m.stored.names(core.ArtifactReference)
-	return m.ask(form.Form{
+	return m.openForm(form.Form{
 		Title:  "Admit " + e.Endpoint.String(),
 		Intro:  "This records how the server behaves today, as the thing to trust. First it only lists the tools, and you see what would be called.",
 		Fields: fields,
 		Warning: func() string {
-			return strings.TrimSpace(when(isLocal(e) && !sandbox.On(), unconfined) +
-				when(slices.Contains(known, name.Value()), " That name is in use: this becomes its next version."))
+			return strings.TrimSpace(textIf(isLocal(e) && !sandbox.On(), unconfinedWarning) +
+				textIf(slices.Contains(known, name.Value()), " That name is in use: this becomes its next version."))
 		},
 	}, "list its tools", func() (tea.Cmd, error) {
 		req := app.AdmitRequest{
@@ -96,9 +96,9 @@ func (m *model) admit(e app.RosterEntry) tea.Cmd {
 
 // startAdmission opens an admission and lists the tools. One that would use a
 // real account goes no further than that until tools are chosen.
-func (m *model) startAdmission(req app.AdmitRequest, then ...reply) tea.Cmd {
+func (m *model) startAdmission(req app.AdmitRequest, then ...modelChange) tea.Cmd {
 	a := m.app
-	return m.begin("Starting the admission", func(ctx context.Context) (*app.Live, error) {
+	return m.startSession("Starting the admission", func(ctx context.Context) (*app.Live, error) {
 		live, err := a.Admit(ctx, req)
 		if errors.Is(err, app.ErrCredentialed) {
 			req.DryRun = true
@@ -106,8 +106,8 @@ func (m *model) startAdmission(req app.AdmitRequest, then ...reply) tea.Cmd {
 		}
 		return live, err
 	}, append(then, func(m *model) tea.Cmd {
-		if m.watch.admit = &req; req.DryRun {
-			m.say(ink.Warn, "It carries a credential, so nothing is probed until you choose tools with t.")
+		if m.active.admit = &req; req.DryRun {
+			m.notify(draw.Warn, "It carries a credential, so nothing is probed until you choose tools with t.")
 		}
 		return m.stepOnce()
 	})...)
@@ -115,11 +115,11 @@ func (m *model) startAdmission(req app.AdmitRequest, then ...reply) tea.Cmd {
 
 // chooseTools starts the admission afresh, for the tools that are switched on.
 func (m *model) chooseTools() tea.Cmd {
-	w := m.watch
+	w := m.active
 	w.running = false
 	req, tools := *w.admit, w.head.Admission.Tools
 	fields := each(tools, func(t core.AdmittedTool) *form.Field {
-		return form.Toggle(t.Tool, t.Skipped == "" && !req.DryRun, cmp.Or(when(t.ReadOnly, "read-only"), "may write"))
+		return form.Toggle(t.Tool, t.Skipped == "" && !req.DryRun, cmp.Or(textIf(t.ReadOnly, "read-only"), "may write"))
 	})
 	chosen := func(keep func(core.AdmittedTool) bool) (names []string) {
 		for i, t := range tools {
@@ -130,13 +130,13 @@ func (m *model) chooseTools() tea.Cmd {
 		return names
 	}
 	writes := func(t core.AdmittedTool) bool { return !t.ReadOnly && !req.Sandbox }
-	return m.ask(form.Form{
+	return m.openForm(form.Form{
 		Title: "Choose the tools to probe", Intro: "Every card is pinned, whatever you choose. With none, no tool is called.", Fields: fields,
 		Warning: func() string {
 			if n := len(chosen(writes)); n > 0 {
-				return fmt.Sprintf("%s not marked read-only will be called many times, with real effects.", pane.Count(n, "tool"))
+				return fmt.Sprintf("%s not marked read-only will be called many times, with real effects.", screen.Count(n, "tool"))
 			}
-			return when(w.admit.DryRun, "Probes spend a real account's quota, and its replies are stored.")
+			return textIf(w.admit.DryRun, "Probes spend a real account's quota, and its replies are stored.")
 		},
 	}, "use these", func() (tea.Cmd, error) {
 		req := req
@@ -144,18 +144,18 @@ func (m *model) chooseTools() tea.Cmd {
 		if req.CardsOnly = len(req.Tools) == 0; req.CardsOnly {
 			req.ProbesFile = ""
 		}
-		return m.startAdmission(req, func(m *model) tea.Cmd { return m.discard(w) }), nil
+		return m.startAdmission(req, func(m *model) tea.Cmd { return m.deletePreview(w) }), nil
 	})
 }
 
-// discard deletes a session that only listed tools.
-func (m *model) discard(w *watch) tea.Cmd {
+// deletePreview deletes a session that only listed tools.
+func (m *model) deletePreview(w *activeSession) tea.Cmd {
 	a := m.app
-	return m.work.do(func(context.Context) reply {
+	return m.work.do(func(context.Context) modelChange {
 		err := cmp.Or(w.live.Close(), a.RemoveSessions(w.head.Session.ID))
 		return func(m *model) tea.Cmd {
 			if err != nil {
-				m.say(ink.Warn, "The earlier preview stays among the sessions: "+err.Error())
+				m.notify(draw.Warn, "The earlier preview stays among the sessions: "+err.Error())
 			}
 			return nil
 		}
@@ -165,7 +165,7 @@ func (m *model) discard(w *watch) tea.Cmd {
 // addMask asks for a part of a tool's replies to leave out, starting from
 // where the witness on screen differs.
 func (m *model) addMask() tea.Cmd {
-	w, a := m.watch, m.app
+	w, a := m.active, m.app
 	req := app.MaskRequest{Tool: w.tool}
 	if m.screen() == onAdmission {
 		t, _ := w.admission().Selected()
@@ -180,23 +180,23 @@ func (m *model) addMask() tea.Cmd {
 	pattern := form.Text("Pattern", "", "the whole value").Help("A regular expression for the part of a text that varies.")
 	width := form.Text("Band", "", "none").Help("How far a number may move, such as 0.5 or 2%.")
 	why := form.Text("Why", "", "")
-	return m.ask(form.Form{
+	return m.openForm(form.Form{
 		Title:  "Mask a part of " + req.Tool,
 		Intro:  "What is masked is no longer compared, so a change there passes. This stores the next version of " + name + ".",
 		Fields: []*form.Field{where, pattern, width, why},
 	}, "mask it", func() (tea.Cmd, error) {
 		req := app.MaskRequest{Tool: req.Tool, Path: where.Value(), Pattern: pattern.Value(), Width: width.Value(), Why: why.Value()}
-		return m.edit("Adding the mask", func(context.Context) (reply, error) {
+		return m.startStoreTask("Adding the mask", func(context.Context) (modelChange, error) {
 			_, err := a.AddMask(name, req)
-			return told("Masked, for verifications from now on."), err
+			return notifySuccess("Masked, for verifications from now on."), err
 		}), nil
 	})
 }
 
 // removeMask offers the masks that the reference has now.
 func (m *model) removeMask() tea.Cmd {
-	a, name := m.app, m.watch.head.Session.Subject
-	return m.await("Reading the masks", func(context.Context) (reply, error) {
+	a, name := m.app, m.active.head.Session.Subject
+	return m.startTask("Reading the masks", func(context.Context) (modelChange, error) {
 		tools, err := a.Masks(name)
 		var ids, labels []string
 		for _, t := range tools {
@@ -206,16 +206,16 @@ func (m *model) removeMask() tea.Cmd {
 		}
 		return func(m *model) tea.Cmd {
 			if len(ids) == 0 {
-				m.say(ink.Warn, name+" has no masks.")
+				m.notify(draw.Warn, name+" has no masks.")
 				return nil
 			}
 			mask := form.Choice("Mask", "", labels...)
 			f := form.Form{Title: "Remove a mask", Intro: "That part is compared again. This stores the next version of " + name + ".", Fields: []*form.Field{mask}}
-			return m.ask(f, "remove it", func() (tea.Cmd, error) {
+			return m.openForm(f, "remove it", func() (tea.Cmd, error) {
 				id := ids[mask.Index()]
-				return m.edit("Removing the mask", func(context.Context) (reply, error) {
+				return m.startStoreTask("Removing the mask", func(context.Context) (modelChange, error) {
 					_, err := a.RemoveMask(name, id)
-					return told("Removed, for verifications from now on."), err
+					return notifySuccess("Removed, for verifications from now on."), err
 				}), nil
 			})
 		}, err

@@ -8,16 +8,17 @@ import (
 	"touchstone/core/app"
 )
 
-// The functions here give an action its label, or say why it cannot act now.
+// A function here whose name ends in Label gives an action its label in the footer. One whose
+// name starts with need says what the action lacks, and is empty when the action can go ahead.
 
-func trustLabel(m *model) string { return cmp.Or(when(m.choseLLM(), "enroll"), "admit") }
+func recordLabel(m *model) string { return cmp.Or(textIf(m.llmIsChosen(), "enroll"), "admit") }
 
-func questionLabel(m *model) string { return cmp.Or(when(m.choseLLM(), "audit"), "verify") }
+func checkLabel(m *model) string { return cmp.Or(textIf(m.llmIsChosen(), "audit"), "verify") }
 
-func pairLabel(m *model) string { return cmp.Or(when(m.choseLLM(), "compare"), "diff") }
+func pairLabel(m *model) string { return cmp.Or(textIf(m.llmIsChosen(), "compare"), "diff") }
 
 func runLabel(m *model) string {
-	switch w := m.watch; {
+	switch w := m.active; {
 	case w.running:
 		return "pause"
 	case w.at != atHead:
@@ -28,21 +29,21 @@ func runLabel(m *model) string {
 	return "run"
 }
 
-func paceLabel(m *model) string { return when(m.watch.running, "pace") }
+func paceLabel(m *model) string { return textIf(m.active.running, "pace") }
 
-func scrubLabel(m *model) string { return when(m.screen()&(onAdmission|onEnrolment) == 0, "scrub") }
+func scrubLabel(m *model) string { return textIf(m.screen()&(onAdmission|onEnrolment) == 0, "scrub") }
 
-func gatesLabel(m *model) string { return when(!m.watch.gates, "gates") }
+func gatesLabel(m *model) string { return textIf(!m.active.gates, "gates") }
 
 func nextLabel(m *model) string {
-	if m.watch.shown.Verification == nil {
+	if m.active.shown.Verification == nil {
 		return "probe"
 	}
-	return when(len(m.watch.run().Tools()) > 1, "tool")
+	return textIf(len(m.active.run().Tools()) > 1, "tool")
 }
 
-// when returns text if the condition holds, and else nothing.
-func when(condition bool, text string) string {
+// textIf returns text if the condition holds, and else nothing.
+func textIf(condition bool, text string) string {
 	if condition {
 		return text
 	}
@@ -50,82 +51,82 @@ func when(condition bool, text string) string {
 }
 
 func needSteps(m *model) string {
-	return when(m.watch.head.Done && m.watch.at == atHead, "The run is finished. ← looks back, and r starts it again.")
+	return textIf(m.active.head.Done && m.active.at == atHead, "The run is finished. ← looks back, and r starts it again.")
 }
 
 func needLog(m *model) string {
-	return when(m.watch.head.Step == 0, "There is no step to look back at yet. n takes one.")
+	return textIf(m.active.head.Step == 0, "There is no step to look back at yet. n takes one.")
 }
 
 func needWitnesses(m *model) string {
-	return when(len(m.watch.head.Verification.WitnessSteps) == 0, "There is no witness: no probe has been answered differently time after time.")
+	return textIf(len(m.active.head.Verification.WitnessSteps) == 0, "There is no witness: no probe has been answered differently time after time.")
 }
 
 func needWitness(m *model) string {
-	witness := m.watch.run().Check().Witness
+	witness := m.active.run().Check().Witness
 	if witness != nil && len(witness.Calls) == 0 {
 		return "This witness is about the server's start, so it has no input to shrink."
 	}
-	return when(witness == nil, "No witness is selected. w goes to one, if there is any.")
+	return textIf(witness == nil, "No witness is selected. w goes to one, if there is any.")
 }
 
 func needWhatIf(m *model) string {
-	return when(m.watch.whatIf == core.Scoring{}, "These are the run's own settings.")
+	return textIf(m.active.whatIf == core.Scoring{}, "These are the run's own settings.")
 }
 
-func needRivals(m *model) string {
-	return when(len(m.watch.shown.Verification.Candidates) < 2, "There is only one candidate.")
+func needSeveralCandidates(m *model) string {
+	return textIf(len(m.active.shown.Verification.Candidates) < 2, "There is only one candidate.")
 }
 
 func needPinned(m *model) string {
-	return when(!m.watch.toolPinned && !m.watch.candidatePinned, "The selection is following the run already.")
+	return textIf(!m.active.toolPinned && !m.active.candidatePinned, "The selection is following the run already.")
 }
 
 func needSession(m *model) string {
 	_, ok := m.session()
-	return when(!ok, "No session is selected.")
+	return textIf(!ok, "No session is selected.")
 }
 
-func needWayBack(m *model) string {
-	return when(m.screen() == onEndpoints && m.endpoints.Filter == "" && len(m.endpoints.Marked) == 0, "This is the first screen. q quits.")
+func needPreviousScreen(m *model) string {
+	return textIf(m.screen() == onEndpoints && m.endpoints.Filter == "" && len(m.endpoints.Marked) == 0, "This is the first screen. q quits.")
 }
 
 func needEndpoint(m *model) string {
 	_, ok := m.endpoints.Selected()
-	return when(!ok, "No endpoint is selected. + adds one.")
+	return textIf(!ok, "No endpoint is selected. + adds one.")
 }
 
 func needOneKind(m *model) string {
-	chosen := m.chosen()
+	chosen := m.chosenEndpoints()
 	if len(chosen) == 0 {
 		return "No endpoint is selected. + adds one."
 	}
-	return when(slices.Contains(each(chosen, isLLM), !isLLM(chosen[0])), "MCP servers and LLMs are marked together. Esc clears the marks.")
+	return textIf(slices.Contains(each(chosen, isLLM), !isLLM(chosen[0])), "MCP servers and LLMs are marked together. Esc clears the marks.")
 }
 
-func needTrustees(m *model) string {
-	return cmp.Or(needOneKind(m), when(!m.choseLLM() && len(m.chosen()) > 1, "Servers are admitted one at a time. Esc clears the marks."))
+func needRecordable(m *model) string {
+	return cmp.Or(needOneKind(m), textIf(!m.llmIsChosen() && len(m.chosenEndpoints()) > 1, "Servers are admitted one at a time. Esc clears the marks."))
 }
 
-func needSuspects(m *model) string {
-	if m.choseLLM() {
-		return cmp.Or(needOneKind(m), when(len(m.chosen())+len(m.stored.versions[core.ArtifactPlan]) == 1, needLibrary(m)))
+func needCheckable(m *model) string {
+	if m.llmIsChosen() {
+		return cmp.Or(needOneKind(m), textIf(len(m.chosenEndpoints())+len(m.stored.versions[core.ArtifactPlan]) == 1, needLibrary(m)))
 	}
-	return cmp.Or(needOneKind(m), when(len(m.stored.versions[core.ArtifactReference]) == 0, "There is nothing to verify against yet. First admit a server that you trust, with a."))
+	return cmp.Or(needOneKind(m), textIf(len(m.stored.versions[core.ArtifactReference]) == 0, "There is nothing to verify against yet. First admit a server that you trust, with a."))
 }
 
 func needLibrary(m *model) string {
-	return when(len(m.stored.versions[core.ArtifactLibrary]) == 0, "No model is on record yet. First enroll those that you trust, with a.")
+	return textIf(len(m.stored.versions[core.ArtifactLibrary]) == 0, "No model is on record yet. First enroll those that you trust, with a.")
 }
 
 func needPair(m *model) string {
-	return cmp.Or(needOneKind(m), when(len(m.chosen()) != 2, "Mark two endpoints with space: the trusted one first, then the suspect."))
+	return cmp.Or(needOneKind(m), textIf(len(m.chosenEndpoints()) != 2, "Mark two endpoints with space: the trusted one first, then the suspect."))
 }
 
 func needTyped(m *model) string {
 	selected, _ := m.endpoints.Selected()
 	e, _ := m.stored.entry(selected.ID)
-	return when(!e.Typed, "Only an endpoint that was added with + can be removed here.")
+	return textIf(!e.Typed, "Only an endpoint that was added with + can be removed here.")
 }
 
 func needConfigured(m *model) string {
@@ -138,7 +139,7 @@ func needConfigured(m *model) string {
 }
 
 func needPreview(m *model) string {
-	switch w := m.watch; {
+	switch w := m.active; {
 	case w.admit == nil || w.head.Calls > 0 || w.head.Done && !w.admit.DryRun:
 		return "Tools are chosen before the first call of a new admission."
 	case len(w.head.Admission.Tools) == 0:
@@ -162,30 +163,30 @@ func needReference(m *model) string {
 }
 
 func needAdmitted(m *model) string {
-	return cmp.Or(needReference(m), when(len(m.entriesOf(m.watch.head.Session.Subject)) == 0, "Its endpoint is not listed."))
+	return cmp.Or(needReference(m), textIf(len(m.entriesOf(m.active.head.Session.Subject)) == 0, "Its endpoint is not listed."))
 }
 
 func needChange(m *model) string {
 	s, _ := m.session()
 	verdict := s.Verdict
-	if w := m.watch; w != nil {
+	if w := m.active; w != nil {
 		verdict = w.head.Verification.Candidates[w.candidate].Verdict
 	}
-	return cmp.Or(needSession(m), needReference(m), when(s.Kind != core.KindVerify || verdict == core.Verified, "No change was found here, so there is none to approve."))
+	return cmp.Or(needSession(m), needReference(m), textIf(s.Kind != core.KindVerify || verdict == core.Verified, "No change was found here, so there is none to approve."))
 }
 
 func needEnrolled(m *model) string {
-	return cmp.Or(when(!m.watch.head.Done, "The enrolment must finish first."), needLibrary(m))
+	return cmp.Or(textIf(!m.active.head.Done, "The enrolment must finish first."), needLibrary(m))
 }
 
 func needAbstention(m *model) string {
-	return when(m.watch.head.Verdict != core.Abstained, "Only an audit that abstained can have been cut short.")
+	return textIf(m.active.head.Verdict != core.Abstained, "Only an audit that abstained can have been cut short.")
 }
 
 func needPlot(m *model) string {
 	if m.screen() == onSessions && needSession(m) != "" {
 		return needSession(m)
 	}
-	snap, _ := m.onShow()
-	return when(len(app.PlotKinds(snap)) == 0 || m.screen()&inSession != 0 && snap.Step == 0 && !snap.Done, "There is nothing to plot yet.")
+	snap, _ := m.snapshotOnScreen()
+	return textIf(len(app.PlotKinds(snap)) == 0 || m.screen()&inSession != 0 && snap.Step == 0 && !snap.Done, "There is nothing to plot yet.")
 }

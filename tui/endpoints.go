@@ -9,13 +9,13 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"touchstone/core/app"
+	"touchstone/tui/internal/draw"
 	"touchstone/tui/internal/form"
-	"touchstone/tui/internal/ink"
-	"touchstone/tui/internal/pane"
+	"touchstone/tui/internal/screen"
 )
 
-// chosen returns the marked endpoints in the order of marking, or else the selected one.
-func (m *model) chosen() []app.RosterEntry {
+// chosenEndpoints returns the marked endpoints in the order of marking, or else the selected one.
+func (m *model) chosenEndpoints() []app.RosterEntry {
 	ids := m.endpoints.Marked
 	if selected, ok := m.endpoints.Selected(); ok && len(ids) == 0 {
 		ids = []string{selected.ID}
@@ -31,10 +31,9 @@ func (m *model) chosen() []app.RosterEntry {
 
 func isLLM(e app.RosterEntry) bool { return e.Endpoint.IsLLM() }
 
-func (m *model) choseLLM() bool { return slices.ContainsFunc(m.chosen(), isLLM) }
+func (m *model) llmIsChosen() bool { return slices.ContainsFunc(m.chosenEndpoints(), isLLM) }
 
-// asTyped gives a listed spelling the secrets that it was typed with, which
-// only this process knows.
+// asTyped returns a listed spelling as it was typed, with its secrets, which only this process knows.
 func (m *model) asTyped(spelling string) string { return cmp.Or(m.typed[spelling], spelling) }
 
 func (m *model) spellings(entries []app.RosterEntry) []string {
@@ -52,46 +51,48 @@ func (m *model) toggleMark() tea.Cmd {
 	return m.move(1)
 }
 
-// trust records the chosen endpoints.
-func (m *model) trust() tea.Cmd {
-	if m.choseLLM() {
-		return m.enroll(m.chosen())
+// admitOrEnroll records the chosen endpoints.
+func (m *model) admitOrEnroll() tea.Cmd {
+	if m.llmIsChosen() {
+		return m.enroll(m.chosenEndpoints())
 	}
-	return m.admit(m.chosen()[0])
+	return m.admit(m.chosenEndpoints()[0])
 }
 
-// question checks the chosen endpoints against what was recorded.
-func (m *model) question() tea.Cmd {
-	if m.choseLLM() {
-		return m.audit(m.chosen())
+// verifyOrAudit checks the chosen endpoints against what was recorded.
+func (m *model) verifyOrAudit() tea.Cmd {
+	if m.llmIsChosen() {
+		return m.audit(m.chosenEndpoints())
 	}
-	return m.verify(m.chosen())
+	return m.verify(m.chosenEndpoints())
 }
 
-// obvious questions what is on record or among several, and records the rest.
-func (m *model) obvious() tea.Cmd {
-	chosen := m.chosen()
-	if needSuspects(m) == "" && (chosen[0].Reference != "" || chosen[0].Last != nil || len(chosen) > 1 && !m.choseLLM()) {
-		return m.question()
+// checkOrRecord does what Enter does. It checks an endpoint that has a reference or an earlier check, and
+// several marked servers. It admits or enrolls any other.
+func (m *model) checkOrRecord() tea.Cmd {
+	chosen := m.chosenEndpoints()
+	if needCheckable(m) == "" && (chosen[0].Reference != "" || chosen[0].Last != nil || len(chosen) > 1 && !m.llmIsChosen()) {
+		return m.verifyOrAudit()
 	}
-	if why := needTrustees(m); why != "" {
-		m.say(ink.Warn, why)
+	if why := needRecordable(m); why != "" {
+		m.notify(draw.Warn, why)
 		return nil
 	}
-	return m.trust()
+	return m.admitOrEnroll()
 }
 
-func (m *model) pairUp() tea.Cmd {
-	if m.choseLLM() {
-		return m.compare(m.chosen())
+// diffOrCompare sets the two marked endpoints side by side.
+func (m *model) diffOrCompare() tea.Cmd {
+	if m.llmIsChosen() {
+		return m.compare(m.chosenEndpoints())
 	}
-	return m.diff(m.chosen())
+	return m.diff(m.chosenEndpoints())
 }
 
 func (m *model) addEndpoint() tea.Cmd {
 	spelling := form.Text("Endpoint", "", "")
 	a := m.app
-	return m.ask(form.Form{
+	return m.openForm(form.Form{
 		Title: "Add an endpoint",
 		Intro: "A local MCP server:   cmd:npx -y some-server {workspace}\n" +
 			"A remote one:         https://example.com/mcp\n" +
@@ -102,11 +103,11 @@ func (m *model) addEndpoint() tea.Cmd {
 		if typed == "" {
 			return nil, errors.New("type an endpoint in one of the ways above")
 		}
-		return m.edit("Adding it", func(context.Context) (reply, error) {
+		return m.startStoreTask("Adding it", func(context.Context) (modelChange, error) {
 			listed, err := a.Remember(typed)
 			return func(m *model) tea.Cmd {
 				m.typed[listed], m.endpoints.Cursor, m.endpoints.Filter = typed, listed, ""
-				return told("Added.")(m)
+				return notifySuccess("Added.")(m)
 			}, err
 		}), nil
 	})
@@ -116,7 +117,7 @@ func (m *model) forgetEndpoint() tea.Cmd {
 	a := m.app
 	selected, _ := m.endpoints.Selected()
 	return m.confirm("Remove the endpoint", selected.Spelling+"\n\nIt leaves this list. Its references and sessions stay.", "remove", func() tea.Cmd {
-		return m.edit("Removing it", func(context.Context) (reply, error) { return told("Removed."), a.Forget(selected.ID) })
+		return m.startStoreTask("Removing it", func(context.Context) (modelChange, error) { return notifySuccess("Removed."), a.Forget(selected.ID) })
 	})
 }
 
@@ -125,13 +126,13 @@ func (m *model) scan() tea.Cmd {
 	question := "This starts every configured server that was admitted, one at a time, and sends it the probes of its reference.\n\n" +
 		"One that was admitted without the sandbox runs unconfined. One whose command changed is not started."
 	return m.confirm("Verify every configured server", question, "scan", func() tea.Cmd {
-		return m.edit("Scanning", func(ctx context.Context) (reply, error) {
+		return m.startStoreTask("Scanning", func(ctx context.Context) (modelChange, error) {
 			scan, err := a.Scan(ctx, app.ScanRequest{Config: config})
-			findings := each(scan.Servers, func(s app.Scanned) pane.Finding {
-				return pane.Finding{Name: s.Endpoint.String(), Verdict: s.Verdict, Reason: wording.Reword(s.Reason)}
+			findings := each(scan.Servers, func(s app.Scanned) screen.Finding {
+				return screen.Finding{Name: s.Endpoint.String(), Verdict: s.Verdict, Reason: wording.Reword(s.Reason)}
 			})
 			return func(m *model) tea.Cmd {
-				return m.read("Scan", func(w int) ink.Block { return pane.Scan(scan.Verdict, wording.Reword(scan.Reason), findings, w) })
+				return m.openPage("Scan", func(w int) draw.Block { return screen.Scan(scan.Verdict, wording.Reword(scan.Reason), findings, w) })
 			}, err
 		})
 	})

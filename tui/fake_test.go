@@ -23,10 +23,10 @@ type scripted struct {
 	hang bool
 	fail error
 
-	mu            sync.Mutex
-	step, stepped int
-	closed        bool
-	asked         []core.Call
+	mu               sync.Mutex
+	step, onStepDone int
+	closed           bool
+	asked            []core.Call
 }
 
 func (s *scripted) Snapshot() core.Snapshot {
@@ -42,7 +42,7 @@ func (s *scripted) Step(ctx context.Context, _ core.Pace) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stepped++; s.fail == nil {
+	if s.onStepDone++; s.fail == nil {
 		s.step = min(s.step+1, s.steps)
 	}
 	return s.fail
@@ -117,7 +117,7 @@ var someDay = time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)
 func scriptedVerification(name namer, candidates, tools, probes int) *scripted {
 	const witnessStep = 21
 	toolName := func(i int) string {
-		return name([]string{"move_file", "read_file", "list_directory", "search_files"}[i%4] + when(i >= 4, fmt.Sprint(i)))
+		return name([]string{"move_file", "read_file", "list_directory", "search_files"}[i%4] + textIf(i >= 4, fmt.Sprint(i)))
 	}
 	curves := make([][]core.CurvePoint, 2*tools)
 	for i := range curves {

@@ -17,11 +17,11 @@ import (
 	"touchstone/tui/internal/form"
 )
 
-// onShow returns the snapshot on screen, and the plot that resembles it most.
-func (m *model) onShow() (core.Snapshot, app.PlotRequest) {
+// snapshotOnScreen returns the snapshot on screen, and the plot that resembles it most.
+func (m *model) snapshotOnScreen() (core.Snapshot, app.PlotRequest) {
 	var snap core.Snapshot
 	var req app.PlotRequest
-	switch w := m.watch; m.screen() {
+	switch w := m.active; m.screen() {
 	case onSessions:
 		snap.Session, _ = m.sessions.Selected()
 		req.Kind = "drift"
@@ -41,16 +41,16 @@ func (m *model) onShow() (core.Snapshot, app.PlotRequest) {
 	return snap, req
 }
 
-// wrote is the reply of a task that made a file.
-func wrote(path string) reply {
+// notifyWritten is the model change of a task that made a file.
+func notifyWritten(path string) modelChange {
 	if whole, err := filepath.Abs(path); err == nil {
 		path = whole
 	}
-	return told("Wrote " + path)
+	return notifySuccess("Wrote " + path)
 }
 
-// unused returns an error unless path is free: the UI replaces no file.
-func unused(path string) error {
+// checkPathIsFree returns an error unless path is free: the UI replaces no file.
+func checkPathIsFree(path string) error {
 	if path == "" {
 		return errors.New("the file has no name")
 	}
@@ -62,16 +62,16 @@ func unused(path string) error {
 
 func (m *model) plot() tea.Cmd {
 	a := m.app
-	snap, req := m.onShow()
-	return m.await("Plotting", func(context.Context) (reply, error) {
+	snap, req := m.snapshotOnScreen()
+	return m.startTask("Plotting", func(context.Context) (modelChange, error) {
 		path, err := a.SavePlot(snap, req, ".")
-		return wrote(path), err
+		return notifyWritten(path), err
 	})
 }
 
 func (m *model) choosePlot() tea.Cmd {
 	a := m.app
-	snap, shown := m.onShow()
+	snap, shown := m.snapshotOnScreen()
 	kind := form.Choice("Plot", shown.Kind, app.PlotKinds(snap)...)
 	slide := form.Toggle("For slides", false, "16:9, with large type")
 	file := form.Text("File", "", "a PNG under a fresh name").Help("A name that ends in .png, .svg or .pdf.")
@@ -80,15 +80,15 @@ func (m *model) choosePlot() tea.Cmd {
 	if shown.Tool != "" {
 		fields = append(fields, narrow)
 	}
-	return m.ask(form.Form{Title: "Write a plot", Fields: fields}, "write", func() (tea.Cmd, error) {
-		req, path := app.PlotRequest{Kind: kind.Value(), Slide: slide.On(), Tool: when(narrow.On(), shown.Tool)}, file.Value()
-		return m.await("Plotting", func(context.Context) (_ reply, err error) {
+	return m.openForm(form.Form{Title: "Write a plot", Fields: fields}, "write", func() (tea.Cmd, error) {
+		req, path := app.PlotRequest{Kind: kind.Value(), Slide: slide.On(), Tool: textIf(narrow.On(), shown.Tool)}, file.Value()
+		return m.startTask("Plotting", func(context.Context) (_ modelChange, err error) {
 			if path == "" {
 				path, err = a.SavePlot(snap, req, ".")
-			} else if err = unused(path); err == nil {
+			} else if err = checkPathIsFree(path); err == nil {
 				err = a.Plot(snap, req, path)
 			}
-			return wrote(path), err
+			return notifyWritten(path), err
 		}), nil
 	})
 }
@@ -124,12 +124,12 @@ func (m *model) export() tea.Cmd {
 	ways := m.exportables(s)
 	what := form.Choice("What", "", each(ways, func(x exportable) string { return x.label })...)
 	file := form.Text("File", "", "named after the session")
-	return m.ask(form.Form{Title: "Export", Fields: []*form.Field{what, file}}, "export", func() (tea.Cmd, error) {
+	return m.openForm(form.Form{Title: "Export", Fields: []*form.Field{what, file}}, "export", func() (tea.Cmd, error) {
 		way, path := ways[what.Index()], file.Value()
 		if path == "" {
 			path = strings.Map(fileRune, string(s.Kind)+"-"+s.ID) + way.extension
 		}
-		return m.write(s, way, path), nil
+		return m.exportWithWarning(s, way, path), nil
 	})
 }
 
@@ -142,29 +142,29 @@ func fileRune(r rune) rune {
 	return '-'
 }
 
-// write exports, after a warning if the replies may be private.
-func (m *model) write(s core.Session, way exportable, path string) tea.Cmd {
+// exportWithWarning exports a session, and asks first if its replies may be private.
+func (m *model) exportWithWarning(s core.Session, way exportable, path string) tea.Cmd {
 	a := m.app
 	if way.format != "" {
 		way.kind, way.name = app.KindSession, s.ID
 	}
-	return m.await("Exporting", func(ctx context.Context) (reply, error) {
+	return m.startTask("Exporting", func(ctx context.Context) (modelChange, error) {
 		x, err := a.Export(way.kind, way.name)
 		if err != nil {
 			return nil, err
 		}
-		save := func(context.Context) (reply, error) { return wrote(path), saveExport(a, x, way, path) }
+		save := func(context.Context) (modelChange, error) { return notifyWritten(path), saveExport(a, x, way, path) }
 		if x.Warning == "" {
 			return save(ctx)
 		}
 		return func(m *model) tea.Cmd {
-			return m.confirm("Export private replies?", x.Warning, "export", func() tea.Cmd { return m.await("Exporting", save) })
+			return m.confirm("Export private replies?", x.Warning, "export", func() tea.Cmd { return m.startTask("Exporting", save) })
 		}, nil
 	})
 }
 
 func saveExport(a *app.App, x *app.Export, way exportable, path string) error {
-	if err := unused(path); err != nil {
+	if err := checkPathIsFree(path); err != nil {
 		return err
 	}
 	if way.format == "" {
@@ -182,11 +182,11 @@ func (m *model) importFile() tea.Cmd {
 	a := m.app
 	file := form.Text("File", "", "").Help("An exported reference, library, plan or session. Nothing that it names is started.")
 	name := form.Text("Name", "", "its own").Help("Another name for a reference or a library.")
-	return m.ask(form.Form{Title: "Import", Fields: []*form.Field{file, name}}, "import", func() (tea.Cmd, error) {
+	return m.openForm(form.Form{Title: "Import", Fields: []*form.Field{file, name}}, "import", func() (tea.Cmd, error) {
 		req := app.ImportRequest{Path: file.Value(), Name: name.Value()}
-		return m.edit("Importing", func(context.Context) (reply, error) {
+		return m.startStoreTask("Importing", func(context.Context) (modelChange, error) {
 			got, err := a.Import(req)
-			return told(fmt.Sprintf("The %s %s is in the store.", got.Kind, got.Name)), err
+			return notifySuccess(fmt.Sprintf("The %s %s is in the store.", got.Kind, got.Name)), err
 		}), nil
 	})
 }

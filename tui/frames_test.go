@@ -15,8 +15,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"touchstone/core"
-	"touchstone/tui/internal/ink"
-	"touchstone/tui/internal/pane"
+	"touchstone/tui/internal/draw"
+	"touchstone/tui/internal/screen"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden frames")
@@ -62,8 +62,8 @@ func someSessions(h *harness, name namer) {
 
 func someEndpoints(h *harness, name namer) {
 	last := core.Session{Started: someDay, Progress: core.Progress{Reason: name("It answered probe 21 differently.")}}
-	h.endpoints.Newcomer, h.endpoints.Problems = false, []string{name("other.json: line 3: a comma is missing")}
-	h.endpoints.Endpoints = []pane.Endpoint{
+	h.endpoints.StoreIsEmpty, h.endpoints.Problems = false, []string{name("other.json: line 3: a comma is missing")}
+	h.endpoints.Endpoints = []screen.Endpoint{
 		{ID: "1", Name: name("files"), Spelling: name("cmd:files-server"), Source: name("config.json"), Transport: "stdio", Trusted: name("files"), Last: &last, Verdict: core.Refused},
 		{ID: "2", Name: name("search"), Spelling: name("https://search.invalid/mcp"), Source: name("config.json"), Transport: "http", Trusted: "search", Changed: true},
 		{ID: "3", Name: name("openai:large"), Source: "typed", Transport: "openai", LLM: true},
@@ -111,7 +111,7 @@ func TestTheAuditScreenHidesARankingThatContradictsTheDiluent(t *testing.T) {
 	for substitute, shown := range map[string]bool{"twin": true, "cheap": false} {
 		ranking := []core.ModelOdds{{Model: "twin", Share: 0.9}, {Model: "cheap", Share: 0.1}}
 		snap := core.Snapshot{Step: 1, Audit: &core.Audit{Substitute: substitute, Likeliest: ranking}}
-		frame := new(ink.Theme).Render(pane.Audit{Snapshot: snap}.Draw(ink.Size{W: 100, H: 30}))
+		frame := new(draw.Theme).Render(screen.Audit{Snapshot: snap}.Draw(draw.Size{W: 100, H: 30}))
 		if strings.Contains(frame, "90%") != shown {
 			t.Errorf("with the substitute %q:\n%s", substitute, frame)
 		}
@@ -175,7 +175,7 @@ func checkFrame(t *testing.T, frame string, w, h int) {
 		if got := ansi.StringWidth(row); got != w {
 			t.Fatalf("%d×%d: row %d is %d wide:\n%s", w, h, i, got, frame)
 		}
-		inBody := i >= 1 && i <= pane.Layout(ink.Size{W: w, H: h}).Body.H
+		inBody := i >= 1 && i <= screen.Layout(draw.Size{W: w, H: h}).Body.H
 		if runes := []rune(row); inBody && (!strings.ContainsRune("╭│╰", runes[0]) || !strings.ContainsRune("╮│╯", runes[len(runes)-1])) {
 			t.Fatalf("%d×%d: the frame of row %d is broken:\n%s", w, h, i, frame)
 		}
@@ -185,13 +185,13 @@ func checkFrame(t *testing.T, frame string, w, h int) {
 func TestASmallWindowSaysSoAndTakesNoKeyButQuit(t *testing.T) {
 	live := scriptedVerification(plainly, 2, 1, 59)
 	h := newHarness(t, live)
-	for w := range pane.MinWidth {
+	for w := range screen.MinWidth {
 		h.send(tea.WindowSizeMsg{Width: w, Height: w / 3})
 		if rows := strings.Count(h.View(), "\n"); rows > w/3 {
 			t.Errorf("%d×%d has %d line ends", w, w/3, rows)
 		}
 	}
-	if h.sees("too small: 79×26", "80×24").press("n q"); live.stepped != 0 || !h.quit {
-		t.Errorf("took %d steps; quit: %v", live.stepped, h.quit)
+	if h.sees("too small: 79×26", "80×24").press("n q"); live.onStepDone != 0 || !h.quit {
+		t.Errorf("took %d steps; quit: %v", live.onStepDone, h.quit)
 	}
 }

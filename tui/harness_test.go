@@ -11,7 +11,7 @@ import (
 
 	"touchstone/core/app"
 	"touchstone/storage"
-	"touchstone/tui/internal/ink"
+	"touchstone/tui/internal/draw"
 )
 
 // harness drives a model with no terminal and no clock. Commands run at once,
@@ -19,7 +19,7 @@ import (
 type harness struct {
 	testing.TB
 	*model
-	timers []reply
+	timers []modelChange
 	quit   bool
 }
 
@@ -34,14 +34,14 @@ func newHarness(tb testing.TB, live session) *harness {
 
 func harnessOn(tb testing.TB, a *app.App, live session) *harness {
 	h := &harness{TB: tb, model: newModel(tb.Context(), a, filepath.Join("testdata", "config.json"))}
-	h.after = func(_ time.Duration, then reply) tea.Cmd {
+	h.after = func(_ time.Duration, then modelChange) tea.Cmd {
 		h.timers = append(h.timers, then)
 		return nil
 	}
-	h.look.theme = ink.NewTheme(termenv.TrueColor, true)
+	h.terminal.theme = draw.NewTheme(termenv.TrueColor, true)
 	h.endpoints.Zone, h.sessions.Zone = time.UTC, time.UTC
 	if live != nil {
-		h.watchLive(h.work.keep(live))
+		h.showSession(h.work.closeOnExit(live))
 	}
 	tb.Cleanup(func() {
 		if err := h.work.stop(); err != nil {
@@ -106,7 +106,7 @@ func (h *harness) press(names string) *harness {
 	return h
 }
 
-func (h *harness) text() string { return new(ink.Theme).Render(h.draw()) }
+func (h *harness) text() string { return new(draw.Theme).Render(h.draw()) }
 
 func (h *harness) sees(texts ...string) *harness {
 	h.Helper()

@@ -11,62 +11,62 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"touchstone/core"
+	"touchstone/tui/internal/draw"
 	"touchstone/tui/internal/form"
-	"touchstone/tui/internal/ink"
-	"touchstone/tui/internal/pane"
+	"touchstone/tui/internal/screen"
 )
 
 func (m *model) details() tea.Cmd {
-	switch w := m.watch; m.screen() {
+	switch w := m.active; m.screen() {
 	case onPlan:
-		return m.read("Plan", pane.Plan{Plan: m.plan.Reworded(wording)}.Details)
+		return m.openPage("Plan", screen.Plan{Plan: m.plan.Reworded(wording)}.Details)
 	case onAdmission:
-		return m.read("Admission", w.admission().Details)
+		return m.openPage("Admission", w.admission().Details)
 	case onEnrolment:
-		return m.read("Enrolment", w.enrolment().Details)
+		return m.openPage("Enrolment", w.enrolment().Details)
 	case onAudit:
-		return m.read("Audit", w.audit().Details)
+		return m.openPage("Audit", w.audit().Details)
 	default:
-		return m.read("Details", w.run().Details)
+		return m.openPage("Details", w.run().Details)
 	}
 }
 
 func (m *model) unpin() tea.Cmd {
-	m.watch.selection = selection{filter: m.watch.filter}
-	m.watch.follow()
+	m.active.selection = selection{filter: m.active.filter}
+	m.active.follow()
 	return nil
 }
 
 func (m *model) toggleGates() tea.Cmd {
-	m.watch.gates = !m.watch.gates
+	m.active.gates = !m.active.gates
 	return nil
 }
 
 func (m *model) nextCandidate(by int) tea.Cmd {
-	m.watch.pinCandidate(cycle(m.watch.run().Candidates(), m.watch.candidate, by))
+	m.active.pinCandidate(cycle(m.active.run().Candidates(), m.active.candidate, by))
 	return nil
 }
 
 func (m *model) undoWhatIf() tea.Cmd {
-	m.watch.whatIf = core.Scoring{}
+	m.active.whatIf = core.Scoring{}
 	return nil
 }
 
 func (m *model) changeComparison(by int) tea.Cmd {
-	s := m.watch.scoring()
+	s := m.active.scoring()
 	s.Compare = cycle(core.Comparisons(), s.Compare, by)
-	m.watch.rescore(s)
+	m.active.rescore(s)
 	return nil
 }
 
 // changeLevel moves one number of the scoring through some usual values and
 // the run's own.
 func (m *model) changeLevel(by int, of func(*core.Scoring) *float64, usual ...float64) tea.Cmd {
-	s, own := m.watch.scoring(), m.watch.head.Verification.Scoring
+	s, own := m.active.scoring(), m.active.head.Verification.Scoring
 	usual = append(usual, *of(&own))
 	slices.Sort(usual)
 	*of(&s) = cycle(slices.Compact(usual), *of(&s), by)
-	m.watch.rescore(s)
+	m.active.rescore(s)
 	return nil
 }
 
@@ -84,7 +84,7 @@ func (m *model) changeResolution(by int) tea.Cmd {
 
 // ownProbe asks for a call, starting from the one on screen, and sends it.
 func (m *model) ownProbe() tea.Cmd {
-	w, run := m.watch, m.watch.run()
+	w, run := m.active, m.active.run()
 	w.running = false
 	call := core.Call{Tool: w.tool}
 	for _, c := range run.ProbeCalls() {
@@ -97,40 +97,40 @@ func (m *model) ownProbe() tea.Cmd {
 	tool := form.Choice("Tool", call.Tool, names...)
 	arguments := form.Text("Arguments", string(call.Arguments), "{}").Help("A JSON object. Ctrl+U clears it.")
 	candidates := w.shown.Verification.Candidates
-	return m.ask(form.Form{
+	return m.openForm(form.Form{
 		Title:  "A probe of your own",
-		Intro:  fmt.Sprintf("It is sent to %s, and to the trusted endpoint if that can be asked. It does not count toward the verdict.", pane.Count(len(candidates), "candidate")),
+		Intro:  fmt.Sprintf("It is sent to %s, and to the trusted endpoint if that can be asked. It does not count toward the verdict.", screen.Count(len(candidates), "candidate")),
 		Fields: []*form.Field{arguments, tool},
 	}, "send", func() (tea.Cmd, error) {
 		call := core.Call{Tool: tool.Value(), Arguments: json.RawMessage(cmp.Or(arguments.Value(), "{}"))}
 		if err := json.Unmarshal(call.Arguments, new(json.RawMessage)); err != nil {
 			return nil, fmt.Errorf("the arguments are not JSON: %w", err)
 		}
-		return m.exchange("Asking every candidate", "Your probe", func(ctx context.Context) (core.Exchange, error) {
+		return m.startExchangeTask("Asking every candidate", "Your probe", func(ctx context.Context) (core.Exchange, error) {
 			return w.live.Ask(ctx, call)
 		}), nil
 	})
 }
 
 func (m *model) shrink() tea.Cmd {
-	w := m.watch
+	w := m.active
 	w.running = false
 	step := w.run().Check().Witness.Step
 	question := fmt.Sprintf("This calls %s with ever smaller arguments, on the trusted endpoint and on the suspect, for as long as their answers differ.", w.tool)
 	return m.confirm("Shrink the witness", question, "shrink", func() tea.Cmd {
-		return m.exchange("Shrinking the witness", fmt.Sprintf("Witness #%d at its smallest", step), func(ctx context.Context) (core.Exchange, error) {
+		return m.startExchangeTask("Shrinking the witness", fmt.Sprintf("Witness #%d at its smallest", step), func(ctx context.Context) (core.Exchange, error) {
 			return w.live.Shrink(ctx, step)
 		})
 	})
 }
 
-// exchange is a task that ends on a page with every candidate's answer.
-func (m *model) exchange(doing, title string, ask func(context.Context) (core.Exchange, error)) tea.Cmd {
-	candidates := m.watch.shown.Verification.Candidates
-	return m.await(doing, func(ctx context.Context) (reply, error) {
+// startExchangeTask is a task that ends on a page with every candidate's answer.
+func (m *model) startExchangeTask(doing, title string, ask func(context.Context) (core.Exchange, error)) tea.Cmd {
+	candidates := m.active.shown.Verification.Candidates
+	return m.startTask(doing, func(ctx context.Context) (modelChange, error) {
 		x, err := ask(ctx)
 		return func(m *model) tea.Cmd {
-			return m.read(title, func(w int) ink.Block { return pane.Exchange(x, candidates, w) })
+			return m.openPage(title, func(w int) draw.Block { return screen.Exchange(x, candidates, w) })
 		}, errors.Join(err, ctx.Err())
 	})
 }

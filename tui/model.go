@@ -8,9 +8,9 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/app"
+	"touchstone/tui/internal/draw"
 	"touchstone/tui/internal/form"
-	"touchstone/tui/internal/ink"
-	"touchstone/tui/internal/pane"
+	"touchstone/tui/internal/screen"
 )
 
 // screens is a set of screens.
@@ -34,31 +34,31 @@ const (
 
 // model is the whole state of the UI.
 type model struct {
-	app     *app.App
-	config  string
-	work    *workers
-	after   func(time.Duration, reply) tea.Cmd
-	actions []action
-	look    look
-	size    ink.Size
+	app      *app.App
+	config   string
+	work     *workers
+	after    func(time.Duration, modelChange) tea.Cmd
+	actions  []action
+	terminal terminalTheme
+	size     draw.Size
 
 	// The screens, from the bottom up: a tab, then a plan or a session.
 	tab       screens
-	endpoints pane.Endpoints
-	sessions  pane.Sessions
-	demos     pane.Demos
+	endpoints screen.Endpoints
+	sessions  screen.Sessions
+	demos     screen.Demos
 	stored    stored
 	// typed maps a listed spelling to the way that it was typed.
-	typed map[string]string
-	plan  *core.Plan
-	watch *watch
+	typed  map[string]string
+	plan   *core.Plan
+	active *activeSession
 
 	// What may lie over a screen and take the keys, the topmost last.
 	filter *form.Field
 	page   *page
 	dialog *dialog
 
-	notice   ink.Line
+	notice   draw.Line
 	task     *task
 	spinning bool
 	frame    int
@@ -67,13 +67,13 @@ type model struct {
 func newModel(ctx context.Context, a *app.App, config string) *model {
 	m := &model{app: a, config: config, work: newWorkers(ctx), after: afterDelay, actions: actionTable(), tab: onEndpoints, typed: map[string]string{}}
 	m.endpoints.Zone, m.sessions.Zone = time.Local, time.Local
-	m.demos.Demos = each(app.Scenarios(), func(s app.Scenario) pane.Demo { return pane.Demo{Name: s.Name, Title: s.Title, Story: s.Story} })
+	m.demos.Demos = each(app.Scenarios(), func(s app.Scenario) screen.Demo { return screen.Demo{Name: s.Name, Title: s.Title, Story: s.Story} })
 	return m
 }
 
 // Init reads the store and asks the terminal for its background.
 func (m *model) Init() tea.Cmd {
-	return tea.Batch(m.look.query(), m.reload(), m.refresh())
+	return tea.Batch(m.terminal.askForBackground(), m.reload(), m.refresh())
 }
 
 // Update routes a message.
@@ -81,29 +81,29 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmd tea.Cmd
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		m.resize(ink.Size{W: msg.Width, H: msg.Height})
+		m.resize(draw.Size{W: msg.Width, H: msg.Height})
 	case tea.KeyMsg:
 		cmd = m.keys(msg)
 	case tea.MouseMsg:
 		m.wheel(msg)
-	case reply:
+	case modelChange:
 		cmd = msg(m)
 	}
 	return m, tea.Batch(cmd, m.refresh(), m.spin())
 }
 
-func (m *model) resize(s ink.Size) {
+func (m *model) resize(s draw.Size) {
 	if m.size = s; m.page != nil {
-		m.page.flow(m.body())
+		m.page.layOut(m.body())
 	}
 }
 
-func (m *model) body() ink.Size { return pane.Layout(m.size).Body.Size }
+func (m *model) body() draw.Size { return screen.Layout(m.size).Body.Size }
 
-func (m *model) tooSmall() bool { return m.size.W < pane.MinWidth || m.size.H < pane.MinHeight }
+func (m *model) tooSmall() bool { return m.size.W < screen.MinWidth || m.size.H < screen.MinHeight }
 
 func (m *model) screen() screens {
-	w := m.watch
+	w := m.active
 	switch {
 	case m.plan != nil:
 		return onPlan
@@ -121,8 +121,10 @@ func (m *model) screen() screens {
 	return onRun
 }
 
-// say shows a notice until the next key.
-func (m *model) say(style ink.Style, text string) { m.notice = ink.Text(style, wording.Reword(text)) }
+// notify shows a notice until the next key.
+func (m *model) notify(style draw.Style, text string) {
+	m.notice = draw.Text(style, wording.Reword(text))
+}
 
 // keys takes apart fast typing, which arrives as one message of several runes.
 func (m *model) keys(msg tea.KeyMsg) tea.Cmd {
@@ -138,7 +140,7 @@ func (m *model) keys(msg tea.KeyMsg) tea.Cmd {
 
 // key gives a key to whatever is on top.
 func (m *model) key(key tea.KeyMsg) tea.Cmd {
-	if m.look.hear(key) {
+	if m.terminal.readAnswer(key) {
 		return nil
 	}
 	m.notice = nil
@@ -157,7 +159,7 @@ func (m *model) key(key tea.KeyMsg) tea.Cmd {
 		m.filterKey(key)
 		return nil
 	default:
-		return m.act(name)
+		return m.runAction(name)
 	}
 }
 
@@ -179,12 +181,12 @@ func (m *model) wheel(msg tea.MouseMsg) {
 	case m.page != nil:
 		m.page.scroll(3*by, m.body())
 	case m.screen() == onRun:
-		f, y := m.watch.run().Layout(m.body()), msg.Y-pane.Layout(m.size).Body.Y
+		f, y := m.active.run().Layout(m.body()), msg.Y-screen.Layout(m.size).Body.Y
 		switch {
 		case f.Probe.Contains(msg.X, y):
 			m.scrollProbe(3 * by)
 		case f.Tools.Contains(msg.X, y):
-			m.watch.moveTool(by)
+			m.active.moveTool(by)
 		default:
 			m.move(by)
 		}

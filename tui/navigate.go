@@ -4,8 +4,8 @@ import tea "github.com/charmbracelet/bubbletea"
 
 func goTo(tab screens) func(*model, int) tea.Cmd {
 	return func(m *model, _ int) tea.Cmd {
-		if m.tab, m.plan = tab, nil; m.watch != nil {
-			return m.leave()
+		if m.tab, m.plan = tab, nil; m.active != nil {
+			return m.closeSession()
 		}
 		return m.reload()
 	}
@@ -15,20 +15,20 @@ func (m *model) nextTab(by int) tea.Cmd {
 	return goTo(cycle([]screens{onEndpoints, onSessions, onDemos}, m.tab, by))(m, by)
 }
 
-// back undoes the last thing that narrowed the view.
+// back does what Esc does: it clears a filter, a what-if or the marks, or else leaves the screen.
 func (m *model) back() tea.Cmd {
 	switch here := m.screen(); {
 	case here == onPlan:
 		m.plan = nil
 	case here == onGates:
-		m.watch.gates = false
+		m.active.gates = false
 		return m.undoWhatIf()
-	case here&filtered != 0 && *m.filterText() != "":
+	case here&withFilter != 0 && *m.filterText() != "":
 		*m.filterText() = ""
 	case here == onRun && needWhatIf(m) == "":
 		return m.undoWhatIf()
 	case here&inSession != 0:
-		return m.leave()
+		return m.closeSession()
 	case here == onEndpoints:
 		m.endpoints.Marked = nil
 	default:

@@ -6,9 +6,9 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"touchstone/core"
+	"touchstone/tui/internal/draw"
 	"touchstone/tui/internal/form"
-	"touchstone/tui/internal/ink"
-	"touchstone/tui/internal/pane"
+	"touchstone/tui/internal/screen"
 )
 
 // dialog is a form, a question (a form with no fields), or a failure.
@@ -20,15 +20,15 @@ type dialog struct {
 	failure error
 }
 
-// ask opens a form.
-func (m *model) ask(f form.Form, verb string, submit func() (tea.Cmd, error)) tea.Cmd {
+// openForm opens a form.
+func (m *model) openForm(f form.Form, verb string, submit func() (tea.Cmd, error)) tea.Cmd {
 	m.dialog = &dialog{form: f, verb: verb, submit: submit}
 	return nil
 }
 
 // confirm asks a question that only y agrees to.
 func (m *model) confirm(title, question, verb string, do func() tea.Cmd) tea.Cmd {
-	return m.ask(form.Form{Title: title, Intro: question}, verb, func() (tea.Cmd, error) { return do(), nil })
+	return m.openForm(form.Form{Title: title, Intro: question}, verb, func() (tea.Cmd, error) { return do(), nil })
 }
 
 func (m *model) dialogKey(key tea.KeyMsg) tea.Cmd {
@@ -44,7 +44,7 @@ func (m *model) dialogKey(key tea.KeyMsg) tea.Cmd {
 		d.form.Problem = ""
 		cmd, err := d.submit()
 		if err != nil {
-			m.fail(d.form.Title, err)
+			m.showError(d.form.Title, err)
 		}
 		return cmd
 	default:
@@ -53,52 +53,54 @@ func (m *model) dialogKey(key tea.KeyMsg) tea.Cmd {
 	return nil
 }
 
-func (d *dialog) draw(over ink.Block, s ink.Size) ink.Block {
-	room, hints := pane.DialogRoom(s), d.hints()
-	ends := slices.Compact([]pane.Hint{hints[0], hints[len(hints)-1]})
+func (d *dialog) draw(over draw.Block, s draw.Size) draw.Block {
+	room, hints := screen.DialogRoom(s), d.hints()
+	ends := slices.Compact([]screen.Hint{hints[0], hints[len(hints)-1]})
 	if d.failure != nil {
-		return pane.Dialog(over, d.form.Title, pane.Failure(wording.Reword(d.failure.Error()), wording.Reword(core.Remedy(d.failure)), room), ends, s)
+		return screen.Dialog(over, d.form.Title, screen.Failure(wording.Reword(d.failure.Error()), wording.Reword(core.Remedy(d.failure)), room), ends, s)
 	}
-	return pane.Dialog(over, d.form.Title, d.form.Draw(room), ends, s)
+	return screen.Dialog(over, d.form.Title, d.form.Draw(room), ends, s)
 }
 
-func (d *dialog) hints() []pane.Hint {
+func (d *dialog) hints() []screen.Hint {
 	switch {
 	case d.failure != nil:
-		return []pane.Hint{{Key: "esc", Does: "close"}}
+		return []screen.Hint{{Key: "esc", Does: "close"}}
 	case len(d.form.Fields) == 0:
-		return []pane.Hint{{Key: "y", Does: d.verb}, {Key: "n", Does: "cancel"}}
+		return []screen.Hint{{Key: "y", Does: d.verb}, {Key: "n", Does: "cancel"}}
 	}
-	hints := []pane.Hint{{Key: "enter", Does: d.verb}}
+	hints := []screen.Hint{{Key: "enter", Does: d.verb}}
 	if len(d.form.Fields) > 1 {
-		hints = append(hints, pane.Hint{Key: "↑↓", Does: "field"})
+		hints = append(hints, screen.Hint{Key: "↑↓", Does: "field"})
 	}
 	if key, does := d.form.Hint(); key != "" {
-		hints = append(hints, pane.Hint{Key: key, Does: does})
+		hints = append(hints, screen.Hint{Key: key, Does: does})
 	}
-	return append(hints, pane.Hint{Key: "esc", Does: "cancel"})
+	return append(hints, screen.Hint{Key: "esc", Does: "cancel"})
 }
 
 // page is a text to read, laid out once for each width.
 type page struct {
 	title  string
-	text   func(w int) ink.Block
-	rows   ink.Block
+	text   func(w int) draw.Block
+	rows   draw.Block
 	offset int
 }
 
-func (m *model) read(title string, text func(w int) ink.Block) tea.Cmd {
+// openPage shows a text that takes the whole screen and can be scrolled.
+func (m *model) openPage(title string, text func(w int) draw.Block) tea.Cmd {
 	m.page = &page{title: title, text: text}
-	m.page.flow(m.body())
+	m.page.layOut(m.body())
 	return nil
 }
 
-func (p *page) flow(s ink.Size) {
-	p.rows = p.text(max(s.Inner().W, pane.MinWidth-4))
+// layOut wraps the text for a screen of the given size.
+func (p *page) layOut(s draw.Size) {
+	p.rows = p.text(max(s.Inner().W, screen.MinWidth-4))
 	p.scroll(0, s)
 }
 
-func (p *page) scroll(by int, s ink.Size) {
+func (p *page) scroll(by int, s draw.Size) {
 	p.offset = max(min(p.offset+by, len(p.rows)-s.Inner().H), 0)
 }
 
@@ -121,8 +123,8 @@ func (m *model) pageKey(name string) tea.Cmd {
 // filterText returns the filter of the present screen.
 func (m *model) filterText() *string {
 	switch {
-	case m.watch != nil:
-		return &m.watch.filter
+	case m.active != nil:
+		return &m.active.filter
 	case m.tab == onSessions:
 		return &m.sessions.Filter
 	}

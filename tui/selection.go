@@ -6,11 +6,11 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"touchstone/core"
-	"touchstone/tui/internal/pane"
+	"touchstone/tui/internal/screen"
 )
 
-// selection is where the cursors of a session's screen are. Until the operator
-// moves one, it follows whatever is most telling.
+// selection holds the cursors of a session's screen. Until the operator moves one, it follows the
+// strongest evidence.
 type selection struct {
 	// candidate is also the model of an enrolment.
 	candidate, probe            int
@@ -19,24 +19,24 @@ type selection struct {
 	scroll                      int
 }
 
-func (w *watch) run() pane.Run {
-	return pane.Run{Snapshot: w.shown, Candidate: w.candidate, Tool: w.tool, Filter: w.filter, Exchange: w.exchange, Story: w.story, Scroll: w.scroll}
+func (w *activeSession) run() screen.Run {
+	return screen.Run{Snapshot: w.shown, Candidate: w.candidate, Tool: w.tool, Filter: w.filter, Exchange: w.exchange, Story: w.story, Scroll: w.scroll}
 }
 
-func (w *watch) admission() pane.Admission {
-	return pane.Admission{Snapshot: w.shown, Tool: w.tool, Filter: w.filter, Story: w.story}
+func (w *activeSession) admission() screen.Admission {
+	return screen.Admission{Snapshot: w.shown, Tool: w.tool, Filter: w.filter, Story: w.story}
 }
 
-func (w *watch) audit() pane.Audit {
-	return pane.Audit{Snapshot: w.shown, Probe: w.probe, Story: w.story}
+func (w *activeSession) audit() screen.Audit {
+	return screen.Audit{Snapshot: w.shown, Probe: w.probe, Story: w.story}
 }
 
-func (w *watch) enrolment() pane.Enrolment {
-	return pane.Enrolment{Snapshot: w.shown, Model: w.candidate, Probe: w.probe, Story: w.story}
+func (w *activeSession) enrolment() screen.Enrolment {
+	return screen.Enrolment{Snapshot: w.shown, Model: w.candidate, Probe: w.probe, Story: w.story}
 }
 
 // follow moves the cursors that are not pinned, and keeps all inside the filter.
-func (w *watch) follow() {
+func (w *activeSession) follow() {
 	v := w.shown.Verification
 	if v == nil {
 		return
@@ -54,7 +54,7 @@ func (w *watch) follow() {
 
 // followEvidence selects the tool being probed, or at the end the one that
 // decided the run, and the candidate that has most to show on it.
-func (w *watch) followEvidence(v *core.Verification) {
+func (w *activeSession) followEvidence(v *core.Verification) {
 	if !w.toolPinned {
 		w.tool = v.Tool
 	}
@@ -68,15 +68,15 @@ func (w *watch) followEvidence(v *core.Verification) {
 			if w.candidatePinned && i != only || !anyTool && !fresh && t.Tool != tool {
 				continue
 			}
-			if rank := telling(t, w.shown.Step); rank > best {
+			if rank := evidenceRank(t, w.shown.Step); rank > best {
 				best, w.candidate, w.tool = rank, i, t.Tool
 			}
 		}
 	}
 }
 
-// telling ranks how much a check has to show at a step.
-func telling(t *core.ToolCheck, step int) int {
+// evidenceRank is higher for a check that has more to show at a step.
+func evidenceRank(t *core.ToolCheck, step int) int {
 	switch {
 	case t.Witness != nil && t.Witness.Step == step:
 		return 6
@@ -126,9 +126,9 @@ func clamp(i, n int) int { return max(min(i, n-1), 0) }
 
 // move moves the main cursor of the present screen.
 func (m *model) move(by int) tea.Cmd {
-	switch w := m.watch; m.screen() {
+	switch w := m.active; m.screen() {
 	case onEndpoints:
-		m.endpoints.Cursor = shift(each(m.endpoints.Rows(), func(e pane.Endpoint) string { return e.ID }), m.endpoints.Cursor, by)
+		m.endpoints.Cursor = shift(each(m.endpoints.Rows(), func(e screen.Endpoint) string { return e.ID }), m.endpoints.Cursor, by)
 	case onSessions:
 		m.sessions.Cursor = shift(each(m.sessions.Rows(), func(s core.Session) string { return s.ID }), m.sessions.Cursor, by)
 	case onDemos:
@@ -153,20 +153,20 @@ func (m *model) move(by int) tea.Cmd {
 	return nil
 }
 
-// pinCandidate holds the tool as well, once the run is over: the operator is
-// then comparing candidates on it.
-func (w *watch) pinCandidate(i int) {
+// pinCandidate selects a candidate and stops following the run. Once the run is over it keeps the tool too,
+// so that the candidates can be compared on it.
+func (w *activeSession) pinCandidate(i int) {
 	w.candidate, w.candidatePinned, w.scroll = i, true, 0
 	w.toolPinned = w.toolPinned || w.shown.Done
 }
 
-func (w *watch) moveTool(by int) {
+func (w *activeSession) moveTool(by int) {
 	w.tool, w.toolPinned, w.scroll = shift(toolNames(w.run().Tools()), w.tool, by), true, 0
 }
 
 // next moves the second cursor of the present screen, going round.
 func (m *model) next(by int) tea.Cmd {
-	w := m.watch
+	w := m.active
 	switch m.screen() {
 	case onRun, onGates:
 		w.tool, w.toolPinned, w.scroll = cycle(toolNames(w.run().Tools()), w.tool, by), true, 0
@@ -181,25 +181,25 @@ func (m *model) next(by int) tea.Cmd {
 }
 
 func (m *model) scrollProbe(by int) tea.Cmd {
-	w := m.watch
+	w := m.active
 	w.scroll = max(w.scroll+by, 0)
 	w.scroll = w.run().ProbeScroll(m.body())
 	return nil
 }
 
 func (m *model) scrub(by int) tea.Cmd {
-	w := m.watch
+	w := m.active
 	w.running = false
 	w.scrubTo(w.wanted().step + by)
 	return nil
 }
 
-// leap scrubs by a twentieth of the run.
-func (m *model) leap(by int) tea.Cmd { return m.scrub(by * max(m.watch.head.Step/20, 2)) }
+// scrubFar scrubs by a twentieth of the run.
+func (m *model) scrubFar(by int) tea.Cmd { return m.scrub(by * max(m.active.head.Step/20, 2)) }
 
 // toWitness goes to the next or the previous witness, going round.
 func (m *model) toWitness(by int) tea.Cmd {
-	w := m.watch
+	w := m.active
 	steps := slices.Compact(slices.Clone(w.head.Verification.WitnessSteps))
 	i, on := slices.BinarySearch(steps, w.wanted().step)
 	if by < 0 || on {

@@ -10,13 +10,13 @@ import (
 	"touchstone/core"
 	"touchstone/core/app"
 	"touchstone/tui/internal/form"
-	"touchstone/tui/internal/pane"
+	"touchstone/tui/internal/screen"
 )
 
 // session returns the open session, or else the selected one.
 func (m *model) session() (core.Session, bool) {
-	if m.watch != nil {
-		return m.watch.head.Session, true
+	if m.active != nil {
+		return m.active.head.Session, true
 	}
 	return m.sessions.Selected()
 }
@@ -24,16 +24,16 @@ func (m *model) session() (core.Session, bool) {
 func (m *model) openSession() tea.Cmd {
 	a := m.app
 	s, _ := m.session()
-	return m.begin("Opening the session", func(context.Context) (*app.Live, error) { return a.Open(s.ID) })
+	return m.startSession("Opening the session", func(context.Context) (*app.Live, error) { return a.Open(s.ID) })
 }
 
 func (m *model) nameSession() tea.Cmd {
-	a, w := m.app, m.watch
+	a, w := m.app, m.active
 	s, _ := m.session()
 	name, note := form.Text("Name", s.Name, "none").Help("It stands for the id "+s.ID+" on the command line too."), form.Text("Note", s.Note, "none")
-	return m.ask(form.Form{Title: "Name the session", Fields: []*form.Field{name, note}}, "save", func() (tea.Cmd, error) {
+	return m.openForm(form.Form{Title: "Name the session", Fields: []*form.Field{name, note}}, "save", func() (tea.Cmd, error) {
 		name, note := name.Value(), note.Value()
-		return m.edit("Saving", func(context.Context) (reply, error) {
+		return m.startStoreTask("Saving", func(context.Context) (modelChange, error) {
 			err := a.Label(s.ID, name, note)
 			if err == nil && w != nil {
 				err = w.live.Label(name, note)
@@ -42,7 +42,7 @@ func (m *model) nameSession() tea.Cmd {
 				if w != nil {
 					w.head.Session.Name, w.head.Session.Note = name, note
 				}
-				return told("Saved.")(m)
+				return notifySuccess("Saved.")(m)
 			}, err
 		}), nil
 	})
@@ -56,12 +56,12 @@ func (m *model) deleteSession() tea.Cmd {
 	if next == s.ID {
 		next = shift(ids, s.ID, -1)
 	}
-	question := fmt.Sprintf("The %s session %s, of %s, goes for good with its log of %s. References stay.", s.Kind, cmp.Or(s.Name, s.ID), s.Subject, pane.Count(s.Calls, "call"))
+	question := fmt.Sprintf("The %s session %s, of %s, goes for good with its log of %s. References stay.", s.Kind, cmp.Or(s.Name, s.ID), s.Subject, screen.Count(s.Calls, "call"))
 	return m.confirm("Delete the session?", question, "delete", func() tea.Cmd {
-		return m.edit("Deleting", func(context.Context) (reply, error) {
+		return m.startStoreTask("Deleting", func(context.Context) (modelChange, error) {
 			return func(m *model) tea.Cmd {
 				m.sessions.Cursor = next
-				return told("Deleted.")(m)
+				return notifySuccess("Deleted.")(m)
 			}, a.RemoveSessions(s.ID)
 		})
 	})

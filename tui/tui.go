@@ -2,8 +2,8 @@
 // operator's intents to core/app; it holds no statistics and no wire.
 //
 // One root model routes messages. Keys come from one table, in actions.go.
-// Whatever may wait runs in the background and ends in a reply, which is
-// applied to the model. The screens themselves are in internal/pane.
+// Whatever may wait runs in the background and ends in a model change, which is
+// applied to the model. The screens themselves are in internal/screen.
 package tui
 
 import (
@@ -41,10 +41,10 @@ func Run(ctx context.Context, a *app.App, o Options) (err error) {
 	m := newModel(ctx, a, o.Config)
 	defer func() { err = errors.Join(err, m.work.stop()) }()
 	if o.Live != nil {
-		m.watchLive(m.work.keep(o.Live))
+		m.showSession(m.work.closeOnExit(o.Live))
 	}
 
-	if m.look, err = newLook(o.Theme, termenv.NewOutput(os.Stdout).EnvColorProfile(), os.Getenv("COLORFGBG")); err != nil {
+	if m.terminal, err = newTerminalTheme(o.Theme, termenv.NewOutput(os.Stdout).EnvColorProfile(), os.Getenv("COLORFGBG")); err != nil {
 		return err
 	}
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {

@@ -13,7 +13,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/app"
 	"touchstone/tui/internal/form"
-	"touchstone/tui/internal/pane"
+	"touchstone/tui/internal/screen"
 )
 
 func (m *model) verify(suspects []app.RosterEntry) tea.Cmd {
@@ -33,14 +33,14 @@ func (m *model) verify(suspects []app.RosterEntry) tea.Cmd {
 	if slices.ContainsFunc(suspects, isRemote) {
 		fields[1] = header
 	}
-	title := pane.Count(len(suspects), "server")
+	title := screen.Count(len(suspects), "server")
 	if len(suspects) == 1 {
 		title = suspects[0].Endpoint.String()
 	}
-	return m.ask(form.Form{
+	return m.openForm(form.Form{
 		Title: "Verify " + title, Fields: fields,
 		Warning: func() string {
-			return when(!sandbox.On() && !sandboxed() && slices.ContainsFunc(suspects, isLocal), "This starts a suspect. "+unconfined)
+			return textIf(!sandbox.On() && !sandboxed() && slices.ContainsFunc(suspects, isLocal), "This starts a suspect. "+unconfinedWarning)
 		},
 	}, openPaused, func() (tea.Cmd, error) {
 		req := app.VerifyRequest{
@@ -58,7 +58,7 @@ func (m *model) verify(suspects []app.RosterEntry) tea.Cmd {
 			return nil, err
 		}
 		a := m.app
-		return m.beginWithConsent("Starting the verification", func(ctx context.Context, accepted bool) (*app.Live, error) {
+		return m.startSessionWithConsent("Starting the verification", func(ctx context.Context, accepted bool) (*app.Live, error) {
 			req.AcceptChanged = accepted
 			return a.Verify(ctx, req)
 		}), nil
@@ -77,18 +77,18 @@ func renames(pairs []string) (map[string]string, error) {
 	return names, nil
 }
 
-// beginWithConsent is begin for a config entry, which is started under a
+// startSessionWithConsent is startSession for a config entry, which is started under a
 // changed command only if the operator agrees.
-func (m *model) beginWithConsent(doing string, open func(ctx context.Context, accepted bool) (*app.Live, error), then ...reply) tea.Cmd {
+func (m *model) startSessionWithConsent(doing string, open func(ctx context.Context, accepted bool) (*app.Live, error), then ...modelChange) tea.Cmd {
 	work := m.work
-	return m.await(doing, func(ctx context.Context) (reply, error) {
+	return m.startTask(doing, func(ctx context.Context) (modelChange, error) {
 		live, err := open(ctx, false)
 		if !errors.Is(err, app.ErrLaunchChanged) {
-			return work.opened(live, then), err
+			return work.showOpened(live, then), err
 		}
 		return func(m *model) tea.Cmd {
 			return m.confirm("Start a changed command?", err.Error(), "start it", func() tea.Cmd {
-				return m.begin(doing, func(ctx context.Context) (*app.Live, error) { return open(ctx, true) }, then...)
+				return m.startSession(doing, func(ctx context.Context) (*app.Live, error) { return open(ctx, true) }, then...)
 			})
 		}, nil
 	})
@@ -96,7 +96,7 @@ func (m *model) beginWithConsent(doing string, open func(ctx context.Context, ac
 
 // verifyAdmitted goes from a finished admission to checking its server.
 func (m *model) verifyAdmitted() tea.Cmd {
-	return m.verify(m.entriesOf(m.watch.head.Session.Subject)[:1])
+	return m.verify(m.entriesOf(m.active.head.Session.Subject)[:1])
 }
 
 func (m *model) entriesOf(reference string) []app.RosterEntry {
@@ -105,13 +105,13 @@ func (m *model) entriesOf(reference string) []app.RosterEntry {
 
 // approve asks whether to trust what the selected candidate did in a verification.
 func (m *model) approve() tea.Cmd {
-	if m.watch != nil {
-		return m.askApproval(m.watch.head, m.watch.candidate)
+	if m.active != nil {
+		return m.askApproval(m.active.head, m.active.candidate)
 	}
 	a := m.app
 	selected, _ := m.sessions.Selected()
-	return m.begin("Opening the session", func(context.Context) (*app.Live, error) { return a.Open(selected.ID) },
-		func(m *model) tea.Cmd { return m.askApproval(m.watch.head, m.watch.candidate) })
+	return m.startSession("Opening the session", func(context.Context) (*app.Live, error) { return a.Open(selected.ID) },
+		func(m *model) tea.Cmd { return m.askApproval(m.active.head, m.active.candidate) })
 }
 
 func (m *model) askApproval(snap core.Snapshot, candidate int) tea.Cmd {
@@ -124,9 +124,9 @@ func (m *model) askApproval(snap core.Snapshot, candidate int) tea.Cmd {
 	}
 	a := m.app
 	question := fmt.Sprintf("It is probed afresh, and how it behaves now becomes the next version of %s. Earlier versions are kept.%s\n\nFound: %s\n\nEndpoint: %s",
-		v.Reference, when(!slices.Contains(m.stored.roster.Sandboxed, v.Reference), " It runs without the sandbox."), c.Reason, c.Endpoint)
+		v.Reference, textIf(!slices.Contains(m.stored.roster.Sandboxed, v.Reference), " It runs without the sandbox."), c.Reason, c.Endpoint)
 	return m.confirm("Trust this as the new "+v.Reference+"?", question, "approve", func() tea.Cmd {
-		return m.beginWithConsent("Starting the approval", func(ctx context.Context, accepted bool) (*app.Live, error) {
+		return m.startSessionWithConsent("Starting the approval", func(ctx context.Context, accepted bool) (*app.Live, error) {
 			req.AcceptChanged = accepted
 			return a.Approve(ctx, req)
 		}, (*model).stepOnce)
@@ -137,12 +137,12 @@ func (m *model) askApproval(snap core.Snapshot, candidate int) tea.Cmd {
 func (m *model) diff(pair []app.RosterEntry) tea.Cmd {
 	sandbox, budget := sandboxField(!slices.ContainsFunc(pair, isRemote)), budgetField()
 	tools := form.Text("Tools", "", "all that may be called").Help("The tools to compare, with commas between them.")
-	return m.ask(form.Form{
+	return m.openForm(form.Form{
 		Title:  "What changed?",
 		Intro:  "Trusted: " + pair[0].Endpoint.String() + "\nSuspect: " + pair[1].Endpoint.String(),
 		Fields: []*form.Field{sandbox, tools, budget},
 		Warning: func() string {
-			return when(!sandbox.On() && slices.ContainsFunc(pair, isLocal), "This starts a suspect. "+unconfined)
+			return textIf(!sandbox.On() && slices.ContainsFunc(pair, isLocal), "This starts a suspect. "+unconfinedWarning)
 		},
 	}, "list the tools", func() (tea.Cmd, error) {
 		a, spelled := m.app, m.spellings(pair)
@@ -153,6 +153,6 @@ func (m *model) diff(pair []app.RosterEntry) tea.Cmd {
 		if err := budget.Int(&req.Old.Budget); err != nil {
 			return nil, err
 		}
-		return m.begin("Starting the diff", func(ctx context.Context) (*app.Live, error) { return a.Diff(ctx, req) }, (*model).stepOnce), nil
+		return m.startSession("Starting the diff", func(ctx context.Context) (*app.Live, error) { return a.Diff(ctx, req) }, (*model).stepOnce), nil
 	})
 }

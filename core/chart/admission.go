@@ -12,18 +12,19 @@ import (
 	"touchstone/core"
 )
 
-func reach(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
+// reachFigure plots how many of each tool's probes succeed.
+func reachFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	tools := slices.Clone(snap.Admission.Tools)
 	if len(tools) == 0 {
-		return nil, nothingYet(snap)
+		return nil, errNothingToPlot(snap)
 	}
 	succeeded, failed := mark{color: blue, area: true}, mark{color: amber, area: true}
 	f := &figure{
 		title: "Reach of the probes of “" + snap.Admission.Reference + "”", subtitle: snap.Reason,
-		legend: []key{{"probes that succeed", succeeded}, {"probes that end in an error", failed}},
+		legend: []legendEntry{{"probes that succeed", succeeded}, {"probes that end in an error", failed}},
 	}
 	slices.SortStableFunc(tools, func(a, b core.AdmittedTool) int { return a.Successes - b.Successes })
-	tools = worst(f, tools, s.most(40, 14), "tools")
+	tools = keepWorst(f, tools, s.itemLimit(40, 14), "tools")
 	var names, remarks []string
 	most := 1
 	for _, t := range tools {
@@ -36,9 +37,9 @@ func reach(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
 	}
 	f.bodyHeight = s.rowsHeight(len(tools))
 	f.body = func(c draw.Canvas) {
-		x := counting("Probes in the bank", most)
+		x := countAxis("Probes in the bank", most)
 		x.min = 0
-		s.rows(c, x, "Tool", shorten(s.small(), names, 0.3*s.inner()), remarks, func(f frame) {
+		s.rows(c, x, "Tool", shorten(s.small(), names, 0.3*s.innerWidth()), remarks, func(f frame) {
 			for i, t := range tools {
 				y := -float64(i)
 				f.box(succeeded, point{0, y - 0.32}, point{float64(t.Successes), y + 0.32})

@@ -14,8 +14,8 @@ import (
 	"touchstone/core/internal/prose"
 )
 
-// claimed names what the suspect is compared with.
-func claimed(snap core.Snapshot) string {
+// claimedName names what the suspect is compared with.
+func claimedName(snap core.Snapshot) string {
 	if snap.Session.Kind == core.KindCompare && len(snap.Session.Endpoints) > 0 {
 		return snap.Session.Endpoints[0]
 	}
@@ -32,10 +32,11 @@ func byAnswer(a *core.Audit, quantity func(core.EvidencePoint) float64) []point 
 }
 
 func answersAxis(a *core.Audit) axis {
-	return counting("Answers from the suspect", max(len(a.Curve), a.Plan.Queries))
+	return countAxis("Answers from the suspect", max(len(a.Curve), a.Plan.Queries))
 }
 
-func evidence(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
+// evidenceFigure plots the odds against the claimed model, answer by answer.
+func evidenceFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	a := snap.Audit
 	points := append([]point{{0, 0}}, byAnswer(a, func(p core.EvidencePoint) float64 { return p.Evidence })...)
 	low, high := 0.0, max(a.Threshold*1.15, 1)
@@ -49,10 +50,10 @@ func evidence(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
 		gate = "the threshold, as a guide: the final p-value decides"
 	}
 	return &figure{
-		title: "Evidence against " + claimed(snap), subtitle: view.Of(snap).Headline(), bodyHeight: s.plotHeight(),
-		legend: []key{{clip(s.small(), a.Endpoint, 0.45*s.inner()), series(0)}, {gate, threshold()}, {"even odds", guide()}},
+		title: "Evidence against " + claimedName(snap), subtitle: view.Of(snap).Headline(), bodyHeight: s.plotHeight(),
+		legend: []legendEntry{{clip(s.small(), a.Endpoint, 0.45*s.innerWidth()), series(0)}, {gate, threshold()}, {"even odds", guide()}},
 		body: func(c draw.Canvas) {
-			s.axes(c, answersAxis(a), linear("Odds against it (powers of ten)", low, high, 0, number), func(f frame) {
+			s.axes(c, answersAxis(a), linearAxis("Odds against it (powers of ten)", low, high, 0, number), func(f frame) {
 				f.horizontal(guide(), 0)
 				f.horizontal(threshold(), a.Threshold)
 				f.line(series(0), points)
@@ -61,22 +62,23 @@ func evidence(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
 	}, nil
 }
 
-func fraction(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
+// fractionFigure plots the share of answers from another model, answer by answer.
+func fractionFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	a, interval := snap.Audit, mark{color: pale(blue), area: true}
 	share, bounds, source := view.Of(snap).Fraction()
 	f := &figure{title: "Share of answers from " + source, subtitle: view.Of(snap).Headline(), bodyHeight: s.plotHeight()}
-	f.legend = []key{{"estimate: " + share, series(0)}, {"95% interval: " + bounds, interval}}
+	f.legend = []legendEntry{{"estimate: " + share, series(0)}, {"95% interval: " + bounds, interval}}
 	line := func(p core.EvidencePoint) float64 { return p.Fraction.Estimate }
 	if bounds == "" {
-		f.legend = []key{{share, series(0)}, {"not ruled out", interval}}
+		f.legend = []legendEntry{{share, series(0)}, {"not ruled out", interval}}
 		line = func(p core.EvidencePoint) float64 { return p.Fraction.Low }
 	}
 	planned := a.Plan.Mode == core.ModeDilution && a.Plan.Epsilon > 0
 	if planned {
-		f.legend = append(f.legend, key{"the share that the plan is sized for", threshold()})
+		f.legend = append(f.legend, legendEntry{"the share that the plan is sized for", threshold()})
 	}
 	f.body = func(c draw.Canvas) {
-		s.axes(c, answersAxis(a), linear("Share of answers", 0, 1, 0, prose.Percent), func(f frame) {
+		s.axes(c, answersAxis(a), linearAxis("Share of answers", 0, 1, 0, prose.Percent), func(f frame) {
 			f.band(interval, byAnswer(a, func(p core.EvidencePoint) float64 { return p.Fraction.Low }), byAnswer(a, func(p core.EvidencePoint) float64 { return p.Fraction.High }))
 			if planned {
 				f.horizontal(threshold(), a.Plan.Epsilon)
@@ -108,22 +110,23 @@ func bars(all []view.AnswerShare, most int) []view.AnswerShare {
 	return append(kept, rest)
 }
 
-func answers(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
+// answersFigure plots the suspect's answers beside the reference's, with a panel for each probe.
+func answersFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	asked := func(h core.Histogram) int { _, _, suspect := view.Of(snap).Shares(h); return suspect }
 	histograms := slices.DeleteFunc(slices.Clone(snap.Audit.Histograms), func(h core.Histogram) bool { return asked(h) == 0 })
 	if len(histograms) == 0 {
-		return nil, nothingYet(snap)
+		return nil, errNothingToPlot(snap)
 	}
-	names := shorten(s.small(), []string{claimed(snap), snap.Audit.Endpoint}, 0.5*s.inner())
+	names := shorten(s.small(), []string{claimedName(snap), snap.Audit.Endpoint}, 0.5*s.innerWidth())
 	trusted, suspect := mark{color: skyBlue, area: true}, mark{color: vermilion, area: true}
 	f := &figure{
-		title: "Answers of the suspect and of " + claimed(snap), subtitle: view.Of(snap).Headline(),
-		legend: []key{{"left: reference, " + names[0], trusted}, {"right: suspect, " + names[1], suspect}},
+		title: "Answers of the suspect and of " + claimedName(snap), subtitle: view.Of(snap).Headline(),
+		legend: []legendEntry{{"left: reference, " + names[0], trusted}, {"right: suspect, " + names[1], suspect}},
 	}
 	if snap.Session.Kind == core.KindCompare {
-		f.title, f.legend = "Answers of two endpoints", []key{{"left: " + names[0], trusted}, {"right: " + names[1], suspect}}
+		f.title, f.legend = "Answers of two endpoints", []legendEntry{{"left: " + names[0], trusted}, {"right: " + names[1], suspect}}
 	}
-	if most := s.most(6, 2); len(histograms) > most {
+	if most := s.itemLimit(6, 2); len(histograms) > most {
 		slices.SortStableFunc(histograms, func(a, b core.Histogram) int { return asked(b) - asked(a) })
 		f.note, histograms = fmt.Sprintf("the %d most asked of %d probes", most, len(histograms)), histograms[:most]
 	}
@@ -139,14 +142,14 @@ func answers(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
 	return f, nil
 }
 
-func (s sheet) histogram(c draw.Canvas, bars []view.AnswerShare, trusted, suspect mark) {
+func (s page) histogram(c draw.Canvas, bars []view.AnswerShare, trusted, suspect mark) {
 	values, highest := make([]string, len(bars)), 0.0
 	for i, b := range bars {
 		values[i], highest = b.Value, max(highest, b.Reference, b.Suspect)
 	}
-	y := linear("Share of answers", 0, highest, 0, prose.Percent)
+	y := linearAxis("Share of answers", 0, highest, 0, prose.Percent)
 	y.min = 0
-	s.axes(c, categories("Answer", shorten(s.small(), values, 5*s.em), false), y, func(f frame) {
+	s.axes(c, categoryAxis("Answer", shorten(s.small(), values, 5*s.em), false), y, func(f frame) {
 		for i, b := range bars {
 			x := float64(i)
 			f.box(trusted, point{x - 0.38, 0}, point{x, b.Reference})

@@ -23,8 +23,8 @@ type axis struct {
 	named bool
 }
 
-// linear returns an axis that covers low to high, with round ticks no closer than least.
-func linear(label string, low, high, least float64, format func(float64) string) axis {
+// linearAxis returns an axis that covers low to high, with round ticks no closer than least.
+func linearAxis(label string, low, high, least float64, format func(float64) string) axis {
 	if !finite(low, high) {
 		low, high = 0, 1
 	}
@@ -42,18 +42,18 @@ func linear(label string, low, high, least float64, format func(float64) string)
 
 func number(v float64) string { return strconv.FormatFloat(math.Round(v*1e6)/1e6+0, 'f', -1, 64) }
 
-func counting(label string, most int) axis { return linear(label, 0, float64(most), 1, number) }
+func countAxis(label string, most int) axis { return linearAxis(label, 0, float64(most), 1, number) }
 
-// logarithmic returns an axis of exponents from that of the least value to 1.
-func logarithmic(label string, least float64) axis {
+// logAxis returns an axis of exponents from that of the least value to 1.
+func logAxis(label string, least float64) axis {
 	low := min(math.Floor(math.Log10(least)), -1)
-	return linear(label, low, 0, 1, func(exponent float64) string {
+	return linearAxis(label, low, 0, 1, func(exponent float64) string {
 		return strconv.FormatFloat(math.Pow(10, exponent), 'g', 3, 64)
 	})
 }
 
-// categories returns an axis with name i at i, or at -i when it runs downward.
-func categories(label string, names []string, downward bool) axis {
+// categoryAxis returns an axis with name i at i, or at -i when it runs downward.
+func categoryAxis(label string, names []string, downward bool) axis {
 	a, sign := axis{label: label, min: -0.5, max: float64(len(names)) - 0.5, named: true}, 1.0
 	if downward {
 		a.min, a.max, sign = -a.max, -a.min, -1
@@ -70,7 +70,7 @@ func finite(values ...float64) bool {
 
 // frame is the inside of a pair of axes, on which data is drawn.
 type frame struct {
-	sheet
+	page
 	draw.Canvas
 	x, y axis
 }
@@ -81,7 +81,7 @@ func (p painter) Plot(c draw.Canvas, _ *plot.Plot) { p(c) }
 
 // axes draws a pair of axes with their grid, and then calls paint. Names along
 // the bottom that would collide stand upright.
-func (s sheet) axes(c draw.Canvas, x, y axis, paint func(frame)) {
+func (s page) axes(c draw.Canvas, x, y axis, paint func(frame)) {
 	p := plot.New()
 	p.BackgroundColor = nil
 	for side, a := range map[*plot.Axis]axis{&p.X: x, &p.Y: y} {
@@ -94,7 +94,7 @@ func (s sheet) axes(c draw.Canvas, x, y axis, paint func(frame)) {
 		side.Tick.LineStyle = side.LineStyle
 	}
 	room := (c.Size().X - s.widest(y.ticks) - 3*s.em) / vg.Length(max(len(x.ticks), 1))
-	if x.named && s.collide(x.ticks, room) {
+	if x.named && s.labelsOverlap(x.ticks, room) {
 		p.X.Tick.Label = aligned(s.small(), text.XRight, text.YCenter)
 		p.X.Tick.Label.Rotation = math.Pi / 2
 		ticks := slices.Clone(x.ticks)
@@ -123,8 +123,8 @@ func (a axis) gridLines() []plot.Tick {
 	return a.ticks
 }
 
-// collide reports whether any label would touch its neighbour, at the given spacing.
-func (s sheet) collide(ticks []plot.Tick, spacing vg.Length) bool {
+// labelsOverlap reports whether any label would touch its neighbour, at the given spacing.
+func (s page) labelsOverlap(ticks []plot.Tick, spacing vg.Length) bool {
 	for i := 1; i < len(ticks); i++ {
 		if (s.small().Width(ticks[i-1].Label)+s.small().Width(ticks[i].Label))/2 > spacing-0.3*s.em {
 			return true
@@ -133,7 +133,7 @@ func (s sheet) collide(ticks []plot.Tick, spacing vg.Length) bool {
 	return false
 }
 
-func (s sheet) widest(ticks []plot.Tick) (width vg.Length) {
+func (s page) widest(ticks []plot.Tick) (width vg.Length) {
 	for _, tick := range ticks {
 		width = max(width, s.small().Width(tick.Label))
 	}
@@ -153,8 +153,8 @@ func (f frame) at(x, y float64) vg.Point {
 	return vg.Point{X: f.X(share(f.x, x)), Y: f.Y(share(f.y, y))}
 }
 
-// place thins a long series, keeping the highest and lowest point of each stretch.
-func (f frame) place(points []point) []vg.Point {
+// thinAndPlace thins a long series, keeping the highest and lowest point of each stretch.
+func (f frame) thinAndPlace(points []point) []vg.Point {
 	var placed []vg.Point
 	for stretch := range slices.Chunk(points, 1+2*len(points)/maxLinePoints) {
 		low, high := 0, 0
@@ -174,34 +174,34 @@ func (f frame) place(points []point) []vg.Point {
 
 // line draws a series, with its shape on every point if they are few and else on the last.
 func (f frame) line(m mark, points []point) {
-	placed := f.place(points)
-	m.stroke(f.sheet, f.Canvas, placed...)
+	placed := f.thinAndPlace(points)
+	m.stroke(f.page, f.Canvas, placed...)
 	if len(placed) > 16 {
 		placed = placed[len(placed)-1:]
 	}
 	for _, p := range placed {
-		m.dot(f.sheet, f.Canvas, p)
+		m.dot(f.page, f.Canvas, p)
 	}
 }
 
 func (f frame) scatter(m mark, points []point) {
 	for _, p := range points {
-		m.dot(f.sheet, f.Canvas, f.at(p.x, p.y))
+		m.dot(f.page, f.Canvas, f.at(p.x, p.y))
 	}
 }
 
 func (f frame) band(m mark, low, high []point) {
-	back := f.place(high)
+	back := f.thinAndPlace(high)
 	slices.Reverse(back)
-	f.FillPolygon(m.color, append(f.place(low), back...))
+	f.FillPolygon(m.color, append(f.thinAndPlace(low), back...))
 }
 
 func (f frame) horizontal(m mark, y float64) {
-	m.stroke(f.sheet, f.Canvas, f.at(f.x.min, y), f.at(f.x.max, y))
+	m.stroke(f.page, f.Canvas, f.at(f.x.min, y), f.at(f.x.max, y))
 }
 
 func (f frame) vertical(m mark, x float64) {
-	m.stroke(f.sheet, f.Canvas, f.at(x, f.y.min), f.at(x, f.y.max))
+	m.stroke(f.page, f.Canvas, f.at(x, f.y.min), f.at(x, f.y.max))
 }
 
 func (f frame) box(m mark, from, to point) {
@@ -209,12 +209,12 @@ func (f frame) box(m mark, from, to point) {
 }
 
 // rows draws named rows, top down, with a remark to the right of each. Row i is at y = -i.
-func (s sheet) rows(c draw.Canvas, x axis, label string, names, remarks []string, paint func(frame)) {
+func (s page) rows(c draw.Canvas, x axis, label string, names, remarks []string, paint func(frame)) {
 	style, room := aligned(s.style(0.9, muted), text.XLeft, text.YCenter), vg.Length(0)
 	for _, remark := range remarks {
 		room = max(room, style.Width(remark)+s.em)
 	}
-	s.axes(draw.Crop(c, 0, -room, 0, 0), x, categories(label, names, true), func(f frame) {
+	s.axes(draw.Crop(c, 0, -room, 0, 0), x, categoryAxis(label, names, true), func(f frame) {
 		for i, remark := range remarks {
 			f.FillText(style, vg.Point{X: c.Max.X - room + s.em, Y: f.at(0, -float64(i)).Y}, remark)
 		}
@@ -223,7 +223,7 @@ func (s sheet) rows(c draw.Canvas, x axis, label string, names, remarks []string
 }
 
 // rowsHeight is the body of a plot of n rows.
-func (s sheet) rowsHeight(n int) vg.Length { return (4 + 1.7*vg.Length(max(n, 5))) * s.em }
+func (s page) rowsHeight(n int) vg.Length { return (4 + 1.7*vg.Length(max(n, 5))) * s.em }
 
 // plotHeight is the body of a plot of two quantities.
-func (s sheet) plotHeight() vg.Length { return 26 * s.em }
+func (s page) plotHeight() vg.Length { return 26 * s.em }

@@ -49,7 +49,7 @@ type Options struct {
 type kind struct {
 	name string
 	fits func(core.Snapshot) bool
-	make func(sheet, core.Snapshot, Options) (*figure, error)
+	make func(page, core.Snapshot, Options) (*figure, error)
 }
 
 func kinds() []kind {
@@ -58,20 +58,20 @@ func kinds() []kind {
 		return func(s core.Snapshot) bool { return s.Audit != nil && has(s.Audit) }
 	}
 	return []kind{
-		{"distances", verification, distances},
-		{"curve", verification, curve},
-		{"heatmap", verification, heatmap},
-		{"reach", func(s core.Snapshot) bool { return s.Admission != nil }, reach},
-		{"evidence", audit(func(a *core.Audit) bool { return len(a.Curve) > 0 }), evidence},
-		{"answers", audit(func(a *core.Audit) bool { return a.Queries > 0 && len(a.Histograms) > 0 }), answers},
-		{"fraction", audit(func(a *core.Audit) bool { return a.Fraction != nil && len(a.Curve) > 0 }), fraction},
-		{"power", audit(func(a *core.Audit) bool { return len(a.Plan.PowerCurve) > 0 }), power},
-		{"decay", audit(func(a *core.Audit) bool { return len(a.Plan.Decay) > 0 }), decay},
-		{"tail", audit(func(a *core.Audit) bool { return len(tailPairs(a.Plan)) > 0 }), tail},
-		{"gallery", hasGallery, gallery},
+		{"distances", verification, distancesFigure},
+		{"curve", verification, curveFigure},
+		{"heatmap", verification, heatmapFigure},
+		{"reach", func(s core.Snapshot) bool { return s.Admission != nil }, reachFigure},
+		{"evidence", audit(func(a *core.Audit) bool { return len(a.Curve) > 0 }), evidenceFigure},
+		{"answers", audit(func(a *core.Audit) bool { return a.Queries > 0 && len(a.Histograms) > 0 }), answersFigure},
+		{"fraction", audit(func(a *core.Audit) bool { return a.Fraction != nil && len(a.Curve) > 0 }), fractionFigure},
+		{"power", audit(func(a *core.Audit) bool { return len(a.Plan.PowerCurve) > 0 }), powerFigure},
+		{"decay", audit(func(a *core.Audit) bool { return len(a.Plan.Decay) > 0 }), decayFigure},
+		{"tail", audit(func(a *core.Audit) bool { return len(tailPairs(a.Plan)) > 0 }), tailFigure},
+		{"gallery", hasGallery, galleryFigure},
 		{"drift", func(s core.Snapshot) bool {
 			return s.Session.Subject != "" && slices.Contains([]core.Kind{core.KindAdmit, core.KindVerify, core.KindAudit}, s.Session.Kind)
-		}, drift},
+		}, driftFigure},
 	}
 }
 
@@ -96,7 +96,7 @@ func Draw(s core.Snapshot, format Format, o Options) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	page := newSheet(format, o.Slide)
+	page := newPage(format, o.Slide)
 	f, err := k.make(page, s, o)
 	if err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func Draw(s core.Snapshot, format Format, o Options) ([]byte, error) {
 	case PNG:
 		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(page.width, height), vgimg.UseDPI(pngDPI))}
 	case SVG:
-		canvas = &svgCanvas{Canvas: vgsvg.New(page.width, height), lettering: page.lettering, title: f.title}
+		canvas = &svgCanvas{Canvas: vgsvg.New(page.width, height), textHandler: page.textHandler, title: f.title}
 	case PDF:
 		canvas = pdfCanvas{vgpdf.New(page.width, height)}
 	}
@@ -130,14 +130,14 @@ func choose(s core.Snapshot, name string) (kind, error) {
 	fitting := Kinds(s)
 	switch {
 	case len(fitting) == 0:
-		return kind{}, nothingYet(s)
+		return kind{}, errNothingToPlot(s)
 	case known:
 		return kind{}, core.WithRemedy(fmt.Errorf("this session has no data for the plot %q", name), "its plots are "+strings.Join(fitting, ", "))
 	}
 	return kind{}, core.WithRemedy(fmt.Errorf("there is no plot %q", name), "this session's plots are "+strings.Join(fitting, ", "))
 }
 
-func nothingYet(s core.Snapshot) error {
+func errNothingToPlot(s core.Snapshot) error {
 	return core.WithRemedy(fmt.Errorf("there is nothing to plot at step %d", s.Step), "plot a later step, or resume the session")
 }
 

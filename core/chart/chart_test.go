@@ -50,7 +50,7 @@ func mustDraw(t *testing.T, s core.Snapshot, format Format, o Options) []byte {
 
 // textBoxes returns each text of a plot with the room that it takes.
 func textBoxes(t *testing.T, s core.Snapshot, o Options) (texts []string, boxes []vg.Rectangle, whole vg.Rectangle) {
-	page := newSheet(SVG, o.Slide)
+	page := newPage(SVG, o.Slide)
 	k, _ := choose(s, o.Kind)
 	f, err := k.make(page, s, o)
 	if err != nil {
@@ -60,19 +60,19 @@ func textBoxes(t *testing.T, s core.Snapshot, o Options) (texts []string, boxes 
 	whole.Max, f.footer = vg.Point{X: page.width, Y: page.height(f)}, footer(s, k.name)
 	page.draw(draw.Canvas{Canvas: &canvas, Rectangle: whole}, f)
 	var origin vg.Point
-	var upright bool
+	var verticalBar bool
 	for _, action := range canvas.Actions {
 		switch a := action.(type) {
 		case *recorder.Translate:
-			origin, upright = a.Point, false
+			origin, verticalBar = a.Point, false
 		case *recorder.Rotate:
-			upright = true
+			verticalBar = true
 		case *recorder.FillString:
 			face := a.Font
 			face.Size = a.Size
-			width, _, _ := page.lettering.Box(a.String, face)
+			width, _, _ := page.textHandler.Box(a.String, face)
 			from, to := a.Point.Sub(vg.Point{Y: 0.15 * a.Size}), a.Point.Add(vg.Point{X: width, Y: 0.75 * a.Size})
-			if upright {
+			if verticalBar {
 				from, to = vg.Point{X: -to.Y, Y: from.X}, vg.Point{X: -from.Y, Y: to.X}
 			}
 			texts, boxes = append(texts, a.String), append(boxes, vg.Rectangle{Min: origin.Add(from), Max: origin.Add(to)})
@@ -171,8 +171,8 @@ func TestEveryScriptIsDrawn(t *testing.T) {
 	if bytes.Equal(picture("文件"), picture("道具")) {
 		t.Error("two names give the same picture")
 	}
-	page := newSheet(PNG, false)
-	if got := page.lettering.drawable(font.DefaultCache.Lookup(page.plain().Font, 1), "a\U0010fffd"); got != "a<U+10FFFD>" {
+	page := newPage(PNG, false)
+	if got := page.textHandler.drawable(font.DefaultCache.Lookup(page.plain().Font, 1), "a\U0010fffd"); got != "a<U+10FFFD>" {
 		t.Errorf("a character that no font has is drawn as %q", got)
 	}
 }
@@ -184,14 +184,14 @@ func TestDataLiesWhereTheAxesSay(t *testing.T) {
 		points[i].x = float64(i)
 	}
 	points[25000].y, points[75000].y = 0.5, -7
-	placed := f.place(points)
+	placed := f.thinAndPlace(points)
 	if len(placed) > 2*maxLinePoints || !slices.Contains(placed, vg.Point{X: 25, Y: 75}) || !slices.Contains(placed, vg.Point{X: 75}) {
 		t.Errorf("%d points were kept, and not both spikes", len(placed))
 	}
 }
 
 func TestShortenKeepsWhatDiffers(t *testing.T) {
-	style := newSheet(SVG, false).small()
+	style := newPage(SVG, false).small()
 	for _, c := range []struct{ names, want []string }{
 		{[]string{"a b", "a c"}, []string{"a b", "a c"}},
 		{[]string{"same", "same"}, []string{"same (1)", "same (2)"}},

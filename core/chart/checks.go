@@ -21,8 +21,8 @@ type check struct {
 	candidate int
 }
 
-// concern orders checks by how much they need looking at.
-func concern(a, b check) int {
+// compareBySeverity orders checks from refused to skipped, and then by falling distance.
+func compareBySeverity(a, b check) int {
 	rank := func(c check) int {
 		return slices.Index([]core.Verdict{core.Refused, core.Abstained, core.Undecided, core.Verified, core.Skipped}, c.Verdict)
 	}
@@ -44,15 +44,15 @@ func checksOf(s core.Snapshot, tool string) ([]check, error) {
 	}
 	switch {
 	case len(checks) > 0:
-		slices.SortStableFunc(checks, concern)
+		slices.SortStableFunc(checks, compareBySeverity)
 		return checks, nil
 	case len(tools) == 0:
-		return nil, nothingYet(s)
+		return nil, errNothingToPlot(s)
 	}
 	return nil, core.WithRemedy(fmt.Errorf("this session has no tool %q", tool), "its tools are "+strings.Join(tools, ", "))
 }
 
-func (s sheet) candidateNames(v *core.Verification, room vg.Length) []string {
+func (s page) candidateNames(v *core.Verification, room vg.Length) []string {
 	names := make([]string, len(v.Candidates))
 	for i, c := range v.Candidates {
 		names[i] = c.Endpoint
@@ -70,9 +70,9 @@ func distanceTitle(v *core.Verification) string {
 	return "Distance from the reference “" + v.Reference + "”"
 }
 
-// worstCandidates is worst, but never leaves out the candidate that was selected.
-func worstCandidates[T any](f *figure, v *core.Verification, all []T, n int, candidate func(T) int) []T {
-	kept := worst(f, all, n, "candidates")
+// keepWorstCandidates is keepWorst, but never leaves out the candidate that was selected.
+func keepWorstCandidates[T any](f *figure, v *core.Verification, all []T, n int, candidate func(T) int) []T {
+	kept := keepWorst(f, all, n, "candidates")
 	if i := slices.IndexFunc(all, func(item T) bool { return v.Candidates[candidate(item)].Endpoint == v.Selected }); i >= n {
 		kept[n-1], f.note = all[i], fmt.Sprintf("the verified one and the worst %d of %d candidates", n-1, len(all))
 	}
@@ -81,4 +81,4 @@ func worstCandidates[T any](f *figure, v *core.Verification, all []T, n int, can
 
 func (c check) candidateIndex() int { return c.candidate }
 
-func itself(i int) int { return i }
+func identity(i int) int { return i }

@@ -10,29 +10,30 @@ import (
 	"touchstone/core"
 )
 
-func curve(s sheet, snap core.Snapshot, o Options) (*figure, error) {
+// curveFigure plots each candidate's distance on one tool, probe by probe.
+func curveFigure(s page, snap core.Snapshot, o Options) (*figure, error) {
 	checks, err := checksOf(snap, o.Tool)
 	if err != nil {
 		return nil, err
 	}
 	if checks = slices.DeleteFunc(checks, func(c check) bool { return len(c.Curve) == 0 }); len(checks) == 0 {
-		return nil, nothingYet(snap)
+		return nil, errNothingToPlot(snap)
 	}
-	telling := checks[0] // of the tools that fared worst, the one with the longest story
+	plotted := checks[0] // of the tools that fared worst, the one with the most probes
 	for _, c := range checks {
-		if c.Verdict == telling.Verdict && len(c.Curve) > len(telling.Curve) {
-			telling = c
+		if c.Verdict == plotted.Verdict && len(c.Curve) > len(plotted.Curve) {
+			plotted = c
 		}
 	}
-	v, tool := snap.Verification, telling.Tool
+	v, tool := snap.Verification, plotted.Tool
 	f := &figure{title: distanceTitle(v) + " by probe: " + tool, subtitle: view.Of(snap).Headline(), bodyHeight: s.plotHeight()}
-	checks = worstCandidates(f, v, slices.DeleteFunc(checks, func(c check) bool { return c.Tool != tool }), maxSeries, check.candidateIndex)
+	checks = keepWorstCandidates(f, v, slices.DeleteFunc(checks, func(c check) bool { return c.Tool != tool }), maxSeries, check.candidateIndex)
 	slices.Reverse(checks) // the worst is drawn on top
 	marks := curveMarks(checks)
 
-	names, longest, highest := s.candidateNames(v, 0.35*s.inner()), checks[0], 0.05
+	names, longest, highest := s.candidateNames(v, 0.35*s.innerWidth()), checks[0], 0.05
 	for i, c := range checks {
-		f.legend = append(f.legend, key{names[c.candidate] + ", " + verdictKey(c.Verdict).label, marks[i]})
+		f.legend = append(f.legend, legendEntry{names[c.candidate] + ", " + verdictEntry(c.Verdict).label, marks[i]})
 		if len(c.Curve) > len(longest.Curve) {
 			longest = c
 		}
@@ -42,24 +43,24 @@ func curve(s sheet, snap core.Snapshot, o Options) (*figure, error) {
 			}
 		}
 	}
-	witness := mark{color: ink, shape: cross{}}
-	f.legend = append(f.legend, key{intervalLabel(v), mark{color: pale(muted), area: true}})
+	witness := mark{color: textColor, shape: cross{}}
+	f.legend = append(f.legend, legendEntry{intervalLabel(v), mark{color: pale(muted), area: true}})
 	if hasGate(longest) {
-		f.legend = append(f.legend, key{"distance gate", threshold()})
+		f.legend = append(f.legend, legendEntry{"distance gate", threshold()})
 	}
 	if slices.ContainsFunc(checks, func(c check) bool { return c.Witness != nil }) {
-		f.legend = append(f.legend, key{"witness", witness})
+		f.legend = append(f.legend, legendEntry{"witness", witness})
 	}
 	f.body = func(c draw.Canvas) {
-		s.axes(c, counting("Probes answered", len(longest.Curve)), linear(distanceLabel, 0, highest, 0, number), func(f frame) {
+		s.axes(c, countAxis("Probes answered", len(longest.Curve)), linearAxis(distanceLabel, 0, highest, 0, number), func(f frame) {
 			for i, c := range checks {
-				f.band(mark{color: pale(marks[i].color)}, c.along(func(p core.CurvePoint) float64 { return p.Low }), c.along(func(p core.CurvePoint) float64 { return p.High }))
+				f.band(mark{color: pale(marks[i].color)}, c.curvePoints(func(p core.CurvePoint) float64 { return p.Low }), c.curvePoints(func(p core.CurvePoint) float64 { return p.High }))
 			}
 			if hasGate(longest) {
-				f.line(threshold(), longest.along(func(p core.CurvePoint) float64 { return p.Threshold }))
+				f.line(threshold(), longest.curvePoints(func(p core.CurvePoint) float64 { return p.Threshold }))
 			}
 			for i, c := range checks {
-				f.line(marks[i], c.along(func(p core.CurvePoint) float64 { return p.Distance }))
+				f.line(marks[i], c.curvePoints(func(p core.CurvePoint) float64 { return p.Distance }))
 				f.scatter(witness, c.witnessPoint())
 			}
 		})
@@ -82,8 +83,8 @@ func curveMarks(checks []check) []mark {
 	return marks
 }
 
-// along returns one quantity of the check's curve, by the number of probes.
-func (c check) along(quantity func(core.CurvePoint) float64) []point {
+// curvePoints returns one quantity of the check's curve, by the number of probes.
+func (c check) curvePoints(quantity func(core.CurvePoint) float64) []point {
 	points := make([]point, len(c.Curve))
 	for i, p := range c.Curve {
 		points[i] = point{float64(i + 1), quantity(p)}

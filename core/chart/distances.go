@@ -20,7 +20,8 @@ type row struct {
 	heading bool
 }
 
-func distances(s sheet, snap core.Snapshot, o Options) (*figure, error) {
+// distancesFigure plots the distance of each tool of each candidate, with its interval and its gate.
+func distancesFigure(s page, snap core.Snapshot, o Options) (*figure, error) {
 	checks, err := checksOf(snap, o.Tool)
 	if err != nil {
 		return nil, err
@@ -39,16 +40,16 @@ func distances(s sheet, snap core.Snapshot, o Options) (*figure, error) {
 			occurs[r.Verdict], farthest = true, max(farthest, r.Distance, r.High, min(r.DistanceGate.Threshold, 1))
 		}
 	}
-	gate := mark{color: ink, shape: upright{}}
-	f.legend = append(verdictKeys(occurs), key{intervalLabel(v), mark{color: muted, line: 1.6}})
+	gate := mark{color: textColor, shape: verticalBar{}}
+	f.legend = append(verdictEntries(occurs), legendEntry{intervalLabel(v), mark{color: muted, line: 1.6}})
 	if slices.ContainsFunc(checks, hasGate) {
-		f.legend = append(f.legend, key{fmt.Sprintf("distance gate (%s rule)", v.Scoring.Rule), gate})
+		f.legend = append(f.legend, legendEntry{fmt.Sprintf("distance gate (%s rule)", v.Scoring.Rule), gate})
 	}
 	f.bodyHeight = s.rowsHeight(len(rows))
 	f.body = func(c draw.Canvas) {
-		s.rows(c, linear(distanceLabel, 0, farthest, 0, number), label, names, remarks, func(f frame) {
+		s.rows(c, linearAxis(distanceLabel, 0, farthest, 0, number), label, names, remarks, func(f frame) {
 			for i, r := range rows {
-				y, m := -float64(i), verdictKey(r.Verdict).mark
+				y, m := -float64(i), verdictEntry(r.Verdict).mark
 				if r.heading {
 					from := vg.Point{X: c.Min.X + 2*s.em, Y: f.at(0, y-0.45).Y}
 					fillBox(c, gridGrey, from, vg.Point{X: c.Max.X, Y: f.at(0, y+0.45).Y})
@@ -69,12 +70,12 @@ func distances(s sheet, snap core.Snapshot, o Options) (*figure, error) {
 
 // distanceRows names each check by what sets it apart from the others, and
 // returns what the rows are.
-func (s sheet) distanceRows(f *figure, v *core.Verification, checks []check) (label string, rows []row) {
-	most, room := s.most(44, 14), 0.3*s.inner()
+func (s page) distanceRows(f *figure, v *core.Verification, checks []check) (label string, rows []row) {
+	most, room := s.itemLimit(44, 14), 0.3*s.innerWidth()
 	if !slices.ContainsFunc(checks, func(c check) bool { return c.Tool != checks[0].Tool }) {
 		f.title += ": " + checks[0].Tool
 		names := s.candidateNames(v, room)
-		for _, c := range worstCandidates(f, v, checks, most, check.candidateIndex) {
+		for _, c := range keepWorstCandidates(f, v, checks, most, check.candidateIndex) {
 			rows = append(rows, row{check: c, name: names[c.candidate]})
 		}
 		return "Candidate", rows
@@ -89,15 +90,15 @@ func (s sheet) distanceRows(f *figure, v *core.Verification, checks []check) (la
 		}
 		byCandidate[c.candidate] = append(byCandidate[c.candidate], c)
 	}
-	order = worstCandidates(f, v, order, most/3, itself)
-	names, each, all := s.candidateNames(v, 0.72*s.inner()), most/len(order)-1, 0
+	order = keepWorstCandidates(f, v, order, most/3, identity)
+	names, each, all := s.candidateNames(v, 0.72*s.innerWidth()), most/len(order)-1, 0
 	for _, i := range order {
-		rows = append(rows, row{name: names[i] + ": " + verdictKey(v.Candidates[i].Verdict).label, heading: true})
+		rows = append(rows, row{name: names[i] + ": " + verdictEntry(v.Candidates[i].Verdict).label, heading: true})
 		for _, c := range byCandidate[i][:min(each, len(byCandidate[i]))] {
 			rows = append(rows, row{check: c, name: clip(s.small(), c.Tool, room)})
 		}
 		all = max(all, len(byCandidate[i]))
 	}
-	f.leftOut(each, all, "tools")
+	f.noteLeftOut(each, all, "tools")
 	return "Tool", rows
 }

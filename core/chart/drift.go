@@ -13,7 +13,8 @@ import (
 	"touchstone/core/remedy"
 )
 
-func drift(s sheet, snap core.Snapshot, o Options) (*figure, error) {
+// driftFigure plots the results of the stored runs about one subject over time.
+func driftFigure(s page, snap core.Snapshot, o Options) (*figure, error) {
 	subject, kind, quantity, format := snap.Session.Subject, core.KindVerify, "Largest distance of any tool", number
 	audit := snap.Session.Kind == core.KindAudit && len(snap.Session.Endpoints) > 0
 	if audit { // its subject is a plan, which may have audited other endpoints too
@@ -40,13 +41,13 @@ func drift(s sheet, snap core.Snapshot, o Options) (*figure, error) {
 		}
 	}
 	first, last := runs[0], runs[len(runs)-1]
-	f := &figure{title: "Drift over time: " + subject, legend: verdictKeys(occurs), bodyHeight: s.plotHeight()}
+	f := &figure{title: "Drift over time: " + subject, legend: verdictEntries(occurs), bodyHeight: s.plotHeight()}
 	f.subtitle = fmt.Sprintf("%s. The last, at %s: %s.", prose.Counted(len(runs), "run"), last.Started.UTC().Format("2006-01-02 15:04 UTC"), last.Verdict)
 	f.body = func(c draw.Canvas) {
-		s.axes(c, timeAxis(first.Started, last.Started), linear(quantity, 0, highest, 0, format), func(f frame) {
+		s.axes(c, timeAxis(first.Started, last.Started), linearAxis(quantity, 0, highest, 0, format), func(f frame) {
 			f.line(mark{color: muted, line: 0.8}, judged)
 			for _, run := range runs {
-				f.scatter(verdictKey(run.Verdict).mark, []point{at(run)})
+				f.scatter(verdictEntry(run.Verdict).mark, []point{at(run)})
 			}
 		})
 	}

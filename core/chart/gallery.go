@@ -22,37 +22,38 @@ func hasGallery(s core.Snapshot) bool {
 	return s.Enrolment != nil || s.Audit != nil && s.Audit.Plan.Paper != nil && len(s.Audit.Plan.Paper.Gallery) > 0
 }
 
-func gallery(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
+// galleryFigure plots what tells the models of a library apart.
+func galleryFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	if snap.Enrolment != nil {
 		return answerGallery(s, snap)
 	}
 	return fibreGallery(s, snap.Audit.Plan), nil
 }
 
-// first keeps the first n models, and says so.
-func first[T any](f *figure, models []T, n int) []T {
+// keepFirst keeps the first n models, and says so.
+func keepFirst[T any](f *figure, models []T, n int) []T {
 	if len(models) > n {
 		f.note = fmt.Sprintf("the first %d of %d models", n, len(models))
 	}
 	return models[:min(n, len(models))]
 }
 
-// habit is one answer to one probe, with its share among each model's answers.
-type habit struct {
+// answerAcrossModels is one answer to one probe, with its share among each model's answers.
+type answerAcrossModels struct {
 	probe, value string
 	shares       []float64
 }
 
 // spread is large for an answer that some models favour and others do not.
-func (h habit) spread() float64 {
+func (h answerAcrossModels) spread() float64 {
 	if len(h.shares) == 1 {
 		return h.shares[0]
 	}
 	return slices.Max(h.shares) - slices.Min(h.shares)
 }
 
-func habitsOf(v view.View, models []core.EnrolledModel) []habit {
-	var habits []habit
+func answersAcrossModels(v view.View, models []core.EnrolledModel) []answerAcrossModels {
+	var allAnswers []answerAcrossModels
 	index := map[[2]string]int{}
 	for m, model := range models {
 		for _, h := range model.Fingerprint {
@@ -60,34 +61,35 @@ func habitsOf(v view.View, models []core.EnrolledModel) []habit {
 			for _, b := range shares {
 				i, ok := index[[2]string{h.Probe, b.Value}]
 				if !ok {
-					i, habits = len(habits), append(habits, habit{h.Probe, b.Value, make([]float64, len(models))})
+					i, allAnswers = len(allAnswers), append(allAnswers, answerAcrossModels{h.Probe, b.Value, make([]float64, len(models))})
 					index[[2]string{h.Probe, b.Value}] = i
 				}
-				habits[i].shares[m] = b.Reference
+				allAnswers[i].shares[m] = b.Reference
 			}
 		}
 	}
-	return habits
+	return allAnswers
 }
 
-func answerGallery(s sheet, snap core.Snapshot) (*figure, error) {
+// answerGallery plots how often each model gives the answers on which the models differ most.
+func answerGallery(s page, snap core.Snapshot) (*figure, error) {
 	f := &figure{
 		title:    "Fingerprints of the library “" + snap.Enrolment.Library + "”",
 		subtitle: "How often each model gives the answers that tell most about it. Models with alike rows are hard to tell apart.",
-		legend:   shadeKeys("share of answers", prose.Percent),
+		legend:   shadeEntries("share of answers", prose.Percent),
 	}
-	models := first(f, snap.Enrolment.Models, s.most(60, 10))
-	habits := habitsOf(view.Of(snap), models)
-	if len(habits) == 0 {
-		return nil, nothingYet(snap)
+	models := keepFirst(f, snap.Enrolment.Models, s.itemLimit(60, 10))
+	allAnswers := answersAcrossModels(view.Of(snap), models)
+	if len(allAnswers) == 0 {
+		return nil, errNothingToPlot(snap)
 	}
-	slices.SortStableFunc(habits, func(a, b habit) int { return cmp.Compare(b.spread(), a.spread()) })
-	habits = habits[:min(len(habits), s.most(30, 24))]
-	slices.SortStableFunc(habits, func(a, b habit) int { return cmp.Compare(a.probe, b.probe) })
+	slices.SortStableFunc(allAnswers, func(a, b answerAcrossModels) int { return cmp.Compare(b.spread(), a.spread()) })
+	allAnswers = allAnswers[:min(len(allAnswers), s.itemLimit(30, 24))]
+	slices.SortStableFunc(allAnswers, func(a, b answerAcrossModels) int { return cmp.Compare(a.probe, b.probe) })
 
 	var labels, names []string
-	room := vg.Length(s.most(12, 8)) * s.em
-	for _, h := range habits {
+	room := vg.Length(s.itemLimit(12, 8)) * s.em
+	for _, h := range allAnswers {
 		value := ": " + clip(s.small(), h.value, room/2)
 		labels = append(labels, clip(s.small(), h.probe, room-s.small().Width(value))+value)
 	}
@@ -96,26 +98,27 @@ func answerGallery(s sheet, snap core.Snapshot) (*figure, error) {
 	}
 	f.bodyHeight = s.rowsHeight(len(models)) + 0.8*room
 	f.body = func(c draw.Canvas) {
-		rows := categories("Model", shorten(s.small(), names, 0.25*s.inner()), true)
-		s.grid(c, categories("Probe: answer", labels, false), rows, func(row, column int) cell { return cell{share: habits[column].shares[row]} })
+		rows := categoryAxis("Model", shorten(s.small(), names, 0.25*s.innerWidth()), true)
+		s.grid(c, categoryAxis("Probe: answer", labels, false), rows, func(row, column int) cell { return cell{share: allAnswers[column].shares[row]} })
 	}
 	return f, nil
 }
 
-func fibreGallery(s sheet, plan core.Plan) *figure {
+// fibreGallery plots each model as a ring of spokes, which the published method calls fibres: one for each feature.
+func fibreGallery(s page, plan core.Plan) *figure {
 	above, below := mark{color: vermilion, line: 2}, mark{color: blue, line: 2}
 	f := &figure{
 		title:    "Fingerprints of the library “" + plan.Library + "”",
 		subtitle: fmt.Sprintf("Angle: one feature of the answers, the same for every model. Radius: its standard score across the models, from −%d at the centre to +%[1]d.", fibreLimit),
-		legend:   []key{{"outward: above the median", above}, {"inward: below it", below}, {"the median model", guide()}},
+		legend:   []legendEntry{{"outward: above the median", above}, {"inward: below it", below}, {"the median model", guide()}},
 	}
-	prints := first(f, plan.Paper.Gallery, s.most(36, 10))
+	prints := keepFirst(f, plan.Paper.Gallery, s.itemLimit(36, 10))
 	columns := min(len(prints), max(int(math.Ceil(math.Sqrt(float64(len(prints))))), 5))
 	names := make([]string, len(prints))
 	for i, p := range prints {
 		names[i] = p.Model
 	}
-	width := s.inner() / vg.Length(columns)
+	width := s.innerWidth() / vg.Length(columns)
 	names = shorten(s.bold(0.95), names, width-1.5*s.em)
 	f.bodyHeight = min(width+s.em, s.plotHeight()) * vg.Length((len(prints)+columns-1)/columns)
 	f.body = func(c draw.Canvas) {
@@ -126,7 +129,7 @@ func fibreGallery(s sheet, plan core.Plan) *figure {
 	return f
 }
 
-func (s sheet) fibres(c draw.Canvas, scores []float64, above, below mark) {
+func (s page) fibres(c draw.Canvas, scores []float64, above, below mark) {
 	radius := min(c.Size().X, c.Size().Y) / 2
 	at := func(turn, score float64) vg.Point {
 		sin, cos := math.Sincos(2 * math.Pi * turn)

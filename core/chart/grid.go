@@ -32,20 +32,20 @@ func shades() []shade {
 	}
 }
 
-func shadeKeys(quantity string, format func(float64) string) []key {
-	var keys []key
+func shadeEntries(quantity string, format func(float64) string) []legendEntry {
+	var keys []legendEntry
 	for _, s := range shades() {
 		label := "≤ " + format(s.upTo)
 		if s.upTo == 0 {
 			label = quantity + ": 0"
 		}
-		keys = append(keys, key{label, mark{color: s.color, area: true}})
+		keys = append(keys, legendEntry{label, mark{color: s.color, area: true}})
 	}
 	return keys
 }
 
 // grid draws a heat map, writing in those cells that have the room.
-func (s sheet) grid(c draw.Canvas, columns, rows axis, at func(row, column int) cell) {
+func (s page) grid(c draw.Canvas, columns, rows axis, at func(row, column int) cell) {
 	s.axes(c, columns, rows, func(f frame) {
 		for row := range rows.ticks {
 			for column := range columns.ticks {
@@ -56,8 +56,8 @@ func (s sheet) grid(c draw.Canvas, columns, rows axis, at func(row, column int) 
 	})
 }
 
-func (s sheet) cell(c draw.Canvas, value cell, box vg.Rectangle) {
-	pen, all := ink, shades()
+func (s page) cell(c draw.Canvas, value cell, box vg.Rectangle) {
+	pen, all := textColor, shades()
 	if value.share >= 0 {
 		shade := all[slices.IndexFunc(all, func(s shade) bool { return s.upTo >= min(value.share, 1) })]
 		if fillBox(c, shade.color, box.Min, box.Max); shade.upTo >= 0.5 {

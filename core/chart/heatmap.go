@@ -13,7 +13,8 @@ import (
 	"touchstone/core"
 )
 
-func heatmap(s sheet, snap core.Snapshot, o Options) (*figure, error) {
+// heatmapFigure plots the distances as a grid of tools and candidates.
+func heatmapFigure(s page, snap core.Snapshot, o Options) (*figure, error) {
 	checks, err := checksOf(snap, o.Tool)
 	if err != nil {
 		return nil, err
@@ -37,15 +38,15 @@ func heatmap(s sheet, snap core.Snapshot, o Options) (*figure, error) {
 	}
 	v := snap.Verification
 	f := &figure{title: distanceTitle(v) + " by tool and candidate", subtitle: view.Of(snap).Headline()}
-	f.legend = append(shadeKeys("distance", number), key{"refused", mark{color: ink, shape: cross{}}})
-	candidates = worstCandidates(f, v, candidates, s.most(36, 24), itself)
-	tools = worst(f, tools, s.most(40, 14), "tools")
+	f.legend = append(shadeEntries("distance", number), legendEntry{"refused", mark{color: textColor, shape: cross{}}})
+	candidates = keepWorstCandidates(f, v, candidates, s.itemLimit(36, 24), identity)
+	tools = keepWorst(f, tools, s.itemLimit(40, 14), "tools")
 	slices.Sort(candidates)
 
 	// Few names stand side by side; more stand upright, under the plot.
-	room, below := 0.66*s.inner()/vg.Length(len(candidates))-0.5*s.em, vg.Length(0)
+	room, below := 0.66*s.innerWidth()/vg.Length(len(candidates))-0.5*s.em, vg.Length(0)
 	if room < 6*s.em {
-		room = vg.Length(s.most(12, 6)) * s.em
+		room = vg.Length(s.itemLimit(12, 6)) * s.em
 		below = room
 	}
 	all, names := s.candidateNames(v, room), []string{}
@@ -54,8 +55,8 @@ func heatmap(s sheet, snap core.Snapshot, o Options) (*figure, error) {
 	}
 	f.bodyHeight = s.rowsHeight(len(tools)) + below
 	f.body = func(c draw.Canvas) {
-		rows := categories("Tool", shorten(s.small(), tools, 0.25*s.inner()), true)
-		s.grid(c, categories("Candidate", names, false), rows, func(row, column int) cell {
+		rows := categoryAxis("Tool", shorten(s.small(), tools, 0.25*s.innerWidth()), true)
+		s.grid(c, categoryAxis("Candidate", names, false), rows, func(row, column int) cell {
 			return cmp.Or(cells[place{tools[row], candidates[column]}], cell{share: -1})
 		})
 	}

@@ -12,17 +12,17 @@ import (
 )
 
 var (
-	ink        = color.NRGBA{0x1f, 0x23, 0x28, 0xff}
-	muted      = color.NRGBA{0x59, 0x63, 0x6e, 0xff}
-	gridGrey   = color.NRGBA{0xe4, 0xe7, 0xeb, 0xff}
-	blue       = color.NRGBA{0x00, 0x72, 0xb2, 0xff}
-	vermilion  = color.NRGBA{0xd5, 0x5e, 0x00, 0xff}
-	green      = color.NRGBA{0x00, 0x9e, 0x73, 0xff}
-	purple     = color.NRGBA{0xcc, 0x79, 0xa7, 0xff}
-	amber      = color.NRGBA{0xe6, 0x9f, 0x00, 0xff}
-	skyBlue    = color.NRGBA{0x56, 0xb4, 0xe9, 0xff}
-	maxSeries  = len(seriesInks)
-	seriesInks = [...]color.NRGBA{blue, vermilion, green, purple, amber, skyBlue}
+	textColor    = color.NRGBA{0x1f, 0x23, 0x28, 0xff}
+	muted        = color.NRGBA{0x59, 0x63, 0x6e, 0xff}
+	gridGrey     = color.NRGBA{0xe4, 0xe7, 0xeb, 0xff}
+	blue         = color.NRGBA{0x00, 0x72, 0xb2, 0xff}
+	vermilion    = color.NRGBA{0xd5, 0x5e, 0x00, 0xff}
+	green        = color.NRGBA{0x00, 0x9e, 0x73, 0xff}
+	purple       = color.NRGBA{0xcc, 0x79, 0xa7, 0xff}
+	amber        = color.NRGBA{0xe6, 0x9f, 0x00, 0xff}
+	skyBlue      = color.NRGBA{0x56, 0xb4, 0xe9, 0xff}
+	maxSeries    = len(seriesColors)
+	seriesColors = [...]color.NRGBA{blue, vermilion, green, purple, amber, skyBlue}
 )
 
 func pale(c color.NRGBA) color.NRGBA {
@@ -35,22 +35,26 @@ type mark struct {
 	color color.NRGBA
 	// line is its thickness, in tenths of an em; zero draws no line.
 	line vg.Length
-	// dashes alternate ink and gap, in ems.
+	// dashes alternate line and gap, in ems.
 	dashes []vg.Length
 	shape  draw.GlyphDrawer
 	// area marks a band, a bar or a cell.
 	area bool
 }
 
+// series returns the color and the shape of the i-th curve.
 func series(i int) mark {
 	shapes := []draw.GlyphDrawer{draw.CircleGlyph{}, draw.PyramidGlyph{}, draw.BoxGlyph{}, draw.RingGlyph{}, draw.TriangleGlyph{}, draw.SquareGlyph{}}
-	return mark{color: seriesInks[i], line: 1.6, shape: shapes[i]}
+	return mark{color: seriesColors[i], line: 1.6, shape: shapes[i]}
 }
 
-func threshold() mark { return mark{color: ink, line: 1, dashes: []vg.Length{0.5, 0.3}} }
-func guide() mark     { return mark{color: muted, line: 1, dashes: []vg.Length{0.12, 0.25}} }
+// threshold is the dashed line of a limit.
+func threshold() mark { return mark{color: textColor, line: 1, dashes: []vg.Length{0.5, 0.3}} }
 
-func verdictKey(v core.Verdict) key {
+// guide is the dotted line of a value to compare with.
+func guide() mark { return mark{color: muted, line: 1, dashes: []vg.Length{0.12, 0.25}} }
+
+func verdictEntry(v core.Verdict) legendEntry {
 	m := mark{color: muted, shape: draw.RingGlyph{}}
 	switch v {
 	case core.Verified:
@@ -62,24 +66,24 @@ func verdictKey(v core.Verdict) key {
 	case core.Skipped:
 		m.shape = draw.SquareGlyph{}
 	}
-	return key{view.VerdictWord(v), m}
+	return legendEntry{view.VerdictWord(v), m}
 }
 
-// verdictKeys returns the legend for the verdicts that occur.
-func verdictKeys(occurs map[core.Verdict]bool) []key {
-	var keys []key
+// verdictEntries returns the legend for the verdicts that occur.
+func verdictEntries(occurs map[core.Verdict]bool) []legendEntry {
+	var keys []legendEntry
 	for _, v := range []core.Verdict{core.Verified, core.Refused, core.Abstained, core.Undecided, core.Skipped} {
 		if occurs[v] {
-			keys = append(keys, verdictKey(v))
+			keys = append(keys, verdictEntry(v))
 		}
 	}
 	return keys
 }
 
-// cross is bolder than gonum's, and upright is a gate on a row.
+// These are shapes: cross is bolder than gonum's, and verticalBar marks a gate on a row.
 type (
-	cross   struct{}
-	upright struct{}
+	cross       struct{}
+	verticalBar struct{}
 )
 
 func (cross) DrawGlyph(c *draw.Canvas, g draw.GlyphStyle, p vg.Point) {
@@ -88,11 +92,11 @@ func (cross) DrawGlyph(c *draw.Canvas, g draw.GlyphStyle, p vg.Point) {
 	c.StrokeLine2(line, p.X-r, p.Y+r, p.X+r, p.Y-r)
 }
 
-func (upright) DrawGlyph(c *draw.Canvas, g draw.GlyphStyle, p vg.Point) {
+func (verticalBar) DrawGlyph(c *draw.Canvas, g draw.GlyphStyle, p vg.Point) {
 	c.StrokeLine2(draw.LineStyle{Color: g.Color, Width: g.Radius * 0.4}, p.X, p.Y-1.8*g.Radius, p.X, p.Y+1.8*g.Radius)
 }
 
-func (m mark) stroke(s sheet, c draw.Canvas, points ...vg.Point) {
+func (m mark) stroke(s page, c draw.Canvas, points ...vg.Point) {
 	if m.line == 0 || len(points) < 2 {
 		return
 	}
@@ -103,7 +107,7 @@ func (m mark) stroke(s sheet, c draw.Canvas, points ...vg.Point) {
 	c.StrokeLines(style, points)
 }
 
-func (m mark) dot(s sheet, c draw.Canvas, at vg.Point) {
+func (m mark) dot(s page, c draw.Canvas, at vg.Point) {
 	if m.shape != nil {
 		c.DrawGlyphNoClip(draw.GlyphStyle{Color: m.color, Radius: 0.32 * s.em, Shape: m.shape}, at)
 	}
@@ -114,7 +118,7 @@ func fillBox(c draw.Canvas, paint color.Color, from, to vg.Point) {
 }
 
 // width is the room that the mark takes in a legend.
-func (m mark) width(s sheet) vg.Length {
+func (m mark) width(s page) vg.Length {
 	if m.line > 0 {
 		return 2.4 * s.em
 	}
@@ -122,7 +126,7 @@ func (m mark) width(s sheet) vg.Length {
 }
 
 // sample draws the mark in a legend, to the right of left.
-func (m mark) sample(s sheet, c draw.Canvas, left vg.Point) {
+func (m mark) sample(s page, c draw.Canvas, left vg.Point) {
 	right := left.Add(vg.Point{X: m.width(s) - 0.4*s.em})
 	if half := (vg.Point{Y: 0.4 * s.em}); m.area {
 		fillBox(c, m.color, left.Sub(half), right.Add(half))

@@ -35,19 +35,20 @@ func exponents(points []point) (shown []point, least float64) {
 	return shown, least
 }
 
-func power(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
+// powerFigure plots a plan's chance of refusing against its number of queries.
+func powerFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	plan, threat := snap.Audit.Plan, view.Of(snap).Threat()
 	points, most := byQueries(plan.PowerCurve)
 	return &figure{
-		title:    "Power against budget for " + claimed(snap),
+		title:    "Power against budget for " + claimedName(snap),
 		subtitle: fmt.Sprintf("The chance of refusing %s by the hardest candidate that can be told apart, with false alarms held to %s.", threat, prose.Percent(plan.Alpha)),
-		legend: []key{
+		legend: []legendEntry{
 			{"power", series(0)}, {"goal: " + prose.Percent(1-plan.Delta), threshold()},
 			{fmt.Sprintf("this plan: %d queries, %s", plan.Queries, prose.Percent(plan.Power)), guide()},
 		},
 		bodyHeight: s.plotHeight(),
 		body: func(c draw.Canvas) {
-			s.axes(c, counting("Queries", max(most, plan.Queries)), linear("Chance of refusing", 0, 1, 0, prose.Percent), func(f frame) {
+			s.axes(c, countAxis("Queries", max(most, plan.Queries)), linearAxis("Chance of refusing", 0, 1, 0, prose.Percent), func(f frame) {
 				f.horizontal(threshold(), 1-plan.Delta)
 				f.vertical(guide(), float64(plan.Queries))
 				f.line(series(0), points)
@@ -56,13 +57,14 @@ func power(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
 	}, nil
 }
 
-func decay(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
+// decayFigure plots how the pilot's error falls as a batch of answers grows.
+func decayFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	plan := snap.Audit.Plan
 	pilot, most := byQueries(plan.Decay)
 	fit, _ := byQueries(plan.DecayFit)
 	shown, least := exponents(pilot)
 	fitted, leastFitted := exponents(slices.DeleteFunc(fit, func(p point) bool { return p.x > float64(most) }))
-	y := logarithmic("Chance of a wrong ranking", max(min(least, leastFitted), least/100))
+	y := logAxis("Chance of a wrong ranking", max(min(least, leastFitted), least/100))
 	fitted = slices.DeleteFunc(fitted, func(p point) bool { return p.y < y.min })
 	var zeros []point
 	for _, p := range pilot {
@@ -73,18 +75,18 @@ func decay(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
 	measured, none := mark{color: blue, shape: draw.CircleGlyph{}}, mark{color: blue, shape: draw.RingGlyph{}}
 	model := mark{color: vermilion, line: 1.6}
 	f := &figure{
-		title:    "The pilot's error decay for " + claimed(snap),
+		title:    "The pilot's error decay for " + claimedName(snap),
 		subtitle: "How often a batch of the hardest candidate's answers looks more like the claimed model than one of that model's own.",
-		legend:   []key{{"measured in the pilot", measured}}, bodyHeight: s.plotHeight(),
+		legend:   []legendEntry{{"measured in the pilot", measured}}, bodyHeight: s.plotHeight(),
 	}
 	if len(zeros) > 0 {
-		f.legend = append(f.legend, key{"no error seen (drawn on the axis)", none})
+		f.legend = append(f.legend, legendEntry{"no error seen (drawn on the axis)", none})
 	}
 	if len(fitted) > 1 {
-		f.legend = append(f.legend, key{"the decay that the plan assumes", model})
+		f.legend = append(f.legend, legendEntry{"the decay that the plan assumes", model})
 	}
 	f.body = func(c draw.Canvas) {
-		s.axes(c, counting("Queries in a batch", most), y, func(f frame) {
+		s.axes(c, countAxis("Queries in a batch", most), y, func(f frame) {
 			f.line(model, fitted)
 			f.scatter(measured, shown)
 			f.scatter(none, zeros)
@@ -101,18 +103,19 @@ func tailPairs(plan core.Plan) []core.PaperPair {
 	return slices.DeleteFunc(slices.Clone(plan.Paper.Pairs), func(p core.PaperPair) bool { return p.Kappa == nil || len(p.Tail) == 0 })
 }
 
-func tail(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
+// tailFigure plots each candidate's share of tells against the claimed model's.
+func tailFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	f := &figure{
-		title: "Tails of the candidates against " + claimed(snap), bodyHeight: s.plotHeight(),
+		title: "Tails of the candidates against " + claimedName(snap), bodyHeight: s.plotHeight(),
 		subtitle: "A flat tail (κ near 0) keeps telling as the threshold rises, so small dilutions stay cheap to find.",
 	}
 	pairs := tailPairs(snap.Audit.Plan)
 	slices.SortStableFunc(pairs, func(a, b core.PaperPair) int { return cmp.Compare(*b.Kappa, *a.Kappa) })
-	pairs = worst(f, pairs, maxSeries, "candidates")
+	pairs = keepWorst(f, pairs, maxSeries, "candidates")
 	lines, leastLevel, leastRate := make([][]point, len(pairs)), 1.0, 1.0
 	for i, pair := range pairs {
-		name := clip(s.small(), cmp.Or(pair.Model, "an unknown model"), 0.3*s.inner())
-		f.legend = append(f.legend, key{fmt.Sprintf("%s, κ = %.2f", name, *pair.Kappa), series(i)})
+		name := clip(s.small(), cmp.Or(pair.Model, "an unknown model"), 0.3*s.innerWidth())
+		f.legend = append(f.legend, legendEntry{fmt.Sprintf("%s, κ = %.2f", name, *pair.Kappa), series(i)})
 		for _, p := range pair.Tail {
 			if min(p.Level, p.TellRate) >= leastPlotted {
 				lines[i] = append(lines[i], point{math.Log10(p.Level), math.Log10(p.TellRate)})
@@ -121,7 +124,7 @@ func tail(s sheet, snap core.Snapshot, _ Options) (*figure, error) {
 		}
 	}
 	f.body = func(c draw.Canvas) {
-		s.axes(c, logarithmic("The claimed model's share of tells", leastLevel), logarithmic("The candidate's share of tells", leastRate), func(f frame) {
+		s.axes(c, logAxis("The claimed model's share of tells", leastLevel), logAxis("The candidate's share of tells", leastRate), func(f frame) {
 			for i, line := range lines {
 				f.line(series(i), line)
 			}

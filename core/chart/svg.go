@@ -17,13 +17,13 @@ import (
 // font: it names others, and holds each text to the width that it was given.
 type svgCanvas struct {
 	*vgsvg.Canvas
-	lettering lettering
-	title     string
-	widths    []vg.Length
+	textHandler textHandler
+	title       string
+	widths      []vg.Length
 }
 
 func (s *svgCanvas) FillString(face font.Face, at vg.Point, line string) {
-	width, _, _ := s.lettering.Box(line, face.Font)
+	width, _, _ := s.textHandler.Box(line, face.Font)
 	s.widths = append(s.widths, width)
 	s.Canvas.FillString(face, at, line)
 }

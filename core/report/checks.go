@@ -75,6 +75,7 @@ func checksOf(s core.Snapshot) ([]check, error) {
 	return checks, nil
 }
 
+// candidateChecks lists the outcomes of a candidate's instructions and tools, each starting from a copy of the check of.
 func candidateChecks(of check, c core.Candidate) []check {
 	var checks []check
 	add := func(tool string, verdict core.Verdict, refusal rule, message, detail string) {
@@ -107,6 +108,7 @@ func (f Finding) check() check {
 	return check{subject: f.Name, source: f.Source, verdict: f.Verdict, rule: ruleFor(f.Verdict, ruleRefused), message: f.Message}
 }
 
+// ruleFor returns the rule that a verdict falls under, which for a refusal is the one given.
 func ruleFor(v core.Verdict, refusal rule) rule {
 	switch v {
 	case core.Refused:

@@ -18,7 +18,7 @@ import (
 //go:embed page.html
 var pageSource string
 
-// Every piece of an endpoint's text goes through "visible", and the template
+// pageTemplate passes every piece of an endpoint's text through "visible", and then
 // escapes it.
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{

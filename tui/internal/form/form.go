@@ -12,7 +12,7 @@ import (
 	"github.com/charmbracelet/bubbles/textinput"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"touchstone/tui/internal/ink"
+	"touchstone/tui/internal/draw"
 )
 
 // maxInput bounds the characters of one text field.
@@ -139,30 +139,30 @@ func (f *Field) Key(key tea.KeyMsg) {
 }
 
 // Draw returns the field's value in w cells.
-func (f *Field) Draw(focused bool, w int) ink.Line {
+func (f *Field) Draw(focused bool, w int) draw.Line {
 	switch {
 	case f.kind == toggle && f.on:
-		return ink.Cat(ink.Text(ink.Good|ink.Bold, "[x] "), ink.Text(ink.Plain, f.blank))
+		return draw.Concat(draw.Text(draw.Good|draw.Bold, "[x] "), draw.Text(draw.Plain, f.blank))
 	case f.kind == toggle:
-		return ink.Cat(ink.Text(ink.Dim, "[ ] "), ink.Text(ink.Dim, f.blank))
+		return draw.Concat(draw.Text(draw.Dim, "[ ] "), draw.Text(draw.Dim, f.blank))
 	case f.kind == choice && len(f.choices) > 1:
-		place := ink.Textf(ink.Dim, "  %d of %d", f.chosen+1, len(f.choices))
-		return ink.Cat(ink.Text(ink.Accent, "‹ "), ink.Text(ink.Plain, f.Value()).Shorten(w-4-place.Width()), ink.Text(ink.Accent, " ›"), place)
+		place := draw.Textf(draw.Dim, "  %d of %d", f.chosen+1, len(f.choices))
+		return draw.Concat(draw.Text(draw.Accent, "‹ "), draw.Text(draw.Plain, f.Value()).ClipMiddle(w-4-place.Width()), draw.Text(draw.Accent, " ›"), place)
 	case f.kind == choice || !focused && f.Value() != "":
-		return ink.Text(ink.Plain, f.Value()).Shorten(w)
+		return draw.Text(draw.Plain, f.Value()).ClipMiddle(w)
 	case !focused:
-		return ink.Text(ink.Dim, f.blank)
+		return draw.Text(draw.Dim, f.blank)
 	}
 	runes, at := []rune(f.input.Value()+" "), f.input.Position()
-	before := ink.Text(ink.Plain, string(runes[max(at-w, 0):at]))
+	before := draw.Text(draw.Plain, string(runes[max(at-w, 0):at]))
 	if over := before.Width() - (w - 3); over > 0 {
-		before = ink.Cat(ink.Text(ink.Dim, "…"), before.From(over+1))
+		before = draw.Concat(draw.Text(draw.Dim, "…"), before.From(over+1))
 	}
-	after := ink.Text(ink.Plain, string(runes[at+1:min(at+1+w, len(runes))]))
+	after := draw.Text(draw.Plain, string(runes[at+1:min(at+1+w, len(runes))]))
 	if len(runes) == 1 {
-		after = ink.Text(ink.Dim, f.blank)
+		after = draw.Text(draw.Dim, f.blank)
 	}
-	return ink.Cat(before, ink.Text(ink.Reverse, string(runes[at])), after)
+	return draw.Concat(before, draw.Text(draw.Reverse, string(runes[at])), after)
 }
 
 // Form is a column of fields with one focus.
@@ -205,51 +205,51 @@ func (f *Form) Hint() (key, does string) {
 }
 
 // Draw returns the form's rows: as many as it needs, and at most s.H.
-func (f *Form) Draw(s ink.Size) ink.Block {
-	var head, foot ink.Block
+func (f *Form) Draw(s draw.Size) draw.Block {
+	var head, foot draw.Block
 	for line := range strings.Lines(f.Intro) {
-		head = append(head, ink.Text(ink.Plain, strings.TrimSuffix(line, "\n")).Wrap(s.W)...)
+		head = append(head, draw.Text(draw.Plain, strings.TrimSuffix(line, "\n")).Wrap(s.W)...)
 	}
 	label, helpRows := 0, 0
 	for _, field := range f.Fields {
-		label = min(max(label, ink.Text(ink.Plain, field.label).Width()), s.W/2)
+		label = min(max(label, draw.Text(draw.Plain, field.label).Width()), s.W/2)
 		if field.help != "" {
-			helpRows = max(helpRows, len(ink.Text(ink.Dim, field.help).Wrap(s.W)))
+			helpRows = max(helpRows, len(draw.Text(draw.Dim, field.help).Wrap(s.W)))
 		}
 	}
 	if helpRows > 0 { // always as tall, so that the form stands still
-		foot = append(ink.Block{nil}, ink.Text(ink.Dim, f.Fields[f.focus].help).Wrap(s.W).Fit(ink.Size{W: s.W, H: helpRows})...)
+		foot = append(draw.Block{nil}, draw.Text(draw.Dim, f.Fields[f.focus].help).Wrap(s.W).Fit(draw.Size{W: s.W, H: helpRows})...)
 	}
 	if alert := f.alert(s.W); alert != nil {
-		foot = slices.Concat(foot, ink.Block{nil}, alert.Head(ink.Size{W: s.W, H: s.H / 3}))
+		foot = slices.Concat(foot, draw.Block{nil}, alert.Head(draw.Size{W: s.W, H: s.H / 3}))
 	}
 	if len(f.Fields) == 0 {
-		return append(head.Head(ink.Size{W: s.W, H: s.H - len(foot)}), foot...)
+		return append(head.Head(draw.Size{W: s.W, H: s.H - len(foot)}), foot...)
 	}
-	if head = head.Head(ink.Size{W: s.W, H: s.H / 4}); len(head) > 0 {
+	if head = head.Head(draw.Size{W: s.W, H: s.H / 4}); len(head) > 0 {
 		head = append(head, nil)
 	}
-	room := ink.Size{W: s.W, H: max(s.H-len(head)-len(foot), 1)}
-	table := ink.Table{
-		Bare: true, Rows: len(f.Fields), Cursor: f.focus,
-		Columns: []ink.Column{{Width: label}, {Width: 8, Grow: 1}},
-		Row: func(i int, widths []int) []ink.Line {
-			return []ink.Line{ink.Text(ink.Bold, f.Fields[i].label), f.Fields[i].Draw(i == f.focus, widths[1])}
+	room := draw.Size{W: s.W, H: max(s.H-len(head)-len(foot), 1)}
+	table := draw.Table{
+		NoTitles: true, Rows: len(f.Fields), Cursor: f.focus,
+		Columns: []draw.Column{{Width: label}, {Width: 8, Grow: 1}},
+		Row: func(i int, widths []int) []draw.Line {
+			return []draw.Line{draw.Text(draw.Bold, f.Fields[i].label), f.Fields[i].Draw(i == f.focus, widths[1])}
 		},
 	}
 	if len(f.Fields) <= room.H {
 		return slices.Concat(head, table.Draw(room), foot)
 	}
 	room.H--
-	return slices.Concat(head, table.Draw(room), ink.Block{table.Position(room).Right(s.W)}, foot)
+	return slices.Concat(head, table.Draw(room), draw.Block{table.Position(room).Right(s.W)}, foot)
 }
 
-func (f *Form) alert(w int) ink.Block {
+func (f *Form) alert(w int) draw.Block {
 	if f.Problem != "" {
-		return ink.Hang(ink.Text(ink.Bad, "✗ "), ink.Text(ink.Bad, f.Problem), w)
+		return draw.WrapBeside(draw.Text(draw.Bad, "✗ "), draw.Text(draw.Bad, f.Problem), w)
 	}
 	if f.Warning != nil && f.Warning() != "" {
-		return ink.Hang(ink.Text(ink.Warn|ink.Bold, "! "), ink.Text(ink.Warn, f.Warning()), w)
+		return draw.WrapBeside(draw.Text(draw.Warn|draw.Bold, "! "), draw.Text(draw.Warn, f.Warning()), w)
 	}
 	return nil
 }

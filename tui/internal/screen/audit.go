@@ -1,0 +1,220 @@
+package screen
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+
+	"touchstone/core/report"
+
+	"touchstone/core"
+	"touchstone/tui/internal/draw"
+)
+
+// Audit is the screen of a run that questions or compares LLM endpoints.
+type Audit struct {
+	Snapshot core.Snapshot
+	// Probe selects the histogram.
+	Probe int
+	Story string
+}
+
+// Draw returns the screen.
+func (a Audit) Draw(s draw.Size) draw.Block {
+	b := draw.Blank(s)
+	plan, rest := draw.Rect{Size: s}.CutTop(4)
+	b.Put(plan, a.plan(plan.Size))
+	if a.Snapshot.Step == 0 {
+		if a.Story != "" {
+			b.Put(rest, demoIntro(a.Story, rest.Size))
+		} else {
+			b.Put(rest, Plan{Plan: a.Snapshot.Audit.Plan}.powerPanes(rest.Size))
+		}
+		return b
+	}
+	if items := a.Snapshot.Notes; s.H >= tall && len(items) > 0 {
+		var below draw.Rect
+		rest, below = rest.CutTop(rest.H - min(2*len(items)+2, 7))
+		b.Put(below, notes(items, below.Size))
+	}
+	left, right := rest.CutLeft(s.W / 2)
+	evidence, fraction := left.CutTop(left.H - 5)
+	answers, models := right.CutTop(right.H - min(max(len(a.Snapshot.Audit.Likeliest)+2, 5), right.H/3))
+	b.Put(evidence, a.evidence(evidence.Size))
+	b.Put(fraction, a.fraction(fraction.Size))
+	b.Put(answers, a.answers(answers.Size))
+	b.Put(models, a.models(models.Size))
+	return b
+}
+
+// Details is everything that is known about the audit, as a page.
+func (a Audit) Details(w int) draw.Block {
+	au, facts := a.Snapshot.Audit, factList(report.ViewOf(a.Snapshot).AuditFacts(), w)
+	return paragraphs(Summary(a.Snapshot, a.Story, w), section("Evidence", facts), section("Latest answer", lastAnswer(au.Last, w)), section("Plan", planFacts(au.Plan, w)))
+}
+
+func lastAnswer(last *core.Answer, w int) draw.Block {
+	if last == nil {
+		return nil
+	}
+	s := draw.Size{W: w, H: 8}
+	return slices.Concat(fact("asked", plain(cutToArea(last.Prompt, s)), w), fact("answered", plain(cutToArea(last.Text, s)), w), fact("counted as", plain(last.Value), w))
+}
+
+func spend(s core.Spend) draw.Line {
+	var tokens, cost draw.Line
+	if n := s.InputTokens + s.OutputTokens; n > 0 {
+		tokens = plain(Count(n, "token"))
+	}
+	if s.Cost > 0 {
+		cost = draw.Textf(draw.Plain, "cost %.4f", s.Cost)
+	}
+	return joinDots(tokens, cost)
+}
+
+func (a Audit) plan(s draw.Size) draw.Block {
+	au, w := a.Snapshot.Audit, s.Inner().W
+	who := fitEndpoint(au.Endpoint, max(w/2, w-15-plain(au.Plan.Claimed).Width()))
+	if au.Plan.Claimed != "" {
+		relation := " claims to be "
+		if a.Snapshot.Session.Kind == core.KindCompare {
+			relation = " against "
+		}
+		who = draw.Concat(who, dim(relation), bold(au.Plan.Claimed))
+	}
+	used := spend(au.Spend)
+	if au.Queries == 0 {
+		if used = spend(au.Plan.Expected); len(used) > 0 {
+			used = draw.Concat(dim("expects "), used)
+		}
+	}
+	if au.PValue != nil {
+		used = joinDots(used, draw.Textf(draw.Bold, "p = %.2g", *au.PValue))
+	}
+	progress := joinDots(plain(outOf(au.Queries, au.Plan.Queries)+" queries"), used)
+	var power draw.Line
+	if len(au.Plan.Candidates) > 0 {
+		power = dim("power " + report.Percent(au.Plan.Power) + " against " + report.ViewOf(a.Snapshot).Threat())
+	}
+	note := joinDots(dim(string(au.Plan.Method)), draw.Textf(draw.Dim, "α %g", au.Plan.Alpha))
+	if au.Sequential {
+		note = joinDots(note, dim("sequential"))
+	}
+	return draw.Box{Title: plain("Plan"), Note: note}.Draw(s, draw.Block{who, joinDots(progress, power)})
+}
+
+func (a Audit) evidence(s draw.Size) draw.Block {
+	au := a.Snapshot.Audit
+	box := draw.Box{Title: plain("Evidence against the claim")}
+	if len(au.Curve) == 0 {
+		return box.Draw(s, emptyMessage("", "No answers yet.", s.Inner()))
+	}
+	span := max(au.Plan.Queries, len(au.Curve))
+	low, high := 0.0, au.Threshold*1.1
+	for _, p := range au.Curve {
+		low, high = min(low, p.Evidence), max(high, p.Evidence)
+	}
+	bar := draw.Curve{Len: span, At: func(int) float64 { return au.Threshold }, Style: draw.Bad, Stroke: draw.Dashed}
+	odds := draw.Curve{Len: len(au.Curve), At: func(i int) float64 { return au.Curve[i].Evidence }, Style: draw.Accent, Stroke: draw.Thick}
+	chart := draw.Chart{
+		Curves: []draw.Curve{bar, odds}, Span: span, Bottom: math.Floor(low), Top: math.Ceil(max(high, 1)),
+		Label: func(v float64) string { return fmt.Sprintf("%.1f", v) },
+	}
+	meaning := " guide"
+	if au.Sequential {
+		meaning = " refuses"
+	}
+	return chartIn(box, chart, []draw.Line{draw.Concat(odds.Sample(), dim(" log₁₀ odds")), draw.Concat(bar.Sample(), dim(meaning))}, s)
+}
+
+func (a Audit) fraction(s draw.Size) draw.Block {
+	au, w := a.Snapshot.Audit, s.Inner().W
+	box := draw.Box{Title: plain("Fraction from another model")}
+	if au.Fraction == nil {
+		return box.Draw(s, emptyMessage("", "No estimate yet.", s.Inner()))
+	}
+	f, style := *au.Fraction, draw.Accent
+	if a.Snapshot.Done {
+		_, style = verdictSymbol(a.Snapshot.Verdict)
+	}
+	v := draw.Interval{Low: f.Low, At: f.Estimate, High: f.High, Gate: -1}
+	scale := draw.Block{draw.SpaceBetween(dim("0%"), dim("100%"), w)}
+	if e := au.Plan.Epsilon; e > 0 && e < 1 {
+		limit := dim("limit " + report.Percent(e))
+		v.Gate = e
+		x := min(max(int(e*float64(w))-limit.Width()/2, 3), w-5-limit.Width())
+		scale.Put(draw.Rect{X: x, Size: draw.Size{W: limit.Width(), H: 1}}, draw.Block{limit})
+	}
+	share, bounds, source := report.ViewOf(a.Snapshot).Fraction()
+	if bounds == "" {
+		v.At, bounds = f.Low, " from "
+	} else {
+		bounds = " (" + bounds + ") "
+	}
+	return box.Draw(s, draw.Block{draw.Concat(bold(share), dim(bounds), plain(source)), v.Draw(style, w), scale[0]})
+}
+
+func (a Audit) answers(s draw.Size) draw.Block {
+	all := a.Snapshot.Audit.Histograms
+	if len(all) == 0 {
+		return draw.Box{Title: plain("Answers")}.Draw(s, emptyMessage("", "No answers yet.", s.Inner()))
+	}
+	i := min(a.Probe, len(all)-1)
+	box := draw.Box{Title: joinDots(plain("Answers"), plain(all[i].Probe)), Active: len(all) > 1}
+	if len(all) > 1 {
+		box.Note = dim(outOf(i+1, len(all)))
+	}
+	return box.Draw(s, histogram(report.ViewOf(a.Snapshot), all[i], true, s.Inner()))
+}
+
+// histogram draws the commonest answers as bars: the reference's share, and
+// the suspect's beside it when paired.
+func histogram(v report.View, h core.Histogram, paired bool, s draw.Size) draw.Block {
+	bins, trusted, suspect := v.Shares(h)
+	sort.SliceStable(bins, func(i, j int) bool { return bins[i].Larger() > bins[j].Larger() })
+	if bins = bins[:min(len(bins), max(s.H-1, 0))]; len(bins) == 0 {
+		return nil
+	}
+	label := min(max(widest(len(bins), func(i int) string { return bins[i].Value }), 3), s.W/2)
+	w := s.W - label - 1
+	if paired {
+		label = min(label, max(s.W-32, s.W/6))
+		w = (s.W - label - 1) / 2
+	}
+	bar := func(style draw.Style, share float64) draw.Line {
+		return draw.Concat(dim(report.Percent(share)).Right(5), draw.Space(1), draw.Bar(style, share/bins[0].Larger(), w-6))
+	}
+	head := draw.Concat(draw.Space(label+2), draw.Textf(draw.Dim, "trusted (%d)", trusted).Fit(w-1))
+	if paired {
+		head = draw.Concat(head, draw.Textf(draw.Dim, " suspect (%d)", suspect))
+	}
+	out := draw.Block{head}
+	for _, b := range bins {
+		row := draw.Concat(plain(b.Value).Right(label), draw.Space(1), bar(draw.Series(0), b.Reference))
+		if paired {
+			row = draw.Concat(row, bar(draw.Series(1), b.Suspect))
+		}
+		out = append(out, row)
+	}
+	return out
+}
+
+func (a Audit) models(s draw.Size) draw.Block {
+	au, in := a.Snapshot.Audit, s.Inner()
+	box := draw.Box{Title: plain("Likeliest single source")}
+	ranking, whyNone := report.ViewOf(a.Snapshot).Ranking()
+	if len(ranking) == 0 {
+		return box.Draw(s, emptyMessage("", whyNone, in))
+	}
+	name := min(widest(len(ranking), func(i int) string { return ranking[i].Model }), in.W/2)
+	var body draw.Block
+	for _, m := range ranking[:min(len(ranking), in.H)] {
+		style := draw.Series(1)
+		if m.Model == au.Plan.Claimed {
+			style = draw.Series(0)
+		}
+		body = append(body, draw.Concat(plain(m.Model).ClipMiddle(name).Fit(name), dim(report.Percent(m.Share)).Right(7), draw.Space(1), draw.Meter(style, m.Share, in.W-name-8)))
+	}
+	return box.Draw(s, body)
+}
