@@ -32,7 +32,9 @@ func TestRetryWaits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := Backoff{First: time.Second, Max: 5 * time.Second, MaxRequested: time.Minute}
 		b.Applies = func(err error) bool { return errors.Is(err, Throttled) }
-		errs := []error{Throttled, Throttled, Closed, Throttled, asksToWait(9 * time.Second), asksToWait(time.Hour), Login}
+		errs := []error{
+			Throttled, Throttled, Closed, Throttled, asksToWait(9 * time.Second), asksToWait(time.Hour), Login,
+		}
 		var seconds []float64
 		start := time.Now()
 		err := Retry(t.Context(), b, func(n int) (bool, error) {

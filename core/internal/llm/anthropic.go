@@ -23,7 +23,10 @@ func (anthropic) encode(model string, r Request, s paramStyle) (string, any) {
 		MaxTokens   int       `json:"max_tokens"`
 		Thinking    thinking  `json:"thinking,omitzero"`
 		Output      effort    `json:"output_config,omitzero"`
-	}{Model: model, System: r.System, Messages: []message{{"user", r.Prompt}}, Temperature: s.temperature(r), MaxTokens: r.MaxTokens}
+	}{
+		Model: model, System: r.System, Messages: []message{{"user", r.Prompt}}, Temperature: s.temperature(r),
+		MaxTokens: r.MaxTokens,
+	}
 	if r.Reasoning == "none" {
 		body.Thinking.Type = "disabled"
 	} else {

@@ -107,7 +107,10 @@ func responseFailure(got httpResponse) *Failure {
 	if status/100 == 3 {
 		detail = fmt.Sprintf("HTTP %d: a redirect to %s is not followed", status, got.header.Get("Location"))
 	}
-	return &Failure{Cause: causeOf(status, e), Detail: detail, RetryAfter: cmp.Or(failure.RetryAfter(got.header, time.Now()), e.Wait)}
+	return &Failure{
+		Cause: causeOf(status, e), Detail: detail,
+		RetryAfter: cmp.Or(failure.RetryAfter(got.header, time.Now()), e.Wait),
+	}
 }
 
 // causeOf classifies an error by its HTTP status and its words.
@@ -118,11 +121,13 @@ func causeOf(status int, e apiError) Cause {
 	}
 	switch {
 	case status == http.StatusPaymentRequired, e.Daily,
-		says("insufficient_quota", "billing_error", "billing_hard_limit", "credit balance", "api usage limits", "key limit exceeded"):
+		says("insufficient_quota", "billing_error", "billing_hard_limit", "credit balance", "api usage limits",
+			"key limit exceeded"):
 		return CauseQuota
 	case says("model output limit was reached"):
 		return CauseEmpty // OpenAI's 400 when reasoning has used the whole cap
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, says("invalid_api_key", "api key not valid", "api key expired"):
+	case status == http.StatusUnauthorized, status == http.StatusForbidden,
+		says("invalid_api_key", "api key not valid", "api key expired"):
 		return CauseKey
 	case status == http.StatusNotFound, says("model_not_found", "not a valid model", "invalid model"):
 		return CauseModel

@@ -22,7 +22,10 @@ type cacheDetector struct {
 
 // cacheSign returns the sign that a reply came from a cache, or "".
 func (w *cacheDetector) cacheSign(h http.Header, d decoded) string {
-	for _, name := range []string{"X-OpenRouter-Cache-Status", "Cf-Aig-Cache-Status", "X-Portkey-Cache-Status", "Helicone-Cache", "Cf-Cache-Status", "X-Cache-Status", "X-Cache"} {
+	for _, name := range []string{
+		"X-OpenRouter-Cache-Status", "Cf-Aig-Cache-Status", "X-Portkey-Cache-Status", "Helicone-Cache",
+		"Cf-Cache-Status", "X-Cache-Status", "X-Cache",
+	} {
 		if strings.Contains(strings.ToUpper(h.Get(name)), "HIT") {
 			return name + ": " + h.Get(name)
 		}

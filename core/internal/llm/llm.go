@@ -83,7 +83,8 @@ func Open(e endpoint.Endpoint, timeout time.Duration, served map[string]int) (Cl
 func Check(e endpoint.Endpoint) error {
 	if !e.IsLLM() {
 		return core.WithRemedy(fmt.Errorf("%s is an MCP server, not a language model", e),
-			fmt.Sprintf("write VENDOR:MODEL[@URL] or replay:FILE; MCP servers are for `%s` and `%s`", remedy.Admit, remedy.Verify))
+			fmt.Sprintf("write VENDOR:MODEL[@URL] or replay:FILE; MCP servers are for `%s` and `%s`", remedy.Admit,
+				remedy.Verify))
 	}
 	for name, value := range e.Options {
 		switch {
@@ -91,7 +92,8 @@ func Check(e endpoint.Endpoint) error {
 		case name == "cache" && value == "ignore":
 		default:
 			return core.WithRemedy(fmt.Errorf("%s: %s= is not an option of this endpoint", e, name),
-				fmt.Sprintf("use key=VARIABLE, provider=NAME or cache=ignore; sampling is set by the flags of `%s`", remedy.Enroll))
+				fmt.Sprintf("use key=VARIABLE, provider=NAME or cache=ignore; sampling is set by the flags of `%s`",
+					remedy.Enroll))
 		}
 	}
 	return nil
@@ -182,15 +184,19 @@ func (c Cause) explain() (what, advice string) {
 	case CauseMalformed:
 		return "the reply is not in this API's form", "check the base URL, and that the vendor prefix fits the server"
 	case CauseBusy:
-		return "the endpoint is throttling or failing", fmt.Sprintf("try later, or lower %s and %s", remedy.Rate, remedy.Concurrency)
+		return "the endpoint is throttling or failing",
+			fmt.Sprintf("try later, or lower %s and %s", remedy.Rate, remedy.Concurrency)
 	case CauseEmpty:
-		return "the answers are empty", fmt.Sprintf("enroll with a higher %s or with %s none or low", remedy.MaxTokens, remedy.Reasoning)
+		return "the answers are empty",
+			fmt.Sprintf("enroll with a higher %s or with %s none or low", remedy.MaxTokens, remedy.Reasoning)
 	case CauseCached:
-		return "the answers come from a cache", "turn the gateway's cache off; if it has none, append ,cache=ignore to the endpoint"
+		return "the answers come from a cache",
+			"turn the gateway's cache off; if it has none, append ,cache=ignore to the endpoint"
 	case CauseExhausted:
 		return "the recording has run out", "record more answers, or ask for fewer"
 	case CauseOtherPrompt:
-		return "the recording answers another prompt than the enrolled one", "record both sides with the same prompt, since wording moves the answers"
+		return "the recording answers another prompt than the enrolled one",
+			"record both sides with the same prompt, since wording moves the answers"
 	default:
 		return "the request was rejected", "enroll with settings that this model accepts"
 	}

@@ -46,7 +46,9 @@ func (ollama) decode(body []byte) (decoded, error) {
 		return decoded{}, errors.New(`it has no "message"`)
 	}
 	return decoded{
-		Reply:     Reply{Text: string(reply.Message.Content), Model: reply.Model, Usage: Usage{reply.Input, reply.Output}},
+		Reply: Reply{
+			Text: string(reply.Message.Content), Model: reply.Model, Usage: Usage{reply.Input, reply.Output},
+		},
 		truncated: reply.DoneReason == "length",
 	}, nil
 }

@@ -149,7 +149,10 @@ func (responses) encode(model string, r Request, s paramStyle) (string, any) {
 		Reasoning       effort   `json:"reasoning,omitzero"`
 		Store           bool     `json:"store"`
 		fullSampling
-	}{model, r.Prompt, r.System, s.temperature(r), max(r.MaxTokens, minResponsesTokens), effort{r.Reasoning}, false, fullSamplingFor(r)}
+	}{
+		model, r.Prompt, r.System, s.temperature(r), max(r.MaxTokens, minResponsesTokens), effort{r.Reasoning}, false,
+		fullSamplingFor(r),
+	}
 }
 
 func (responses) authorize(h http.Header, key string) { setBearer(h, key) }

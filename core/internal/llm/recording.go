@@ -158,7 +158,8 @@ func parseRecord(line []byte, shared stringPool) (Record, error) {
 	if err := json.Unmarshal(line, &f); err != nil {
 		return Record{}, fmt.Errorf("not one JSON object: %w", err)
 	}
-	f.Model.text, f.Probe.text = norm.NFC.String(strings.TrimSpace(f.Model.text)), norm.NFC.String(strings.TrimSpace(f.Probe.text))
+	f.Model.text = norm.NFC.String(strings.TrimSpace(f.Model.text))
+	f.Probe.text = norm.NFC.String(strings.TrimSpace(f.Probe.text))
 	for _, field := range []struct {
 		name    string
 		value   scalar
@@ -179,13 +180,15 @@ func parseRecord(line []byte, shared stringPool) (Record, error) {
 		}
 	}
 	record := Record{
-		Model: shared.intern(f.Model), Probe: shared.intern(f.Probe), Prompt: shared.intern(f.Prompt), System: shared.intern(f.System),
-		Text: stripReasoning(f.Text.text), Temperature: DefaultTemperature,
+		Model: shared.intern(f.Model), Probe: shared.intern(f.Probe), Prompt: shared.intern(f.Prompt),
+		System: shared.intern(f.System),
+		Text:   stripReasoning(f.Text.text), Temperature: DefaultTemperature,
 	}
 	if f.Temperature.text != "" {
 		t, err := strconv.ParseFloat(strings.TrimSpace(f.Temperature.text), 64)
 		if err != nil || !ValidTemperature(t) {
-			return Record{}, fmt.Errorf(`"temperature" is %.20q, not a number from 0 to %d`, f.Temperature.text, MaxTemperature)
+			return Record{}, fmt.Errorf(`"temperature" is %.20q, not a number from 0 to %d`, f.Temperature.text,
+				MaxTemperature)
 		}
 		record.Temperature = t
 	}

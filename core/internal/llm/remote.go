@@ -66,7 +66,10 @@ type remote struct {
 }
 
 func newRemote(e endpoint.Resolved, timeout time.Duration) *remote {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: idleConns, IdleConnTimeout: time.Minute}
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: idleConns,
+		IdleConnTimeout: time.Minute,
+	}
 	redirects := redirect.Policy{ReturnResponse: true}
 	return &remote{
 		endpoint:  e,
@@ -100,7 +103,9 @@ func (c *remote) Ask(ctx context.Context, r Request) (Reply, error) {
 	switch {
 	case failed == nil:
 		reply.Text = c.redact(reply.Text, MaxAnswerBytes)
-		reply.Model, reply.Provider, reply.ID = c.redact(reply.Model, maxNameBytes), c.redact(reply.Provider, maxNameBytes), c.redact(reply.ID, maxNameBytes)
+		reply.Model = c.redact(reply.Model, maxNameBytes)
+		reply.Provider = c.redact(reply.Provider, maxNameBytes)
+		reply.ID = c.redact(reply.ID, maxNameBytes)
 		return reply, nil
 	case ctx.Err() != nil:
 		return Reply{}, ctx.Err()
@@ -168,7 +173,9 @@ func (c *remote) post(ctx context.Context, r Request, s paramStyle) (httpRespons
 		return httpResponse{}, networkFailure(err, c.http.Timeout)
 	}
 	if len(body) > MaxReplyBytes {
-		return httpResponse{}, &Failure{Cause: CauseMalformed, Detail: fmt.Sprintf("it is longer than %d bytes", MaxReplyBytes)}
+		return httpResponse{}, &Failure{
+			Cause: CauseMalformed, Detail: fmt.Sprintf("it is longer than %d bytes", MaxReplyBytes),
+		}
 	}
 	return httpResponse{response.StatusCode, response.Header, body}, nil
 }

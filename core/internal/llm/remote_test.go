@@ -61,27 +61,37 @@ func TestEachAPI(t *testing.T) {
 	}{{
 		"openai:m@URL", "/v1/chat/completions", "Authorization",
 		`{"model":"m",` + turns + `,"temperature":1,"max_tokens":10,"reasoning_effort":"none"}`,
-		`{"id":"1","model":"m-1","error":null,"choices":[{"message":{"content":[{"type":"thinking","text":"no"},{"type":"text","text":"4"},{"type":"text","text":"2"}]}}],"usage":{"prompt_tokens":5,"completion_tokens":1,"total_tokens":9}}`,
+		`{"id":"1","model":"m-1","error":null,"choices":[{"message":{"content":[{"type":"thinking","text":"no"},` +
+			`{"type":"text","text":"4"},{"type":"text","text":"2"}]}}],"usage":{"prompt_tokens":5,` +
+			`"completion_tokens":1,"total_tokens":9}}`,
 		Reply{Text: "42", Model: "m-1", ID: "1", Usage: Usage{5, 4}},
 	}, {
 		"openrouter:m@URL/api/v1/,provider=Azure", "/api/v1/chat/completions", "Authorization",
-		`{"model":"m",` + turns + `,"temperature":1,"max_tokens":10,"reasoning":{"effort":"none"},"provider":{"order":["Azure"],"allow_fallbacks":false}}`,
+		`{"model":"m",` + turns + `,"temperature":1,"max_tokens":10,"reasoning":{"effort":"none"},` +
+			`"provider":{"order":["Azure"],"allow_fallbacks":false}}`,
 		`{"provider":"Azure","choices":[{"message":{"content":"<think>7?</think>\n42"}}]}`,
 		Reply{Text: "42", Provider: "Azure"},
 	}, {
 		"responses:m@URL/v1/responses", "/v1/responses", "Authorization",
-		`{"model":"m","input":"Pick.","instructions":"Be brief.","temperature":1,"max_output_tokens":16,"reasoning":{"effort":"none"},"store":false}`,
-		`{"output":[{"type":"reasoning","content":[{"type":"reasoning_text","text":"7?"}]},{"type":"message","content":[{"type":"output_text","text":"42"}]}],"usage":{"input_tokens":5,"output_tokens":9}}`,
+		`{"model":"m","input":"Pick.","instructions":"Be brief.","temperature":1,"max_output_tokens":16,` +
+			`"reasoning":{"effort":"none"},"store":false}`,
+		`{"output":[{"type":"reasoning","content":[{"type":"reasoning_text","text":"7?"}]},{"type":"message",` +
+			`"content":[{"type":"output_text","text":"42"}]}],"usage":{"input_tokens":5,"output_tokens":9}}`,
 		Reply{Text: "42", Usage: Usage{5, 9}},
 	}, {
 		"anthropic:m@URL", "/v1/messages", "X-Api-Key",
-		`{"model":"m","system":"Be brief.","messages":[{"role":"user","content":"Pick."}],"temperature":1,"max_tokens":10,"thinking":{"type":"disabled"}}`,
-		`{"type":"message","content":[{"type":"thinking","thinking":"7?"},{"type":"text","text":"42"}],"usage":{"input_tokens":5,"output_tokens":2}}`,
+		`{"model":"m","system":"Be brief.","messages":[{"role":"user","content":"Pick."}],"temperature":1,` +
+			`"max_tokens":10,"thinking":{"type":"disabled"}}`,
+		`{"type":"message","content":[{"type":"thinking","thinking":"7?"},{"type":"text","text":"42"}],` +
+			`"usage":{"input_tokens":5,"output_tokens":2}}`,
 		Reply{Text: "42", Usage: Usage{5, 2}},
 	}, {
 		"gemini:models/m@URL", "/v1beta/models/m:generateContent", "X-Goog-Api-Key",
-		`{"contents":[{"role":"user","parts":[{"text":"Pick."}]}],"systemInstruction":{"parts":[{"text":"Be brief."}]},"generationConfig":{"temperature":1,"maxOutputTokens":10,"thinkingConfig":{"thinkingBudget":0}}}`,
-		`{"modelVersion":"m-1","candidates":[{"content":{"parts":[{"text":"7?","thought":true},{"text":"42"}]}}],"usageMetadata":{"promptTokenCount":5,"candidatesTokenCount":1,"thoughtsTokenCount":6}}`,
+		`{"contents":[{"role":"user","parts":[{"text":"Pick."}]}],` +
+			`"systemInstruction":{"parts":[{"text":"Be brief."}]},"generationConfig":{"temperature":1,` +
+			`"maxOutputTokens":10,"thinkingConfig":{"thinkingBudget":0}}}`,
+		`{"modelVersion":"m-1","candidates":[{"content":{"parts":[{"text":"7?","thought":true},{"text":"42"}]}}],` +
+			`"usageMetadata":{"promptTokenCount":5,"candidatesTokenCount":1,"thoughtsTokenCount":6}}`,
 		Reply{Text: "42", Model: "m-1", Usage: Usage{5, 7}},
 	}, {
 		"ollama:m:3b@URL/v1", "/api/chat", "Authorization",
@@ -92,7 +102,8 @@ func TestEachAPI(t *testing.T) {
 		t.Run(c.paramStyle, func(t *testing.T) {
 			client := dial(t, c.paramStyle+",key=TEST_KEY", func(w http.ResponseWriter, r *http.Request) {
 				body, _ := io.ReadAll(r.Body)
-				if string(body) != c.sent || r.URL.Path != c.path || !strings.HasSuffix(r.Header.Get(c.keyHeader), testKey) {
+				if string(body) != c.sent || r.URL.Path != c.path ||
+					!strings.HasSuffix(r.Header.Get(c.keyHeader), testKey) {
 					t.Errorf("got %s with %v and\n%s\nwant %s and\n%s", r.URL.Path, r.Header, body, c.path, c.sent)
 				}
 				if r.Header.Get("X-OpenRouter-Cache") != "false" || r.Header.Get("cf-aig-skip-cache") != "true" {
@@ -117,35 +128,68 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		passing bool
 		detail  string
 	}{
-		"wrong key, echoed":          {reply(401, `{"error":{"message":"bad key `+testKey+`"}}`), CauseKey, false, "TEST_KEY"},
-		"Gemini's wrong key":         {reply(400, `{"error":{"code":400,"message":"API key not valid."}}`), CauseKey, false, "not valid"},
-		"unknown model":              {reply(404, `{"error":"model 'm' not found"}`), CauseModel, false, "'m' not found"},
-		"quota":                      {reply(429, `{"error":{"code":"insufficient_quota","message":"Check billing."}}`), CauseQuota, false, "billing"},
-		"no credit":                  {reply(402, ``), CauseQuota, false, "402"},
-		"Anthropic's spending limit": {reply(400, `{"error":{"message":"You have reached your specified workspace API usage limits."}}`), CauseQuota, false, "limits"},
-		"OpenRouter's key limit":     {reply(403, `{"error":{"code":403,"message":"Key limit exceeded"}}`), CauseQuota, false, "limit"},
-		"Gemini's daily quota":       {reply(429, `{"error":{"details":[{"violations":[{"quotaId":"RequestsPerDayPerProject"}]}]}}`), CauseQuota, false, "429"},
-		"an error in a list":         {reply(400, `[{"error":{"message":"API key not valid."}}]`), CauseKey, false, "400: API key"},
-		"a provider's own words":     {reply(400, `{"error":{"message":"Provider returned error","metadata":{"raw":"bad effort"}}}`), CauseRejected, false, "bad effort"},
-		"a 400 for a used cap":       {reply(400, `{"error":{"message":"max_tokens or model output limit was reached."}}`), CauseEmpty, true, "max_tokens"},
-		"throttled":                  {reply(429, `{"error":{"message":"slow down"}}`), CauseBusy, true, "slow down"},
-		"time-out":                   {reply(408, ``), CauseBusy, true, "408"},
-		"overloaded":                 {reply(529, `<html>busy</html>`), CauseBusy, true, "busy"},
-		"error in a 200":             {reply(200, `{"error":{"code":402,"message":"no credit"}}`), CauseQuota, false, "no credit"},
-		"error beside text":          {reply(200, `{"choices":[{"message":{"content":"4"},"error":{"code":502,"message":"cut off"}}]}`), CauseBusy, true, "cut off"},
-		"null content":               {reply(200, `{"choices":[{"message":{"content":null},"finish_reason":"length"}]}`), CauseEmpty, true, "cap of 10"},
-		"unfinished thinking":        {reply(200, chatSaying(`"<think>maybe 7"`)), CauseEmpty, true, "no text"},
-		"a web page":                 {reply(200, `<html>`), CauseMalformed, false, "<html>"},
-		"another API":                {reply(200, `{"output":[]}`), CauseMalformed, false, "choices"},
-		"endless":                    {reply(200, strings.Repeat(" ", MaxReplyBytes+1)), CauseMalformed, false, "longer than"},
-		"cache header":               {reply(200, chatSaying(`"4"`), "cf-aig-cache-status", "HIT"), CauseCached, true, "HIT"},
-		"zero usage":                 {reply(200, `{"choices":[{"message":{"content":"4"}}],"usage":{"total_tokens":0}}`), CauseCached, true, "no tokens"},
-		"dropped connection":         {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, CauseNetwork, true, "EOF"},
+		"wrong key, echoed": {
+			reply(401, `{"error":{"message":"bad key `+testKey+`"}}`), CauseKey, false, "TEST_KEY",
+		},
+		"Gemini's wrong key": {
+			reply(400, `{"error":{"code":400,"message":"API key not valid."}}`), CauseKey, false, "not valid",
+		},
+		"unknown model": {
+			reply(404, `{"error":"model 'm' not found"}`), CauseModel, false, "'m' not found",
+		},
+		"quota": {
+			reply(429, `{"error":{"code":"insufficient_quota","message":"Check billing."}}`), CauseQuota, false,
+			"billing",
+		},
+		"no credit": {reply(402, ``), CauseQuota, false, "402"},
+		"Anthropic's spending limit": {reply(400,
+			`{"error":{"message":"You have reached your specified workspace API usage limits."}}`), CauseQuota, false,
+			"limits"},
+		"OpenRouter's key limit": {
+			reply(403, `{"error":{"code":403,"message":"Key limit exceeded"}}`), CauseQuota, false, "limit",
+		},
+		"Gemini's daily quota": {reply(429,
+			`{"error":{"details":[{"violations":[{"quotaId":"RequestsPerDayPerProject"}]}]}}`), CauseQuota, false,
+			"429"},
+		"an error in a list": {
+			reply(400, `[{"error":{"message":"API key not valid."}}]`), CauseKey, false, "400: API key",
+		},
+		"a provider's own words": {reply(400,
+			`{"error":{"message":"Provider returned error","metadata":{"raw":"bad effort"}}}`), CauseRejected, false,
+			"bad effort"},
+		"a 400 for a used cap": {reply(400,
+			`{"error":{"message":"max_tokens or model output limit was reached."}}`), CauseEmpty, true, "max_tokens"},
+		"throttled":  {reply(429, `{"error":{"message":"slow down"}}`), CauseBusy, true, "slow down"},
+		"time-out":   {reply(408, ``), CauseBusy, true, "408"},
+		"overloaded": {reply(529, `<html>busy</html>`), CauseBusy, true, "busy"},
+		"error in a 200": {
+			reply(200, `{"error":{"code":402,"message":"no credit"}}`), CauseQuota, false, "no credit",
+		},
+		"error beside text": {reply(200,
+			`{"choices":[{"message":{"content":"4"},"error":{"code":502,"message":"cut off"}}]}`), CauseBusy, true,
+			"cut off"},
+		"null content": {reply(200,
+			`{"choices":[{"message":{"content":null},"finish_reason":"length"}]}`), CauseEmpty, true, "cap of 10"},
+		"unfinished thinking": {reply(200, chatSaying(`"<think>maybe 7"`)), CauseEmpty, true, "no text"},
+		"a web page":          {reply(200, `<html>`), CauseMalformed, false, "<html>"},
+		"another API":         {reply(200, `{"output":[]}`), CauseMalformed, false, "choices"},
+		"endless": {
+			reply(200, strings.Repeat(" ", MaxReplyBytes+1)), CauseMalformed, false, "longer than",
+		},
+		"cache header": {
+			reply(200, chatSaying(`"4"`), "cf-aig-cache-status", "HIT"), CauseCached, true, "HIT",
+		},
+		"zero usage": {reply(200,
+			`{"choices":[{"message":{"content":"4"}}],"usage":{"total_tokens":0}}`), CauseCached, true, "no tokens"},
+		"dropped connection": {
+			func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, CauseNetwork, true, "EOF",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := dial(t, "openai:m@URL,key=TEST_KEY", c.mock).Ask(context.Background(), question)
 			f := AsFailure(err)
-			if f == nil || f.Cause != c.cause || f.Retryable() != c.passing || !strings.Contains(f.Detail, c.detail) || strings.Contains(f.Error(), testKey) || got.Text != "" {
+			if f == nil || f.Cause != c.cause || f.Retryable() != c.passing || !strings.Contains(f.Detail, c.detail) ||
+				strings.Contains(f.Error(), testKey) || got.Text != "" {
 				t.Errorf("got %+v and %#v", got, err)
 			}
 		})
@@ -210,9 +254,12 @@ func TestRespellsButNeverRetunes(t *testing.T) {
 
 func TestKeyStaysWithItsEndpoint(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", testKey)
-	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect to another origin was followed") }))
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("a redirect to another origin was followed")
+	}))
 	defer elsewhere.Close()
-	_, err := dial(t, "anthropic:m@URL,key=TEST_KEY", reply(307, "", "Location", elsewhere.URL)).Ask(context.Background(), question)
+	_, err := dial(t, "anthropic:m@URL,key=TEST_KEY",
+		reply(307, "", "Location", elsewhere.URL)).Ask(context.Background(), question)
 	if err == nil || !strings.Contains(err.Error(), "redirect") {
 		t.Errorf("got %v", err)
 	}
@@ -224,14 +271,18 @@ func TestKeyStaysWithItsEndpoint(t *testing.T) {
 }
 
 func TestGeminiAsksForAWaitInItsBody(t *testing.T) {
-	const body = `{"error":{"code":429,"details":[{"violations":[{"quotaId":"RequestsPerMinute"}]},{"retryDelay":"41.5s"}]}}`
-	if f := responseFailure(httpResponse{status: 429, body: []byte(body)}); f.Cause != CauseBusy || f.RetryAfter != 41500*time.Millisecond {
+	const body = `{"error":{"code":429,"details":[{"violations":[{"quotaId":"RequestsPerMinute"}]},` +
+		`{"retryDelay":"41.5s"}]}}`
+	if f := responseFailure(httpResponse{status: 429, body: []byte(body)}); f.Cause != CauseBusy ||
+		f.RetryAfter != 41500*time.Millisecond {
 		t.Errorf("got %+v", f)
 	}
 }
 
 func TestAnthropicIsSentOnlyTheEffortAskedFor(t *testing.T) {
-	for effort, want := range map[string]string{"": `"max_tokens":10}`, "low": `"max_tokens":10,"output_config":{"effort":"low"}}`} {
+	for effort, want := range map[string]string{
+		"": `"max_tokens":10}`, "low": `"max_tokens":10,"output_config":{"effort":"low"}}`,
+	} {
 		r := question
 		r.Reasoning = effort
 		_, body := anthropic{}.encode("m", r, paramStyle{})

@@ -71,7 +71,9 @@ func (p *replay) Ask(ctx context.Context, r Request) (Reply, error) {
 	}
 	record := left[0]
 	if strings.TrimSpace(record.Prompt) != strings.TrimSpace(r.Prompt) {
-		return Reply{}, &Failure{Cause: CauseOtherPrompt, Detail: fmt.Sprintf("line %d, probe %s", record.Line, r.Probe)}
+		return Reply{}, &Failure{
+			Cause: CauseOtherPrompt, Detail: fmt.Sprintf("line %d, probe %s", record.Line, r.Probe),
+		}
 	}
 	p.left[r.Probe] = left[1:]
 	if record.Text == "" {

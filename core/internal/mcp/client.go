@@ -137,7 +137,9 @@ func (c *Client) Call(ctx context.Context, method string, params json.RawMessage
 }
 
 // callWithin is Call with the given time-out.
-func (c *Client) callWithin(ctx context.Context, limit time.Duration, method string, params json.RawMessage) (Reply, error) {
+func (c *Client) callWithin(ctx context.Context, limit time.Duration, method string, params json.RawMessage) (
+	Reply, error,
+) {
 	timed, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	reply, err := c.Forward(timed, method, params, nil)
@@ -263,7 +265,8 @@ func (c *Client) receive(frame []byte) {
 // responseID finds the id at the start or the end of a response that does not parse.
 var responseID = sync.OnceValue(func() *regexp.Regexp {
 	const version = `(?:"jsonrpc":\s*"2.0",\s*)?`
-	return regexp.MustCompile(`^\{` + version + `"id":\s*(\d+),\s*` + version + `"(?:result|error)"|"jsonrpc":\s*"2.0",\s*"id":\s*(\d+)\}$`)
+	return regexp.MustCompile(`^\{` + version + `"id":\s*(\d+),\s*` + version + `"(?:result|error)"|` +
+		`"jsonrpc":\s*"2.0",\s*"id":\s*(\d+)\}$`)
 })
 
 // handleBadFrame takes a frame that is no message. If it shows the id of a pending request, that fails

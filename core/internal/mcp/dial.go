@@ -159,7 +159,8 @@ func (c *Client) initialize(ctx context.Context, host Host) error {
 
 // discover checks that the server speaks the stateless protocol, and switches to it.
 func (c *Client) discover(ctx context.Context, host Host) error {
-	meta := With(With(With(nil, MetaVersion, Quote(Stateless)), MetaClient, host.Info), MetaCapabilities, host.Capabilities)
+	meta := With(nil, MetaVersion, Quote(Stateless))
+	meta = With(With(meta, MetaClient, host.Info), MetaCapabilities, host.Capabilities)
 	result, err := c.openingCall(ctx, "server/discover", With(nil, "_meta", meta))
 	var rejected *rejection
 	if errors.As(err, &rejected) && string(Member(rejected.raw, "code")) == fmt.Sprint(CodeVersion) {

@@ -40,7 +40,10 @@ func wantError(t *testing.T, err, kind error, text string) {
 }
 
 func TestServersThatStillWork(t *testing.T) {
-	for _, fault := range []string{"none", "banner", "slow-start", "init-or-exit", "init-or-ignore", "stateless", "oldest", "paged", "bad-cards", "pings"} {
+	for _, fault := range []string{
+		"none", "banner", "slow-start", "init-or-exit", "init-or-ignore", "stateless", "oldest", "paged", "bad-cards",
+		"pings",
+	} {
 		onEachTransport(t, fault, func(t *testing.T, cfg Config) {
 			c := mustDial(t, cfg)
 			version := map[string]string{"stateless": Stateless, "oldest": "2024-11-05"}[fault]
@@ -88,7 +91,10 @@ func TestOddCardsAreKept(t *testing.T) {
 		for _, tool := range tools {
 			got = append(got, fmt.Sprint(tool.Name, " ", tool.ReadOnly, " ", tool.InputSchema != nil))
 		}
-		want := []string{"count true true", "echo true true", "cyclic true true", "boolean true true", "bare true false", "mistyped false true"}
+		want := []string{
+			"count true true", "echo true true", "cyclic true true", "boolean true true", "bare true false",
+			"mistyped false true",
+		}
 		if err != nil || !slices.Equal(got, want) {
 			t.Errorf("tools = %q, %v", got, err)
 		}

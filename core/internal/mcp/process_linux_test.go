@@ -51,7 +51,8 @@ func TestCloseFindsAProcessThatLeftTheGroup(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "pid")
 	c := mustDial(t, Config{Cmd: func() (*exec.Cmd, error) {
-		return exec.Command("sh", "-c", `setsid sleep 100 & echo $! >"$1"; exec "$0" faulty none`, os.Args[0], file), nil
+		const script = `setsid sleep 100 & echo $! >"$1"; exec "$0" faulty none`
+		return exec.Command("sh", "-c", script, os.Args[0], file), nil
 	}})
 	pid, err := os.ReadFile(file)
 	if err != nil {

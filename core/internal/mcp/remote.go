@@ -33,13 +33,18 @@ func newRemote(c *Client) (remote, error) {
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return remote{}, errors.New("the server's address is not an http or https URL")
 	}
-	pool := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: maxIdle, IdleConnTimeout: time.Minute}
+	pool := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: maxIdle,
+		IdleConnTimeout: time.Minute,
+	}
 	return remote{c, address, &http.Client{Transport: pool, CheckRedirect: redirect.Policy{}.Check}}, nil
 }
 
 // do sends a request with the endpoint's credentials. A token that is turned
 // down is renewed once.
-func (r remote) do(ctx context.Context, method string, to *url.URL, header http.Header, body []byte) (*http.Response, error) {
+func (r remote) do(ctx context.Context, method string, to *url.URL, header http.Header, body []byte) (
+	*http.Response, error,
+) {
 	for rejected := ""; ; {
 		request, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(body))
 		if err != nil {
@@ -124,11 +129,15 @@ func statusError(response *http.Response, body []byte) error {
 	if message := Text(Member(body, "error", "message")); message != "" {
 		body = []byte(message)
 	}
-	err := &StatusError{Code: response.StatusCode, Detail: excerpt(bytes.Join(bytes.Fields(body[:min(len(body), 2*maxExcerpt)]), []byte(" ")))}
+	err := &StatusError{
+		Code:   response.StatusCode,
+		Detail: excerpt(bytes.Join(bytes.Fields(body[:min(len(body), 2*maxExcerpt)]), []byte(" "))),
+	}
 	err.RetryAfter = failure.RetryAfter(response.Header, time.Now())
 	switch {
 	case errors.Is(err, failure.Login):
-		return core.WithRemedy(err, fmt.Sprintf("sign in with `%s`, or pass a credential with %s", remedy.Login.With("ENDPOINT"), remedy.Header.With("'Authorization: Bearer ${TOKEN}'")))
+		return core.WithRemedy(err, fmt.Sprintf("sign in with `%s`, or pass a credential with %s",
+			remedy.Login.With("ENDPOINT"), remedy.Header.With("'Authorization: Bearer ${TOKEN}'")))
 	case errors.Is(err, failure.Throttled):
 		return core.WithRemedy(err, fmt.Sprintf("slow down with %s", remedy.Rate))
 	}
@@ -152,5 +161,6 @@ func (r remote) readBody(response *http.Response) ([]byte, error) {
 func succeeded(response *http.Response) bool { return response.StatusCode/100 == 2 }
 
 func isStream(response *http.Response) bool {
-	return succeeded(response) && strings.HasPrefix(strings.ToLower(response.Header.Get("Content-Type")), "text/event-stream")
+	return succeeded(response) &&
+		strings.HasPrefix(strings.ToLower(response.Header.Get("Content-Type")), "text/event-stream")
 }

@@ -19,12 +19,14 @@ import (
 )
 
 func sdkServer(versions ...string) func(*http.Request) *sdk.Server {
-	server := sdk.NewServer(&sdk.Implementation{Name: "sdk", Version: "1"}, &sdk.ServerOptions{SupportedProtocolVersions: versions})
+	server := sdk.NewServer(&sdk.Implementation{Name: "sdk", Version: "1"},
+		&sdk.ServerOptions{SupportedProtocolVersions: versions})
 	schema := `{"type":"object","properties":{"text":{"type":"string","x-mcp-header":"Text"},` +
 		`"more":{"type":"object","properties":{"n":{"type":"integer","x-mcp-header":"N"}}}}}`
 	server.AddTool(&sdk.Tool{Name: "echo", InputSchema: json.RawMessage(schema)},
 		func(_ context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: Text(Member(r.Params.Arguments, "text"))}}}, nil
+			text := Text(Member(r.Params.Arguments, "text"))
+			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil
 		})
 	return func(*http.Request) *sdk.Server { return server }
 }
@@ -32,8 +34,10 @@ func sdkServer(versions ...string) func(*http.Request) *sdk.Server {
 func TestEveryVersionOfTheSDKServer(t *testing.T) {
 	for _, version := range Versions() {
 		handlers := map[string]http.Handler{
-			"events": sdk.NewStreamableHTTPHandler(sdkServer(version), &sdk.StreamableHTTPOptions{Stateless: version == Stateless}),
-			"json":   sdk.NewStreamableHTTPHandler(sdkServer(version), &sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true}),
+			"events": sdk.NewStreamableHTTPHandler(sdkServer(version),
+				&sdk.StreamableHTTPOptions{Stateless: version == Stateless}),
+			"json": sdk.NewStreamableHTTPHandler(sdkServer(version),
+				&sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true}),
 		}
 		if version != Stateless {
 			handlers["sse"] = sdk.NewSSEHandler(sdkServer(version), nil)
@@ -41,11 +45,13 @@ func TestEveryVersionOfTheSDKServer(t *testing.T) {
 		for name, handler := range handlers {
 			t.Run(version+"/"+name, func(t *testing.T) {
 				c := mustDial(t, Config{URL: serve(t, handler)})
-				if _, err := c.ListTools(t.Context()); err != nil || c.Info().Protocol != version || c.Info().Name != "sdk" {
+				if _, err := c.ListTools(t.Context()); err != nil || c.Info().Protocol != version ||
+					c.Info().Name != "sdk" {
 					t.Fatalf("info = %+v, %v", c.Info(), err)
 				}
 				for _, text := range []string{"plain", " é\n", "=?base64?eA==?="} {
-					reply, err := c.CallTool(t.Context(), "echo", With([]byte(`{"more":{"n":1.0}}`), "text", Quote(text)))
+					args := With([]byte(`{"more":{"n":1.0}}`), "text", Quote(text))
+					reply, err := c.CallTool(t.Context(), "echo", args)
 					if firstText(reply) != text {
 						t.Errorf("echo of %q = %s%s, %v", text, reply.Result, reply.Error, err)
 					}
@@ -81,7 +87,8 @@ func TestRedirectOnTheSameHostKeepsTheCall(t *testing.T) {
 		mux.Handle("/mcp", http.RedirectHandler("/moved", code))
 		mux.HandleFunc("/moved", func(w http.ResponseWriter, r *http.Request) {
 			dump, _ := httputil.DumpRequest(r, true)
-			if text := strings.ToLower(string(dump)); !strings.Contains(text, "x-key: secret") || strings.Contains(text, "touchstone") || strings.Contains(text, "inspect") {
+			if text := strings.ToLower(string(dump)); !strings.Contains(text, "x-key: secret") ||
+				strings.Contains(text, "touchstone") || strings.Contains(text, "inspect") {
 				t.Errorf("the request lacks its key, or names the product:\n%s", dump)
 			}
 			server.ServeHTTP(w, r)
@@ -128,12 +135,16 @@ func TestHTTPFailuresAreNoAnswers(t *testing.T) {
 		body, text string
 		kind       error
 	}{
-		{500, `{"jsonrpc":"2.0","id":2,"error":{"code":-32603,"message":"upstream is down"}}`, "HTTP 500: upstream is down", nil},
+		{
+			500, `{"jsonrpc":"2.0","id":2,"error":{"code":-32603,"message":"upstream is down"}}`,
+			"HTTP 500: upstream is down", nil,
+		},
 		{404, "", "ended the session", failure.Closed},
 		{200, "<html>Sign in</html>", "<html>Sign in", failure.Malformed},
 		{202, "", "no answer", failure.Malformed},
 	} {
-		c := mustDial(t, Config{URL: serve(t, onCalls(func(w http.ResponseWriter, _ []byte) { http.Error(w, tc.body, tc.code) }))})
+		c := mustDial(t,
+			Config{URL: serve(t, onCalls(func(w http.ResponseWriter, _ []byte) { http.Error(w, tc.body, tc.code) }))})
 		_, err := echo(t.Context(), c, "")
 		wantError(t, err, tc.kind, tc.text)
 	}

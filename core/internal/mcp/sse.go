@@ -84,7 +84,8 @@ func (s *sse) send(ctx context.Context, m Message) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.client.lifetime, cancel)()
-	response, err := s.do(ctx, http.MethodPost, s.postURL, http.Header{"Content-Type": {"application/json"}}, m.Append(nil))
+	header := http.Header{"Content-Type": {"application/json"}}
+	response, err := s.do(ctx, http.MethodPost, s.postURL, header, m.Append(nil))
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,9 @@ func openStdio(_ context.Context, c *Client) error {
 	if err != nil {
 		return err
 	}
-	s := &stdio{client: c, cmd: cmd, exited: make(chan struct{}), drained: make(chan struct{}), queued: make(chan struct{}, 1)}
+	s := &stdio{
+		client: c, cmd: cmd, exited: make(chan struct{}), drained: make(chan struct{}), queued: make(chan struct{}, 1),
+	}
 	if err := s.start(); err != nil {
 		s.closePipes()
 		err = fmt.Errorf("cannot start the server: %w", err)

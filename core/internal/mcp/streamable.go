@@ -59,13 +59,15 @@ func (s *streamable) send(ctx context.Context, m Message) error {
 	exchange, drop := context.WithCancel(s.client.lifetime)
 	detach := context.AfterFunc(ctx, drop)
 	defer detach()
-	response, err := s.do(exchange, http.MethodPost, s.url, header, m.Append(nil)) //nolint:bodyclose // drainAndClose closes it
+	//nolint:bodyclose // drainAndClose closes it
+	response, err := s.do(exchange, http.MethodPost, s.url, header, m.Append(nil))
 	if err != nil {
 		drop()
 		return err
 	}
 	defer drainAndClose(response, drop)
-	if session := response.Header.Get("Mcp-Session-Id"); session != "" && m.Method == "initialize" && succeeded(response) {
+	session := response.Header.Get("Mcp-Session-Id")
+	if session != "" && m.Method == "initialize" && succeeded(response) {
 		s.session.Store(&session)
 	}
 	if isRequest := m.ID != nil && m.Method != ""; !isRequest && succeeded(response) {
@@ -172,7 +174,8 @@ func (s *streamable) reopen(ctx context.Context, stream *eventReader, pause time
 	}
 	if !isStream(response) {
 		response.Body.Close()
-		return nil, fmt.Errorf("%w: the reply broke off and cannot be resumed: %w", failure.Closed, statusError(response, nil))
+		return nil, fmt.Errorf("%w: the reply broke off and cannot be resumed: %w", failure.Closed,
+			statusError(response, nil))
 	}
 	stream.lines = newEventReader(response.Body).lines
 	return response, nil

@@ -85,7 +85,8 @@ func (c *Client) toolPage(ctx context.Context, params json.RawMessage) (json.Raw
 	switch {
 	case err != nil || reply.Error == nil:
 		return reply.Result, err
-	case Member(c.info.Capabilities, "tools") == nil && string(Member(reply.Error, "code")) == strconv.Itoa(CodeNoMethod):
+	case Member(c.info.Capabilities, "tools") == nil &&
+		string(Member(reply.Error, "code")) == strconv.Itoa(CodeNoMethod):
 		return []byte(`{"tools":[]}`), nil
 	}
 	return nil, &rejection{"tools/list", reply.Error}
@@ -116,7 +117,8 @@ func (c *Client) CallTool(ctx context.Context, name string, args json.RawMessage
 			return reply, nil
 		}
 		state := Member(reply.Result, "requestState")
-		if requests := Member(reply.Result, "inputRequests"); bytes.Contains(requests, []byte(":")) || state == nil || repeats == maxRepeats {
+		requests := Member(reply.Result, "inputRequests")
+		if bytes.Contains(requests, []byte(":")) || state == nil || repeats == maxRepeats {
 			return Reply{}, fmt.Errorf("%w: the tool asks for input", failure.Incomplete)
 		}
 		params = With(params, "requestState", state)

@@ -37,13 +37,18 @@ func Login(ctx context.Context, server endpoint.Resolved, port int, visit func(p
 	defer browser.close()
 	file, asked, kept := fileFor(server.URL), false, false
 	config := clientConfig(server.OAuth, browser.url)
-	config.AuthorizationCodeFetcher = func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+	config.AuthorizationCodeFetcher = func(
+		ctx context.Context, args *auth.AuthorizationArgs,
+	) (*auth.AuthorizationResult, error) {
 		asked = true
 		return browser.awaitCode(ctx, args.URL, visit)
 	}
-	config.NewTokenSource = func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
+	config.NewTokenSource = func(
+		_ context.Context, client *oauth2.Config, token *oauth2.Token,
+	) (oauth2.TokenSource, error) {
 		kept = true
-		return oauth2.StaticTokenSource(token), file.write(&grant{client.ClientID, client.ClientSecret, client.Endpoint.TokenURL, client.Endpoint.AuthStyle, *token})
+		g := &grant{client.ClientID, client.ClientSecret, client.Endpoint.TokenURL, client.Endpoint.AuthStyle, *token}
+		return oauth2.StaticTokenSource(token), file.write(g)
 	}
 	handler, err := auth.NewAuthorizationCodeHandler(config)
 	if err == nil {
@@ -60,8 +65,10 @@ func Login(ctx context.Context, server endpoint.Resolved, port int, visit func(p
 	// The SDK's errors have no types, and may quote the server and the URL.
 	text := core.Visible(server.Secrets.HideString(err.Error()))
 	if !asked && server.OAuth.ClientID == "" && strings.Contains(text, "regist") {
-		return "", core.WithRemedy(fmt.Errorf("dynamic client registration is not available, and no client id was given (%.300s)", text),
-			fmt.Sprintf("register a client whose redirect URL is http://127.0.0.1:PORT/callback, then pass %s %s", remedy.ClientID.With("ID"), remedy.Port.With("PORT")))
+		err = fmt.Errorf("dynamic client registration is not available, and no client id was given (%.300s)", text)
+		return "", core.WithRemedy(err,
+			fmt.Sprintf("register a client whose redirect URL is http://127.0.0.1:PORT/callback, then pass %s %s",
+				remedy.ClientID.With("ID"), remedy.Port.With("PORT")))
 	}
 	return "", fmt.Errorf("signing in: %.500s", text)
 }
@@ -69,18 +76,21 @@ func Login(ctx context.Context, server endpoint.Resolved, port int, visit func(p
 // clientConfig sets up the sign-in with the given client, or with dynamic registration if that has no
 // id.
 func clientConfig(client endpoint.OAuth, redirect string) *auth.AuthorizationCodeHandlerConfig {
-	config := &auth.AuthorizationCodeHandlerConfig{RedirectURL: redirect, RequestRefreshToken: true, AcceptUnadvertisedIss: true, Client: newHTTPClient()}
+	config := &auth.AuthorizationCodeHandlerConfig{
+		RedirectURL: redirect, RequestRefreshToken: true, AcceptUnadvertisedIss: true, Client: newHTTPClient(),
+	}
 	if len(client.Scopes) > 0 {
 		config.ScopeFilter = func([]string) []string { return client.Scopes }
 	}
 	if client.ClientID == "" {
-		config.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
+		metadata := &oauthex.ClientRegistrationMetadata{
 			ClientName:              "MCP client",
 			RedirectURIs:            []string{redirect},
 			GrantTypes:              []string{"authorization_code", "refresh_token"},
 			ResponseTypes:           []string{"code"},
 			TokenEndpointAuthMethod: "none",
-		}}
+		}
+		config.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: metadata}
 		return config
 	}
 	config.PreregisteredClient = &oauthex.ClientCredentials{ClientID: client.ClientID}
@@ -123,9 +133,12 @@ type callback struct {
 func listen(port int) (*callback, error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
-		return nil, core.WithRemedy(fmt.Errorf("awaiting the browser: %w", err), fmt.Sprintf("choose another %s", remedy.Port))
+		return nil, core.WithRemedy(fmt.Errorf("awaiting the browser: %w", err),
+			fmt.Sprintf("choose another %s", remedy.Port))
 	}
-	return &callback{"http://" + listener.Addr().String() + "/callback", listener, &http.Server{ReadHeaderTimeout: requestTimeout}}, nil
+	return &callback{
+		"http://" + listener.Addr().String() + "/callback", listener, &http.Server{ReadHeaderTimeout: requestTimeout},
+	}, nil
 }
 
 func (c *callback) close() {
@@ -162,8 +175,11 @@ func (c *callback) awaitCode(ctx context.Context, page string, visit func(string
 		return nil, ctx.Err()
 	case answer := <-answers:
 		if answer.Has("error") {
-			return nil, fmt.Errorf("the authorization server answered %s %s", answer.Get("error"), answer.Get("error_description"))
+			return nil, fmt.Errorf("the authorization server answered %s %s", answer.Get("error"),
+				answer.Get("error_description"))
 		}
-		return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, nil
+		return &auth.AuthorizationResult{
+			Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss"),
+		}, nil
 	}
 }

@@ -28,7 +28,9 @@ func serve(t *testing.T, fault string) (url string) {
 }
 
 func login(t *testing.T, url, clientID string) (string, error) {
-	server := endpoint.Resolved{Endpoint: endpoint.Endpoint{Transport: endpoint.HTTP, URL: url, OAuth: endpoint.OAuth{ClientID: clientID}}}
+	server := endpoint.Resolved{Endpoint: endpoint.Endpoint{
+		Transport: endpoint.HTTP, URL: url, OAuth: endpoint.OAuth{ClientID: clientID},
+	}}
 	return Login(t.Context(), server, 0, func(page string) {
 		response, err := http.Get(page)
 		if err != nil {
@@ -71,7 +73,8 @@ func expire(t *testing.T, url string) {
 func TestSignInAndOut(t *testing.T) {
 	for fault, clientID := range map[string]string{"oauth": "", "oauth-closed": faulty.ClientID} {
 		url := serve(t, fault)
-		if _, err := echo(t, url, "hi"); !errors.Is(err, failure.Login) || !strings.Contains(core.Remedy(err), remedy.Login.With("ENDPOINT")) {
+		if _, err := echo(t, url, "hi"); !errors.Is(err, failure.Login) ||
+			!strings.Contains(core.Remedy(err), remedy.Login.With("ENDPOINT")) {
 			t.Errorf("before signing in: %v", err)
 		}
 		path, err := login(t, url, clientID)
@@ -101,7 +104,8 @@ func TestSignInFailures(t *testing.T) {
 		{"sse-only", "", "does not ask for an OAuth sign-in"},
 	} {
 		url := serve(t, tc.fault)
-		if _, err := login(t, url, tc.clientID); err == nil || !strings.Contains(err.Error(), tc.want) || SignedIn(url) {
+		if _, err := login(t, url, tc.clientID); err == nil || !strings.Contains(err.Error(), tc.want) ||
+			SignedIn(url) {
 			t.Errorf("%s: error = %v; want %q", tc.fault, err, tc.want)
 		}
 	}

@@ -67,7 +67,10 @@ func (s *tokenSource) renew(ctx context.Context, rejected string) (*grant, error
 	}
 	// A renewal that is given up half-way would lose the only valid refresh token.
 	ctx = context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, newHTTPClient())
-	client := oauth2.Config{ClientID: g.ClientID, ClientSecret: g.ClientSecret, Endpoint: oauth2.Endpoint{TokenURL: g.TokenURL, AuthStyle: g.AuthStyle}}
+	client := oauth2.Config{
+		ClientID: g.ClientID, ClientSecret: g.ClientSecret,
+		Endpoint: oauth2.Endpoint{TokenURL: g.TokenURL, AuthStyle: g.AuthStyle},
+	}
 	token, err := client.TokenSource(ctx, &oauth2.Token{RefreshToken: g.Token.RefreshToken}).Token()
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		// Its own text may repeat the request, tokens and all.
@@ -85,7 +88,8 @@ func (s *tokenSource) renew(ctx context.Context, rejected string) (*grant, error
 
 // loginError marks err as a failed login, whose remedy is to sign in again.
 func loginError(err error) error {
-	return core.WithRemedy(fmt.Errorf("%w: %w", failure.Login, err), fmt.Sprintf("sign in again with `%s`", remedy.Login.With("ENDPOINT")))
+	return core.WithRemedy(fmt.Errorf("%w: %w", failure.Login, err),
+		fmt.Sprintf("sign in again with `%s`", remedy.Login.With("ENDPOINT")))
 }
 
 // newHTTPClient returns a client that follows a redirect to another host only

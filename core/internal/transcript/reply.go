@@ -54,13 +54,15 @@ func blockType(block json.RawMessage) string { return mcp.Text(mcp.Member(block,
 // Failed reports whether the call failed. Servers say so in three ways: with a
 // JSON-RPC error, with isError, or only in the words of an ordinary result.
 func (r Reply) Failed() bool {
-	return r.Error != nil || r.Result == nil || string(mcp.Member(r.Result, "isError")) == "true" || readsAsError(r.Text())
+	return r.Error != nil || r.Result == nil || string(mcp.Member(r.Result, "isError")) == "true" ||
+		readsAsError(r.Text())
 }
 
 var errorWords = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^\W*(\w*error\b\s*[:\-\w]|mcp error|invalid\b|failed\b|failure\b|unknown\b|` +
 		`unsupported\b|unable to|cannot\b|could not|exception\b|an error)|` +
-		`^[^\n]{0,80}(\b(not found|does not exist|is not valid|failed:|fetch failed|api error|getaddrinfo|econnrefused)|` +
+		`^[^\n]{0,80}(\b(not found|does not exist|is not valid|failed:|fetch failed|` +
+		`api error|getaddrinfo|econnrefused)|` +
 		`错误|錯誤|失败|失敗|エラー)`)
 })
 
@@ -143,7 +145,8 @@ func (t Transcript) Unanswered() error {
 func hasFailureWord(text []byte) bool {
 	text = bytes.ToLower(text)
 	for _, word := range []string{
-		"limit", "requests", "quota", "throttled", "exhausted", "429", "auth", "logged", "credentials", "key", "token", "401",
+		"limit", "requests", "quota", "throttled", "exhausted", "429", "auth", "logged", "credentials", "key", "token",
+		"401",
 	} {
 		if bytes.Contains(text, []byte(word)) {
 			return true

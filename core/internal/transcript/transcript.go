@@ -56,7 +56,8 @@ func Parse(stored []byte) Transcript {
 		switch key {
 		case RepliesKey:
 			for _, reply := range mcp.Elements(value) {
-				t.Replies = append(t.Replies, Reply{Result: mcp.Member(reply, "result"), Error: mcp.Member(reply, "error")})
+				r := Reply{Result: mcp.Member(reply, "result"), Error: mcp.Member(reply, "error")}
+				t.Replies = append(t.Replies, r)
 			}
 		case WorkspaceKey:
 			_ = mcp.Members(value, func(path string, content json.RawMessage) {

@@ -12,7 +12,8 @@ func TestStoredBytesKeepTheirMeaning(t *testing.T) {
 	for _, stored := range []string{
 		`{"replies":[{"result":{"n": 1.0,"big":9007199254740993}},{"error":{"code":-1}}]}`,
 		`{"replies":[{"result":{}}],"workspace":{"a.txt":"new","a.txt//mode":"0444","gone":null}}`,
-		`{"replies":[],"effects":[{"request":"POST https://a.example/x","body":{"b":"<1>","a":1.0}},{"program":"/bin/sh"}]}`,
+		`{"replies":[],"effects":[{"request":"POST https://a.example/x","body":{"b":"<1>","a":1.0}},` +
+			`{"program":"/bin/sh"}]}`,
 	} {
 		if again := string(Parse([]byte(stored)).Encode()); again != stored {
 			t.Errorf("read and written again:\n%s\nwas:\n%s", again, stored)
@@ -68,10 +69,13 @@ func TestUnanswered(t *testing.T) {
 		"rate_limit must be a number":            "",
 		"Invalid token at position 3":            "",
 	} {
-		for _, form := range []string{`{"error":{"code":-1,"message":%q}}`, `{"result":{"isError":true,"content":[{"text":%q}]}}`} {
+		for _, form := range []string{
+			`{"error":{"code":-1,"message":%q}}`, `{"result":{"isError":true,"content":[{"text":%q}]}}`,
+		} {
 			played := Parse(fmt.Appendf(nil, `{"replies":[{"result":{}},`+form+`]}`, text))
 			got := played.Unanswered()
-			if (got == nil) != (want == "") || failure.KindOf(got) != kinds[want] || !strings.Contains(fmt.Sprint(got), want) {
+			if (got == nil) != (want == "") || failure.KindOf(got) != kinds[want] ||
+				!strings.Contains(fmt.Sprint(got), want) {
 				t.Errorf("%q: got %q, want %q", text, got, want)
 			}
 			played.Effects = []Effect{{Request: "GET https://a.example/"}}
@@ -87,7 +91,8 @@ func TestUnanswered(t *testing.T) {
 
 func TestHosts(t *testing.T) {
 	got := Hosts([]Effect{
-		{Request: "GET https://b.example:8443/a b"}, {Request: "POST http://b.example"}, {Connection: "tcp [2001:db8::1]:22"},
+		{Request: "GET https://b.example:8443/a b"}, {Request: "POST http://b.example"},
+		{Connection: "tcp [2001:db8::1]:22"},
 		{Lookup: "a.example"}, {Program: "/bin/sh"},
 	})
 	if want := "2001:db8::1 a.example b.example"; strings.Join(got, " ") != want {
