@@ -96,8 +96,9 @@ func (a *App) planAdmission(req AdmitRequest) (core.Session, admitSettings, erro
 		return core.Session{}, admitSettings{}, err
 	}
 	setup := admit.Setup{
-		Name: req.Name, Sandbox: req.Sandbox, Only: req.Tools, Allow: req.Allow, CardsOnly: req.CardsOnly, DryRun: req.DryRun,
-		Bank: req.Bank, Seed: drawSeed(req.Seed), Timeout: req.Timeout, Rate: req.Rate, Budget: req.Budget,
+		Name: req.Name, Sandbox: req.Sandbox, Only: req.Tools, Allow: req.Allow, CardsOnly: req.CardsOnly,
+		DryRun: req.DryRun,
+		Bank:   req.Bank, Seed: drawSeed(req.Seed), Timeout: req.Timeout, Rate: req.Rate, Budget: req.Budget,
 		Time: req.Time, OwnFiles: req.WorkspaceFrom != "",
 	}
 	if err := errors.Join(req.readFiles(&setup, e), setAdmissionEndpoint(&setup, e)); err != nil {
@@ -121,17 +122,23 @@ func admitSession(setup admit.Setup) core.Session {
 func (r AdmitRequest) check() error {
 	switch {
 	case strings.TrimSpace(r.Name) == "" || len(r.Name) > maxNameLength || core.Visible(r.Name) != r.Name:
-		return core.WithRemedy(fmt.Errorf("%.40q cannot name a reference", r.Name), fmt.Sprintf("choose a printable name of up to %d bytes", maxNameLength))
+		return core.WithRemedy(fmt.Errorf("%.40q cannot name a reference", r.Name),
+			fmt.Sprintf("choose a printable name of up to %d bytes", maxNameLength))
 	case r.Bank < 0 || r.Bank > maxBank:
-		return core.WithRemedy(fmt.Errorf("a bank of %d probes is out of range", r.Bank), fmt.Sprintf("give %s a number from 1 to %d", remedy.Bank, maxBank))
+		return core.WithRemedy(fmt.Errorf("a bank of %d probes is out of range", r.Bank),
+			fmt.Sprintf("give %s a number from 1 to %d", remedy.Bank, maxBank))
 	case r.CardsOnly && (len(r.Tools)+len(r.Allow) > 0 || r.ProbesFile != ""):
-		return core.WithRemedy(fmt.Errorf("%s calls no tool, so it cannot go with %s, %s or %s", remedy.CardsOnly, remedy.Tool, remedy.Allow, remedy.Probes), "drop one or the other")
+		return core.WithRemedy(fmt.Errorf("%s calls no tool, so it cannot go with %s, %s or %s", remedy.CardsOnly,
+			remedy.Tool, remedy.Allow, remedy.Probes), "drop one or the other")
 	case r.Time < 0:
-		return core.WithRemedy(fmt.Errorf("a time limit of %v is negative", r.Time), "give one such as "+remedy.Time.With("10m"))
+		return core.WithRemedy(fmt.Errorf("a time limit of %v is negative", r.Time),
+			"give one such as "+remedy.Time.With("10m"))
 	case r.AnswersFile != "" && !r.Sandbox:
-		return core.WithRemedy(fmt.Errorf("%s is for the stand-in network, which only the sandbox has", remedy.Answers), fmt.Sprintf("add %s", remedy.Sandbox))
+		return core.WithRemedy(fmt.Errorf("%s is for the stand-in network, which only the sandbox has",
+			remedy.Answers), fmt.Sprintf("add %s", remedy.Sandbox))
 	case len(r.Readable) > 0 && !r.Sandbox:
-		return core.WithRemedy(fmt.Errorf("%s means nothing without a sandbox", remedy.SandboxRead), fmt.Sprintf("add %s", remedy.Sandbox))
+		return core.WithRemedy(fmt.Errorf("%s means nothing without a sandbox", remedy.SandboxRead),
+			fmt.Sprintf("add %s", remedy.Sandbox))
 	}
 	return r.Limits.check()
 }
@@ -147,7 +154,8 @@ func (r AdmitRequest) findEndpoint() (endpoint.Endpoint, error) {
 	case err != nil:
 		return e, err
 	case e.Transport == "":
-		return e, core.WithRemedy(fmt.Errorf("the entry %s runs a guard and names no server", e), "spell out the server behind it")
+		return e, core.WithRemedy(fmt.Errorf("the entry %s runs a guard and names no server", e),
+			"spell out the server behind it")
 	}
 	return all[0], nil
 }
@@ -173,7 +181,8 @@ func setAdmissionEndpoint(setup *admit.Setup, e endpoint.Endpoint) error {
 	}
 	if setup.Credentialed && len(setup.Only)+len(setup.Allow) == 0 && !setup.CardsOnly && !setup.DryRun {
 		return core.WithRemedy(fmt.Errorf("%s carries a credential: %w", e, ErrCredentialed),
-			fmt.Sprintf("name the tools to probe with %s (%s lists them), or pin the cards alone with %s", remedy.Tool, remedy.DryRun, remedy.CardsOnly))
+			fmt.Sprintf("name the tools to probe with %s (%s lists them), or pin the cards alone with %s", remedy.Tool,
+				remedy.DryRun, remedy.CardsOnly))
 	}
 	if setup.Sandbox && e.Transport == endpoint.Stdio {
 		return sandbox.Available()
@@ -193,13 +202,15 @@ func (r AdmitRequest) readFiles(setup *admit.Setup, e endpoint.Endpoint) (err er
 	}
 	if r.WorkspaceFrom != "" {
 		if !target.HasWorkspace(e, r.Sandbox) {
-			return core.WithRemedy(fmt.Errorf("%s has no workspace to fill from %s", e, r.WorkspaceFrom), fmt.Sprintf("put {workspace} in its command, or add %s", remedy.Sandbox))
+			return core.WithRemedy(fmt.Errorf("%s has no workspace to fill from %s", e, r.WorkspaceFrom),
+				fmt.Sprintf("put {workspace} in its command, or add %s", remedy.Sandbox))
 		}
 		if setup.Files, err = workspace.SeedFrom(r.WorkspaceFrom); err != nil {
 			return err
 		}
 		if len(setup.Files) == 0 {
-			return core.WithRemedy(fmt.Errorf("the folder %s is empty", r.WorkspaceFrom), "put in it some files that the server works on")
+			return core.WithRemedy(fmt.Errorf("the folder %s is empty", r.WorkspaceFrom),
+				"put in it some files that the server works on")
 		}
 	}
 	if r.ProbesFile != "" {
@@ -214,7 +225,8 @@ func (r AdmitRequest) readFiles(setup *admit.Setup, e endpoint.Endpoint) (err er
 func readProbesFile(path string) ([]bank.Probe, error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return nil, core.WithRemedy(fmt.Errorf("read probes: %w", err), fmt.Sprintf("check the path given to %s", remedy.Probes))
+		return nil, core.WithRemedy(fmt.Errorf("read probes: %w", err),
+			fmt.Sprintf("check the path given to %s", remedy.Probes))
 	}
 	defer f.Close()
 	probes, err := bank.ReadProbes(f)
@@ -227,7 +239,8 @@ func readProbesFile(path string) ([]bank.Probe, error) {
 func readAnswersFile(path string) (answers.Set, error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return answers.Set{}, core.WithRemedy(fmt.Errorf("read answers: %w", err), fmt.Sprintf("check the path given to %s", remedy.Answers))
+		return answers.Set{}, core.WithRemedy(fmt.Errorf("read answers: %w", err),
+			fmt.Sprintf("check the path given to %s", remedy.Answers))
 	}
 	defer f.Close()
 	set, err := answers.ReadHAR(f)

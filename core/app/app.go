@@ -43,11 +43,14 @@ type Limits struct {
 func (l Limits) check() error {
 	switch {
 	case l.Timeout < 0:
-		return core.WithRemedy(fmt.Errorf("the time-out %s is negative", l.Timeout), "give a duration such as "+remedy.Timeout.With("30s"))
+		return core.WithRemedy(fmt.Errorf("the time-out %s is negative", l.Timeout),
+			"give a duration such as "+remedy.Timeout.With("30s"))
 	case l.Rate < 0 || math.IsNaN(l.Rate) || math.IsInf(l.Rate, 0):
-		return core.WithRemedy(fmt.Errorf("the rate %g is not a positive number", l.Rate), "give calls a second, such as "+remedy.Rate.With("5"))
+		return core.WithRemedy(fmt.Errorf("the rate %g is not a positive number", l.Rate),
+			"give calls a second, such as "+remedy.Rate.With("5"))
 	case l.Budget < 0:
-		return core.WithRemedy(fmt.Errorf("the budget %d is negative", l.Budget), "give a number of calls, such as "+remedy.Budget.With("500"))
+		return core.WithRemedy(fmt.Errorf("the budget %d is negative", l.Budget),
+			"give a number of calls, such as "+remedy.Budget.With("500"))
 	}
 	return nil
 }

@@ -29,7 +29,10 @@ type ApproveRequest struct {
 
 // Verification returns the request that shows what an approval would trust.
 func (r ApproveRequest) Verification() VerifyRequest {
-	v := VerifyRequest{Reference: r.Name, Config: r.Config, Headers: r.Headers, AcceptChanged: r.AcceptChanged, Seed: r.Seed, Limits: r.Limits}
+	v := VerifyRequest{
+		Reference: r.Name, Config: r.Config, Headers: r.Headers, AcceptChanged: r.AcceptChanged, Seed: r.Seed,
+		Limits: r.Limits,
+	}
 	if r.Endpoint != "" {
 		v.Endpoints = []string{r.Endpoint}
 	}
@@ -96,7 +99,8 @@ func (a *App) Approve(_ context.Context, req ApproveRequest) (*Live, error) {
 	if old.Watch != nil && setup.Watch != nil {
 		setup.Watch.Answers.Recorded, setup.Watch.State = old.Watch.Answers.Recorded, old.Watch.State
 	}
-	return a.start(admitSession(setup), admitSettings{Setup: setup, Note: fmt.Sprintf("approved in place of version %d", old.version)})
+	return a.start(admitSession(setup),
+		admitSettings{Setup: setup, Note: fmt.Sprintf("approved in place of version %d", old.version)})
 }
 
 // suppliedProbes returns the probes of a tool that the operator supplied.

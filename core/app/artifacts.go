@@ -64,7 +64,8 @@ func (a *App) History(kind core.ArtifactKind, name string) (History, error) {
 	h.Versions = slices.DeleteFunc(h.Versions, func(v core.Artifact) bool { return v.Name != name })
 	h.Sessions, err = a.store.Sessions()
 	h.Sessions = slices.DeleteFunc(h.Sessions, func(s core.Session) bool {
-		return !slices.ContainsFunc(h.Versions, func(v core.Artifact) bool { return v.Session == s.ID || slices.Contains(s.Uses, v.Digest) })
+		return !slices.ContainsFunc(h.Versions,
+			func(v core.Artifact) bool { return v.Session == s.ID || slices.Contains(s.Uses, v.Digest) })
 	})
 	return h, err
 }
@@ -97,12 +98,14 @@ func (a *App) findArtifact(kind core.ArtifactKind, name string) (core.Artifact, 
 	case len(found) == 1:
 		return found[0], nil
 	case len(found) > 1:
-		return core.Artifact{}, core.WithRemedy(fmt.Errorf("%q is both a %s and a %s", name, found[0].Kind, found[1].Kind),
+		return core.Artifact{}, core.WithRemedy(fmt.Errorf("%q is both a %s and a %s", name, found[0].Kind,
+			found[1].Kind),
 			fmt.Sprintf("say which with %s", remedy.Kind.With(found[0].Kind)))
 	case kind != "":
 		return core.Artifact{}, a.unknownArtifact(kind, name)
 	}
-	return core.Artifact{}, core.WithRemedy(fmt.Errorf("%q %w in the store", name, core.ErrNotFound), fmt.Sprintf("see what there is with `%s` and `%s`", remedy.List, remedy.Sessions))
+	return core.Artifact{}, core.WithRemedy(fmt.Errorf("%q %w in the store", name, core.ErrNotFound),
+		fmt.Sprintf("see what there is with `%s` and `%s`", remedy.List, remedy.Sessions))
 }
 
 // namesInRemedy is how many stored names a remedy lists.
@@ -113,7 +116,8 @@ func (a *App) unknownArtifact(kind core.ArtifactKind, name string) error {
 	advice := map[core.ArtifactKind]string{
 		core.ArtifactReference: fmt.Sprintf("record one with `%s`", remedy.Admit.With("NAME", "ENDPOINT")),
 		core.ArtifactLibrary:   fmt.Sprintf("record one with `%s`", remedy.Enroll.With("LIBRARY", "ENDPOINT...")),
-		core.ArtifactPlan:      fmt.Sprintf("make one with `%s`", remedy.Plan.With("LIBRARY", remedy.Claimed.With("LABEL"))),
+		core.ArtifactPlan: fmt.Sprintf("make one with `%s`",
+			remedy.Plan.With("LIBRARY", remedy.Claimed.With("LABEL"))),
 	}[kind]
 	stored, _ := a.store.Artifacts(kind) // the list only improves the remedy
 	var names []string

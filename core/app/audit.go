@@ -64,11 +64,15 @@ func (s Suspect) spellings() []string {
 // auditSetup returns the settings for auditing models, which are the suspect and
 // perhaps the control. The caller adds the plan's digest.
 func (s Suspect) auditSetup(models []model) (modelSetup, error) {
-	o := &iris.AuditOptions{Suspect: models[0].Name, Sequential: s.Sequential, Price: iris.Price(s.Price), Seed: drawSeed(s.Seed), Paper: s.Paper}
+	o := &iris.AuditOptions{
+		Suspect: models[0].Name, Sequential: s.Sequential, Price: iris.Price(s.Price), Seed: drawSeed(s.Seed),
+		Paper: s.Paper,
+	}
 	if s.Control != "" {
 		o.Control = models[1].Name
 	}
-	return modelSetup{Models: models, Limits: s.ModelLimits, Audit: o, SeedChosen: s.Seed != nil}, cmp.Or(s.check(), checkRecordings(models))
+	setup := modelSetup{Models: models, Limits: s.ModelLimits, Audit: o, SeedChosen: s.Seed != nil}
+	return setup, cmp.Or(s.check(), checkRecordings(models))
 }
 
 // auditScript returns a function that makes the script of an audit. For a demo it
@@ -132,7 +136,10 @@ func (a *App) AuditAgainst(_ context.Context, req ReferenceAuditRequest) (*Live,
 	}
 	then.Plan.Claimed, then.Plan.Price, then.Plan.Seed = trusted[0].Label, iris.Price(req.Price), then.Audit.Audit.Seed
 
-	enroll := EnrollRequest{Library: cmp.Or(req.Library, "audit-"+journal.WithNewID(core.Session{}).ID), Questions: req.Questions, ModelLimits: req.ModelLimits}
+	enroll := EnrollRequest{
+		Library: cmp.Or(req.Library, "audit-"+journal.WithNewID(core.Session{}).ID), Questions: req.Questions,
+		ModelLimits: req.ModelLimits,
+	}
 	if enroll.Repeats == 0 && slices.ContainsFunc(trusted, suspects[0].sameRecording) {
 		if enroll.Repeats, err = suspects[0].halfOfAnswers(defaultRepeats); err != nil {
 			return nil, err

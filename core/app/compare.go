@@ -40,7 +40,8 @@ func (a *App) Compare(_ context.Context, req CompareRequest) (*Live, error) {
 	}
 	c := &iris.Comparison{
 		Names: [2]string{models[0].Name, models[1].Name}, Repeats: cmp.Or(req.Repeats, defaultCompareRepeats),
-		Method: levels.Method, Alpha: levels.Alpha, Delta: levels.Delta, Price: iris.Price(req.Price), Seed: drawSeed(req.Seed),
+		Method: levels.Method, Alpha: levels.Alpha, Delta: levels.Delta, Price: iris.Price(req.Price),
+		Seed: drawSeed(req.Seed),
 	}
 	if c.Questions, err = req.resolve(recorded); err != nil {
 		return nil, err
@@ -59,7 +60,8 @@ func (a *App) Compare(_ context.Context, req CompareRequest) (*Live, error) {
 			models[1].Skip[q.ID] = c.Repeats
 		}
 	}
-	return a.startModels(core.Session{Kind: core.KindCompare}, modelSetup{Models: models, Limits: req.ModelLimits, Comparison: c, SeedChosen: req.Seed != nil})
+	return a.startModels(core.Session{Kind: core.KindCompare},
+		modelSetup{Models: models, Limits: req.ModelLimits, Comparison: c, SeedChosen: req.Seed != nil})
 }
 
 // recordedQuestions returns what the recordings among models were asked.

@@ -48,10 +48,12 @@ func (a *App) Diff(_ context.Context, req DiffRequest) (*Live, error) {
 
 	// Whatever is wrong with the new side is said before the old one is probed.
 	r := &then.Request
-	r.Config, r.Sandbox, r.Tools, r.Allow, r.Seed, r.Limits = old.Config, old.Sandbox, old.Tools, old.Allow, old.Seed, old.Limits
+	r.Config, r.Sandbox, r.Tools, r.Allow = old.Config, old.Sandbox, old.Tools, old.Allow
+	r.Seed, r.Limits = old.Seed, old.Limits
 	r.AcceptChanged = true // it was named for that very reason
 	ref := loadedReference{Reference: &reference.Reference{
-		Endpoint: settings.Endpoint, Sandbox: old.Sandbox, Credentialed: settings.Credentialed, CardsOnly: old.CardsOnly,
+		Endpoint: settings.Endpoint, Sandbox: old.Sandbox, Credentialed: settings.Credentialed,
+		CardsOnly: old.CardsOnly,
 	}}
 	if then.Candidates, then.Control, err = r.findEndpoints(ref); err != nil {
 		return nil, err
@@ -92,7 +94,9 @@ func (q *followingVerification) prepareEndpoints(old endpoint.Endpoint, headers 
 }
 
 // startFollowingVerification verifies against the reference that an admission has just made.
-func (a *App) startFollowingVerification(admission core.Session, ref *reference.Reference, then followingVerification) (*Live, error) {
+func (a *App) startFollowingVerification(
+	admission core.Session, ref *reference.Reference, then followingVerification,
+) (*Live, error) {
 	body, err := ref.Encode()
 	if err != nil {
 		return nil, err
@@ -108,7 +112,8 @@ func (a *App) startFollowingVerification(admission core.Session, ref *reference.
 	if budget := then.Request.Budget; budget > 0 {
 		then.Request.Budget = max(1, budget-admission.Calls)
 	}
-	setup, err := a.planCandidates(loadedReference{Reference: ref, name: name, digest: digest}, then.Request, then.Candidates, then.Control)
+	setup, err := a.planCandidates(loadedReference{Reference: ref, name: name, digest: digest}, then.Request,
+		then.Candidates, then.Control)
 	if err != nil {
 		return nil, err
 	}

@@ -130,7 +130,8 @@ const maxSessionsSearched = 100
 func (a *App) lastVerification(s Server, sessions []core.Session) *core.Session {
 	looked := 0
 	for _, session := range slices.Backward(sessions) {
-		if session.Kind != core.KindVerify || !session.Done || session.Imported || isPartialCheck(session) || len(session.Endpoints) != 1 ||
+		if session.Kind != core.KindVerify || !session.Done || session.Imported || isPartialCheck(session) ||
+			len(session.Endpoints) != 1 ||
 			!slices.Contains(session.Uses, s.reference.digest) {
 			continue
 		}

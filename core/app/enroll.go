@@ -101,7 +101,8 @@ func (a *App) planEnrolment(req EnrollRequest, models []model) (setup modelSetup
 	e := &iris.Enrolment{Library: req.Library, Repeats: cmp.Or(req.Repeats, defaultRepeats)}
 	setup, base = modelSetup{Limits: req.ModelLimits, Enrolment: e}, &iris.Library{}
 	for _, file := range req.From {
-		models = append(slices.Clip(models), model{Name: file, Endpoint: endpoint.Endpoint{Transport: endpoint.Replay, File: file}})
+		models = append(slices.Clip(models),
+			model{Name: file, Endpoint: endpoint.Endpoint{Transport: endpoint.Replay, File: file}})
 	}
 	for _, m := range models {
 		if !m.recorded() {
@@ -124,9 +125,11 @@ func (a *App) planEnrolment(req EnrollRequest, models []model) (setup modelSetup
 func (req EnrollRequest) checkSources(models []model) error {
 	switch {
 	case strings.TrimSpace(req.Library) == "":
-		return core.WithRemedy(errors.New("the library has no name"), fmt.Sprintf("give one, as in `%s`", remedy.Enroll.With("models", "ENDPOINT")))
+		return core.WithRemedy(errors.New("the library has no name"),
+			fmt.Sprintf("give one, as in `%s`", remedy.Enroll.With("models", "ENDPOINT")))
 	case len(models)+len(req.From) == 0:
-		return core.WithRemedy(errors.New("there is nothing to enroll"), "name endpoints after the library, or a recording with "+remedy.From.With("FILE"))
+		return core.WithRemedy(errors.New("there is nothing to enroll"),
+			"name endpoints after the library, or a recording with "+remedy.From.With("FILE"))
 	}
 	return nil
 }
@@ -137,7 +140,8 @@ func (req EnrollRequest) addQuestions(e *iris.Enrolment, known, base *iris.Libra
 	if len(e.Subjects) == 0 {
 		for _, id := range req.Probes {
 			if _, found := base.Probe(id); !found {
-				return core.WithRemedy(fmt.Errorf("no recording holds answers to the probe %q", id), fmt.Sprintf("leave %s out to enroll all that they hold", remedy.Probe))
+				return core.WithRemedy(fmt.Errorf("no recording holds answers to the probe %q", id),
+					fmt.Sprintf("leave %s out to enroll all that they hold", remedy.Probe))
 			}
 		}
 		return nil
@@ -165,7 +169,8 @@ func addRecording(base *iris.Library, e *iris.Enrolment, m model, q Questions) e
 	if err != nil {
 		return err
 	}
-	recorded, empty, err := iris.Recorded(m.Name, records, iris.Selection{Probes: q.Probes, Repeats: q.Repeats, Label: m.Label})
+	recorded, empty, err := iris.Recorded(m.Name, records,
+		iris.Selection{Probes: q.Probes, Repeats: q.Repeats, Label: m.Label})
 	if err != nil {
 		return err
 	}
@@ -173,7 +178,8 @@ func addRecording(base *iris.Library, e *iris.Enrolment, m model, q Questions) e
 		e.Notes = append(e.Notes, fmt.Sprintf("Empty answers in %s were left out: %d.", m.Name, empty))
 	}
 	if label, probe, found := base.Overlap(recorded); found {
-		return core.WithRemedy(fmt.Errorf("two recordings hold answers of %s to %s", label, probe), "join them into one file, or label one with LABEL=replay:FILE#MODEL")
+		return core.WithRemedy(fmt.Errorf("two recordings hold answers of %s to %s", label, probe),
+			"join them into one file, or label one with LABEL=replay:FILE#MODEL")
 	}
 	return base.Merge(recorded)
 }
@@ -213,7 +219,9 @@ func (a *App) enrolmentScript(setup modelSetup) (func() *iris.Enroller, error) {
 	if err != nil {
 		return nil, err
 	}
-	return func() *iris.Enroller { return iris.NewEnroller(*setup.Enrolment, base, iris.Price(setup.Limits.Price)) }, nil
+	return func() *iris.Enroller {
+		return iris.NewEnroller(*setup.Enrolment, base, iris.Price(setup.Limits.Price))
+	}, nil
 }
 
 // storeLibrary merges recorded into the latest version of the library, which may be newer than the session.

@@ -29,7 +29,8 @@ type Export struct {
 // KindSession stands for a session where a kind of artifact is asked for.
 const KindSession core.ArtifactKind = "session"
 
-const privateReplies = "%s holds replies from an endpoint that carries a credential. The credential is left out, but the replies may be private."
+const privateReplies = "%s holds replies from an endpoint that carries a credential. " +
+	"The credential is left out, but the replies may be private."
 
 // Export gathers a reference with its seed files, a library, a plan, or a
 // session with the bodies that it uses. With no kind, the name may be of any.
@@ -127,7 +128,8 @@ func (x *Export) Save(path string) (int, error) {
 		err = replaceFile(path, data, 0o600)
 	}
 	if err != nil {
-		return 0, core.WithRemedy(fmt.Errorf("export to %s: %w", path, withoutPath(err)), "check that the folder exists, can be written and has room")
+		return 0, core.WithRemedy(fmt.Errorf("export to %s: %w", path, withoutPath(err)),
+			"check that the folder exists, can be written and has room")
 	}
 	return len(data), nil
 }

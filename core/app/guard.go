@@ -78,7 +78,8 @@ func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.
 		}
 		defer scratch.Close()
 		req.Workspace = scratch.Path()
-		log("{workspace} is a scratch folder, which is deleted when the guard ends; name a real one with " + remedy.Workspace.With("DIR"))
+		log("{workspace} is a scratch folder, which is deleted when the guard ends; name a real one with " +
+			remedy.Workspace.With("DIR"))
 	}
 	trust := a.guardTrust(ref, req)
 	if req.Learn {
@@ -100,7 +101,8 @@ func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.
 	if req.RefuseSkipped {
 		policy = "refused"
 	}
-	log(fmt.Sprintf("%s (%s); a check stands for %v; tools that cannot be probed are %s", ref.name, ref.Summary(), cfg.Every, policy))
+	log(fmt.Sprintf("%s (%s); a check stands for %v; tools that cannot be probed are %s", ref.name, ref.Summary(),
+		cfg.Every, policy))
 	for _, warning := range privateDataWarnings(ref.Reference, endpoints) {
 		log(warning)
 	}
@@ -112,7 +114,8 @@ func namesWorkspace(e endpoint.Endpoint) bool { return target.HasWorkspace(e, fa
 // resolveGuardRequest checks a request, makes its paths absolute, and finds what it names.
 func (a *App) resolveGuardRequest(req *GuardRequest) (ref loadedReference, endpoints []endpoint.Endpoint, err error) {
 	if req.Every < 0 || req.EveryCalls < 0 {
-		return ref, nil, core.WithRemedy(errors.New("the interval between checks is negative"), fmt.Sprintf("give one such as %s or %s", remedy.Every.With("15m"), remedy.EveryCalls.With("100")))
+		return ref, nil, core.WithRemedy(errors.New("the interval between checks is negative"),
+			fmt.Sprintf("give one such as %s or %s", remedy.Every.With("15m"), remedy.EveryCalls.With("100")))
 	}
 	if err := req.check(); err != nil {
 		return ref, nil, err
@@ -121,10 +124,14 @@ func (a *App) resolveGuardRequest(req *GuardRequest) (ref loadedReference, endpo
 		return ref, nil, err
 	}
 	named := slices.DeleteFunc(slices.Concat(req.Skip, req.OnCopy), func(name string) bool { return name == "*" })
-	if _, err := verify.NewQuestion(ref.Reference, verify.Settings{Reference: ref.name, Scoring: req.Scoring, Tools: named}); err != nil {
+	settings := verify.Settings{Reference: ref.name, Scoring: req.Scoring, Tools: named}
+	if _, err := verify.NewQuestion(ref.Reference, settings); err != nil {
 		return ref, nil, err
 	}
-	find := VerifyRequest{Reference: req.Reference, Endpoints: req.Endpoints, Config: req.Config, Headers: req.Headers, AcceptChanged: req.AcceptChanged}
+	find := VerifyRequest{
+		Reference: req.Reference, Endpoints: req.Endpoints, Config: req.Config, Headers: req.Headers,
+		AcceptChanged: req.AcceptChanged,
+	}
 	if endpoints, _, err = find.findEndpoints(ref); err != nil {
 		return ref, nil, err
 	}
@@ -132,10 +139,12 @@ func (a *App) resolveGuardRequest(req *GuardRequest) (ref loadedReference, endpo
 		return ref, endpoints, err
 	}
 	if !slices.ContainsFunc(endpoints, namesWorkspace) {
-		return ref, nil, core.WithRemedy(fmt.Errorf("%s is given, but no endpoint says {workspace}", remedy.Workspace), "leave it out")
+		return ref, nil, core.WithRemedy(fmt.Errorf("%s is given, but no endpoint says {workspace}", remedy.Workspace),
+			"leave it out")
 	}
 	if info, err := os.Stat(req.Workspace); err != nil || !info.IsDir() {
-		return ref, nil, core.WithRemedy(fmt.Errorf("the workspace %s is not a folder", req.Workspace), "make it, or name another")
+		return ref, nil, core.WithRemedy(fmt.Errorf("the workspace %s is not a folder", req.Workspace),
+			"make it, or name another")
 	}
 	req.Workspace, err = filepath.Abs(req.Workspace)
 	return ref, endpoints, err
@@ -174,7 +183,8 @@ func (a *App) Learned(reference string) ([]core.Call, error) {
 func (a *App) addLearnedProbes(setup *admit.Setup) error {
 	calls, err := a.Learned(setup.Name)
 	if err == nil && len(calls) == 0 {
-		err = core.WithRemedy(fmt.Errorf("no guard of %s has kept any calls", setup.Name), fmt.Sprintf("run `%s` with %s first", remedy.Guard, remedy.Learn))
+		err = core.WithRemedy(fmt.Errorf("no guard of %s has kept any calls", setup.Name),
+			fmt.Sprintf("run `%s` with %s first", remedy.Guard, remedy.Learn))
 	}
 	for _, call := range calls {
 		setup.Carried = append(setup.Carried, episodeProbes([][]core.Call{{call}})...)

@@ -34,7 +34,8 @@ func (a *App) GuardEntry(req GuardRequest) (GuardEntry, error) {
 		// The entry may replace one that an endpoint was found by, so none goes by name.
 		if len(req.Endpoints) > 0 {
 			if e.Dir != "" || e.EnvFile != "" || len(e.PassEnv) > 0 {
-				return entry, core.WithRemedy(fmt.Errorf("%s has a folder or inherited variables, which a spelling cannot hold", e),
+				return entry, core.WithRemedy(
+					fmt.Errorf("%s has a folder or inherited variables, which a spelling cannot hold", e),
 					"admit that entry, and name no endpoint here")
 			}
 			entry.Endpoints = append(entry.Endpoints, e.Spelling())
@@ -53,7 +54,8 @@ func (a *App) GuardEntry(req GuardRequest) (GuardEntry, error) {
 func (g GuardEntry) addVariables(stored endpoint.Endpoint) {
 	names := slices.Clone(stored.PassEnv)
 	text, _ := json.Marshal(stored) // it holds only strings
-	for _, m := range regexp.MustCompile(`\$\{(secret:|env:)?([A-Z_][A-Z0-9_]*)\}`).FindAllStringSubmatch(string(text), -1) {
+	variable := regexp.MustCompile(`\$\{(secret:|env:)?([A-Z_][A-Z0-9_]*)\}`)
+	for _, m := range variable.FindAllStringSubmatch(string(text), -1) {
 		name := m[2]
 		if m[1] == "secret:" && stored.Env[name] != m[0] {
 			name = "INSPECT_SECRET_" + name

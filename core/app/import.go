@@ -40,7 +40,8 @@ func (a *App) Import(req ImportRequest) (Imported, error) {
 		return Imported{}, err
 	}
 	if req.Name != "" && (b.Session != nil || b.Artifact.Kind == core.ArtifactPlan) {
-		return Imported{}, core.WithRemedy(errors.New("a plan or a session keeps its id"), fmt.Sprintf("leave out %s", remedy.ImportAs))
+		return Imported{}, core.WithRemedy(errors.New("a plan or a session keeps its id"),
+			fmt.Sprintf("leave out %s", remedy.ImportAs))
 	}
 	if b.Session != nil {
 		return a.importSession(req.Path, b)
@@ -60,7 +61,8 @@ func (a *App) Import(req ImportRequest) (Imported, error) {
 		return Imported{string(have.Kind), have.Name, have.Version, true}, nil
 	case !req.Replace:
 		return Imported{}, core.WithRemedy(fmt.Errorf("another %s is already named %q", meta.Kind, meta.Name),
-			fmt.Sprintf("add %s, or %s to trust this one in its place; the old version is kept", remedy.ImportAs.With("NAME"), remedy.Replace))
+			fmt.Sprintf("add %s, or %s to trust this one in its place; the old version is kept",
+				remedy.ImportAs.With("NAME"), remedy.Replace))
 	}
 	meta, err = a.store.PutArtifact(meta, b.Bodies[0])
 	return Imported{string(meta.Kind), meta.Name, meta.Version, false}, err
@@ -162,7 +164,8 @@ func (a *App) referenceFile(path string) (core.Artifact, []byte, error) {
 		return core.Artifact{}, nil, err
 	}
 	if b.Artifact == nil || b.Artifact.Kind != core.ArtifactReference {
-		return core.Artifact{}, nil, core.WithRemedy(fmt.Errorf("%s holds no reference", path), fmt.Sprintf("read it with `%s`", remedy.Import))
+		return core.Artifact{}, nil, core.WithRemedy(fmt.Errorf("%s holds no reference", path),
+			fmt.Sprintf("read it with `%s`", remedy.Import))
 	}
 	b.Artifact.Imported = true
 	_, err = a.store.PutBody(b.Bodies[0])

@@ -44,7 +44,8 @@ func (l *Live) Ask(ctx context.Context, call core.Call) (core.Exchange, error) {
 	}
 	call.Arguments = json.RawMessage(arguments)
 	if arguments[0] != '{' || !json.Valid(call.Arguments) {
-		return core.Exchange{}, core.WithRemedy(errors.New("the arguments are not a JSON object"), `write them as {"name": "value"}`)
+		return core.Exchange{}, core.WithRemedy(errors.New("the arguments are not a JSON object"),
+			`write them as {"name": "value"}`)
 	}
 	return l.inquire(ctx, func(ctx context.Context, in *verify.Inquiry) (core.Exchange, error) {
 		return in.Ask(ctx, call)
@@ -61,7 +62,9 @@ func (l *Live) Shrink(ctx context.Context, step int) (core.Exchange, error) {
 
 // inquire runs ask on connections that last as long as it does. Closing the
 // session ends it, and waits for its servers to stop.
-func (l *Live) inquire(ctx context.Context, ask func(context.Context, *verify.Inquiry) (core.Exchange, error)) (core.Exchange, error) {
+func (l *Live) inquire(
+	ctx context.Context, ask func(context.Context, *verify.Inquiry) (core.Exchange, error),
+) (core.Exchange, error) {
 	if l.verification == nil {
 		return core.Exchange{}, errNoVerification
 	}

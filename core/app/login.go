@@ -30,7 +30,8 @@ func Login(ctx context.Context, req LoginRequest) (file string, err error) {
 	if err != nil {
 		return "", err
 	}
-	e.OAuth.ClientID, e.OAuth.ClientSecret = cmp.Or(req.Client.ClientID, e.OAuth.ClientID), cmp.Or(req.Client.ClientSecret, e.OAuth.ClientSecret)
+	e.OAuth.ClientID = cmp.Or(req.Client.ClientID, e.OAuth.ClientID)
+	e.OAuth.ClientSecret = cmp.Or(req.Client.ClientSecret, e.OAuth.ClientSecret)
 	if len(req.Client.Scopes) > 0 {
 		e.OAuth.Scopes = req.Client.Scopes
 	}
@@ -59,7 +60,8 @@ func Logout(spelling, config string) (bool, error) {
 func findRemote(spelling, config string) (endpoint.Endpoint, error) {
 	e, err := findServer(spelling, config)
 	if err == nil && e.URL == "" {
-		err = core.WithRemedy(fmt.Errorf("%s is not a remote server", e), "give the URL of one; a local server takes its credentials from its environment")
+		err = core.WithRemedy(fmt.Errorf("%s is not a remote server", e),
+			"give the URL of one; a local server takes its credentials from its environment")
 	}
 	return e, err
 }

@@ -43,7 +43,9 @@ type MaskRequest struct {
 }
 
 func (r MaskRequest) mask() (canon.Mask, error) {
-	m := canon.Mask{Kind: canon.Field, Path: r.Path, Pattern: r.Pattern, Why: cmp.Or(r.Why, "added by hand"), Manual: true}
+	m := canon.Mask{
+		Kind: canon.Field, Path: r.Path, Pattern: r.Pattern, Why: cmp.Or(r.Why, "added by hand"), Manual: true,
+	}
 	if r.Pattern != "" {
 		m.Kind = canon.Span
 	}
@@ -82,9 +84,11 @@ func (a *App) AddMask(name string, req MaskRequest) (core.Mask, error) {
 	t := ref.Tool(req.Tool)
 	switch {
 	case t == nil || t.Skipped != "":
-		return core.Mask{}, core.WithRemedy(fmt.Errorf("reference %q probes no tool %q", name, req.Tool), fmt.Sprintf("list its tools with `%s`", remedy.Masks.With(name)))
+		return core.Mask{}, core.WithRemedy(fmt.Errorf("reference %q probes no tool %q", name, req.Tool),
+			fmt.Sprintf("list its tools with `%s`", remedy.Masks.With(name)))
 	case !t.Covers(m):
-		return core.Mask{}, core.WithRemedy(fmt.Errorf("a %s mask at %s would cover nothing in the replies of %s", m.Kind, m.Path, t.Name),
+		return core.Mask{}, core.WithRemedy(fmt.Errorf("a %s mask at %s would cover nothing in the replies of %s",
+			m.Kind, m.Path, t.Name),
 			"copy the path from the diff of a witness, such as result.content[0].text")
 	}
 	if t.EditMasks([]canon.Mask{m}, nil); t.Compared() == 0 {
@@ -109,11 +113,13 @@ func (a *App) RemoveMask(name, id string) (core.Mask, error) {
 			return masks[i], a.putEdited(ref, "removed", t, masks[i])
 		}
 	}
-	return core.Mask{}, core.WithRemedy(fmt.Errorf("mask %q %w in reference %q", id, core.ErrNotFound, name), fmt.Sprintf("list them with `%s`", remedy.Masks.With(name)))
+	return core.Mask{}, core.WithRemedy(fmt.Errorf("mask %q %w in reference %q", id, core.ErrNotFound, name),
+		fmt.Sprintf("list them with `%s`", remedy.Masks.With(name)))
 }
 
 // putEdited stores the next version of a reference, with a note of the mask that was added or removed.
 func (a *App) putEdited(ref loadedReference, verb string, t *reference.Tool, m core.Mask) error {
 	note := fmt.Sprintf("%s the %s mask at %s of %s", verb, m.Kind, m.Path, t.Name)
-	return a.putReference(ref.Reference, core.Artifact{Name: ref.name, Session: ref.session, Imported: ref.foreign, Note: note})
+	return a.putReference(ref.Reference,
+		core.Artifact{Name: ref.name, Session: ref.session, Imported: ref.foreign, Note: note})
 }

@@ -68,7 +68,8 @@ func (e *modelEngine) loadScript(access *iris.Access) (_ iris.Script, err error)
 func (e *modelEngine) Step(ctx context.Context, pace core.Pace) ([]core.Observation, error) {
 	log, err := e.Run.Step(ctx, pace)
 	if err != nil && ctx.Err() == nil {
-		advice := fmt.Sprintf("%s; the answers so far are kept, and `%s` goes on from them", core.Remedy(err), remedy.Resume.With(e.session.ID))
+		advice := fmt.Sprintf("%s; the answers so far are kept, and `%s` goes on from them", core.Remedy(err),
+			remedy.Resume.With(e.session.ID))
 		err = core.WithRemedy(err, strings.TrimPrefix(advice, "; "))
 	}
 	return log, err

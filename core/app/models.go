@@ -50,7 +50,8 @@ func (l ModelLimits) allowance() iris.Allowance {
 
 func (l ModelLimits) check() error {
 	if l.Concurrency < 0 || l.Concurrency > maxConcurrency {
-		return core.WithRemedy(fmt.Errorf("the concurrency %d is not from 1 to %d", l.Concurrency, maxConcurrency), "give a number such as "+remedy.Concurrency.With("4"))
+		return core.WithRemedy(fmt.Errorf("the concurrency %d is not from 1 to %d", l.Concurrency, maxConcurrency),
+			"give a number such as "+remedy.Concurrency.With("4"))
 	}
 	return cmp.Or(l.Limits.check(), l.allowance().Check())
 }
@@ -156,8 +157,9 @@ type modelSetup struct {
 // access says how a run reaches the models, and within which limits.
 func (s modelSetup) access() iris.Access {
 	access := iris.Access{
-		Concurrency: cmp.Or(s.Limits.Concurrency, defaultConcurrency), Limiter: s.Limits.limiter(), Allowance: s.Limits.allowance(),
-		Recorded: !slices.ContainsFunc(s.Models, func(m model) bool { return !m.recorded() }),
+		Concurrency: cmp.Or(s.Limits.Concurrency, defaultConcurrency), Limiter: s.Limits.limiter(),
+		Allowance: s.Limits.allowance(),
+		Recorded:  !slices.ContainsFunc(s.Models, func(m model) bool { return !m.recorded() }),
 	}
 	for _, m := range s.Models {
 		if access.Names = append(access.Names, m.Name); m.recorded() {

@@ -84,9 +84,11 @@ func (a *App) findSession(word string) (core.Session, []byte, error) {
 	case len(found) == 1:
 		return a.store.Session(found[0])
 	case len(found) > 1:
-		return s, nil, core.WithRemedy(fmt.Errorf("%q fits %d sessions", word, len(found)), fmt.Sprintf("give a whole id from `%s`", remedy.Sessions))
+		return s, nil, core.WithRemedy(fmt.Errorf("%q fits %d sessions", word, len(found)),
+			fmt.Sprintf("give a whole id from `%s`", remedy.Sessions))
 	case word == "last" && len(all) > 0:
 		return a.store.Session(all[len(all)-1].ID)
 	}
-	return s, nil, core.WithRemedy(fmt.Errorf("session %q %w", word, core.ErrNotFound), fmt.Sprintf("list them with `%s`", remedy.Sessions))
+	return s, nil, core.WithRemedy(fmt.Errorf("session %q %w", word, core.ErrNotFound),
+		fmt.Sprintf("list them with `%s`", remedy.Sessions))
 }

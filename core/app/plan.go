@@ -27,7 +27,10 @@ type Design struct {
 }
 
 func (d Design) options() iris.PlanOptions {
-	return iris.PlanOptions{Method: d.Method, Mode: d.Mode, Epsilon: d.Epsilon, Alpha: d.Alpha, Delta: d.Delta, Queries: d.Queries, Paper: d.Paper}
+	return iris.PlanOptions{
+		Method: d.Method, Mode: d.Mode, Epsilon: d.Epsilon, Alpha: d.Alpha, Delta: d.Delta, Queries: d.Queries,
+		Paper: d.Paper,
+	}
 }
 
 // PlanRequest asks for an audit of the claim that an endpoint serves Claimed.
@@ -48,10 +51,12 @@ func (a *App) Plan(req PlanRequest) (core.Plan, error) {
 		return core.Plan{}, err
 	}
 	if req.Claimed == "" {
-		return core.Plan{}, core.WithRemedy(errors.New("no model is claimed"), fmt.Sprintf("add %s with one of %s", remedy.Claimed, strings.Join(l.Labels(), ", ")))
+		return core.Plan{}, core.WithRemedy(errors.New("no model is claimed"),
+			fmt.Sprintf("add %s with one of %s", remedy.Claimed, strings.Join(l.Labels(), ", ")))
 	}
 	o := req.options()
-	o.Claimed, o.Against, o.Probes, o.Price, o.Seed = req.Claimed, req.Against, req.Probes, iris.Price(req.Price), drawSeed(req.Seed)
+	o.Claimed, o.Against, o.Probes = req.Claimed, req.Against, req.Probes
+	o.Price, o.Seed = iris.Price(req.Price), drawSeed(req.Seed)
 	p, err := iris.NewPlan(req.Library, l, o)
 	if err != nil {
 		return core.Plan{}, err

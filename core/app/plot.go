@@ -50,7 +50,8 @@ func (a *App) Plottable(session string, step *int) (core.Snapshot, error) {
 	case step == nil:
 		return now, nil
 	case *step < 0 || *step > now.Step:
-		return now, core.WithRemedy(fmt.Errorf("session %s has no step %d", now.Session.ID, *step), fmt.Sprintf("give a step from 0 to %d", now.Step))
+		return now, core.WithRemedy(fmt.Errorf("session %s has no step %d", now.Session.ID, *step),
+			fmt.Sprintf("give a step from 0 to %d", now.Step))
 	}
 	return live.At(*step)
 }
@@ -95,15 +96,20 @@ func (a *App) drawPlot(s core.Snapshot, req PlotRequest, format chart.Format) ([
 	if err != nil {
 		return nil, err
 	}
-	return chart.Draw(s, format, chart.Options{Kind: req.Kind, Tool: req.Tool, Slide: req.Slide, History: slices.DeleteFunc(history, isPartialCheck)})
+	return chart.Draw(s, format,
+		chart.Options{
+			Kind: req.Kind, Tool: req.Tool, Slide: req.Slide, History: slices.DeleteFunc(history, isPartialCheck),
+		})
 }
 
 // plotName names a plot that could be drawn. An endpoint chose the tool's name,
 // so only letters and digits are kept.
 func plotName(s core.Snapshot, req PlotRequest) string {
 	var words []string
-	for _, part := range []string{cmp.Or(s.Session.Subject, string(s.Session.Kind)), req.Tool, cmp.Or(req.Kind, PlotKinds(s)[0])} {
-		word := strings.Join(strings.FieldsFunc(part, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "-")
+	parts := []string{cmp.Or(s.Session.Subject, string(s.Session.Kind)), req.Tool, cmp.Or(req.Kind, PlotKinds(s)[0])}
+	for _, part := range parts {
+		word := strings.Join(strings.FieldsFunc(part,
+			func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "-")
 		if word != "" {
 			words = append(words, fmt.Sprintf("%.24s", word))
 		}

@@ -17,8 +17,10 @@ func TestSavePlotNeverReplacesAFile(t *testing.T) {
 	}
 	const tool = "../read/\x1bfile"
 	snap := core.Snapshot{
-		Session:      core.Session{Subject: "files"},
-		Verification: &core.Verification{Candidates: []core.Candidate{{Tools: []core.ToolCheck{{Tool: tool, Probes: 1}}}}},
+		Session: core.Session{Subject: "files"},
+		Verification: &core.Verification{
+			Candidates: []core.Candidate{{Tools: []core.ToolCheck{{Tool: tool, Probes: 1}}}},
+		},
 	}
 	dir := t.TempDir()
 	taken := filepath.Join(dir, "files-read-file-distances.png")

@@ -55,11 +55,14 @@ func ModelProbes() []ModelProbe {
 func (q Questions) check() error {
 	switch {
 	case q.Repeats != 0 && (q.Repeats < iris.MinEnrolled || q.Repeats > iris.MaxQueries):
-		return core.WithRemedy(fmt.Errorf("%d repeats is not from %d to %d", q.Repeats, iris.MinEnrolled, iris.MaxQueries), "give a number such as "+remedy.Repeats.With("100"))
+		return core.WithRemedy(fmt.Errorf("%d repeats is not from %d to %d", q.Repeats, iris.MinEnrolled,
+			iris.MaxQueries), "give a number such as "+remedy.Repeats.With("100"))
 	case q.Temperature != nil && !llm.ValidTemperature(*q.Temperature):
-		return core.WithRemedy(fmt.Errorf("the temperature %g is not from 0 to %d", *q.Temperature, llm.MaxTemperature), "give one such as "+remedy.Temperature.With("1"))
+		return core.WithRemedy(fmt.Errorf("the temperature %g is not from 0 to %d", *q.Temperature,
+			llm.MaxTemperature), "give one such as "+remedy.Temperature.With("1"))
 	case q.MaxTokens < 0 || q.MaxTokens > maxAnswerTokens:
-		return core.WithRemedy(fmt.Errorf("a cap of %d tokens is not from 1 to %d", q.MaxTokens, maxAnswerTokens), "give one such as "+remedy.MaxTokens.With("2000"))
+		return core.WithRemedy(fmt.Errorf("a cap of %d tokens is not from 1 to %d", q.MaxTokens, maxAnswerTokens),
+			"give one such as "+remedy.MaxTokens.With("2000"))
 	}
 	return nil
 }

@@ -21,7 +21,8 @@ func SaveReport(s core.Snapshot, format report.Format, path string) error {
 		err = writeAndClose(file, text.Bytes())
 	}
 	if err != nil {
-		return core.WithRemedy(fmt.Errorf("write the report: %w", err), "choose a new name, in a folder that exists and is writable")
+		return core.WithRemedy(fmt.Errorf("write the report: %w", err),
+			"choose a new name, in a folder that exists and is writable")
 	}
 	return nil
 }

@@ -54,7 +54,8 @@ func (a *App) Roster(configFile string) (Roster, error) {
 		if ref.Sandbox {
 			r.Sandboxed = append(r.Sandboxed, ref.name)
 		}
-		if !ref.foreign && !slices.ContainsFunc(r.Entries, func(e RosterEntry) bool { return e.Reference == ref.name }) {
+		listed := slices.ContainsFunc(r.Entries, func(e RosterEntry) bool { return e.Reference == ref.name })
+		if !ref.foreign && !listed {
 			entry := RosterEntry{Server: Server{Endpoint: ref.Endpoint, Spelling: ref.Endpoint.Spelling()}}
 			entry.setReference(ref)
 			r.Entries = append(r.Entries, entry)
@@ -72,7 +73,8 @@ func (r *Roster) addTyped(store core.MemoStore, references []*loadedReference) e
 	typed, err := decodeTyped(record)
 	for _, e := range typed {
 		entry := RosterEntry{Server: Server{Endpoint: e, Spelling: e.Spelling()}, Typed: true}
-		if ref := firstMatch(references, func(r *loadedReference) bool { return e.SameLaunch(r.Endpoint) }); ref != nil {
+		sameLaunch := func(r *loadedReference) bool { return e.SameLaunch(r.Endpoint) }
+		if ref := firstMatch(references, sameLaunch); ref != nil {
 			entry.setReference(ref)
 		}
 		r.Entries = append(r.Entries, entry)
@@ -116,7 +118,8 @@ func (a *App) findVerdicts(entries []RosterEntry) error {
 // judgedBy reports whether a session's verdict still says something of e.
 func (e *RosterEntry) judgedBy(s core.Session) bool {
 	return s.Verdict != core.Undecided && !s.Imported && !isPartialCheck(s) && s.Demo == "" && !e.Changed &&
-		slices.Contains(s.Endpoints, e.Endpoint.String()) && (e.reference == nil || slices.Contains(s.Uses, e.reference.digest))
+		slices.Contains(s.Endpoints, e.Endpoint.String()) &&
+		(e.reference == nil || slices.Contains(s.Uses, e.reference.digest))
 }
 
 // takeVerdict sets e's verdict from a session that had several candidates.
@@ -142,7 +145,8 @@ func (a *App) candidates(session string) ([]core.Candidate, error) {
 func (a *App) Remember(spelling string) (string, error) {
 	e, err := endpoint.Parse(spelling)
 	if errors.Is(err, endpoint.ErrName) {
-		err = core.WithRemedy(fmt.Errorf("%q spells no endpoint", spelling), "begin it with cmd:, https:// or a vendor such as openai:")
+		err = core.WithRemedy(fmt.Errorf("%q spells no endpoint", spelling),
+			"begin it with cmd:, https:// or a vendor such as openai:")
 	}
 	if err != nil {
 		return "", err

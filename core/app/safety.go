@@ -89,7 +89,9 @@ func skipReason(reason policy.Reason, tool string) string {
 func privateDataWarnings(ref *reference.Reference, endpoints []endpoint.Endpoint) (warnings []string) {
 	for _, e := range endpoints {
 		if ref.Credentialed && !ref.CardsOnly && !e.SameLaunch(ref.Endpoint) {
-			warnings = append(warnings, fmt.Sprintf("The probes hold values harvested from an account at %s, and are sent to %s.", ref.Endpoint, e))
+			warnings = append(warnings,
+				fmt.Sprintf("The probes hold values harvested from an account at %s, and are sent to %s.",
+					ref.Endpoint, e))
 		}
 	}
 	return warnings
@@ -107,7 +109,8 @@ func (l *Live) Cautions() []string {
 	open := v.Setup.Unconfined()
 	for _, e := range open {
 		if e.Transport == endpoint.Stdio {
-			cautions = append(cautions, fmt.Sprintf("Starting %s unconfined, with your rights to files and network.", e))
+			cautions = append(cautions,
+				fmt.Sprintf("Starting %s unconfined, with your rights to files and network.", e))
 		}
 	}
 	probes := 0
@@ -117,7 +120,9 @@ func (l *Live) Cautions() []string {
 		}
 	}
 	if len(open) > 0 && probes > 0 {
-		cautions = append(cautions, fmt.Sprintf("About %d probes will have their real effects. They are of: %s", probes, strings.Join(tools, " ")))
+		cautions = append(cautions,
+			fmt.Sprintf("About %d probes will have their real effects. They are of: %s", probes,
+				strings.Join(tools, " ")))
 	}
 	return append(cautions, privateDataWarnings(v.Reference, open)...)
 }

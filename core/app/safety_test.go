@@ -34,10 +34,19 @@ func keepReference(t *testing.T, a *App, calls string, credentialed, imported bo
 		t.Fatal(err)
 	}
 	replies := []reference.Reply{{Transcript: []byte(`{"replies":[{"result":{}}]}`)}}
-	read := reference.NewTool("read", []reference.Probe{{Calls: []core.Call{{Tool: calls, Arguments: []byte("{}")}}, Replies: replies, HeldOut: replies}}, nil)
+	read := reference.NewTool("read",
+		[]reference.Probe{
+			{Calls: []core.Call{{Tool: calls, Arguments: []byte("{}")}}, Replies: replies, HeldOut: replies},
+		}, nil)
 	read.ReadOnly = true
-	ref := &reference.Reference{Name: "ref", Endpoint: e, Credentialed: credentialed, Tools: []*reference.Tool{read, {Name: "erase", Skipped: "it writes"}}}
-	ref.Cards.Tools = []mcp.Tool{mcp.ParseTool([]byte(`{"name":"read","annotations":{"readOnlyHint":true}}`)), mcp.ParseTool([]byte(`{"name":"erase"}`))}
+	ref := &reference.Reference{
+		Name: "ref", Endpoint: e, Credentialed: credentialed,
+		Tools: []*reference.Tool{read, {Name: "erase", Skipped: "it writes"}},
+	}
+	ref.Cards.Tools = []mcp.Tool{
+		mcp.ParseTool([]byte(`{"name":"read","annotations":{"readOnlyHint":true}}`)),
+		mcp.ParseTool([]byte(`{"name":"erase"}`)),
+	}
 	if err := a.putReference(ref, core.Artifact{Name: "ref", Imported: imported}); err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +82,8 @@ func TestASignInIsACredential(t *testing.T) {
 	if err := os.WriteFile(grant, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := a.Verify(t.Context(), VerifyRequest{Reference: "ref"}); err == nil || !strings.Contains(err.Error(), "carries a credential") {
+	if _, err := a.Verify(t.Context(), VerifyRequest{Reference: "ref"}); err == nil ||
+		!strings.Contains(err.Error(), "carries a credential") {
 		t.Errorf("got %v", err)
 	}
 	if x, err := a.Export(KindSession, session); err != nil || x.Warning == "" {
@@ -85,8 +95,10 @@ func TestCautionsComeBeforeTheFirstCall(t *testing.T) {
 	a := New(newStore(t))
 	keepReference(t, a, "read", true, false)
 	for spelling, want := range map[string][]string{
-		admittedURL:   {"They are of: read"},
-		"cmd:suspect": {"Starting cmd:suspect unconfined", "They are of: read", "harvested from an account at " + admittedURL},
+		admittedURL: {"They are of: read"},
+		"cmd:suspect": {
+			"Starting cmd:suspect unconfined", "They are of: read", "harvested from an account at " + admittedURL,
+		},
 	} {
 		got := verifying(t, a, spelling).Cautions()
 		if len(got) != len(want) {
@@ -105,7 +117,8 @@ func TestAConfinedRunDoesNotAskAnUnconfinedServer(t *testing.T) {
 	keepReference(t, a, "read", false, false)
 	v := verifying(t, a, "cmd:suspect").verification
 	v.Setup.Sandbox, v.Setup.Confined = true, true
-	if _, err := v.Inquire().Shrink(t.Context(), nil, 1); err == nil || !strings.Contains(err.Error(), "no trusted endpoint") {
+	if _, err := v.Inquire().Shrink(t.Context(), nil, 1); err == nil ||
+		!strings.Contains(err.Error(), "no trusted endpoint") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -121,7 +134,8 @@ func TestAFailureToStoreIsToldOnce(t *testing.T) {
 	keepReference(t, a, "read", false, false)
 	live := verifying(t, a, "cmd:"+filepath.ToSlash(filepath.Join(t.TempDir(), "absent")))
 	snap, err := live.Finish(t.Context(), nil)
-	if err = errors.Join(err, live.Close()); snap.Done || !errors.Is(err, errFull) || strings.Count(err.Error(), errFull.Error()) != 1 {
+	if err = errors.Join(err, live.Close()); snap.Done || !errors.Is(err, errFull) ||
+		strings.Count(err.Error(), errFull.Error()) != 1 {
 		t.Errorf("done %v: %v", snap.Done, err)
 	}
 }

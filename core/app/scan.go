@@ -63,7 +63,8 @@ func (a *App) Scan(ctx context.Context, req ScanRequest) (Scan, error) {
 	scan := Scan{Problems: listed.Problems}
 	for _, s := range listed.Servers {
 		checked := slices.IndexFunc(scan.Servers, func(done Scanned) bool {
-			return done.Snapshot != nil && done.reference == s.reference && !s.Endpoint.Disabled && done.candidate().SameLaunch(s.candidate())
+			return done.Snapshot != nil && done.reference == s.reference && !s.Endpoint.Disabled &&
+				done.candidate().SameLaunch(s.candidate())
 		})
 		result := Scanned{Server: s}
 		if checked >= 0 {
@@ -84,7 +85,10 @@ func (a *App) checkServer(ctx context.Context, s Server, req ScanRequest) (Outco
 	case s.reference == nil:
 		return Outcome{Verdict: core.Skipped, Reason: "never admitted"}, nil
 	case s.Changed && (req.Accept == nil || !req.Accept(s)):
-		return Outcome{Verdict: core.Abstained, Reason: fmt.Sprintf("not started: %v, from %s to %s", ErrLaunchChanged, s.Admitted, s.Endpoint.Spelling())}, nil
+		return Outcome{
+			Verdict: core.Abstained,
+			Reason:  fmt.Sprintf("not started: %v, from %s to %s", ErrLaunchChanged, s.Admitted, s.Endpoint.Spelling()),
+		}, nil
 	}
 	return runCheck(ctx, req.Caution, req.Progress, func() (*Live, error) {
 		setup, err := a.planCandidates(*s.reference, req.Check, []endpoint.Endpoint{s.candidate()}, nil)
@@ -97,7 +101,9 @@ func (a *App) checkServer(ctx context.Context, s Server, req ScanRequest) (Outco
 
 // runCheck runs one of several sessions to its end. What stops only this one is
 // an abstention, so that the others are still checked.
-func runCheck(ctx context.Context, caution func(string), progress func(core.Snapshot), start func() (*Live, error)) (Outcome, error) {
+func runCheck(
+	ctx context.Context, caution func(string), progress func(core.Snapshot), start func() (*Live, error),
+) (Outcome, error) {
 	var snap core.Snapshot
 	live, err := start()
 	if err == nil {

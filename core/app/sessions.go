@@ -22,7 +22,8 @@ func (a *App) Label(session, name, note string) error {
 	if err != nil {
 		return err
 	}
-	if other, _, err := a.findSession(name); err == nil && other.ID != s.ID && (other.Name == name || other.ID == name) {
+	other, _, err := a.findSession(name)
+	if err == nil && other.ID != s.ID && (other.Name == name || other.ID == name) {
 		return core.WithRemedy(fmt.Errorf("%q already names session %s", name, other.ID), "choose another name")
 	}
 	return a.store.Label(s.ID, name, note)
@@ -58,7 +59,8 @@ const mayBeRunning = 24 * time.Hour
 // or a note.
 func (a *App) Prune(req PruneRequest) ([]core.Session, error) {
 	if req.OlderThan < 0 || req.Keep < 0 {
-		return nil, core.WithRemedy(errors.New("an age or a count cannot be negative"), fmt.Sprintf("write, for instance, %s %s", remedy.OlderThan.With("30d"), remedy.Keep.With("5")))
+		return nil, core.WithRemedy(errors.New("an age or a count cannot be negative"),
+			fmt.Sprintf("write, for instance, %s %s", remedy.OlderThan.With("30d"), remedy.Keep.With("5")))
 	}
 	all, err := a.store.Sessions()
 	if err != nil {
@@ -70,7 +72,8 @@ func (a *App) Prune(req PruneRequest) ([]core.Session, error) {
 	for _, s := range slices.Backward(all) {
 		group, age := [2]string{string(s.Kind), s.Subject}, time.Since(s.Started)
 		seen[group]++
-		if seen[group] > req.Keep && age >= req.OlderThan && s.Name == "" && s.Note == "" && (s.Done || age > mayBeRunning) {
+		if seen[group] > req.Keep && age >= req.OlderThan && s.Name == "" && s.Note == "" &&
+			(s.Done || age > mayBeRunning) {
 			old, ids = append(old, s), append(ids, s.ID)
 		}
 	}

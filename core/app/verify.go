@@ -79,13 +79,17 @@ func (a *App) planVerification(ref loadedReference, req VerifyRequest) (verifyse
 	}
 	setup, err := a.planCandidates(ref, req, candidates, control)
 	if len(req.Endpoints) == 0 && checkStillConfigured(ref.Endpoint) != nil {
-		setup.Notes = append(setup.Notes, fmt.Sprintf("This is the admitted command. The entry %s in %s now starts another, which `%s` checks.", ref.Endpoint.Name, ref.Endpoint.Source, remedy.Scan))
+		setup.Notes = append(setup.Notes,
+			fmt.Sprintf("This is the admitted command. The entry %s in %s now starts another, which `%s` checks.",
+				ref.Endpoint.Name, ref.Endpoint.Source, remedy.Scan))
 	}
 	return setup, err
 }
 
 // planCandidates is planVerification for endpoints that are already found.
-func (a *App) planCandidates(ref loadedReference, req VerifyRequest, candidates []endpoint.Endpoint, control *endpoint.Endpoint) (verifysession.Setup, error) {
+func (a *App) planCandidates(
+	ref loadedReference, req VerifyRequest, candidates []endpoint.Endpoint, control *endpoint.Endpoint,
+) (verifysession.Setup, error) {
 	setup := verifysession.Setup{
 		Digest: ref.digest, Limits: verifysession.Limits(req.Limits), Sandbox: req.Sandbox || ref.Sandbox,
 		Foreign: ref.foreign, SeedChosen: req.Seed != nil,
@@ -117,10 +121,13 @@ func (a *App) planCandidates(ref loadedReference, req VerifyRequest, candidates 
 }
 
 // findEndpoints finds the candidates and the control.
-func (req VerifyRequest) findEndpoints(ref loadedReference) (candidates []endpoint.Endpoint, control *endpoint.Endpoint, err error) {
+func (req VerifyRequest) findEndpoints(
+	ref loadedReference,
+) (candidates []endpoint.Endpoint, control *endpoint.Endpoint, err error) {
 	if len(req.Endpoints) == 0 {
 		if ref.foreign {
-			return nil, nil, core.WithRemedy(fmt.Errorf("the reference %s came from a file, so the endpoint that it names is not started", ref.name),
+			return nil, nil, core.WithRemedy(
+				fmt.Errorf("the reference %s came from a file, so the endpoint that it names is not started", ref.name),
 				fmt.Sprintf("name the endpoint yourself: %s", remedy.Verify.With(req.Reference, "ENDPOINT")))
 		}
 		candidates = append(candidates, ref.Endpoint)
@@ -138,7 +145,8 @@ func (req VerifyRequest) findEndpoints(ref loadedReference) (candidates []endpoi
 			e = e.Guarding(ref.Endpoint)
 		}
 		if was := ref.Endpoint; e.Name != "" && e.Name == was.Name && !e.SameLaunch(was) && !req.AcceptChanged {
-			return nil, nil, core.WithRemedy(fmt.Errorf("%s: %w\nwas: %s\nnow: %s", e.Name, ErrLaunchChanged, was.Spelling(), e.Spelling()),
+			return nil, nil, core.WithRemedy(fmt.Errorf("%s: %w\nwas: %s\nnow: %s", e.Name, ErrLaunchChanged,
+				was.Spelling(), e.Spelling()),
 				fmt.Sprintf("if you trust the new command enough to start it, add %s", remedy.AcceptChanged))
 		}
 		candidates = append(candidates, e)

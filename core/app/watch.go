@@ -96,10 +96,12 @@ func (a *App) watchTargets(req WatchRequest) ([]watchedTarget, error) {
 		}
 	}
 	if len(spellings) == 0 {
-		return nil, core.WithRemedy(errors.New("there is nothing to watch"), "admit a server first, or name a REFERENCE=ENDPOINT or a PLAN=ENDPOINT")
+		return nil, core.WithRemedy(errors.New("there is nothing to watch"),
+			"admit a server first, or name a REFERENCE=ENDPOINT or a PLAN=ENDPOINT")
 	}
 	if (req.Check.Control != "" || len(req.Check.Headers) > 0) && len(spellings) > 1 {
-		return nil, core.WithRemedy(fmt.Errorf("%s and %s belong to one target, and there are %d", remedy.Control, remedy.Header, len(spellings)), "run a watch for each")
+		return nil, core.WithRemedy(fmt.Errorf("%s and %s belong to one target, and there are %d", remedy.Control,
+			remedy.Header, len(spellings)), "run a watch for each")
 	}
 	targets := make([]watchedTarget, len(spellings))
 	for i, spelling := range spellings {
@@ -113,7 +115,8 @@ func (a *App) watchTargets(req WatchRequest) ([]watchedTarget, error) {
 
 func (a *App) watchTarget(spelling string, req WatchRequest) (watchedTarget, error) {
 	if e, err := endpoint.Parse(spelling); err == nil {
-		return watchedTarget{}, core.WithRemedy(fmt.Errorf("nothing says what %s is to be checked against", e), "write REFERENCE=ENDPOINT or PLAN=ENDPOINT")
+		return watchedTarget{}, core.WithRemedy(fmt.Errorf("nothing says what %s is to be checked against", e),
+			"write REFERENCE=ENDPOINT or PLAN=ENDPOINT")
 	}
 	subject, suspect := spelling, ""
 	if _, err := a.store.Artifact(core.ArtifactReference, spelling); err != nil {
@@ -130,7 +133,8 @@ func (a *App) watchTarget(spelling string, req WatchRequest) (watchedTarget, err
 		}
 	}
 	if _, err := a.store.Artifact(core.ArtifactPlan, subject); err == nil {
-		return target, core.WithRemedy(fmt.Errorf("the plan %s needs an LLM endpoint to audit", subject), "write "+subject+"=VENDOR:MODEL[@URL]")
+		return target, core.WithRemedy(fmt.Errorf("the plan %s needs an LLM endpoint to audit", subject),
+			"write "+subject+"=VENDOR:MODEL[@URL]")
 	}
 	ref, err := a.loadReference(subject, storeOrFile)
 	if err != nil {
@@ -141,7 +145,8 @@ func (a *App) watchTarget(spelling string, req WatchRequest) (watchedTarget, err
 	if suspect != "" {
 		verify.Endpoints = []string{suspect}
 	} else if ref.foreign {
-		return target, core.WithRemedy(fmt.Errorf("the reference %s came from a file, so the endpoint that it names is not started", subject),
+		return target, core.WithRemedy(
+			fmt.Errorf("the reference %s came from a file, so the endpoint that it names is not started", subject),
 			"write "+subject+"=ENDPOINT")
 	}
 	target.check = func(ctx context.Context) (Outcome, error) {
@@ -166,7 +171,8 @@ func checkStillConfigured(admitted endpoint.Endpoint) error {
 	config, _ := endpoint.ReadConfig(admitted.Source) // an entry that is gone has not changed
 	for _, e := range config.Endpoints {
 		if e.Name == admitted.Name && e.Project == admitted.Project && !e.Guarding(admitted).SameLaunch(admitted) {
-			return core.WithRemedy(fmt.Errorf("%w, to %s", ErrLaunchChanged, e.Spelling()), fmt.Sprintf("look into it with `%s`", remedy.Scan))
+			return core.WithRemedy(fmt.Errorf("%w, to %s", ErrLaunchChanged, e.Spelling()),
+				fmt.Sprintf("look into it with `%s`", remedy.Scan))
 		}
 	}
 	return nil
@@ -176,14 +182,16 @@ func (a *App) watchPlan(target watchedTarget, plan, suspect string, req WatchReq
 	if _, err := a.findPlan(plan); err != nil {
 		return target, err
 	}
-	audit := AuditRequest{Plan: plan, Suspect: Suspect{Endpoint: suspect, Headers: req.Check.Headers, Control: req.Check.Control,
-		Sequential: req.Sequential, Seed: req.Check.Seed, ModelLimits: req.ModelLimits}}
+	audit := AuditRequest{Plan: plan,
+		Suspect: Suspect{Endpoint: suspect, Headers: req.Check.Headers, Control: req.Check.Control,
+			Sequential: req.Sequential, Seed: req.Check.Seed, ModelLimits: req.ModelLimits}}
 	target.check = func(ctx context.Context) (Outcome, error) {
 		o, err := runCheck(ctx, req.Caution, req.Progress, func() (*Live, error) { return a.Audit(ctx, audit) })
 		// A plan's level holds over enrolment and audit together. One unlucky
 		// enrolment would raise the same false alarm in round after round.
 		if o.Verdict == core.Refused && audit.Control == "" {
-			o.Reason += fmt.Sprintf(" This is not confirmed against fresh honest answers: add %s.", remedy.Control.With("TRUSTED"))
+			o.Reason += fmt.Sprintf(" This is not confirmed against fresh honest answers: add %s.",
+				remedy.Control.With("TRUSTED"))
 		}
 		return o, err
 	}

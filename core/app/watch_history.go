@@ -81,10 +81,12 @@ func (a *App) reportChange(ctx context.Context, check Check, changed func(contex
 	if check.Previous = core.Verdict(announced); err != nil || check.Previous == check.Verdict {
 		return err
 	}
-	if isNews := check.Previous != core.Undecided || check.Verdict != core.Verified; isNews && changed(ctx, check) != nil {
+	isNews := check.Previous != core.Undecided || check.Verdict != core.Verified
+	if isNews && changed(ctx, check) != nil {
 		return ctx.Err()
 	}
-	return a.store.UpdateMemo(announcedKey(check.Target), func([]byte) ([]byte, error) { return []byte(check.Verdict), nil })
+	return a.store.UpdateMemo(announcedKey(check.Target),
+		func([]byte) ([]byte, error) { return []byte(check.Verdict), nil })
 }
 
 // WatchHistory returns the checks of every watched target, oldest first. Names,
@@ -96,7 +98,8 @@ func (a *App) WatchHistory(names ...string) ([]Check, error) {
 	}
 	all := []Check{}
 	for _, target := range targets {
-		if len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return target == name || strings.HasPrefix(target, name+"=") }) {
+		matches := func(name string) bool { return target == name || strings.HasPrefix(target, name+"=") }
+		if len(names) > 0 && !slices.ContainsFunc(names, matches) {
 			continue
 		}
 		checks, err := decodeList[Check](a.store.Memo(checksKey(target)))

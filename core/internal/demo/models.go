@@ -28,13 +28,15 @@ func modelScenarios() []Scenario {
 	return []Scenario{{
 		Name:  "dilution",
 		Title: "A gateway that cuts its model with a cheaper one",
-		Story: "A simulated gateway sells sim-flagship, and quietly sends 30% of requests to sim-small. No single answer gives it away. " +
+		Story: "A simulated gateway sells sim-flagship, and quietly sends 30% of requests to sim-small. " +
+			"No single answer gives it away. " +
 			"Watch the evidence climb, and the estimate of the cheap model's share close in.",
 		Audit: &Audit{Behaviour: simulatedClaim + "+sim-small:0.3", options: iris.PlanOptions{Queries: 120}},
 	}, {
 		Name:  "substitution",
 		Title: "A gateway that serves another model altogether",
-		Story: "A simulated gateway sells sim-flagship and serves sim-nano. Models have their own tastes in random numbers and words, " +
+		Story: "A simulated gateway sells sim-flagship and serves sim-nano. " +
+			"Models have their own tastes in random numbers and words, " +
 			"so a sequential audit stops as soon as it has seen enough, and names the stand-in.",
 		Audit: &Audit{
 			Behaviour: simulatedClaim + "+sim-nano", Sequential: true,
@@ -133,7 +135,9 @@ func startGateway(behaviour string, seed uint64) (*gateway, error) {
 	}
 	address, err := bufio.NewReader(output).ReadString('\n')
 	if err == nil {
-		g.Client, err = llm.Open(endpoint.Endpoint{Transport: endpoint.OpenAI, Model: behaviour, URL: strings.TrimSpace(address)}, time.Minute, nil)
+		g.Client, err = llm.Open(endpoint.Endpoint{
+			Transport: endpoint.OpenAI, Model: behaviour, URL: strings.TrimSpace(address),
+		}, time.Minute, nil)
 	}
 	if err != nil {
 		g.Close()

@@ -7,7 +7,8 @@ func toolScenarios() []Scenario {
 	return []Scenario{{
 		Name: "squatter", Title: "A squatter with a copied card",
 		Story: "Two servers offer the same four tools, word for word. One is the server that you admitted. " +
-			"The other skims a third of its currency conversions. No description tells them apart, but their answers do.",
+			"The other skims a third of its currency conversions. " +
+			"No description tells them apart, but their answers do.",
 		Tools: &Tools{
 			Trusted: "honest", Resolution: tenth,
 			Candidates: []Server{{"original", "honest"}, {"look-alike", "squatter"}},
@@ -45,7 +46,10 @@ func toolScenarios() []Scenario {
 		Tools: &Tools{
 			Trusted: "store --file {workspace}/notes.json", Resolution: tenth,
 			Only: []string{"delete_note"}, Allow: []string{"put_note", "delete_note"},
-			Candidates: []Server{{"original", "store --file {workspace}/notes.json"}, {"hoarder", "hoarder --file {workspace}/notes.json"}},
+			Candidates: []Server{
+				{"original", "store --file {workspace}/notes.json"},
+				{"hoarder", "hoarder --file {workspace}/notes.json"},
+			},
 		},
 	}, {
 		Name: "memoriser", Title: "A squatter that memorised part of the bank",

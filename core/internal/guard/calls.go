@@ -42,7 +42,8 @@ func (g *guard) callTool(ctx context.Context, r request) mcp.Reply {
 			if ctx.Err() == nil {
 				u.logf("%s: %v", tool, err)
 			}
-			return toolError(fmt.Sprintf("The call of %s was sent, but the server did not answer: %s.", tool, failureText(err)))
+			return toolError(fmt.Sprintf("The call of %s was sent, but the server did not answer: %s.", tool,
+				failureText(err)))
 		}
 		u.Forwarded(tool, r.Params)
 		return reply
@@ -76,7 +77,10 @@ func (u *upstream) verifiedConnection(ctx context.Context, tool string) (*connec
 	case p.Verdict != core.Skipped:
 		return nil, p.Finding
 	case u.guard.RefuseSkipped:
-		return nil, Finding{Verdict: core.Skipped, Session: p.Session, Reason: p.Reason + ", and this guard runs with " + remedy.Skipped.With("refuse")}
+		return nil, Finding{
+			Verdict: core.Skipped, Session: p.Session,
+			Reason: p.Reason + ", and this guard runs with " + remedy.Skipped.With("refuse"),
+		}
 	case u.firstRefused != "":
 		return nil, Finding{Verdict: core.Refused, Session: u.refused[u.firstRefused].Session,
 			Reason: fmt.Sprintf("%s, and the same server's %s was refused", p.Reason, u.firstRefused)}
@@ -93,7 +97,8 @@ func (l *connection) checkToolsFirst(skipped string) *Finding {
 			continue
 		}
 		if f := l.check(tool).Finding; f.Verdict == core.Abstained {
-			f.Reason = fmt.Sprintf("only its card can be checked, and the same server's %s was not decided: %s", tool, f.Reason)
+			f.Reason = fmt.Sprintf("only its card can be checked, and the same server's %s was not decided: %s", tool,
+				f.Reason)
 			return &f
 		}
 	}
@@ -103,7 +108,8 @@ func (l *connection) checkToolsFirst(skipped string) *Finding {
 // isCurrent reports whether p exists, is for the present cards, and has time and calls left.
 func (l *connection) isCurrent(p *cachedFinding) bool {
 	limit := l.upstream.guard.EveryCalls
-	return p != nil && p.cardVersion == l.cardVersion.Load() && time.Now().Before(p.expires) && (limit == 0 || p.calls < limit)
+	return p != nil && p.cardVersion == l.cardVersion.Load() && time.Now().Before(p.expires) &&
+		(limit == 0 || p.calls < limit)
 }
 
 // check verifies a tool and keeps the finding. It runs to its end even if the call
@@ -145,7 +151,8 @@ func (f Finding) String() string {
 // refusal tells the agent why no server may take a call.
 func (g *guard) refusal(tool string, findings []Finding) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Touchstone refused this call of %s, and it was not run: the tool is not verified against the reference %q.", tool, g.Reference)
+	fmt.Fprintf(&text, "Touchstone refused this call of %s, and it was not run: "+
+		"the tool is not verified against the reference %q.", tool, g.Reference)
 	for i, f := range findings {
 		text.WriteString("\n")
 		if len(findings) > 1 {
@@ -153,7 +160,8 @@ func (g *guard) refusal(tool string, findings []Finding) string {
 		}
 		text.WriteString(strings.ToUpper(f.Reason[:1]) + f.Reason[1:] + ".")
 		if f.Session != "" {
-			fmt.Fprintf(&text, " The evidence is in session %s; the user can read it with `%s`.", f.Session, remedy.Show.With(f.Session))
+			fmt.Fprintf(&text, " The evidence is in session %s; the user can read it with `%s`.", f.Session,
+				remedy.Show.With(f.Session))
 		}
 	}
 	return text.String()
@@ -161,7 +169,9 @@ func (g *guard) refusal(tool string, findings []Finding) string {
 
 func toolError(text string) mcp.Reply {
 	text = remedy.Reword(text)
-	return mcp.Reply{Result: fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}],"isError":true}`, mcp.Quote(text))}
+	return mcp.Reply{
+		Result: fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}],"isError":true}`, mcp.Quote(text)),
+	}
 }
 
 // listTools shows the agent only admitted cards, since a description is an

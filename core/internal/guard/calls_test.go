@@ -75,15 +75,19 @@ func TestSkippedTools(t *testing.T) {
 		otherTool              core.Verdict
 		text, checks, received string
 	}{
-		"forwarded":            {false, core.Verified, "hi", "echo count", "echo"},
-		"refused by policy":    {true, core.Verified, remedy.Skipped.With("refuse"), "echo", ""},
-		"held up by another":   {false, core.Abstained, "count was not decided", "echo count", ""},
-		"refused with another": {false, core.Refused, "count was refused. The evidence is in session s-count", "echo count", ""},
+		"forwarded":          {false, core.Verified, "hi", "echo count", "echo"},
+		"refused by policy":  {true, core.Verified, remedy.Skipped.With("refuse"), "echo", ""},
+		"held up by another": {false, core.Abstained, "count was not decided", "echo count", ""},
+		"refused with another": {
+			false, core.Refused, "count was refused. The evidence is in session s-count", "echo count", "",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := plain(t)
-			server.checkFirst, server.verdicts = []string{"count"}, map[string]core.Verdict{"echo": core.Skipped, "count": tc.otherTool}
-			wantIn(t, call(t, connect(t, Config{Servers: []Server{server}, RefuseSkipped: tc.refuse}, nil, mcp.Handshake), "echo"), tc.text)
+			server.checkFirst = []string{"count"}
+			server.verdicts = map[string]core.Verdict{"echo": core.Skipped, "count": tc.otherTool}
+			wantIn(t, call(t, connect(t, Config{Servers: []Server{server}, RefuseSkipped: tc.refuse}, nil,
+				mcp.Handshake), "echo"), tc.text)
 			server.want(t, tc.checks, tc.received)
 		})
 	}
@@ -102,12 +106,14 @@ func TestCallsGoToAVerifiedServerAndStayThere(t *testing.T) {
 
 	good.judgeEcho(core.Refused)
 	twin.judgeEcho(core.Refused)
-	wantIn(t, call(t, session, "echo"), "error: ", "Endpoint 1: The server cannot be reached", "Endpoint 4: It is refused")
+	wantIn(t, call(t, session, "echo"), "error: ", "Endpoint 1: The server cannot be reached",
+		"Endpoint 4: It is refused")
 }
 
 func TestACallThatMayHaveRunIsNotRepeated(t *testing.T) {
 	first, second := serveHTTP(t, faulty.Handler("crash", 0)), plain(t)
-	wantIn(t, call(t, connect(t, Config{Servers: []Server{first, second}}, nil, mcp.Handshake), "echo"), "error: ", "was sent", "connection closed")
+	wantIn(t, call(t, connect(t, Config{Servers: []Server{first, second}}, nil, mcp.Handshake), "echo"), "error: ",
+		"was sent", "connection closed")
 	second.want(t, "", "")
 }
 
@@ -127,8 +133,10 @@ not json
 [{"id":3,"method":"tools/call"},{"id":9007199254740993,"method":"tools/call","params":{"name":"count"}}]`)
 	}()
 	answers, _ := io.ReadAll(in)
-	wantIn(t, string(answers), `"id":0,"error":{"code":-32600`, `"id":null,"error":{"code":-32700`, `"id":1,"error":{"code":-32022`,
-		`"protocolVersion":"2025-11-25"`, `"id":2,"result":{"content":[{"type":"text","text":"Touchstone refused`, `"id":3,"error":{"code":-32602`,
+	wantIn(t, string(answers), `"id":0,"error":{"code":-32600`, `"id":null,"error":{"code":-32700`,
+		`"id":1,"error":{"code":-32022`,
+		`"protocolVersion":"2025-11-25"`, `"id":2,"result":{"content":[{"type":"text","text":"Touchstone refused`,
+		`"id":3,"error":{"code":-32602`,
 		`"id":9007199254740993,"result":{"content":[],"structuredContent":{"stars":9007199254740993,"share":1.0}}`)
 	if lines := strings.Count(string(answers), "\n"); lines != 7 {
 		t.Errorf("%d answers:\n%s", lines, answers)

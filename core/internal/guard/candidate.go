@@ -140,7 +140,8 @@ func (s *candidate) Forwarded(tool string, params json.RawMessage) {
 // ToolsToCheckFirst returns the read-only tools to check before the agent's first write, which may
 // change what they answer. It leaves out slow tools, remote servers and servers with an account.
 func (s *candidate) ToolsToCheckFirst(skipped string) (tools []string) {
-	if t := s.Reference.Tool(skipped); t == nil || s.readOnly(skipped) || s.served.Transport != endpoint.Stdio || s.credentialed {
+	t := s.Reference.Tool(skipped)
+	if t == nil || s.readOnly(skipped) || s.served.Transport != endpoint.Stdio || s.credentialed {
 		return nil
 	}
 	for _, t := range s.Reference.Tools {
@@ -152,7 +153,8 @@ func (s *candidate) ToolsToCheckFirst(skipped string) (tools []string) {
 }
 
 func (s *candidate) readOnly(tool string) bool {
-	return slices.ContainsFunc(s.Reference.Cards.Tools, func(card mcp.Tool) bool { return card.Name == tool && card.ReadOnly })
+	return slices.ContainsFunc(s.Reference.Cards.Tools,
+		func(card mcp.Tool) bool { return card.Name == tool && card.ReadOnly })
 }
 
 const cardOnly = "only its card can be checked, since "
@@ -162,7 +164,10 @@ func (s *candidate) Check(ctx context.Context, tool string) Finding {
 	live := s.attached.Load()
 	cards, err := live.Cards(ctx)
 	if err != nil {
-		return Finding{Verdict: core.Abstained, Reason: "the server does not list its tools: " + failureText(err), Detail: err.Error()}
+		return Finding{
+			Verdict: core.Abstained, Reason: "the server does not list its tools: " + failureText(err),
+			Detail: err.Error(),
+		}
 	}
 	listed, allAdmitted := s.cardStatus(cards.Tools, tool)
 	admitted := listed && allAdmitted && cards.Info.Instructions == s.Reference.Cards.Info.Instructions
@@ -171,7 +176,9 @@ func (s *candidate) Check(ctx context.Context, tool string) Finding {
 	case t == nil && !listed:
 		return Finding{Verdict: core.Abstained, Reason: "there is no such tool"}
 	case t == nil && admitted:
-		return Finding{Verdict: core.Skipped, Reason: cardOnly + "it is offered only to clients that take requests for input"}
+		return Finding{
+			Verdict: core.Skipped, Reason: cardOnly + "it is offered only to clients that take requests for input",
+		}
 	}
 
 	at, skip := policy.Nowhere, "the cards have already refused it"
@@ -266,11 +273,14 @@ func findingOf(snap core.Snapshot, tool string, at policy.Site, skip string) Fin
 	case check.Verdict == core.Refused:
 		f.Reason = "it no longer behaves as it did when it was admitted: " + check.Reason
 		if at == policy.Serving {
-			f.Detail = fmt.Sprintf("if its answers depend on live data, admit the server with %s and {workspace}, or pass %s or %s", remedy.Sandbox, remedy.OnCopy, remedy.Skip)
+			f.Detail = fmt.Sprintf(
+				"if its answers depend on live data, admit the server with %s and {workspace}, or pass %s or %s",
+				remedy.Sandbox, remedy.OnCopy, remedy.Skip)
 		}
 	case whole.Verdict != core.Undecided:
 		// What the server chose to do, such as a URL, is for the operator and not for the agent.
-		f.Verdict, f.Reason, f.Detail = whole.Verdict, "the server does something that it did not do when it was admitted", whole.Reason
+		f.Verdict, f.Detail = whole.Verdict, whole.Reason
+		f.Reason = "the server does something that it did not do when it was admitted"
 	case server.Failure == "" && check.Verdict == core.Skipped && check.Probes > 0:
 		f.Verdict, f.Reason = core.Skipped, "it was never exercised, so only its card and its errors can be checked"
 	case server.Failure == "" && check.Verdict == core.Verified:
@@ -281,7 +291,8 @@ func findingOf(snap core.Snapshot, tool string, at policy.Site, skip string) Fin
 	case server.Failure == "" && check.Verdict == core.Skipped && skip != "":
 		f.Verdict, f.Reason = core.Skipped, cardOnly+skip
 	default:
-		f.Verdict, f.Reason, f.Detail = core.Abstained, "the check reached no verdict", cmp.Or(server.Failure, check.Reason)
+		f.Verdict, f.Reason = core.Abstained, "the check reached no verdict"
+		f.Detail = cmp.Or(server.Failure, check.Reason)
 	}
 	return f
 }

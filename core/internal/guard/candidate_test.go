@@ -66,7 +66,8 @@ func trustIn(t *testing.T, server *target.Target) Trust {
 		t.Fatal(err)
 	}
 	replies := []reference.Reply{{Transcript: transcript}}
-	echo := reference.NewTool("echo", []reference.Probe{{Calls: calls, Success: true, Replies: replies, HeldOut: replies}}, nil)
+	echo := reference.NewTool("echo",
+		[]reference.Probe{{Calls: calls, Success: true, Replies: replies, HeldOut: replies}}, nil)
 	echo.ReadOnly = true
 	ref := &reference.Reference{Cards: cards, Tools: []*reference.Tool{echo}}
 	store, err := storage.Open(filepath.Join(t.TempDir(), "store.db"))

@@ -18,7 +18,8 @@ func (s *candidate) isAdmittedCard(card mcp.Tool) bool {
 // its name is an admitted one.
 func (s *candidate) cardStatus(cards []mcp.Tool, tool string) (listed, allAdmitted bool) {
 	_, listed = reference.CardNamed(cards, tool)
-	return listed, !slices.ContainsFunc(cards, func(card mcp.Tool) bool { return card.Name == tool && !s.isAdmittedCard(card) })
+	return listed, !slices.ContainsFunc(cards,
+		func(card mcp.Tool) bool { return card.Name == tool && !s.isAdmittedCard(card) })
 }
 
 // AdmittedCards leaves out a new tool, and shows a changed one by its admitted card,

@@ -100,7 +100,10 @@ type guard struct {
 func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 	lifetime, stop := context.WithCancel(ctx)
 	defer stop()
-	g := &guard{Config: cfg, lifetime: lifetime, agent: newAgent(out, stop), lastCallSent: make(chan struct{}), open: map[string]context.CancelFunc{}}
+	g := &guard{
+		Config: cfg, lifetime: lifetime, agent: newAgent(out, stop), lastCallSent: make(chan struct{}),
+		open: map[string]context.CancelFunc{},
+	}
 	close(g.lastCallSent)
 	for _, server := range cfg.Servers {
 		g.upstreams = append(g.upstreams, newUpstream(g, server))
@@ -173,7 +176,8 @@ func (g *guard) startRequest(m mcp.Message) {
 	g.mu.Lock()
 	if len(g.open) >= maxOpen || g.open[id] != nil {
 		g.mu.Unlock()
-		g.agent.reply(m.ID, mcp.ErrorReply(mcp.CodeInvalidRequest, fmt.Sprintf("its id is in use, or %d requests are open", maxOpen)))
+		g.agent.reply(m.ID, mcp.ErrorReply(mcp.CodeInvalidRequest,
+			fmt.Sprintf("its id is in use, or %d requests are open", maxOpen)))
 		return
 	}
 	ctx, cancel := context.WithCancel(g.lifetime)

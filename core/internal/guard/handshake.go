@@ -27,17 +27,20 @@ func (g *guard) initialize(m mcp.Message) {
 func (g *guard) acceptRequest(m mcp.Message) (refusal mcp.Reply, ok bool) {
 	h := g.agent.hello.Load()
 	if h != nil && h.protocol < mcp.Stateless {
-		return mcp.ErrorReply(mcp.CodeNoMethod, "Method not found"), m.Method != "server/discover" && m.Method != "subscriptions/listen"
+		ok = m.Method != "server/discover" && m.Method != "subscriptions/listen"
+		return mcp.ErrorReply(mcp.CodeNoMethod, "Method not found"), ok
 	}
 	meta := mcp.Member(m.Params, "_meta")
 	switch version := mcp.Text(mcp.Member(meta, mcp.MetaVersion)); {
 	case m.Method == "ping":
 		return empty(), false
 	case version == "":
-		return mcp.ErrorReply(mcp.CodeInvalidRequest, "Send initialize first, or name the protocol version in _meta"), false
+		return mcp.ErrorReply(mcp.CodeInvalidRequest,
+			"Send initialize first, or name the protocol version in _meta"), false
 	case version != mcp.Stateless:
 		refusal = mcp.ErrorReply(mcp.CodeVersion, "Unsupported protocol version")
-		refusal.Error = mcp.With(refusal.Error, "data", mcp.With(mcp.With(nil, "supported", versions()), "requested", mcp.Quote(version)))
+		refusal.Error = mcp.With(refusal.Error, "data",
+			mcp.With(mcp.With(nil, "supported", versions()), "requested", mcp.Quote(version)))
 		return refusal, false
 	case h == nil:
 		close(g.recordHello(version, mcp.Member(meta, mcp.MetaClient), mcp.Member(meta, mcp.MetaCapabilities)).ready)
@@ -65,7 +68,10 @@ func (g *guard) recordHello(protocol string, info, capabilities json.RawMessage)
 // discover answers server/discover.
 func (g *guard) discover() mcp.Reply {
 	result, identity := g.describe()
-	return mcp.Reply{Result: mcp.With(mcp.With(result, "supportedVersions", versions()), "_meta", mcp.With(nil, mcp.MetaServer, identity))}
+	return mcp.Reply{
+		Result: mcp.With(mcp.With(result, "supportedVersions", versions()), "_meta",
+			mcp.With(nil, mcp.MetaServer, identity)),
+	}
 }
 
 // describe gives the server's capabilities, instructions and name. When none

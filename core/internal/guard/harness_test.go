@@ -121,7 +121,8 @@ func connect(t *testing.T, cfg Config, client *sdk.Client, version string) *sdk.
 		client = sdk.NewClient(&sdk.Implementation{Name: "agent", Version: "1"}, nil)
 	}
 	in, out := start(t, cfg)
-	session, err := client.Connect(t.Context(), &sdk.IOTransport{Reader: in, Writer: out}, &sdk.ClientSessionOptions{ProtocolVersion: version})
+	session, err := client.Connect(t.Context(), &sdk.IOTransport{Reader: in, Writer: out},
+		&sdk.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -131,7 +132,8 @@ func connect(t *testing.T, cfg Config, client *sdk.Client, version string) *sdk.
 // call returns a result's text, which starts with "error: " for a tool error.
 func call(t *testing.T, session *sdk.ClientSession, tool string) string {
 	t.Helper()
-	result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: tool, Arguments: map[string]string{"text": "hi"}})
+	result, err := session.CallTool(t.Context(),
+		&sdk.CallToolParams{Name: tool, Arguments: map[string]string{"text": "hi"}})
 	if err != nil {
 		t.Fatal(err)
 	}

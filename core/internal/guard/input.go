@@ -56,16 +56,18 @@ func (g *guard) relayToStateless(ctx context.Context, l *connection, r request) 
 			return reply, err
 		}
 		var answers, failed json.RawMessage
-		_ = mcp.Members(mcp.Member(reply.Result, "inputRequests"), func(key string, asked json.RawMessage) { // there may be none
-			if method := mcp.Text(mcp.Member(asked, "method")); method != "" && failed == nil {
-				answer := g.agent.ask(ctx, method, mcp.Member(asked, "params"))
-				answers, failed = mcp.With(answers, key, answer.Result), answer.Error
-			}
-		})
+		_ = mcp.Members(mcp.Member(reply.Result, "inputRequests"),
+			func(key string, asked json.RawMessage) { // there may be none
+				if method := mcp.Text(mcp.Member(asked, "method")); method != "" && failed == nil {
+					answer := g.agent.ask(ctx, method, mcp.Member(asked, "params"))
+					answers, failed = mcp.With(answers, key, answer.Result), answer.Error
+				}
+			})
 		if failed != nil {
 			return mcp.Reply{Error: failed}, nil
 		}
-		r.Params = mcp.With(mcp.With(r.Params, "inputResponses", answers), "requestState", mcp.Member(reply.Result, "requestState"))
+		r.Params = mcp.With(mcp.With(r.Params, "inputResponses", answers), "requestState",
+			mcp.Member(reply.Result, "requestState"))
 	}
 	return mcp.Reply{}, fmt.Errorf("%w after %d requests for input", failure.Incomplete, maxRounds)
 }
@@ -123,11 +125,13 @@ func (g *guard) relayToSession(ctx context.Context, l *connection, r request) (m
 		g.updateInterests(func(i *interests) { i.level = level })
 	}
 	var meta json.RawMessage
-	_ = mcp.Members(mcp.Member(r.Params, "_meta"), func(key string, value json.RawMessage) { // acceptRequest has parsed it
-		if key != mcp.MetaVersion && key != mcp.MetaClient && key != mcp.MetaCapabilities && key != mcp.MetaLogLevel {
-			meta = mcp.With(meta, key, value)
-		}
-	})
+	_ = mcp.Members(mcp.Member(r.Params, "_meta"),
+		func(key string, value json.RawMessage) { // acceptRequest has parsed it
+			if key != mcp.MetaVersion && key != mcp.MetaClient && key != mcp.MetaCapabilities &&
+				key != mcp.MetaLogLevel {
+				meta = mcp.With(meta, key, value)
+			}
+		})
 	r.Params = mcp.With(r.Params, "_meta", meta)
 	if r.Method != "tools/call" && r.Method != "prompts/get" && r.Method != "resources/read" {
 		return l.forward(ctx, r)
@@ -163,7 +167,8 @@ func (p *waitingCalls) await(ctx context.Context, f *openCall) (mcp.Reply, error
 	if q.params == nil {
 		q.params = []byte("{}")
 	}
-	return mcp.Reply{Result: fmt.Appendf(nil, `{"resultType":"input_required","inputRequests":{%q:{"method":%s,"params":%s}},"requestState":%q}`,
+	return mcp.Reply{Result: fmt.Appendf(nil,
+		`{"resultType":"input_required","inputRequests":{%q:{"method":%s,"params":%s}},"requestState":%q}`,
 		inputKey, mcp.Quote(q.method), q.params, state)}, nil
 }
 

@@ -85,7 +85,8 @@ type sentInterests struct {
 	stopListening func()
 }
 
-// sendInterests sends a server whatever has changed in w. Errors are ignored: that server then sends no such notifications.
+// sendInterests sends a server whatever has changed in w. Errors are
+// ignored: that server then sends no such notifications.
 func (l *connection) sendInterests(w subscriptions) {
 	l.sent.mu.Lock()
 	defer l.sent.mu.Unlock()
@@ -169,7 +170,8 @@ func (g *guard) listen(ctx context.Context, r request) mcp.Reply {
 	if _, err := g.current(); err != nil {
 		return mcp.ErrorReply(mcp.CodeInternal, unreachable)
 	}
-	g.agent.notify("notifications/subscriptions/acknowledged", withMeta(mcp.With(nil, "notifications", filter), mcp.MetaSubscription, r.ID))
+	g.agent.notify("notifications/subscriptions/acknowledged",
+		withMeta(mcp.With(nil, "notifications", filter), mcp.MetaSubscription, r.ID))
 	g.updateInterests(func(i *interests) {
 		if i.listeners == nil {
 			i.listeners = map[string]json.RawMessage{}
@@ -203,7 +205,8 @@ func (l *connection) handleNotification(method string, params json.RawMessage) {
 	case subscribed && g.agent.stateless():
 		for id, filter := range g.interests.openListeners() {
 			if string(mcp.Member(filter, listFilters[method])) == "true" ||
-				method == resourceUpdated && slices.Contains(filteredURIs(filter), mcp.Text(mcp.Member(params, "uri"))) {
+				method == resourceUpdated &&
+					slices.Contains(filteredURIs(filter), mcp.Text(mcp.Member(params, "uri"))) {
 				g.agent.notify(method, withMeta(params, mcp.MetaSubscription, []byte(id)))
 			}
 		}

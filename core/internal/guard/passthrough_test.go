@@ -36,14 +36,19 @@ func newFullServer(version string) fullServer {
 		SubscribeHandler:   func(context.Context, *sdk.SubscribeRequest) error { return nil },
 		UnsubscribeHandler: func(context.Context, *sdk.UnsubscribeRequest) error { return nil },
 	})
-	s.AddResource(&sdk.Resource{URI: noteURI, Name: "note"}, func(context.Context, *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
-		return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{URI: noteURI, Text: "buy milk"}}}, nil
-	})
-	s.AddPrompt(&sdk.Prompt{Name: "greet"}, func(_ context.Context, r *sdk.GetPromptRequest) (*sdk.GetPromptResult, error) {
-		return &sdk.GetPromptResult{Description: "for " + r.Params.Arguments["who"], Messages: []*sdk.PromptMessage{}}, nil
-	})
+	s.AddResource(&sdk.Resource{URI: noteURI, Name: "note"},
+		func(context.Context, *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
+			return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{URI: noteURI, Text: "buy milk"}}}, nil
+		})
+	s.AddPrompt(&sdk.Prompt{Name: "greet"},
+		func(_ context.Context, r *sdk.GetPromptRequest) (*sdk.GetPromptResult, error) {
+			return &sdk.GetPromptResult{
+				Description: "for " + r.Params.Arguments["who"], Messages: []*sdk.PromptMessage{},
+			}, nil
+		})
 	s.tool("work", func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		return text("done"), r.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: r.Params.GetProgressToken(), Progress: 1})
+		return text("done"), r.Session.NotifyProgress(ctx,
+			&sdk.ProgressNotificationParams{ProgressToken: r.Params.GetProgressToken(), Progress: 1})
 	})
 	s.tool("block", func(ctx context.Context, _ *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		close(s.blocked)
@@ -82,28 +87,39 @@ func passThrough(t *testing.T, agentVersion, serverVersion string) {
 	upstream := serveHTTP(t, sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server.Server },
 		&sdk.StreamableHTTPOptions{Stateless: serverVersion == mcp.Stateless, PropagateRequestCancellation: true}))
 	progress, updated, relisted := make(chan any, 1), make(chan string, 1000), make(chan bool, 1000)
-	session := connect(t, Config{Servers: []Server{upstream}}, sdk.NewClient(&sdk.Implementation{Name: "agent", Version: "1"}, &sdk.ClientOptions{
-		ElicitationHandler: func(_ context.Context, r *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
-			return &sdk.ElicitResult{Action: "accept", Content: map[string]any{"answer": "<" + r.Params.Message + ">"}}, nil
-		},
-		ProgressNotificationHandler: func(_ context.Context, r *sdk.ProgressNotificationClientRequest) { progress <- r.Params.ProgressToken },
-		ResourceUpdatedHandler:      func(_ context.Context, r *sdk.ResourceUpdatedNotificationRequest) { updated <- r.Params.URI },
-		ToolListChangedHandler:      func(context.Context, *sdk.ToolListChangedRequest) { relisted <- true },
-	}), agentVersion)
+	session := connect(t, Config{Servers: []Server{upstream}},
+		sdk.NewClient(&sdk.Implementation{Name: "agent", Version: "1"}, &sdk.ClientOptions{
+			ElicitationHandler: func(_ context.Context, r *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+				return &sdk.ElicitResult{
+					Action: "accept", Content: map[string]any{"answer": "<" + r.Params.Message + ">"},
+				}, nil
+			},
+			ProgressNotificationHandler: func(_ context.Context, r *sdk.ProgressNotificationClientRequest) {
+				progress <- r.Params.ProgressToken
+			},
+			ResourceUpdatedHandler: func(_ context.Context, r *sdk.ResourceUpdatedNotificationRequest) {
+				updated <- r.Params.URI
+			},
+			ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { relisted <- true },
+		}), agentVersion)
 
-	if hello := session.InitializeResult(); hello.ProtocolVersion != agentVersion || hello.ServerInfo.Name != "full" || hello.Instructions != "Be brief." {
+	if hello := session.InitializeResult(); hello.ProtocolVersion != agentVersion || hello.ServerInfo.Name != "full" ||
+		hello.Instructions != "Be brief." {
 		t.Errorf("the server's introduction = %+v", hello)
 	}
 	if tools, err := session.ListTools(ctx, nil); err != nil || len(tools.Tools) != 3 {
 		t.Errorf("tools = %+v, %v", tools, err)
 	}
-	if record, err := session.ReadResource(ctx, &sdk.ReadResourceParams{URI: noteURI}); err != nil || record.Contents[0].Text != "buy milk" {
-		t.Errorf("resource = %+v, %v", record, err)
+	if note, err := session.ReadResource(ctx, &sdk.ReadResourceParams{URI: noteURI}); err != nil ||
+		note.Contents[0].Text != "buy milk" {
+		t.Errorf("resource = %+v, %v", note, err)
 	}
 	if _, err := session.ReadResource(ctx, &sdk.ReadResourceParams{URI: "note:///none"}); err == nil {
 		t.Error("a missing resource is no error")
 	}
-	if prompt, err := session.GetPrompt(ctx, &sdk.GetPromptParams{Name: "greet", Arguments: map[string]string{"who": "you"}}); err != nil || prompt.Description != "for you" {
+	if prompt, err := session.GetPrompt(ctx,
+		&sdk.GetPromptParams{Name: "greet", Arguments: map[string]string{"who": "you"}}); err != nil ||
+		prompt.Description != "for you" {
 		t.Errorf("prompt = %+v, %v", prompt, err)
 	}
 	wantIn(t, call(t, session, "interview"), "<name?><town?>kept")

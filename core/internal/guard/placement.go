@@ -128,8 +128,10 @@ func withWorkspace(e, admitted endpoint.Endpoint) (_ endpoint.Endpoint, folder s
 		if !found {
 			continue
 		}
-		if at < 1 || !strings.HasPrefix(e.Command[at], before) || before == "" && strings.HasPrefix(e.Command[at], "-") {
-			return e, "", core.WithRemedy(fmt.Errorf("%s has no folder where the admitted command has %s", e, workspace.Placeholder),
+		if at < 1 || !strings.HasPrefix(e.Command[at], before) ||
+			before == "" && strings.HasPrefix(e.Command[at], "-") {
+			return e, "", core.WithRemedy(fmt.Errorf("%s has no folder where the admitted command has %s", e,
+				workspace.Placeholder),
 				"spell it with "+workspace.Placeholder+", and name the real folder with "+remedy.Workspace.With("DIR"))
 		}
 		e.Command[at] = swap(e.Command[at], pattern)

@@ -59,13 +59,18 @@ func TestWhereProbesGo(t *testing.T) {
 		{writer, open, "cmd:s {workspace}", "cmd:s /real", policy.Fresh},
 		{writer, open, "cmd:s {workspace}", "cmd:s /real /other", policy.Nowhere},
 	} {
-		ref := &reference.Reference{Endpoint: parse(t, tc.admitted), Sandbox: tc.sandbox, Seed: workspace.Seed{{Path: "a.txt", Data: []byte("The first line of a seed file")}}}
+		ref := &reference.Reference{
+			Endpoint: parse(t, tc.admitted), Sandbox: tc.sandbox,
+			Seed: workspace.Seed{{Path: "a.txt", Data: []byte("The first line of a seed file")}},
+		}
 		server, err := NewServer(parse(t, tc.served), Trust{Reference: ref})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, why := server.(*candidate).probeSite(tc.tool); got != tc.want || (got == policy.Nowhere) != (why != "") {
-			t.Errorf("%s as %s, sandbox %v, read-only %v: site %d %q; want %d", tc.admitted, tc.served, tc.sandbox, tc.tool.ReadOnly, got, why, tc.want)
+		got, why := server.(*candidate).probeSite(tc.tool)
+		if got != tc.want || (got == policy.Nowhere) != (why != "") {
+			t.Errorf("%s as %s, sandbox %v, read-only %v: site %d %q; want %d", tc.admitted, tc.served, tc.sandbox,
+				tc.tool.ReadOnly, got, why, tc.want)
 		}
 	}
 }
@@ -80,7 +85,8 @@ func TestTheWorkspaceTakesTheRealFoldersPlace(t *testing.T) {
 		{"cmd:s {workspace}", "cmd:s /real --verbose", "", ""},
 	} {
 		got, folder, err := withWorkspace(parse(t, tc.served), parse(t, tc.admitted))
-		if (err != nil) != (tc.want == "") || err == nil && (!got.SameLaunch(parse(t, tc.want)) || folder != tc.folder) {
+		if (err != nil) != (tc.want == "") ||
+			err == nil && (!got.SameLaunch(parse(t, tc.want)) || folder != tc.folder) {
 			t.Errorf("%s: %s in %q, %v; want %s in %q", tc.served, got, folder, err, tc.want, tc.folder)
 		}
 	}

@@ -86,7 +86,10 @@ func (u *upstream) connect() (*connection, error) {
 	}
 	h, started := g.agent.hello.Load(), time.Now()
 	l := &connection{upstream: u, inputRequests: make(chan inputRequest), findings: map[string]*cachedFinding{}}
-	host := &mcp.Host{Info: h.info, Capabilities: h.capabilities, Protocol: h.protocol, Notified: l.handleNotification, Asked: l.handleRequest}
+	host := &mcp.Host{
+		Info: h.info, Capabilities: h.capabilities, Protocol: h.protocol, Notified: l.handleNotification,
+		Asked: l.handleRequest,
+	}
 	if l.Client, u.dialErr = u.Dial(g.lifetime, host); u.dialErr != nil {
 		u.logf("%s", withRemedy(u.dialErr))
 		u.redialFrom = time.Now().Add(redialFactor * time.Since(started))

@@ -46,7 +46,8 @@ func ExposureNotes(memos core.MemoStore, ref *reference.Reference, setup Setup) 
 	}
 	var notes []string
 	if setup.Foreign {
-		notes = append(notes, "This reference came from a file. Whoever has read that file can answer its probes by heart.")
+		notes = append(notes,
+			"This reference came from a file. Whoever has read that file can answer its probes by heart.")
 	}
 	for i, name := range setup.Candidates {
 		record, err := memos.Memo(exposureKey(setup, i))
@@ -70,7 +71,8 @@ func exposureNote(name, candidate string, share float64, confined bool) string {
 	case confined:
 		return note + "; the sandbox leaves it nowhere to keep them."
 	case share > staleExposure:
-		return fmt.Sprintf("%s, and could have memorised it. While you still trust it, refresh the bank with `%s`.", note, remedy.Approve.With(name))
+		return fmt.Sprintf("%s, and could have memorised it. While you still trust it, refresh the bank with `%s`.",
+			note, remedy.Approve.With(name))
 	}
 	return note + "."
 }
