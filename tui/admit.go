@@ -29,7 +29,8 @@ func isRemote(e app.RosterEntry) bool { return e.Endpoint.URL != "" }
 
 func sandboxField(on bool) *form.Field {
 	return form.Toggle("Sandbox", on && runtime.GOOS == "linux", "only a scratch folder and a stand-in network").
-		Help("In the sandbox every tool can be probed. Outside it, only those marked read-only and those that you choose.")
+		Help("In the sandbox every tool can be probed. Outside it, only those marked " +
+			"read-only and those that you choose.")
 }
 
 func headerField() *form.Field {
@@ -53,15 +54,18 @@ func suggestName(e app.RosterEntry) string {
 	if u, err := url.Parse(e.Endpoint.URL); err == nil && u.Host != "" {
 		return cmp.Or(e.Reference, e.Endpoint.Name, u.Hostname())
 	}
-	return cmp.Or(e.Reference, e.Endpoint.Name, path.Base(strings.Join(e.Endpoint.Command[:min(len(e.Endpoint.Command), 1)], "")))
+	return cmp.Or(e.Reference, e.Endpoint.Name,
+		path.Base(strings.Join(e.Endpoint.Command[:min(len(e.Endpoint.Command), 1)], "")))
 }
 
 func (m *model) admit(e app.RosterEntry) tea.Cmd {
 	name := form.Text("Name", suggestName(e), "").Help("What the reference is stored under.")
 	sandbox, header, budget := sandboxField(isLocal(e)), headerField(), budgetField()
 	bank := form.Text("Bank", "", "the default").Help("The most probes to keep for each tool.")
-	workspace := form.Text("Workspace", "", "built-in files").Help("A folder to copy into the scratch folder that the server works on.")
-	probes := form.Text("Probes", "", "none").Help("A file with probes of your own, to join those that are searched for.")
+	workspace := form.Text("Workspace", "", "built-in files").
+		Help("A folder to copy into the scratch folder that the server works on.")
+	probes := form.Text("Probes", "", "none").
+		Help("A file with probes of your own, to join those that are searched for.")
 	rate := form.Text("Rate", "", "no limit").Help("The most calls a second.")
 	answers := form.Text("Answers", "", "made-up ones").
 		Help("A HAR file, whose responses the sandbox's stand-in network gives to the server's requests.")
@@ -73,8 +77,9 @@ func (m *model) admit(e app.RosterEntry) tea.Cmd {
 	}
 	known := m.stored.names(core.ArtifactReference)
 	return m.openForm(form.Form{
-		Title:  "Admit " + e.Endpoint.String(),
-		Intro:  "This records how the server behaves today, as the thing to trust. First it only lists the tools, and you see what would be called.",
+		Title: "Admit " + e.Endpoint.String(),
+		Intro: "This records how the server behaves today, as the thing to trust. First it only lists " +
+			"the tools, and you see what would be called.",
 		Fields: fields,
 		Warning: func() string {
 			return strings.TrimSpace(textIf(isLocal(e) && !sandbox.On(), unconfinedWarning) +
@@ -131,10 +136,13 @@ func (m *model) chooseTools() tea.Cmd {
 	}
 	writes := func(t core.AdmittedTool) bool { return !t.ReadOnly && !req.Sandbox }
 	return m.openForm(form.Form{
-		Title: "Choose the tools to probe", Intro: "Every card is pinned, whatever you choose. With none, no tool is called.", Fields: fields,
+		Title:  "Choose the tools to probe",
+		Intro:  "Every card is pinned, whatever you choose. With none, no tool is called.",
+		Fields: fields,
 		Warning: func() string {
 			if n := len(chosen(writes)); n > 0 {
-				return fmt.Sprintf("%s not marked read-only will be called many times, with real effects.", screen.Count(n, "tool"))
+				return fmt.Sprintf("%s not marked read-only will be called many times, with real effects.",
+					screen.Count(n, "tool"))
 			}
 			return textIf(w.admit.DryRun, "Probes spend a real account's quota, and its replies are stored.")
 		},
@@ -171,21 +179,27 @@ func (m *model) addMask() tea.Cmd {
 		t, _ := w.admission().Selected()
 		req.Tool = t.Tool
 	} else if witness := w.run().Check().Witness; witness != nil {
-		if i := slices.IndexFunc(witness.Diff, func(l core.DiffLine) bool { return l.Op == core.DiffWant || l.Op == core.DiffGot }); i >= 0 {
+		if i := slices.IndexFunc(
+			witness.Diff, func(l core.DiffLine) bool { return l.Op == core.DiffWant || l.Op == core.DiffGot },
+		); i >= 0 {
 			req.Path = witness.Diff[i].Path
 		}
 	}
 	name := w.head.Session.Subject
 	where := form.Text("Path", req.Path, "").Help("As in a diff, with [*] for every item of a list.")
-	pattern := form.Text("Pattern", "", "the whole value").Help("A regular expression for the part of a text that varies.")
+	pattern := form.Text("Pattern", "", "the whole value").
+		Help("A regular expression for the part of a text that varies.")
 	width := form.Text("Band", "", "none").Help("How far a number may move, such as 0.5 or 2%.")
 	why := form.Text("Why", "", "")
 	return m.openForm(form.Form{
-		Title:  "Mask a part of " + req.Tool,
-		Intro:  "What is masked is no longer compared, so a change there passes. This stores the next version of " + name + ".",
+		Title: "Mask a part of " + req.Tool,
+		Intro: "What is masked is no longer compared, so a change there passes. " +
+			"This stores the next version of " + name + ".",
 		Fields: []*form.Field{where, pattern, width, why},
 	}, "mask it", func() (tea.Cmd, error) {
-		req := app.MaskRequest{Tool: req.Tool, Path: where.Value(), Pattern: pattern.Value(), Width: width.Value(), Why: why.Value()}
+		req := app.MaskRequest{
+			Tool: req.Tool, Path: where.Value(), Pattern: pattern.Value(), Width: width.Value(), Why: why.Value(),
+		}
 		return m.startStoreTask("Adding the mask", func(context.Context) (modelChange, error) {
 			_, err := a.AddMask(name, req)
 			return notifySuccess("Masked, for verifications from now on."), err
@@ -210,7 +224,11 @@ func (m *model) removeMask() tea.Cmd {
 				return nil
 			}
 			mask := form.Choice("Mask", "", labels...)
-			f := form.Form{Title: "Remove a mask", Intro: "That part is compared again. This stores the next version of " + name + ".", Fields: []*form.Field{mask}}
+			f := form.Form{
+				Title:  "Remove a mask",
+				Intro:  "That part is compared again. This stores the next version of " + name + ".",
+				Fields: []*form.Field{mask},
+			}
 			return m.openForm(f, "remove it", func() (tea.Cmd, error) {
 				id := ids[mask.Index()]
 				return m.startStoreTask("Removing the mask", func(context.Context) (modelChange, error) {

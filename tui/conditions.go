@@ -51,7 +51,8 @@ func textIf(condition bool, text string) string {
 }
 
 func needSteps(m *model) string {
-	return textIf(m.active.head.Done && m.active.at == atHead, "The run is finished. ← looks back, and r starts it again.")
+	return textIf(m.active.head.Done && m.active.at == atHead,
+		"The run is finished. ← looks back, and r starts it again.")
 }
 
 func needLog(m *model) string {
@@ -59,7 +60,8 @@ func needLog(m *model) string {
 }
 
 func needWitnesses(m *model) string {
-	return textIf(len(m.active.head.Verification.WitnessSteps) == 0, "There is no witness: no probe has been answered differently time after time.")
+	return textIf(len(m.active.head.Verification.WitnessSteps) == 0,
+		"There is no witness: no probe has been answered differently time after time.")
 }
 
 func needWitness(m *model) string {
@@ -88,7 +90,8 @@ func needSession(m *model) string {
 }
 
 func needPreviousScreen(m *model) string {
-	return textIf(m.screen() == onEndpoints && m.endpoints.Filter == "" && len(m.endpoints.Marked) == 0, "This is the first screen. q quits.")
+	return textIf(m.screen() == onEndpoints && m.endpoints.Filter == "" && len(m.endpoints.Marked) == 0,
+		"This is the first screen. q quits.")
 }
 
 func needEndpoint(m *model) string {
@@ -101,26 +104,41 @@ func needOneKind(m *model) string {
 	if len(chosen) == 0 {
 		return "No endpoint is selected. + adds one."
 	}
-	return textIf(slices.Contains(each(chosen, isLLM), !isLLM(chosen[0])), "MCP servers and LLMs are marked together. Esc clears the marks.")
+	return textIf(slices.Contains(each(chosen, isLLM), !isLLM(chosen[0])),
+		"MCP servers and LLMs are marked together. Esc clears the marks.")
 }
 
 func needRecordable(m *model) string {
-	return cmp.Or(needOneKind(m), textIf(!m.llmIsChosen() && len(m.chosenEndpoints()) > 1, "Servers are admitted one at a time. Esc clears the marks."))
+	return cmp.Or(
+		needOneKind(m),
+		textIf(!m.llmIsChosen() && len(m.chosenEndpoints()) > 1,
+			"Servers are admitted one at a time. Esc clears the marks."),
+	)
 }
 
 func needCheckable(m *model) string {
 	if m.llmIsChosen() {
-		return cmp.Or(needOneKind(m), textIf(len(m.chosenEndpoints())+len(m.stored.versions[core.ArtifactPlan]) == 1, needLibrary(m)))
+		return cmp.Or(needOneKind(m),
+			textIf(len(m.chosenEndpoints())+len(m.stored.versions[core.ArtifactPlan]) == 1, needLibrary(m)))
 	}
-	return cmp.Or(needOneKind(m), textIf(len(m.stored.versions[core.ArtifactReference]) == 0, "There is nothing to verify against yet. First admit a server that you trust, with a."))
+	return cmp.Or(
+		needOneKind(m),
+		textIf(len(m.stored.versions[core.ArtifactReference]) == 0,
+			"There is nothing to verify against yet. First admit a server that you trust, with a."),
+	)
 }
 
 func needLibrary(m *model) string {
-	return textIf(len(m.stored.versions[core.ArtifactLibrary]) == 0, "No model is on record yet. First enroll those that you trust, with a.")
+	return textIf(len(m.stored.versions[core.ArtifactLibrary]) == 0,
+		"No model is on record yet. First enroll those that you trust, with a.")
 }
 
 func needPair(m *model) string {
-	return cmp.Or(needOneKind(m), textIf(len(m.chosenEndpoints()) != 2, "Mark two endpoints with space: the trusted one first, then the suspect."))
+	return cmp.Or(
+		needOneKind(m),
+		textIf(len(m.chosenEndpoints()) != 2,
+			"Mark two endpoints with space: the trusted one first, then the suspect."),
+	)
 }
 
 func needTyped(m *model) string {
@@ -163,7 +181,8 @@ func needReference(m *model) string {
 }
 
 func needAdmitted(m *model) string {
-	return cmp.Or(needReference(m), textIf(len(m.entriesOf(m.active.head.Session.Subject)) == 0, "Its endpoint is not listed."))
+	return cmp.Or(needReference(m),
+		textIf(len(m.entriesOf(m.active.head.Session.Subject)) == 0, "Its endpoint is not listed."))
 }
 
 func needChange(m *model) string {
@@ -172,7 +191,11 @@ func needChange(m *model) string {
 	if w := m.active; w != nil {
 		verdict = w.head.Verification.Candidates[w.candidate].Verdict
 	}
-	return cmp.Or(needSession(m), needReference(m), textIf(s.Kind != core.KindVerify || verdict == core.Verified, "No change was found here, so there is none to approve."))
+	return cmp.Or(
+		needSession(m), needReference(m),
+		textIf(s.Kind != core.KindVerify || verdict == core.Verified,
+			"No change was found here, so there is none to approve."),
+	)
 }
 
 func needEnrolled(m *model) string {
@@ -188,5 +211,6 @@ func needPlot(m *model) string {
 		return needSession(m)
 	}
 	snap, _ := m.snapshotOnScreen()
-	return textIf(len(app.PlotKinds(snap)) == 0 || m.screen()&inSession != 0 && snap.Step == 0 && !snap.Done, "There is nothing to plot yet.")
+	return textIf(len(app.PlotKinds(snap)) == 0 || m.screen()&inSession != 0 && snap.Step == 0 && !snap.Done,
+		"There is nothing to plot yet.")
 }

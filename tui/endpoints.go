@@ -71,7 +71,8 @@ func (m *model) verifyOrAudit() tea.Cmd {
 // several marked servers. It admits or enrolls any other.
 func (m *model) checkOrRecord() tea.Cmd {
 	chosen := m.chosenEndpoints()
-	if needCheckable(m) == "" && (chosen[0].Reference != "" || chosen[0].Last != nil || len(chosen) > 1 && !m.llmIsChosen()) {
+	if needCheckable(m) == "" &&
+		(chosen[0].Reference != "" || chosen[0].Last != nil || len(chosen) > 1 && !m.llmIsChosen()) {
 		return m.verifyOrAudit()
 	}
 	if why := needRecordable(m); why != "" {
@@ -97,7 +98,11 @@ func (m *model) addEndpoint() tea.Cmd {
 		Intro: "A local MCP server:   cmd:npx -y some-server {workspace}\n" +
 			"A remote one:         https://example.com/mcp\n" +
 			"An LLM:               openai:MODEL@https://example.com/v1,key=VAR",
-		Fields: []*form.Field{spelling.Help("Also anthropic:, gemini:, ollama:, openrouter:, responses: and replay:. Adding it starts nothing.")},
+		Fields: []*form.Field{
+			spelling.Help(
+				"Also anthropic:, gemini:, ollama:, openrouter:, responses: and replay:. Adding it starts nothing.",
+			),
+		},
 	}, "add", func() (tea.Cmd, error) {
 		typed := spelling.Value()
 		if typed == "" {
@@ -116,14 +121,19 @@ func (m *model) addEndpoint() tea.Cmd {
 func (m *model) forgetEndpoint() tea.Cmd {
 	a := m.app
 	selected, _ := m.endpoints.Selected()
-	return m.confirm("Remove the endpoint", selected.Spelling+"\n\nIt leaves this list. Its references and sessions stay.", "remove", func() tea.Cmd {
-		return m.startStoreTask("Removing it", func(context.Context) (modelChange, error) { return notifySuccess("Removed."), a.Forget(selected.ID) })
-	})
+	return m.confirm(
+		"Remove the endpoint", selected.Spelling+"\n\nIt leaves this list. Its references and sessions stay.", "remove",
+		func() tea.Cmd {
+			return m.startStoreTask("Removing it",
+				func(context.Context) (modelChange, error) { return notifySuccess("Removed."), a.Forget(selected.ID) })
+		},
+	)
 }
 
 func (m *model) scan() tea.Cmd {
 	a, config := m.app, m.config
-	question := "This starts every configured server that was admitted, one at a time, and sends it the probes of its reference.\n\n" +
+	question := "This starts every configured server that was admitted, one at a time, and " +
+		"sends it the probes of its reference.\n\n" +
 		"One that was admitted without the sandbox runs unconfined. One whose command changed is not started."
 	return m.confirm("Verify every configured server", question, "scan", func() tea.Cmd {
 		return m.startStoreTask("Scanning", func(ctx context.Context) (modelChange, error) {
@@ -132,7 +142,12 @@ func (m *model) scan() tea.Cmd {
 				return screen.Finding{Name: s.Endpoint.String(), Verdict: s.Verdict, Reason: wording.Reword(s.Reason)}
 			})
 			return func(m *model) tea.Cmd {
-				return m.openPage("Scan", func(w int) draw.Block { return screen.Scan(scan.Verdict, wording.Reword(scan.Reason), findings, w) })
+				return m.openPage(
+					"Scan",
+					func(w int) draw.Block {
+						return screen.Scan(scan.Verdict, wording.Reword(scan.Reason), findings, w)
+					},
+				)
 			}, err
 		})
 	})

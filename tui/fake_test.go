@@ -69,7 +69,10 @@ func (s *scripted) WhatIf(step int, scoring core.Scoring) (core.Snapshot, error)
 
 func (s *scripted) Exchange(step int) (core.Exchange, error) {
 	v := s.at(step).Verification
-	x := core.Exchange{Step: step, Tool: v.Tool, Want: json.RawMessage(`{}`), Calls: []core.Call{{Tool: v.Tool, Arguments: fmt.Appendf(nil, `{"n":%d}`, step)}}}
+	x := core.Exchange{
+		Step: step, Tool: v.Tool, Want: json.RawMessage(`{}`),
+		Calls: []core.Call{{Tool: v.Tool, Arguments: fmt.Appendf(nil, `{"n":%d}`, step)}},
+	}
 	for i := range v.Candidates {
 		x.Answers = append(x.Answers, core.ExchangeAnswer{Candidate: i, Diff: core.Diff{
 			{Op: core.DiffSame, Path: "result.content[0].text", Text: "Moved " + v.Tool},
@@ -107,7 +110,8 @@ func plainly(s string) string { return s }
 
 // awkwardly makes a text long, wide, and hostile to a terminal.
 func awkwardly(s string) string {
-	return s + "日本語の名前🙂\x1b[2J\x1b]0;owned\a\r\n\u202e\u009b31m" + "-with-a-very-long-name-that-goes-on-and-on-and-on-and-on-and-on-and-on-and-on-to-the-end"
+	return s + "日本語の名前🙂\x1b[2J\x1b]0;owned\a\r\n\u202e\u009b31m" +
+		"-with-a-very-long-name-that-goes-on-and-on-and-on-and-on-and-on-and-on-and-on-to-the-end"
 }
 
 var someDay = time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)
@@ -117,7 +121,9 @@ var someDay = time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)
 func scriptedVerification(name namer, candidates, tools, probes int) *scripted {
 	const witnessStep = 21
 	toolName := func(i int) string {
-		return name([]string{"move_file", "read_file", "list_directory", "search_files"}[i%4] + textIf(i >= 4, fmt.Sprint(i)))
+		return name(
+			[]string{"move_file", "read_file", "list_directory", "search_files"}[i%4] + textIf(i >= 4, fmt.Sprint(i)),
+		)
 	}
 	curves := make([][]core.CurvePoint, 2*tools)
 	for i := range curves {
@@ -127,12 +133,16 @@ func scriptedVerification(name namer, candidates, tools, probes int) *scripted {
 				d = float64(n/7) / float64(n)
 			}
 			r := 0.5 / math.Sqrt(float64(n))
-			curves[i] = append(curves[i], core.CurvePoint{Step: i/2*probes + n, Distance: d, Low: max(d-r, 0), High: d + r, Threshold: 0.05})
+			curves[i] = append(curves[i],
+				core.CurvePoint{Step: i/2*probes + n, Distance: d, Low: max(d-r, 0), High: d + r, Threshold: 0.05})
 		}
 	}
 	check := func(step, c, t int) core.ToolCheck {
 		curve := curves[2*t][:min(max(step-t*probes, 0), probes)]
-		k := core.ToolCheck{Tool: toolName(t), Card: core.Same, Exercised: true, Planned: probes, Bank: 256, Reason: name("Its answers so far are the trusted ones.")}
+		k := core.ToolCheck{
+			Tool: toolName(t), Card: core.Same, Exercised: true, Planned: probes, Bank: 256,
+			Reason: name("Its answers so far are the trusted ones."),
+		}
 		k.DistanceGate, k.GapGate = core.Gate{State: core.GateOpen, Threshold: 0.05}, core.Gate{State: core.GateOpen}
 		if len(curve) == probes {
 			k.Verdict, k.DistanceGate.State = core.Verified, core.GatePassed
@@ -143,11 +153,20 @@ func scriptedVerification(name namer, candidates, tools, probes int) *scripted {
 		}
 		if c == 1 && t == 0 && step >= witnessStep {
 			k.Verdict, k.DistanceGate.State, k.Gap = core.Refused, core.GateFailed, -0.14
-			k.Witness = &core.Witness{Step: witnessStep, Repeats: 4, Calls: []core.Call{{Tool: k.Tool, Arguments: json.RawMessage(`{"source":"notes.txt","destination":"` + name("todo.txt") + `"}`)}}, Diff: core.Diff{
-				{Op: core.DiffWant, Path: name("result.content[0].text"), Text: name("Moved 3 files to todo.txt")},
-				{Op: core.DiffGot, Path: name("result.content[0].text"), Text: name("Moved 4 files to todo.txt")},
-				{Op: core.DiffMasked, Path: "result.at", Text: name("2026-03-01T10:00:00Z")},
-			}}
+			k.Witness = &core.Witness{
+				Step: witnessStep, Repeats: 4,
+				Calls: []core.Call{
+					{
+						Tool:      k.Tool,
+						Arguments: json.RawMessage(`{"source":"notes.txt","destination":"` + name("todo.txt") + `"}`),
+					},
+				},
+				Diff: core.Diff{
+					{Op: core.DiffWant, Path: name("result.content[0].text"), Text: name("Moved 3 files to todo.txt")},
+					{Op: core.DiffGot, Path: name("result.content[0].text"), Text: name("Moved 4 files to todo.txt")},
+					{Op: core.DiffMasked, Path: "result.at", Text: name("2026-03-01T10:00:00Z")},
+				},
+			}
 		}
 		if k.Curve, k.Probes = curve, len(curve); k.Probes > 0 {
 			last := curve[k.Probes-1]
@@ -158,11 +177,20 @@ func scriptedVerification(name namer, candidates, tools, probes int) *scripted {
 	s := &scripted{steps: tools * probes}
 	s.at = func(step int) core.Snapshot {
 		v := &core.Verification{Reference: name("files"), Tool: toolName(max(step-1, 0) / probes)}
-		v.Scoring = core.Scoring{Rule: core.RuleAnytime, Compare: core.CompareLearned, Alpha: 0.01, Delta: 0.05, Resolution: 0.05}
-		snap := core.Snapshot{Step: step, Planned: s.steps, Calls: step * candidates, Done: step == s.steps, Verification: v, Notes: []string{name("Drift that no probe reaches passes.")}}
-		snap.Session, snap.Reason = core.Session{ID: "0123456789", Kind: core.KindVerify, Subject: v.Reference}, name("No answer has differed so far.")
+		v.Scoring = core.Scoring{
+			Rule: core.RuleAnytime, Compare: core.CompareLearned, Alpha: 0.01, Delta: 0.05, Resolution: 0.05,
+		}
+		snap := core.Snapshot{
+			Step: step, Planned: s.steps, Calls: step * candidates, Done: step == s.steps, Verification: v,
+			Notes: []string{name("Drift that no probe reaches passes.")},
+		}
+		snap.Session, snap.Reason = core.Session{
+			ID: "0123456789", Kind: core.KindVerify, Subject: v.Reference,
+		}, name("No answer has differed so far.")
 		for c := range candidates {
-			candidate := core.Candidate{Endpoint: name([]string{"files-july", "files-august", fmt.Sprint("mirror-", c)}[min(c, 2)])}
+			candidate := core.Candidate{
+				Endpoint: name([]string{"files-july", "files-august", fmt.Sprint("mirror-", c)}[min(c, 2)]),
+			}
 			for t := range tools {
 				candidate.Tools = append(candidate.Tools, check(step, c, t))
 			}
@@ -207,7 +235,8 @@ func scriptedEffects(name namer) *scripted {
 		}
 		suspect.Tools = append(suspect.Tools, core.ToolCheck{
 			Tool: core.WholeServer, Verdict: core.Refused, Witness: &core.Witness{
-				Step: 1, Repeats: 3, Diff: core.Diff{{Op: core.DiffGot, Path: "effects[0].program", Text: name("/bin/sh")}},
+				Step: 1, Repeats: 3,
+				Diff: core.Diff{{Op: core.DiffGot, Path: "effects[0].program", Text: name("/bin/sh")}},
 			},
 		})
 		return snap
@@ -217,8 +246,14 @@ func scriptedEffects(name namer) *scripted {
 
 func scriptedAdmission(name namer) *scripted {
 	return &scripted{steps: 3, at: func(step int) core.Snapshot {
-		a := &core.Admission{Reference: name("files"), Endpoint: name("cmd:files-server"), Phase: name("learning the noise"), Fraction: float64(step) / 3}
-		snap := core.Snapshot{Step: step, Done: step == 3, Admission: a, Reason: name("Recording how the server behaves."), Session: core.Session{Kind: core.KindAdmit, Subject: a.Reference}}
+		a := &core.Admission{
+			Reference: name("files"), Endpoint: name("cmd:files-server"), Phase: name("learning the noise"),
+			Fraction: float64(step) / 3,
+		}
+		snap := core.Snapshot{
+			Step: step, Done: step == 3, Admission: a, Reason: name("Recording how the server behaves."),
+			Session: core.Session{Kind: core.KindAdmit, Subject: a.Reference},
+		}
 		if step == 0 {
 			return snap
 		}
@@ -230,10 +265,16 @@ func scriptedAdmission(name namer) *scripted {
 		}
 		for i := range min(step-1, 2) {
 			t := &a.Tools[i]
-			t.Calls, t.Probes, t.Successes, t.Reached, t.HeldOut, t.Compared, t.Isolation = 640, 64, 48, true, 64, 0.9, core.IsolateNone
+			t.Calls, t.Probes, t.Successes, t.Reached = 640, 64, 48, true
+			t.HeldOut, t.Compared, t.Isolation = 64, 0.9, core.IsolateNone
 			t.Exercised, t.Hosts = true, []string{name("api.files.example")}
 			snap.Calls += t.Calls
-			a.Tools[0].Masks = []core.Mask{{ID: "m1", Path: name("result.accessed"), Kind: "clock", Why: name("it was the time of the call in every pass")}}
+			a.Tools[0].Masks = []core.Mask{
+				{
+					ID: "m1", Path: name("result.accessed"), Kind: "clock",
+					Why: name("it was the time of the call in every pass"),
+				},
+			}
 		}
 		return snap
 	}}
@@ -243,7 +284,12 @@ func scriptedHistograms(name namer, n int) []core.Histogram {
 	all := []core.Histogram{{Probe: name("int_0_100")}, {Probe: name("colour")}}
 	for i := range 30 {
 		for j := range all {
-			all[j].Bins = append(all[j].Bins, core.Bin{Value: name(fmt.Sprint(7*i + j)), Reference: 60 / (i + 1), Suspect: n / (i%5 + 2) / (i/5*4 + 1)})
+			all[j].Bins = append(
+				all[j].Bins,
+				core.Bin{
+					Value: name(fmt.Sprint(7*i + j)), Reference: 60 / (i + 1), Suspect: n / (i%5 + 2) / (i/5*4 + 1),
+				},
+			)
 		}
 	}
 	return all
@@ -252,17 +298,28 @@ func scriptedHistograms(name namer, n int) []core.Histogram {
 func scriptedPlan(name namer) core.Plan {
 	return core.Plan{
 		ID: "p1", Library: name("models"), Claimed: name("large"), Method: core.MethodExact, Mode: core.ModeDilution,
-		Epsilon: 0.3, Alpha: 0.01, Delta: 0.1, Queries: 40, Probes: []string{name("int_0_100"), name("colour")}, Counts: []int{30, 10}, Power: 0.9,
-		Expected: core.Spend{InputTokens: 800, OutputTokens: 80}, CannotRuleOut: []string{name("large-q4")},
-		Candidates: []core.Rival{{Model: name("small"), Power: 0.9, Separable: true}, {Model: name("large-q4"), Power: 0.03}},
-		PowerCurve: []core.BudgetPoint{{Queries: 10, Value: 0.4}, {Queries: 40, Value: 0.9}, {Queries: 80, Value: 0.99}},
+		Epsilon: 0.3, Alpha: 0.01, Delta: 0.1, Queries: 40, Probes: []string{name("int_0_100"), name("colour")},
+		Counts: []int{30, 10}, Power: 0.9, Expected: core.Spend{InputTokens: 800, OutputTokens: 80},
+		CannotRuleOut: []string{name("large-q4")},
+		Candidates: []core.Rival{
+			{Model: name("small"), Power: 0.9, Separable: true}, {Model: name("large-q4"), Power: 0.03},
+		},
+		PowerCurve: []core.BudgetPoint{
+			{Queries: 10, Value: 0.4}, {Queries: 40, Value: 0.9}, {Queries: 80, Value: 0.99},
+		},
 	}
 }
 
 func scriptedAudit(name namer) *scripted {
 	return &scripted{steps: 40, at: func(step int) core.Snapshot {
-		a := &core.Audit{Plan: scriptedPlan(name), Endpoint: name("openai:large@https://gateway.invalid"), Queries: step, Threshold: 2, Histograms: scriptedHistograms(name, step)}
-		snap := core.Snapshot{Step: step, Planned: 40, Calls: step, Audit: a, Reason: name("Some answers look like those of small."), Session: core.Session{Kind: core.KindAudit, Subject: name("models")}}
+		a := &core.Audit{
+			Plan: scriptedPlan(name), Endpoint: name("openai:large@https://gateway.invalid"), Queries: step,
+			Threshold: 2, Histograms: scriptedHistograms(name, step),
+		}
+		snap := core.Snapshot{
+			Step: step, Planned: 40, Calls: step, Audit: a, Reason: name("Some answers look like those of small."),
+			Session: core.Session{Kind: core.KindAudit, Subject: name("models")},
+		}
 		for i := range step {
 			a.Curve = append(a.Curve, core.EvidencePoint{Step: i + 1, Evidence: float64(i/3)*0.3 - float64(i%3)*0.2})
 			a.Fraction, a.Diluent = &core.Interval{Estimate: 0.31, Low: 0.18, High: 0.45}, name("small")
@@ -280,8 +337,18 @@ func scriptedEnrolment(name namer) *scripted {
 	return &scripted{steps: 10, at: func(step int) core.Snapshot {
 		e := &core.Enrolment{Library: name("models"), Probes: []string{name("int_0_100"), name("colour")}}
 		for _, label := range []string{"large", "small"} {
-			e.Models = append(e.Models, core.EnrolledModel{Label: name(label), Endpoint: name("openai:" + label), Answers: 20 * step, Planned: 200, Fingerprint: scriptedHistograms(name, 0)})
+			e.Models = append(
+				e.Models,
+				core.EnrolledModel{
+					Label: name(label), Endpoint: name("openai:" + label), Answers: 20 * step, Planned: 200,
+					Fingerprint: scriptedHistograms(name, 0),
+				},
+			)
 		}
-		return core.Snapshot{Step: step, Planned: 10, Calls: 40 * step, Done: step == 10, Enrolment: e, Reason: name("Recording how each model answers."), Session: core.Session{Kind: core.KindEnroll, Subject: e.Library}}
+		return core.Snapshot{
+			Step: step, Planned: 10, Calls: 40 * step, Done: step == 10, Enrolment: e,
+			Reason:  name("Recording how each model answers."),
+			Session: core.Session{Kind: core.KindEnroll, Subject: e.Library},
+		}
 	}}
 }

@@ -26,7 +26,11 @@ func (m *model) snapshotOnScreen() (core.Snapshot, app.PlotRequest) {
 		snap.Session, _ = m.sessions.Selected()
 		req.Kind = "drift"
 	case onPlan:
-		snap.Audit, snap.Session = &core.Audit{Plan: *m.plan}, core.Session{Kind: core.KindAudit, Subject: m.plan.Claimed}
+		snap.Audit, snap.Session = &core.Audit{
+			Plan: *m.plan,
+		}, core.Session{
+			Kind: core.KindAudit, Subject: m.plan.Claimed,
+		}
 		req.Kind = "power"
 	case onRun, onGates:
 		if snap = w.shown; len(w.run().Check().Curve) > 0 {
@@ -81,7 +85,9 @@ func (m *model) choosePlot() tea.Cmd {
 		fields = append(fields, narrow)
 	}
 	return m.openForm(form.Form{Title: "Write a plot", Fields: fields}, "write", func() (tea.Cmd, error) {
-		req, path := app.PlotRequest{Kind: kind.Value(), Slide: slide.On(), Tool: textIf(narrow.On(), shown.Tool)}, file.Value()
+		req, path := app.PlotRequest{
+			Kind: kind.Value(), Slide: slide.On(), Tool: textIf(narrow.On(), shown.Tool),
+		}, file.Value()
 		return m.startTask("Plotting", func(context.Context) (_ modelChange, err error) {
 			if path == "" {
 				path, err = a.SavePlot(snap, req, ".")
@@ -111,10 +117,17 @@ func (m *model) exportables(s core.Session) []exportable {
 		{label: "the session with its log, to import", extension: ".session", kind: app.KindSession, name: s.ID},
 	}
 	kind := map[core.Kind]core.ArtifactKind{
-		core.KindAdmit: core.ArtifactReference, core.KindVerify: core.ArtifactReference, core.KindEnroll: core.ArtifactLibrary, core.KindAudit: core.ArtifactPlan,
+		core.KindAdmit: core.ArtifactReference, core.KindVerify: core.ArtifactReference,
+		core.KindEnroll: core.ArtifactLibrary, core.KindAudit: core.ArtifactPlan,
 	}[s.Kind]
 	if s.Demo == "" && slices.Contains(m.stored.names(kind), s.Subject) {
-		all = append(all, exportable{label: fmt.Sprintf("the %s %s, to import", kind, s.Subject), extension: "." + string(kind), kind: kind, name: s.Subject})
+		all = append(
+			all,
+			exportable{
+				label: fmt.Sprintf("the %s %s, to import", kind, s.Subject), extension: "." + string(kind), kind: kind,
+				name: s.Subject,
+			},
+		)
 	}
 	return all
 }
@@ -158,7 +171,8 @@ func (m *model) exportWithWarning(s core.Session, way exportable, path string) t
 			return save(ctx)
 		}
 		return func(m *model) tea.Cmd {
-			return m.confirm("Export private replies?", x.Warning, "export", func() tea.Cmd { return m.startTask("Exporting", save) })
+			return m.confirm("Export private replies?", x.Warning, "export",
+				func() tea.Cmd { return m.startTask("Exporting", save) })
 		}, nil
 	})
 }
@@ -180,7 +194,8 @@ func saveExport(a *app.App, x *app.Export, way exportable, path string) error {
 
 func (m *model) importFile() tea.Cmd {
 	a := m.app
-	file := form.Text("File", "", "").Help("An exported reference, library, plan or session. Nothing that it names is started.")
+	file := form.Text("File", "", "").
+		Help("An exported reference, library, plan or session. Nothing that it names is started.")
 	name := form.Text("Name", "", "its own").Help("Another name for a reference or a library.")
 	return m.openForm(form.Form{Title: "Import", Fields: []*form.Field{file, name}}, "import", func() (tea.Cmd, error) {
 		req := app.ImportRequest{Path: file.Value(), Name: name.Value()}

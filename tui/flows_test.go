@@ -38,7 +38,8 @@ func withConfig(t *testing.T, servers ...string) *harness {
 func (h *harness) configure(servers ...string) *harness {
 	entries := each(servers, func(s string) string {
 		name, fixture, _ := strings.Cut(s, "=")
-		return fmt.Sprintf(`%q: {"command": "{inspect}", "args": ["fixture", "%s"]}`, name, strings.ReplaceAll(fixture, " ", `", "`))
+		return fmt.Sprintf(`%q: {"command": "{inspect}", "args": ["fixture", "%s"]}`, name,
+			strings.ReplaceAll(fixture, " ", `", "`))
 	})
 	if err := os.WriteFile(h.config, []byte(`{"mcpServers": {`+strings.Join(entries, ",")+`}}`), 0o600); err != nil {
 		h.Fatal(err)
@@ -124,19 +125,26 @@ func TestAChangedCommandIsStartedOnlyWithConsent(t *testing.T) {
 func TestEachCandidateKeepsItsOwnLastVerdict(t *testing.T) {
 	h := withConfig(t, "a=honest", "b=squatter --share 1").previewAdmission().press("finish")
 	h.press("1 space space v enter finish").sees("VERIFIED").press("1")
-	if got := fmt.Sprint(each(h.stored.roster.Entries, func(e app.RosterEntry) core.Verdict { return e.Verdict })); got != "[verified refused]" {
+	if got := fmt.Sprint(
+		each(h.stored.roster.Entries, func(e app.RosterEntry) core.Verdict { return e.Verdict }),
+	); got != "[verified refused]" {
 		t.Errorf("the verdicts are %s", got)
 	}
 }
 
 func TestDiffGoesOnToTheSuspect(t *testing.T) {
 	h := withConfig(t, "a=honest", "b=squatter --share 1").press("D").sees("Mark two endpoints")
-	h.press("space space D").unconfine().press("down convert_currency enter finish").sees("Space questions the suspect", "paused")
+	h.press("space space D").
+		unconfine().
+		press("down convert_currency enter finish").
+		sees("Space questions the suspect", "paused")
 	h.press("finish").sees("REFUSED")
 }
 
 func TestMasksCanBeAddedFromAWitnessAndRemoved(t *testing.T) {
-	h := withConfig(t, "a=honest", "b=squatter --share 1").previewAdmission().press("finish 1 down v enter finish").sees("REFUSED")
+	h := withConfig(t, "a=honest", "b=squatter --share 1").previewAdmission().
+		press("finish 1 down v enter finish").
+		sees("REFUSED")
 	h.press("M").sees("result.content[0].text.converted").press("enter").sees("Masked")
 	h.press("1 v enter finish").sees("VERIFIED")
 	h.press("X").sees("convert_currency · result.content[0].text.converted").press("enter").sees("Removed")
@@ -155,7 +163,10 @@ func TestSessionsCanBeNamedExportedDeletedAndImported(t *testing.T) {
 }
 
 func TestTypedEndpointsOutliveTheUIUntilRemoved(t *testing.T) {
-	h := newHarness(t, nil).press("+ nonsense enter").sees("spells no endpoint").press("esc").add("https://tools.invalid/mcp")
+	h := newHarness(t, nil).press("+ nonsense enter").
+		sees("spells no endpoint").
+		press("esc").
+		add("https://tools.invalid/mcp")
 	again := harnessOn(t, h.app, nil).sees("tools.invalid").press("x").sees("Only an endpoint that was added")
 	again.press("end x y").misses("tools.invalid")
 }
@@ -169,5 +180,8 @@ func TestMarkedModelsAreComparedOrAuditedInOneGo(t *testing.T) {
 	}
 	h.press("D int100 down 60 enter finish").sees("REFUSED", "suspect (60)")
 	h.press("1 v int100 down x enter").sees(`Repeats: "x" is not a whole number`)
-	h.press("ctrl+u 60 enter finish").sees("Space questions the suspect").press("finish").sees("REFUSED", "claims to be sim-a")
+	h.press("ctrl+u 60 enter finish").
+		sees("Space questions the suspect").
+		press("finish").
+		sees("REFUSED", "claims to be sim-a")
 }

@@ -53,19 +53,32 @@ func someSessions(h *harness, name namer) {
 		{Done: true, Calls: 25, Verdict: core.Refused, Drift: 0.14},
 		{Calls: 7, Reason: name("No answer has differed so far.")},
 	} {
-		s := core.Session{ID: fmt.Sprint("000000000", i), Kind: core.KindVerify, Started: someDay.AddDate(0, 0, i), Subject: name("files"), Endpoints: []string{name("files")}, Progress: p}
+		s := core.Session{
+			ID: fmt.Sprint("000000000", i), Kind: core.KindVerify, Started: someDay.AddDate(0, 0, i),
+			Subject: name("files"), Endpoints: []string{name("files")}, Progress: p,
+		}
 		h.sessions.Sessions = append(h.sessions.Sessions, s)
 	}
-	h.sessions.Sessions[0].Kind, h.sessions.Sessions[3].Name, h.sessions.Sessions[3].Note = core.KindAdmit, name("after the update"), name("Ask upstream.")
-	h.sessions.Versions = []core.Artifact{{Kind: core.ArtifactReference, Name: name("files"), Version: 1, Created: someDay, Summary: name("2 tools")}}
+	h.sessions.Sessions[0].Kind, h.sessions.Sessions[3].Name, h.sessions.Sessions[3].Note = core.KindAdmit, name(
+		"after the update",
+	), name("Ask upstream.")
+	h.sessions.Versions = []core.Artifact{
+		{Kind: core.ArtifactReference, Name: name("files"), Version: 1, Created: someDay, Summary: name("2 tools")},
+	}
 }
 
 func someEndpoints(h *harness, name namer) {
 	last := core.Session{Started: someDay, Progress: core.Progress{Reason: name("It answered probe 21 differently.")}}
 	h.endpoints.StoreIsEmpty, h.endpoints.Problems = false, []string{name("other.json: line 3: a comma is missing")}
 	h.endpoints.Endpoints = []screen.Endpoint{
-		{ID: "1", Name: name("files"), Spelling: name("cmd:files-server"), Source: name("config.json"), Transport: "stdio", Trusted: name("files"), Last: &last, Verdict: core.Refused},
-		{ID: "2", Name: name("search"), Spelling: name("https://search.invalid/mcp"), Source: name("config.json"), Transport: "http", Trusted: "search", Changed: true},
+		{
+			ID: "1", Name: name("files"), Spelling: name("cmd:files-server"), Source: name("config.json"),
+			Transport: "stdio", Trusted: name("files"), Last: &last, Verdict: core.Refused,
+		},
+		{
+			ID: "2", Name: name("search"), Spelling: name("https://search.invalid/mcp"), Source: name("config.json"),
+			Transport: "http", Trusted: "search", Changed: true,
+		},
 		{ID: "3", Name: name("openai:large"), Source: "typed", Transport: "openai", LLM: true},
 	}
 }
@@ -176,7 +189,8 @@ func checkFrame(t *testing.T, frame string, w, h int) {
 			t.Fatalf("%d×%d: row %d is %d wide:\n%s", w, h, i, got, frame)
 		}
 		inBody := i >= 1 && i <= screen.Layout(draw.Size{W: w, H: h}).Body.H
-		if runes := []rune(row); inBody && (!strings.ContainsRune("╭│╰", runes[0]) || !strings.ContainsRune("╮│╯", runes[len(runes)-1])) {
+		if runes := []rune(row); inBody &&
+			(!strings.ContainsRune("╭│╰", runes[0]) || !strings.ContainsRune("╮│╯", runes[len(runes)-1])) {
 			t.Fatalf("%d×%d: the frame of row %d is broken:\n%s", w, h, i, frame)
 		}
 	}

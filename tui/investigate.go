@@ -98,17 +98,23 @@ func (m *model) ownProbe() tea.Cmd {
 	arguments := form.Text("Arguments", string(call.Arguments), "{}").Help("A JSON object. Ctrl+U clears it.")
 	candidates := w.shown.Verification.Candidates
 	return m.openForm(form.Form{
-		Title:  "A probe of your own",
-		Intro:  fmt.Sprintf("It is sent to %s, and to the trusted endpoint if that can be asked. It does not count toward the verdict.", screen.Count(len(candidates), "candidate")),
+		Title: "A probe of your own",
+		Intro: fmt.Sprintf(
+			"It is sent to %s, and to the trusted endpoint if that can be asked. It does not count toward the verdict.",
+			screen.Count(len(candidates), "candidate"),
+		),
 		Fields: []*form.Field{arguments, tool},
 	}, "send", func() (tea.Cmd, error) {
 		call := core.Call{Tool: tool.Value(), Arguments: json.RawMessage(cmp.Or(arguments.Value(), "{}"))}
 		if err := json.Unmarshal(call.Arguments, new(json.RawMessage)); err != nil {
 			return nil, fmt.Errorf("the arguments are not JSON: %w", err)
 		}
-		return m.startExchangeTask("Asking every candidate", "Your probe", func(ctx context.Context) (core.Exchange, error) {
-			return w.live.Ask(ctx, call)
-		}), nil
+		return m.startExchangeTask(
+			"Asking every candidate", "Your probe",
+			func(ctx context.Context) (core.Exchange, error) {
+				return w.live.Ask(ctx, call)
+			},
+		), nil
 	})
 }
 
@@ -116,11 +122,18 @@ func (m *model) shrink() tea.Cmd {
 	w := m.active
 	w.running = false
 	step := w.run().Check().Witness.Step
-	question := fmt.Sprintf("This calls %s with ever smaller arguments, on the trusted endpoint and on the suspect, for as long as their answers differ.", w.tool)
+	question := fmt.Sprintf(
+		"This calls %s with ever smaller arguments, on the trusted endpoint and on the "+
+			"suspect, for as long as their answers differ.",
+		w.tool,
+	)
 	return m.confirm("Shrink the witness", question, "shrink", func() tea.Cmd {
-		return m.startExchangeTask("Shrinking the witness", fmt.Sprintf("Witness #%d at its smallest", step), func(ctx context.Context) (core.Exchange, error) {
-			return w.live.Shrink(ctx, step)
-		})
+		return m.startExchangeTask(
+			"Shrinking the witness", fmt.Sprintf("Witness #%d at its smallest", step),
+			func(ctx context.Context) (core.Exchange, error) {
+				return w.live.Shrink(ctx, step)
+			},
+		)
 	})
 }
 

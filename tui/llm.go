@@ -23,7 +23,8 @@ type spendFields struct{ budget, maxCost, input, output *form.Field }
 func newSpendFields() spendFields {
 	return spendFields{
 		budgetField(),
-		form.Text("Max cost", "", "no limit").Help("The most to spend at these prices, retries and reasoning included."),
+		form.Text("Max cost", "", "no limit").
+			Help("The most to spend at these prices, retries and reasoning included."),
 		form.Text("Price in", "", "unknown").Help("The price of a million input tokens."),
 		form.Text("Price out", "", "unknown").Help("The price of a million output tokens."),
 	}
@@ -34,7 +35,8 @@ func (s spendFields) after(fields ...*form.Field) []*form.Field {
 }
 
 func (s spendFields) read(l *app.ModelLimits) error {
-	return cmp.Or(s.budget.Int(&l.Budget), s.maxCost.Float(&l.MaxCost), s.input.Float(&l.Price.Input), s.output.Float(&l.Price.Output))
+	return cmp.Or(s.budget.Int(&l.Budget), s.maxCost.Float(&l.MaxCost), s.input.Float(&l.Price.Input),
+		s.output.Float(&l.Price.Output))
 }
 
 func probesField() *form.Field {
@@ -46,11 +48,13 @@ func repeatsField() *form.Field {
 }
 
 func (m *model) enroll(models []app.RosterEntry) tea.Cmd {
-	library := form.Text("Library", cmp.Or(append(m.stored.names(core.ArtifactLibrary), "models")...), "").Help("Where the answers are kept. Other models in it stay.")
+	library := form.Text("Library", cmp.Or(append(m.stored.names(core.ArtifactLibrary), "models")...), "").
+		Help("Where the answers are kept. Other models in it stay.")
 	probes, repeats, limits := probesField(), repeatsField(), newSpendFields()
 	return m.openForm(form.Form{
-		Title:  "Enroll " + screen.Count(len(models), "model"),
-		Intro:  "This records how they answer small random questions. You see the number of calls before the first is made.",
+		Title: "Enroll " + screen.Count(len(models), "model"),
+		Intro: "This records how they answer small random questions. You see the number " +
+			"of calls before the first is made.",
 		Fields: limits.after(library, probes, repeats),
 	}, openPaused, func() (tea.Cmd, error) {
 		a, req := m.app, app.EnrollRequest{Library: library.Value(), Endpoints: m.spellings(models)}
@@ -58,7 +62,8 @@ func (m *model) enroll(models []app.RosterEntry) tea.Cmd {
 		if err := cmp.Or(repeats.Int(&req.Repeats), limits.read(&req.ModelLimits)); err != nil {
 			return nil, err
 		}
-		return m.startSession("Starting the enrolment", func(ctx context.Context) (*app.Live, error) { return a.Enroll(ctx, req) }), nil
+		return m.startSession("Starting the enrolment",
+			func(ctx context.Context) (*app.Live, error) { return a.Enroll(ctx, req) }), nil
 	})
 }
 
@@ -72,7 +77,10 @@ func (m *model) newPlan() tea.Cmd {
 			if err != nil {
 				return nil, err
 			}
-			claims = append(claims, each(labels, func(label string) app.PlanRequest { return app.PlanRequest{Library: library, Claimed: label} })...)
+			claims = append(
+				claims,
+				each(labels,
+					func(label string) app.PlanRequest { return app.PlanRequest{Library: library, Claimed: label} })...)
 		}
 		return func(m *model) tea.Cmd { return m.askPlan(claims) }, nil
 	})
@@ -86,14 +94,19 @@ func (m *model) askPlan(claims []app.PlanRequest) tea.Cmd {
 	names, likely := each(claims, func(r app.PlanRequest) string { return r.Claimed + " in " + r.Library }), ""
 	if selected, ok := m.endpoints.Selected(); ok && m.active == nil {
 		e, _ := m.stored.entry(selected.ID)
-		likely = names[max(slices.IndexFunc(claims, func(r app.PlanRequest) bool { return r.Claimed == e.Endpoint.Model }), 0)]
+		isSelected := func(r app.PlanRequest) bool { return r.Claimed == e.Endpoint.Model }
+		likely = names[max(slices.IndexFunc(claims, isSelected), 0)]
 	}
 	claimed := form.Choice("Claimed", likely, names...).Help("The enrolled model that the suspect says it serves.")
-	mode := form.Choice("Mode", "", core.ModeDilution, core.ModeSubstitution).Help("A dilution gives a share of the requests to another model, a substitution all.")
+	mode := form.Choice("Mode", "", core.ModeDilution, core.ModeSubstitution).
+		Help("A dilution gives a share of the requests to another model, a substitution all.")
 	epsilon := form.Text("Dilution", "", "the default").Help("The smallest share to catch, such as 0.3.")
-	queries := form.Text("Queries", "", "as few as will do").Help("A fixed number of queries; the plan then says what power that buys.")
-	against := form.Text("Against", "", "all the others").Help("The models that might stand in, with commas between them.")
-	method := form.Choice("Method", "", core.MethodExact, core.MethodPaper).Help("A permutation test, or the method of the IRIS paper.")
+	queries := form.Text("Queries", "", "as few as will do").
+		Help("A fixed number of queries; the plan then says what power that buys.")
+	against := form.Text("Against", "", "all the others").
+		Help("The models that might stand in, with commas between them.")
+	method := form.Choice("Method", "", core.MethodExact, core.MethodPaper).
+		Help("A permutation test, or the method of the IRIS paper.")
 	alpha := form.Text("α", "", "the default").Help("The chance of refusing an honest endpoint.")
 	delta := form.Text("δ", "", "the default").Help("The chance of verifying a diluted one.")
 	return m.openForm(form.Form{
@@ -102,7 +115,9 @@ func (m *model) askPlan(claims []app.PlanRequest) tea.Cmd {
 	}, "plan", func() (tea.Cmd, error) {
 		a, req := m.app, claims[claimed.Index()]
 		req.Mode, req.Method, req.Against = core.Mode(mode.Value()), core.Method(method.Value()), against.List()
-		if err := cmp.Or(epsilon.Float(&req.Epsilon), queries.Int(&req.Queries), alpha.Float(&req.Alpha), delta.Float(&req.Delta)); err != nil {
+		if err := cmp.Or(
+			epsilon.Float(&req.Epsilon), queries.Int(&req.Queries), alpha.Float(&req.Alpha), delta.Float(&req.Delta),
+		); err != nil {
 			return nil, err
 		}
 		return m.startStoreTask("Planning", func(context.Context) (modelChange, error) {
@@ -135,7 +150,8 @@ func (m *model) audit(chosen []app.RosterEntry) tea.Cmd {
 func (m *model) auditPlanned() tea.Cmd {
 	selected, _ := m.endpoints.Selected()
 	p := m.plan
-	return m.askAudit([]string{p.ID}, []string{p.Claimed + ", " + screen.Count(p.Queries, "query")}, textIf(selected.LLM && selected.Trusted == "", selected.Spelling))
+	return m.askAudit([]string{p.ID}, []string{p.Claimed + ", " + screen.Count(p.Queries, "query")},
+		textIf(selected.LLM && selected.Trusted == "", selected.Spelling))
 }
 
 func sequentialField() *form.Field {
@@ -145,16 +161,23 @@ func sequentialField() *form.Field {
 func (m *model) askAudit(ids, summaries []string, suspect string) tea.Cmd {
 	endpoint := form.Text("Suspect", suspect, "").Help("Such as openai:MODEL@https://example.com/v1,key=VAR")
 	plan := form.Choice("Plan", "", summaries...).Help("N on the endpoints screen makes another.")
-	control := form.Text("Control", "", "none").Help("A trusted endpoint of the claimed model, whose fresh answers must confirm a refusal.")
+	control := form.Text("Control", "", "none").
+		Help("A trusted endpoint of the claimed model, whose fresh answers must confirm a refusal.")
 	sequential, limits := sequentialField(), newSpendFields()
-	return m.openForm(form.Form{Title: "Audit a model", Fields: limits.after(endpoint, plan, sequential, control)}, openPaused, func() (tea.Cmd, error) {
-		a, req := m.app, app.AuditRequest{Plan: ids[plan.Index()]}
-		req.Suspect = app.Suspect{Endpoint: m.asTyped(endpoint.Value()), Sequential: sequential.On(), Control: control.Value()}
-		if err := limits.read(&req.ModelLimits); err != nil {
-			return nil, err
-		}
-		return m.startSession("Starting the audit", func(ctx context.Context) (*app.Live, error) { return a.Audit(ctx, req) }), nil
-	})
+	return m.openForm(
+		form.Form{Title: "Audit a model", Fields: limits.after(endpoint, plan, sequential, control)}, openPaused,
+		func() (tea.Cmd, error) {
+			a, req := m.app, app.AuditRequest{Plan: ids[plan.Index()]}
+			req.Suspect = app.Suspect{
+				Endpoint: m.asTyped(endpoint.Value()), Sequential: sequential.On(), Control: control.Value(),
+			}
+			if err := limits.read(&req.ModelLimits); err != nil {
+				return nil, err
+			}
+			return m.startSession("Starting the audit",
+				func(ctx context.Context) (*app.Live, error) { return a.Audit(ctx, req) }), nil
+		},
+	)
 }
 
 func (m *model) auditAgainst(chosen []app.RosterEntry) tea.Cmd {
@@ -162,17 +185,22 @@ func (m *model) auditAgainst(chosen []app.RosterEntry) tea.Cmd {
 	names := each(chosen, func(e app.RosterEntry) string { return e.Endpoint.String() })
 	probes, repeats, sequential, limits := probesField(), repeatsField(), sequentialField(), newSpendFields()
 	return m.openForm(form.Form{
-		Title:  "Enroll, plan and audit",
-		Intro:  "Suspect: " + names[last] + "\nClaimed: " + names[0] + textIf(last > 1, "\nMight stand in: "+strings.Join(names[1:last], ", ")),
+		Title: "Enroll, plan and audit",
+		Intro: "Suspect: " + names[last] + "\nClaimed: " + names[0] + textIf(last > 1,
+			"\nMight stand in: "+strings.Join(names[1:last], ", ")),
 		Fields: limits.after(probes, repeats, sequential),
 	}, openPaused, func() (tea.Cmd, error) {
 		a, spelled := m.app, m.spellings(chosen)
-		req := app.ReferenceAuditRequest{Reference: spelled[0], Against: spelled[1:last], Suspect: app.Suspect{Endpoint: spelled[last], Sequential: sequential.On()}}
+		req := app.ReferenceAuditRequest{
+			Reference: spelled[0], Against: spelled[1:last],
+			Suspect: app.Suspect{Endpoint: spelled[last], Sequential: sequential.On()},
+		}
 		req.Probes = probes.List()
 		if err := cmp.Or(repeats.Int(&req.Repeats), limits.read(&req.ModelLimits)); err != nil {
 			return nil, err
 		}
-		return m.startSession("Starting the enrolment", func(ctx context.Context) (*app.Live, error) { return a.AuditAgainst(ctx, req) }), nil
+		return m.startSession("Starting the enrolment",
+			func(ctx context.Context) (*app.Live, error) { return a.AuditAgainst(ctx, req) }), nil
 	})
 }
 
@@ -189,7 +217,8 @@ func (m *model) compare(pair []app.RosterEntry) tea.Cmd {
 		if err := cmp.Or(repeats.Int(&req.Repeats), limits.read(&req.ModelLimits)); err != nil {
 			return nil, err
 		}
-		return m.startSession("Starting the comparison", func(ctx context.Context) (*app.Live, error) { return a.Compare(ctx, req) }), nil
+		return m.startSession("Starting the comparison",
+			func(ctx context.Context) (*app.Live, error) { return a.Compare(ctx, req) }), nil
 	})
 }
 

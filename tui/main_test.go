@@ -50,7 +50,8 @@ func TestAPanicRestoresTheTerminal(t *testing.T) {
 	if _, err := c.Exit(); err != nil {
 		t.Fatal(err)
 	}
-	if out := c.Output(); !strings.Contains(out, "\x1b[?1049h") || !regexp.MustCompile(`Run returned: .*panic`).MatchString(out) {
+	if out := c.Output(); !strings.Contains(out, "\x1b[?1049h") ||
+		!regexp.MustCompile(`Run returned: .*panic`).MatchString(out) {
 		t.Errorf("wrote %q", out)
 	}
 	c.Look(func(screen *vt.Emulator) {

@@ -65,9 +65,13 @@ type model struct {
 }
 
 func newModel(ctx context.Context, a *app.App, config string) *model {
-	m := &model{app: a, config: config, work: newWorkers(ctx), after: afterDelay, actions: actionTable(), tab: onEndpoints, typed: map[string]string{}}
+	m := &model{
+		app: a, config: config, work: newWorkers(ctx), after: afterDelay, actions: actionTable(), tab: onEndpoints,
+		typed: map[string]string{},
+	}
 	m.endpoints.Zone, m.sessions.Zone = time.Local, time.Local
-	m.demos.Demos = each(app.Scenarios(), func(s app.Scenario) screen.Demo { return screen.Demo{Name: s.Name, Title: s.Title, Story: s.Story} })
+	m.demos.Demos = each(app.Scenarios(),
+		func(s app.Scenario) screen.Demo { return screen.Demo{Name: s.Name, Title: s.Title, Story: s.Story} })
 	return m
 }
 

@@ -57,7 +57,8 @@ func (d *dialog) draw(over draw.Block, s draw.Size) draw.Block {
 	room, hints := screen.DialogRoom(s), d.hints()
 	ends := slices.Compact([]screen.Hint{hints[0], hints[len(hints)-1]})
 	if d.failure != nil {
-		return screen.Dialog(over, d.form.Title, screen.Failure(wording.Reword(d.failure.Error()), wording.Reword(core.Remedy(d.failure)), room), ends, s)
+		return screen.Dialog(over, d.form.Title,
+			screen.Failure(wording.Reword(d.failure.Error()), wording.Reword(core.Remedy(d.failure)), room), ends, s)
 	}
 	return screen.Dialog(over, d.form.Title, d.form.Draw(room), ends, s)
 }
@@ -114,7 +115,8 @@ func (m *model) pageKey(name string) tea.Cmd {
 	default:
 		screenful, all := s.Inner().H-1, len(m.page.rows)
 		m.page.scroll(map[string]int{
-			"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -screenful, "pgdown": screenful, " ": screenful, "home": -all, "end": all,
+			"up": -1, "k": -1, "down": 1, "j": 1,
+			"pgup": -screenful, "pgdown": screenful, " ": screenful, "home": -all, "end": all,
 		}[name], s)
 	}
 	return nil

@@ -51,7 +51,10 @@ func (m *model) currentScreen() interface{ Draw(draw.Size) draw.Block } {
 	case onPlan:
 		return screen.Plan{Plan: m.plan.Reworded(wording)}
 	case onGates:
-		return screen.Gates{Own: w.head.Verification.Scoring, Scoring: w.scoring(), RuleResults: w.ruleResults, Candidate: w.candidate, Tool: w.tool}
+		return screen.Gates{
+			Own: w.head.Verification.Scoring, Scoring: w.scoring(), RuleResults: w.ruleResults, Candidate: w.candidate,
+			Tool: w.tool,
+		}
 	case onAdmission:
 		return w.admission()
 	case onEnrolment:
@@ -126,7 +129,8 @@ func (m *model) sentence() (core.Verdict, string) {
 	case onPlan:
 		return core.Undecided, screen.Plan{Plan: *m.plan}.Sentence()
 	case onDemos:
-		return core.Undecided, "Each demo starts built-in endpoints on this machine and judges them with the real engines. Nothing reaches the network."
+		return core.Undecided, "Each demo starts built-in endpoints on this machine and judges them with " +
+			"the real engines. Nothing reaches the network."
 	case onSessions:
 		s, _ := m.sessions.Selected()
 		return s.Verdict, s.Reason
@@ -181,7 +185,8 @@ func (m *model) footer(s draw.Size) draw.Block {
 	case m.dialog != nil:
 		return screen.Footer(m.dialog.hints(), nil, s)
 	case m.page != nil:
-		return screen.Footer([]screen.Hint{{Key: "↑↓", Does: "scroll"}, {Key: "esc", Does: "back"}}, []screen.Hint{quit}, s)
+		return screen.Footer([]screen.Hint{{Key: "↑↓", Does: "scroll"}, {Key: "esc", Does: "back"}},
+			[]screen.Hint{quit}, s)
 	case m.filter != nil:
 		return screen.Footer([]screen.Hint{{Key: "enter", Does: "keep"}, {Key: "esc", Does: "clear"}}, nil, s)
 	}

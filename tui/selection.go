@@ -20,7 +20,10 @@ type selection struct {
 }
 
 func (w *activeSession) run() screen.Run {
-	return screen.Run{Snapshot: w.shown, Candidate: w.candidate, Tool: w.tool, Filter: w.filter, Exchange: w.exchange, Story: w.story, Scroll: w.scroll}
+	return screen.Run{
+		Snapshot: w.shown, Candidate: w.candidate, Tool: w.tool, Filter: w.filter, Exchange: w.exchange, Story: w.story,
+		Scroll: w.scroll,
+	}
 }
 
 func (w *activeSession) admission() screen.Admission {
@@ -128,9 +131,11 @@ func clamp(i, n int) int { return max(min(i, n-1), 0) }
 func (m *model) move(by int) tea.Cmd {
 	switch w := m.active; m.screen() {
 	case onEndpoints:
-		m.endpoints.Cursor = shift(each(m.endpoints.Rows(), func(e screen.Endpoint) string { return e.ID }), m.endpoints.Cursor, by)
+		m.endpoints.Cursor = shift(each(m.endpoints.Rows(), func(e screen.Endpoint) string { return e.ID }),
+			m.endpoints.Cursor, by)
 	case onSessions:
-		m.sessions.Cursor = shift(each(m.sessions.Rows(), func(s core.Session) string { return s.ID }), m.sessions.Cursor, by)
+		m.sessions.Cursor = shift(each(m.sessions.Rows(), func(s core.Session) string { return s.ID }),
+			m.sessions.Cursor, by)
 	case onDemos:
 		m.demos.Cursor = clamp(m.demos.Cursor+by, len(m.demos.Demos))
 	case onRun:

@@ -30,22 +30,27 @@ func (m *model) openSession() tea.Cmd {
 func (m *model) nameSession() tea.Cmd {
 	a, w := m.app, m.active
 	s, _ := m.session()
-	name, note := form.Text("Name", s.Name, "none").Help("It stands for the id "+s.ID+" on the command line too."), form.Text("Note", s.Note, "none")
-	return m.openForm(form.Form{Title: "Name the session", Fields: []*form.Field{name, note}}, "save", func() (tea.Cmd, error) {
-		name, note := name.Value(), note.Value()
-		return m.startStoreTask("Saving", func(context.Context) (modelChange, error) {
-			err := a.Label(s.ID, name, note)
-			if err == nil && w != nil {
-				err = w.live.Label(name, note)
-			}
-			return func(m *model) tea.Cmd {
-				if w != nil {
-					w.head.Session.Name, w.head.Session.Note = name, note
+	name, note := form.Text("Name", s.Name, "none").
+		Help("It stands for the id "+s.ID+" on the command line too."),
+		form.Text("Note", s.Note, "none")
+	return m.openForm(
+		form.Form{Title: "Name the session", Fields: []*form.Field{name, note}}, "save",
+		func() (tea.Cmd, error) {
+			name, note := name.Value(), note.Value()
+			return m.startStoreTask("Saving", func(context.Context) (modelChange, error) {
+				err := a.Label(s.ID, name, note)
+				if err == nil && w != nil {
+					err = w.live.Label(name, note)
 				}
-				return notifySuccess("Saved.")(m)
-			}, err
-		}), nil
-	})
+				return func(m *model) tea.Cmd {
+					if w != nil {
+						w.head.Session.Name, w.head.Session.Note = name, note
+					}
+					return notifySuccess("Saved.")(m)
+				}, err
+			}), nil
+		},
+	)
 }
 
 func (m *model) deleteSession() tea.Cmd {
@@ -56,7 +61,8 @@ func (m *model) deleteSession() tea.Cmd {
 	if next == s.ID {
 		next = shift(ids, s.ID, -1)
 	}
-	question := fmt.Sprintf("The %s session %s, of %s, goes for good with its log of %s. References stay.", s.Kind, cmp.Or(s.Name, s.ID), s.Subject, screen.Count(s.Calls, "call"))
+	question := fmt.Sprintf("The %s session %s, of %s, goes for good with its log of %s. References stay.", s.Kind,
+		cmp.Or(s.Name, s.ID), s.Subject, screen.Count(s.Calls, "call"))
 	return m.confirm("Delete the session?", question, "delete", func() tea.Cmd {
 		return m.startStoreTask("Deleting", func(context.Context) (modelChange, error) {
 			return func(m *model) tea.Cmd {

@@ -65,7 +65,8 @@ func TestAKeyThatCannotActSaysWhy(t *testing.T) {
 }
 
 func TestAPinnedSelectionStaysWhileTheRunMovesOn(t *testing.T) {
-	h := newHarness(t, scriptedVerification(plainly, 3, 4, 59)).press("n tab down finish").sees("› read_file", "▸ files-august")
+	h := newHarness(t, scriptedVerification(plainly, 3, 4, 59)).press("n tab down finish").
+		sees("› read_file", "▸ files-august")
 	h.press("f").sees("› move_file", "Witness #21")
 	h.press("/ mirror enter").sees("▸ mirror-2").misses("files-july")
 }
@@ -122,7 +123,9 @@ func TestAStepOfASessionThatWasLeftIsDropped(t *testing.T) {
 }
 
 func TestTheThemeFollowsTheTerminalsAnswer(t *testing.T) {
-	for answer, light := range map[string]bool{"11;rgb:ffff/fefe/f0f0": true, "11;rgb:1e/1e/2e": false, "11;nonsense": false} {
+	for answer, light := range map[string]bool{
+		"11;rgb:ffff/fefe/f0f0": true, "11;rgb:1e/1e/2e": false, "11;nonsense": false,
+	} {
 		live := scriptedVerification(plainly, 2, 1, 59)
 		h := newHarness(t, live)
 		h.terminal.awaitsAnswer, h.terminal.profile = true, termenv.TrueColor
@@ -139,7 +142,8 @@ func TestTheThemeFollowsTheTerminalsAnswer(t *testing.T) {
 }
 
 func TestAnUnknownThemeIsAnError(t *testing.T) {
-	if _, err := newTerminalTheme("sepia", termenv.ANSI, ""); err == nil || !strings.Contains(core.Remedy(err), "light") {
+	if _, err := newTerminalTheme("sepia", termenv.ANSI, ""); err == nil ||
+		!strings.Contains(core.Remedy(err), "light") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -72,7 +72,8 @@ func (m *model) setStored(s stored, err error) {
 	m.sessions.Versions = slices.Concat(s.versions[core.ArtifactReference], s.versions[core.ArtifactLibrary])
 
 	e := &m.endpoints
-	e.Endpoints, e.Problems, e.Loaded = each(s.roster.Entries, s.row), each(each(s.roster.Problems, error.Error), wording.Reword), true
+	e.Endpoints, e.Problems, e.Loaded = each(s.roster.Entries, s.row), each(each(s.roster.Problems, error.Error),
+		wording.Reword), true
 	e.StoreIsEmpty = len(s.sessions)+len(m.sessions.Versions) == 0
 	e.Marked = slices.DeleteFunc(e.Marked, func(id string) bool {
 		_, listed := s.entry(id)
@@ -92,8 +93,10 @@ func entryID(e app.RosterEntry) string {
 func (s stored) row(e app.RosterEntry) screen.Endpoint {
 	row := screen.Endpoint{
 		ID: entryID(e), Name: e.Endpoint.String(), Spelling: e.Endpoint.Spelling(), Source: e.Endpoint.Source,
-		Transport: cmp.Or(string(e.Endpoint.Transport), "guard"), LLM: e.Endpoint.IsLLM(), Disabled: e.Endpoint.Disabled,
-		Trusted: e.Reference, Changed: e.Changed, Last: e.Last, Verdict: e.Verdict,
+		Transport: cmp.Or(string(e.Endpoint.Transport), "guard"),
+		LLM:       e.Endpoint.IsLLM(), Disabled: e.Endpoint.Disabled, Trusted: e.Reference, Changed: e.Changed,
+		Last:    e.Last,
+		Verdict: e.Verdict,
 	}
 	if e.Endpoint.Name == "" {
 		row.Name, row.Source = cmp.Or(e.Reference, row.Name), cmp.Or(textIf(e.Typed, "typed"), "its reference")
@@ -134,9 +137,16 @@ func (m *model) endpointAdvice() string {
 	case !ok:
 		return "Nothing is started until you ask for it."
 	case n > 1 && e.LLM:
-		return fmt.Sprintf("%d models are marked: a enrolls them together, v audits the last against the others, and D compares two.", n)
+		return fmt.Sprintf(
+			"%d models are marked: a enrolls them together, v audits the last against the others, and D compares two.",
+			n,
+		)
 	case n > 1:
-		return fmt.Sprintf("%d servers are marked: v sends them all the same probes, and selects the one that behaves as a reference did.", n)
+		return fmt.Sprintf(
+			"%d servers are marked: v sends them all the same probes, and selects the "+
+				"one that behaves as a reference did.",
+			n,
+		)
 	case e.Changed:
 		return "Its command is not the one that was admitted. v shows the change, and asks before it starts anything."
 	case e.Verdict != core.Undecided:
@@ -146,10 +156,12 @@ func (m *model) endpointAdvice() string {
 	case e.Trusted != "":
 		return "Its behaviour is on record. v checks that it still behaves so."
 	}
-	return "If you trust this server, a admits it: its behaviour today becomes a reference. If you doubt it, v verifies it against one."
+	return "If you trust this server, a admits it: its behaviour today becomes a reference. If " +
+		"you doubt it, v verifies it against one."
 }
 
 func (m *model) startDemo() tea.Cmd {
 	a, name := m.app, m.demos.Demos[m.demos.Cursor].Name
-	return m.startSession("Recording the trusted side", func(ctx context.Context) (*app.Live, error) { return a.Demo(ctx, name, nil) })
+	return m.startSession("Recording the trusted side",
+		func(ctx context.Context) (*app.Live, error) { return a.Demo(ctx, name, nil) })
 }

@@ -73,7 +73,8 @@ func (l *terminalTheme) readAnswer(key tea.KeyMsg) bool {
 		return true
 	}
 	l.answerText += name
-	l.inAnswer = len(l.answerText) < 40 && (strings.HasPrefix(l.answerText, backgroundAnswer) || strings.HasPrefix(backgroundAnswer, l.answerText))
+	l.inAnswer = len(l.answerText) < 40 &&
+		(strings.HasPrefix(l.answerText, backgroundAnswer) || strings.HasPrefix(backgroundAnswer, l.answerText))
 	return l.inAnswer
 }
 

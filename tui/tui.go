@@ -44,13 +44,17 @@ func Run(ctx context.Context, a *app.App, o Options) (err error) {
 		m.showSession(m.work.closeOnExit(o.Live))
 	}
 
-	if m.terminal, err = newTerminalTheme(o.Theme, termenv.NewOutput(os.Stdout).EnvColorProfile(), os.Getenv("COLORFGBG")); err != nil {
+	if m.terminal, err = newTerminalTheme(
+		o.Theme, termenv.NewOutput(os.Stdout).EnvColorProfile(), os.Getenv("COLORFGBG"),
+	); err != nil {
 		return err
 	}
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
-		return core.WithRemedy(errors.New("the UI needs a terminal"), "run it in one, or use a command from `inspect --help`; a demo takes --headless")
+		return core.WithRemedy(errors.New("the UI needs a terminal"),
+			"run it in one, or use a command from `inspect --help`; a demo takes --headless")
 	}
-	program := tea.NewProgram(m, tea.WithoutSignalHandler(), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(framesPerSecond))
+	program := tea.NewProgram(m, tea.WithoutSignalHandler(), tea.WithAltScreen(), tea.WithMouseCellMotion(),
+		tea.WithFPS(framesPerSecond))
 	// Cancelling Bubble Tea's own context would close its input under its reader.
 	defer context.AfterFunc(ctx, program.Quit)()
 	if _, err := program.Run(); err != nil && ctx.Err() == nil {

@@ -18,14 +18,20 @@ import (
 
 func (m *model) verify(suspects []app.RosterEntry) tea.Cmd {
 	own := cmp.Or(each(suspects, func(e app.RosterEntry) string { return e.Reference })...)
-	reference := form.Choice("Reference", own, m.stored.names(core.ArtifactReference)...).Help("The recorded behaviour to compare with.")
+	reference := form.Choice("Reference", own, m.stored.names(core.ArtifactReference)...).
+		Help("The recorded behaviour to compare with.")
 	sandboxed := func() bool { return slices.Contains(m.stored.roster.Sandboxed, reference.Value()) }
-	sandbox := sandboxField(sandboxed() && !slices.ContainsFunc(suspects, isRemote)).Help("A reference that was admitted in the sandbox is always verified in it.")
+	sandbox := sandboxField(sandboxed() && !slices.ContainsFunc(suspects, isRemote)).
+		Help("A reference that was admitted in the sandbox is always verified in it.")
 	tools := form.Text("Tools", "", "all that were admitted").Help("The tools to check, with commas between them.")
-	rule := form.Choice("Rule", "", core.Rules()...).Help("How to decide. The gates screen shows every rule afterwards.")
-	compare := form.Choice("Comparison", "", core.Comparisons()...).Help("How to measure the distance between two replies.")
-	resolution := form.Text("Resolution", "", "the default").Help("The share of probes that may differ unseen, such as 0.05.")
-	control := form.Text("Control", "", "none").Help("A trusted endpoint to ask each witness again: live data is not drift.")
+	rule := form.Choice("Rule", "", core.Rules()...).
+		Help("How to decide. The gates screen shows every rule afterwards.")
+	compare := form.Choice("Comparison", "", core.Comparisons()...).
+		Help("How to measure the distance between two replies.")
+	resolution := form.Text("Resolution", "", "the default").
+		Help("The share of probes that may differ unseen, such as 0.05.")
+	control := form.Text("Control", "", "none").
+		Help("A trusted endpoint to ask each witness again: live data is not drift.")
 	renamed := form.Text("Renamed", "", "none").Help("Tools that have new names, as OLD=NEW with commas between them.")
 	cards := form.Toggle("Cards", true, "a changed description or schema refuses")
 	header, budget := headerField(), budgetField()
@@ -40,7 +46,8 @@ func (m *model) verify(suspects []app.RosterEntry) tea.Cmd {
 	return m.openForm(form.Form{
 		Title: "Verify " + title, Fields: fields,
 		Warning: func() string {
-			return textIf(!sandbox.On() && !sandboxed() && slices.ContainsFunc(suspects, isLocal), "This starts a suspect. "+unconfinedWarning)
+			return textIf(!sandbox.On() && !sandboxed() && slices.ContainsFunc(suspects, isLocal),
+				"This starts a suspect. "+unconfinedWarning)
 		},
 	}, openPaused, func() (tea.Cmd, error) {
 		req := app.VerifyRequest{
@@ -58,10 +65,13 @@ func (m *model) verify(suspects []app.RosterEntry) tea.Cmd {
 			return nil, err
 		}
 		a := m.app
-		return m.startSessionWithConsent("Starting the verification", func(ctx context.Context, accepted bool) (*app.Live, error) {
-			req.AcceptChanged = accepted
-			return a.Verify(ctx, req)
-		}), nil
+		return m.startSessionWithConsent(
+			"Starting the verification",
+			func(ctx context.Context, accepted bool) (*app.Live, error) {
+				req.AcceptChanged = accepted
+				return a.Verify(ctx, req)
+			},
+		), nil
 	})
 }
 
@@ -79,7 +89,9 @@ func renames(pairs []string) (map[string]string, error) {
 
 // startSessionWithConsent is startSession for a config entry, which is started under a
 // changed command only if the operator agrees.
-func (m *model) startSessionWithConsent(doing string, open func(ctx context.Context, accepted bool) (*app.Live, error), then ...modelChange) tea.Cmd {
+func (m *model) startSessionWithConsent(
+	doing string, open func(ctx context.Context, accepted bool) (*app.Live, error), then ...modelChange,
+) tea.Cmd {
 	work := m.work
 	return m.startTask(doing, func(ctx context.Context) (modelChange, error) {
 		live, err := open(ctx, false)
@@ -88,7 +100,9 @@ func (m *model) startSessionWithConsent(doing string, open func(ctx context.Cont
 		}
 		return func(m *model) tea.Cmd {
 			return m.confirm("Start a changed command?", err.Error(), "start it", func() tea.Cmd {
-				return m.startSession(doing, func(ctx context.Context) (*app.Live, error) { return open(ctx, true) }, then...)
+				return m.startSession(
+					doing, func(ctx context.Context) (*app.Live, error) { return open(ctx, true) },
+					then...)
 			})
 		}, nil
 	})
@@ -100,7 +114,8 @@ func (m *model) verifyAdmitted() tea.Cmd {
 }
 
 func (m *model) entriesOf(reference string) []app.RosterEntry {
-	return slices.DeleteFunc(slices.Clone(m.stored.roster.Entries), func(e app.RosterEntry) bool { return e.Reference != reference })
+	return slices.DeleteFunc(slices.Clone(m.stored.roster.Entries),
+		func(e app.RosterEntry) bool { return e.Reference != reference })
 }
 
 // approve asks whether to trust what the selected candidate did in a verification.
@@ -110,7 +125,8 @@ func (m *model) approve() tea.Cmd {
 	}
 	a := m.app
 	selected, _ := m.sessions.Selected()
-	return m.startSession("Opening the session", func(context.Context) (*app.Live, error) { return a.Open(selected.ID) },
+	return m.startSession("Opening the session",
+		func(context.Context) (*app.Live, error) { return a.Open(selected.ID) },
 		func(m *model) tea.Cmd { return m.askApproval(m.active.head, m.active.candidate) })
 }
 
@@ -119,17 +135,26 @@ func (m *model) askApproval(snap core.Snapshot, candidate int) tea.Cmd {
 	c := v.Candidates[candidate]
 	v.Candidates, snap.Verification = []core.Candidate{c}, &v
 	req := app.ApproveRequest{Name: v.Reference, Endpoint: m.asTyped(c.Endpoint), Config: m.config}.After(snap)
-	if slices.ContainsFunc(m.entriesOf(v.Reference), func(e app.RosterEntry) bool { return e.Endpoint.Name == "" && e.Spelling == c.Endpoint }) {
+	isAdmitted := func(e app.RosterEntry) bool { return e.Endpoint.Name == "" && e.Spelling == c.Endpoint }
+	if slices.ContainsFunc(m.entriesOf(v.Reference), isAdmitted) {
 		req.Endpoint = "" // the admitted one, with its headers
 	}
 	a := m.app
-	question := fmt.Sprintf("It is probed afresh, and how it behaves now becomes the next version of %s. Earlier versions are kept.%s\n\nFound: %s\n\nEndpoint: %s",
-		v.Reference, textIf(!slices.Contains(m.stored.roster.Sandboxed, v.Reference), " It runs without the sandbox."), c.Reason, c.Endpoint)
+	question := fmt.Sprintf(
+		"It is probed afresh, and how it behaves now becomes the next version of %s. Earlier "+
+			"versions are kept.%s\n\nFound: %s\n\nEndpoint: %s",
+		v.Reference, textIf(!slices.Contains(m.stored.roster.Sandboxed, v.Reference), " It runs without the sandbox."),
+		c.Reason, c.Endpoint,
+	)
 	return m.confirm("Trust this as the new "+v.Reference+"?", question, "approve", func() tea.Cmd {
-		return m.startSessionWithConsent("Starting the approval", func(ctx context.Context, accepted bool) (*app.Live, error) {
-			req.AcceptChanged = accepted
-			return a.Approve(ctx, req)
-		}, (*model).stepOnce)
+		return m.startSessionWithConsent(
+			"Starting the approval",
+			func(ctx context.Context, accepted bool) (*app.Live, error) {
+				req.AcceptChanged = accepted
+				return a.Approve(ctx, req)
+			},
+			(*model).stepOnce,
+		)
 	})
 }
 
@@ -142,7 +167,8 @@ func (m *model) diff(pair []app.RosterEntry) tea.Cmd {
 		Intro:  "Trusted: " + pair[0].Endpoint.String() + "\nSuspect: " + pair[1].Endpoint.String(),
 		Fields: []*form.Field{sandbox, tools, budget},
 		Warning: func() string {
-			return textIf(!sandbox.On() && slices.ContainsFunc(pair, isLocal), "This starts a suspect. "+unconfinedWarning)
+			return textIf(!sandbox.On() && slices.ContainsFunc(pair, isLocal),
+				"This starts a suspect. "+unconfinedWarning)
 		},
 	}, "list the tools", func() (tea.Cmd, error) {
 		a, spelled := m.app, m.spellings(pair)
@@ -153,6 +179,7 @@ func (m *model) diff(pair []app.RosterEntry) tea.Cmd {
 		if err := budget.Int(&req.Old.Budget); err != nil {
 			return nil, err
 		}
-		return m.startSession("Starting the diff", func(ctx context.Context) (*app.Live, error) { return a.Diff(ctx, req) }, (*model).stepOnce), nil
+		return m.startSession("Starting the diff",
+			func(ctx context.Context) (*app.Live, error) { return a.Diff(ctx, req) }, (*model).stepOnce), nil
 	})
 }

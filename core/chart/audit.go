@@ -51,13 +51,18 @@ func evidenceFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	}
 	return &figure{
 		title: "Evidence against " + claimedName(snap), subtitle: view.Of(snap).Headline(), bodyHeight: s.plotHeight(),
-		legend: []legendEntry{{clip(s.small(), a.Endpoint, 0.45*s.innerWidth()), series(0)}, {gate, threshold()}, {"even odds", guide()}},
+		legend: []legendEntry{
+			{clip(s.small(), a.Endpoint, 0.45*s.innerWidth()), series(0)}, {gate, threshold()}, {"even odds", guide()},
+		},
 		body: func(c draw.Canvas) {
-			s.axes(c, answersAxis(a), linearAxis("Odds against it (powers of ten)", low, high, 0, number), func(f frame) {
-				f.horizontal(guide(), 0)
-				f.horizontal(threshold(), a.Threshold)
-				f.line(series(0), points)
-			})
+			s.axes(
+				c, answersAxis(a), linearAxis("Odds against it (powers of ten)", low, high, 0, number),
+				func(f frame) {
+					f.horizontal(guide(), 0)
+					f.horizontal(threshold(), a.Threshold)
+					f.line(series(0), points)
+				},
+			)
 		},
 	}, nil
 }
@@ -66,7 +71,9 @@ func evidenceFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 func fractionFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	a, interval := snap.Audit, mark{color: pale(blue), area: true}
 	share, bounds, source := view.Of(snap).Fraction()
-	f := &figure{title: "Share of answers from " + source, subtitle: view.Of(snap).Headline(), bodyHeight: s.plotHeight()}
+	f := &figure{
+		title: "Share of answers from " + source, subtitle: view.Of(snap).Headline(), bodyHeight: s.plotHeight(),
+	}
 	f.legend = []legendEntry{{"estimate: " + share, series(0)}, {"95% interval: " + bounds, interval}}
 	line := func(p core.EvidencePoint) float64 { return p.Fraction.Estimate }
 	if bounds == "" {
@@ -79,7 +86,8 @@ func fractionFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	}
 	f.body = func(c draw.Canvas) {
 		s.axes(c, answersAxis(a), linearAxis("Share of answers", 0, 1, 0, prose.Percent), func(f frame) {
-			f.band(interval, byAnswer(a, func(p core.EvidencePoint) float64 { return p.Fraction.Low }), byAnswer(a, func(p core.EvidencePoint) float64 { return p.Fraction.High }))
+			f.band(interval, byAnswer(a, func(p core.EvidencePoint) float64 { return p.Fraction.Low }),
+				byAnswer(a, func(p core.EvidencePoint) float64 { return p.Fraction.High }))
 			if planned {
 				f.horizontal(threshold(), a.Plan.Epsilon)
 			}
@@ -113,7 +121,8 @@ func bars(all []view.AnswerShare, most int) []view.AnswerShare {
 // answersFigure plots the suspect's answers beside the reference's, with a panel for each probe.
 func answersFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	asked := func(h core.Histogram) int { _, _, suspect := view.Of(snap).Shares(h); return suspect }
-	histograms := slices.DeleteFunc(slices.Clone(snap.Audit.Histograms), func(h core.Histogram) bool { return asked(h) == 0 })
+	histograms := slices.DeleteFunc(slices.Clone(snap.Audit.Histograms),
+		func(h core.Histogram) bool { return asked(h) == 0 })
 	if len(histograms) == 0 {
 		return nil, errNothingToPlot(snap)
 	}
@@ -124,7 +133,9 @@ func answersFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 		legend: []legendEntry{{"left: reference, " + names[0], trusted}, {"right: suspect, " + names[1], suspect}},
 	}
 	if snap.Session.Kind == core.KindCompare {
-		f.title, f.legend = "Answers of two endpoints", []legendEntry{{"left: " + names[0], trusted}, {"right: " + names[1], suspect}}
+		f.title, f.legend = "Answers of two endpoints", []legendEntry{
+			{"left: " + names[0], trusted}, {"right: " + names[1], suspect},
+		}
 	}
 	if most := s.itemLimit(6, 2); len(histograms) > most {
 		slices.SortStableFunc(histograms, func(a, b core.Histogram) int { return asked(b) - asked(a) })
@@ -136,7 +147,8 @@ func answersFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 		for i, panel := range s.panels(c, len(histograms), columns) {
 			h := histograms[i]
 			shares, _, _ := view.Of(snap).Shares(h)
-			s.histogram(s.caption(panel, h.Probe+", "+prose.Counted(asked(h), "answer")), bars(shares, 24/columns), trusted, suspect)
+			s.histogram(s.caption(panel, h.Probe+", "+prose.Counted(asked(h), "answer")), bars(shares, 24/columns),
+				trusted, suspect)
 		}
 	}
 	return f, nil

@@ -31,7 +31,8 @@ func linearAxis(label string, low, high, least float64, format func(float64) str
 	high = max(high, low+least, low+1e-3)
 	rough := max((high-low)/6, least)
 	step := math.Pow(10, math.Floor(math.Log10(rough)))
-	step *= []float64{1, 2, 5, 10}[slices.IndexFunc([]float64{1, 2, 5, math.Inf(1)}, func(m float64) bool { return m*step >= rough*(1-1e-9) })]
+	enough := func(multiple float64) bool { return multiple*step >= rough*(1-1e-9) }
+	step *= []float64{1, 2, 5, 10}[slices.IndexFunc([]float64{1, 2, 5, math.Inf(1)}, enough)]
 	pad := (high - low) * 0.02
 	a := axis{label: label, min: low - pad, max: high + pad}
 	for i := math.Ceil(a.min / step); i*step <= a.max; i++ {

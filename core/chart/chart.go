@@ -70,7 +70,8 @@ func kinds() []kind {
 		{"tail", audit(func(a *core.Audit) bool { return len(tailPairs(a.Plan)) > 0 }), tailFigure},
 		{"gallery", hasGallery, galleryFigure},
 		{"drift", func(s core.Snapshot) bool {
-			return s.Session.Subject != "" && slices.Contains([]core.Kind{core.KindAdmit, core.KindVerify, core.KindAudit}, s.Session.Kind)
+			return s.Session.Subject != "" &&
+				slices.Contains([]core.Kind{core.KindAdmit, core.KindVerify, core.KindAudit}, s.Session.Kind)
 		}, driftFigure},
 	}
 }
@@ -90,7 +91,8 @@ func Kinds(s core.Snapshot) []string {
 func Draw(s core.Snapshot, format Format, o Options) ([]byte, error) {
 	s = s.Reworded(nil)
 	if !slices.Contains([]Format{PNG, SVG, PDF}, format) {
-		return nil, core.WithRemedy(fmt.Errorf("cannot write a plot as %q", format), "name a file that ends in .png, .svg or .pdf")
+		return nil, core.WithRemedy(fmt.Errorf("cannot write a plot as %q", format),
+			"name a file that ends in .png, .svg or .pdf")
 	}
 	k, err := choose(s, o.Kind)
 	if err != nil {
@@ -132,20 +134,24 @@ func choose(s core.Snapshot, name string) (kind, error) {
 	case len(fitting) == 0:
 		return kind{}, errNothingToPlot(s)
 	case known:
-		return kind{}, core.WithRemedy(fmt.Errorf("this session has no data for the plot %q", name), "its plots are "+strings.Join(fitting, ", "))
+		return kind{}, core.WithRemedy(fmt.Errorf("this session has no data for the plot %q", name),
+			"its plots are "+strings.Join(fitting, ", "))
 	}
-	return kind{}, core.WithRemedy(fmt.Errorf("there is no plot %q", name), "this session's plots are "+strings.Join(fitting, ", "))
+	return kind{}, core.WithRemedy(fmt.Errorf("there is no plot %q", name),
+		"this session's plots are "+strings.Join(fitting, ", "))
 }
 
 func errNothingToPlot(s core.Snapshot) error {
-	return core.WithRemedy(fmt.Errorf("there is nothing to plot at step %d", s.Step), "plot a later step, or resume the session")
+	return core.WithRemedy(fmt.Errorf("there is nothing to plot at step %d", s.Step),
+		"plot a later step, or resume the session")
 }
 
 // footer says where a plot came from, since it will be pasted far from there.
 func footer(s core.Snapshot, kind string) string {
 	parts := []string{"Touchstone"}
 	if s.Session.ID != "" && kind != "drift" {
-		parts = append(parts, "session "+s.Session.ID, fmt.Sprint("step ", s.Step), s.Session.Started.UTC().Format("2006-01-02 15:04 UTC"))
+		parts = append(parts, "session "+s.Session.ID, fmt.Sprint("step ", s.Step),
+			s.Session.Started.UTC().Format("2006-01-02 15:04 UTC"))
 	}
 	if s.Audit != nil && s.Audit.Plan.ID != "" {
 		parts = append(parts, "plan "+s.Audit.Plan.ID)

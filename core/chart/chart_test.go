@@ -75,7 +75,8 @@ func textBoxes(t *testing.T, s core.Snapshot, o Options) (texts []string, boxes 
 			if verticalBar {
 				from, to = vg.Point{X: -to.Y, Y: from.X}, vg.Point{X: -from.Y, Y: to.X}
 			}
-			texts, boxes = append(texts, a.String), append(boxes, vg.Rectangle{Min: origin.Add(from), Max: origin.Add(to)})
+			texts, boxes = append(texts, a.String), append(boxes,
+				vg.Rectangle{Min: origin.Add(from), Max: origin.Add(to)})
 		}
 	}
 	return texts, boxes, whole
@@ -102,7 +103,9 @@ func TestNoTextIsClippedOrCovered(t *testing.T) {
 			eachPlot(t, m, func(t *testing.T, s core.Snapshot, o Options) {
 				drawn[o.Kind] = true
 				if *keep != "" {
-					if err := os.WriteFile(filepath.Join(*keep, name+"-"+filepath.Base(t.Name())+".png"), mustDraw(t, s, PNG, o), 0o644); err != nil {
+					if err := os.WriteFile(
+						filepath.Join(*keep, name+"-"+filepath.Base(t.Name())+".png"), mustDraw(t, s, PNG, o), 0o644,
+					); err != nil {
 						t.Fatal(err)
 					}
 				}
@@ -127,7 +130,8 @@ func TestMarkupStaysText(t *testing.T) {
 			} else if err != nil {
 				t.Fatal(err)
 			}
-			if element, ok := token.(xml.StartElement); ok && !slices.Contains([]string{"svg", "title", "g", "path", "text"}, element.Name.Local) {
+			if element, ok := token.(xml.StartElement); ok &&
+				!slices.Contains([]string{"svg", "title", "g", "path", "text"}, element.Name.Local) {
 				t.Fatalf("it has an element %s", element.Name.Local)
 			}
 			if data, ok := token.(xml.CharData); ok {
@@ -144,7 +148,8 @@ func TestFiguresThatAreNoNumbersAreNotDrawn(t *testing.T) {
 	for _, name := range []string{"nan", "inf"} {
 		eachPlot(t, samples()[name], func(t *testing.T, s core.Snapshot, o Options) {
 			for line := range strings.Lines(string(mustDraw(t, s, SVG, o))) {
-				if strings.HasPrefix(line, "<path") && (strings.Contains(line, "NaN") || strings.Contains(line, "Inf")) {
+				if strings.HasPrefix(line, "<path") &&
+					(strings.Contains(line, "NaN") || strings.Contains(line, "Inf")) {
 					t.Fatalf("%s: %.80s", name, line)
 				}
 			}
@@ -166,26 +171,33 @@ func TestFormats(t *testing.T) {
 // Whether or not a font for them is installed, two names never look alike.
 func TestEveryScriptIsDrawn(t *testing.T) {
 	picture := func(name string) []byte {
-		return mustDraw(t, core.Snapshot{Admission: &core.Admission{Tools: []core.AdmittedTool{{Tool: name}}}}, PNG, Options{})
+		return mustDraw(t, core.Snapshot{Admission: &core.Admission{Tools: []core.AdmittedTool{{Tool: name}}}}, PNG,
+			Options{})
 	}
 	if bytes.Equal(picture("文件"), picture("道具")) {
 		t.Error("two names give the same picture")
 	}
 	page := newPage(PNG, false)
-	if got := page.textHandler.drawable(font.DefaultCache.Lookup(page.plain().Font, 1), "a\U0010fffd"); got != "a<U+10FFFD>" {
+	if got := page.textHandler.drawable(
+		font.DefaultCache.Lookup(page.plain().Font, 1), "a\U0010fffd",
+	); got != "a<U+10FFFD>" {
 		t.Errorf("a character that no font has is drawn as %q", got)
 	}
 }
 
 func TestDataLiesWhereTheAxesSay(t *testing.T) {
-	f := frame{Canvas: draw.Canvas{Rectangle: vg.Rectangle{Max: vg.Point{X: 100, Y: 100}}}, x: axis{max: 1e5}, y: axis{min: -1, max: 1}}
+	f := frame{
+		Canvas: draw.Canvas{Rectangle: vg.Rectangle{Max: vg.Point{X: 100, Y: 100}}}, x: axis{max: 1e5},
+		y: axis{min: -1, max: 1},
+	}
 	points := make([]point, 1e5)
 	for i := range points {
 		points[i].x = float64(i)
 	}
 	points[25000].y, points[75000].y = 0.5, -7
 	placed := f.thinAndPlace(points)
-	if len(placed) > 2*maxLinePoints || !slices.Contains(placed, vg.Point{X: 25, Y: 75}) || !slices.Contains(placed, vg.Point{X: 75}) {
+	if len(placed) > 2*maxLinePoints || !slices.Contains(placed, vg.Point{X: 25, Y: 75}) ||
+		!slices.Contains(placed, vg.Point{X: 75}) {
 		t.Errorf("%d points were kept, and not both spikes", len(placed))
 	}
 }
@@ -195,7 +207,13 @@ func TestShortenKeepsWhatDiffers(t *testing.T) {
 	for _, c := range []struct{ names, want []string }{
 		{[]string{"a b", "a c"}, []string{"a b", "a c"}},
 		{[]string{"same", "same"}, []string{"same (1)", "same (2)"}},
-		{[]string{"cmd:npx -y @some-long-scope/files@1.0 {workspace}", "cmd:npx -y @some-long-scope/files@2.0 {workspace}"}, []string{"…files@1.0…", "…files@2.0…"}},
+		{
+			[]string{
+				"cmd:npx -y @some-long-scope/files@1.0 {workspace}",
+				"cmd:npx -y @some-long-scope/files@2.0 {workspace}",
+			},
+			[]string{"…files@1.0…", "…files@2.0…"},
+		},
 	} {
 		if got := shorten(style, c.names, 100); !slices.Equal(got, c.want) {
 			t.Errorf("got %q, want %q", got, c.want)
@@ -204,7 +222,14 @@ func TestShortenKeepsWhatDiffers(t *testing.T) {
 }
 
 func TestPoolingKeepsEveryAnswer(t *testing.T) {
-	shares, _, _ := view.View{}.Shares(core.Histogram{Bins: []core.Bin{{Value: "1", Reference: 1}, {Value: "2", Suspect: 4}, {Value: "3", Reference: 1}, {Value: "4", Reference: 2}}})
+	shares, _, _ := view.View{}.Shares(
+		core.Histogram{
+			Bins: []core.Bin{
+				{Value: "1", Reference: 1}, {Value: "2", Suspect: 4}, {Value: "3", Reference: 1},
+				{Value: "4", Reference: 2},
+			},
+		},
+	)
 	got := bars(shares, 3)
 	want := []view.AnswerShare{{Value: "2", Suspect: 1}, {Value: "4", Reference: 0.5}, {Value: "rest", Reference: 0.5}}
 	if !slices.Equal(got, want) {
@@ -219,7 +244,8 @@ func TestTheVerifiedCandidateIsNeverLeftOut(t *testing.T) {
 	s.Verification.Reference, s.Verification.Selected = "files", m.name(48)
 	for _, kind := range []string{"distances", "curve", "heatmap"} {
 		texts, _, _ := textBoxes(t, s, Options{Kind: kind, Slide: true})
-		if all := strings.Join(texts, "\n"); !strings.Contains(all, m.name(48)) || !strings.Contains(all, "of 50 candidates") {
+		if all := strings.Join(texts, "\n"); !strings.Contains(all, m.name(48)) ||
+			!strings.Contains(all, "of 50 candidates") {
 			t.Errorf("%s shows %q", kind, texts)
 		}
 	}
@@ -241,7 +267,8 @@ func TestRefusals(t *testing.T) {
 		"no finished run": {s, SVG, Options{Kind: "drift", History: []core.Session{other}}},
 		"nothing to plot": {core.Snapshot{Verification: &core.Verification{}}, SVG, Options{}},
 	} {
-		if _, err := Draw(c.snapshot, c.format, c.options); err == nil || !strings.Contains(err.Error(), cause) || core.Remedy(err) == "" {
+		if _, err := Draw(c.snapshot, c.format, c.options); err == nil || !strings.Contains(err.Error(), cause) ||
+			core.Remedy(err) == "" {
 			t.Errorf("got %v, want %q with a remedy", err, cause)
 		}
 	}

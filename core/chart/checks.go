@@ -24,7 +24,8 @@ type check struct {
 // compareBySeverity orders checks from refused to skipped, and then by falling distance.
 func compareBySeverity(a, b check) int {
 	rank := func(c check) int {
-		return slices.Index([]core.Verdict{core.Refused, core.Abstained, core.Undecided, core.Verified, core.Skipped}, c.Verdict)
+		return slices.Index([]core.Verdict{core.Refused, core.Abstained, core.Undecided, core.Verified, core.Skipped},
+			c.Verdict)
 	}
 	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Distance, a.Distance))
 }
@@ -49,7 +50,8 @@ func checksOf(s core.Snapshot, tool string) ([]check, error) {
 	case len(tools) == 0:
 		return nil, errNothingToPlot(s)
 	}
-	return nil, core.WithRemedy(fmt.Errorf("this session has no tool %q", tool), "its tools are "+strings.Join(tools, ", "))
+	return nil, core.WithRemedy(fmt.Errorf("this session has no tool %q", tool),
+		"its tools are "+strings.Join(tools, ", "))
 }
 
 func (s page) candidateNames(v *core.Verification, room vg.Length) []string {
@@ -73,7 +75,9 @@ func distanceTitle(v *core.Verification) string {
 // keepWorstCandidates is keepWorst, but never leaves out the candidate that was selected.
 func keepWorstCandidates[T any](f *figure, v *core.Verification, all []T, n int, candidate func(T) int) []T {
 	kept := keepWorst(f, all, n, "candidates")
-	if i := slices.IndexFunc(all, func(item T) bool { return v.Candidates[candidate(item)].Endpoint == v.Selected }); i >= n {
+	if i := slices.IndexFunc(
+		all, func(item T) bool { return v.Candidates[candidate(item)].Endpoint == v.Selected },
+	); i >= n {
 		kept[n-1], f.note = all[i], fmt.Sprintf("the verified one and the worst %d of %d candidates", n-1, len(all))
 	}
 	return kept

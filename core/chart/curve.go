@@ -26,8 +26,11 @@ func curveFigure(s page, snap core.Snapshot, o Options) (*figure, error) {
 		}
 	}
 	v, tool := snap.Verification, plotted.Tool
-	f := &figure{title: distanceTitle(v) + " by probe: " + tool, subtitle: view.Of(snap).Headline(), bodyHeight: s.plotHeight()}
-	checks = keepWorstCandidates(f, v, slices.DeleteFunc(checks, func(c check) bool { return c.Tool != tool }), maxSeries, check.candidateIndex)
+	f := &figure{
+		title: distanceTitle(v) + " by probe: " + tool, subtitle: view.Of(snap).Headline(), bodyHeight: s.plotHeight(),
+	}
+	checks = keepWorstCandidates(f, v, slices.DeleteFunc(checks, func(c check) bool { return c.Tool != tool }),
+		maxSeries, check.candidateIndex)
 	slices.Reverse(checks) // the worst is drawn on top
 	marks := curveMarks(checks)
 
@@ -52,18 +55,23 @@ func curveFigure(s page, snap core.Snapshot, o Options) (*figure, error) {
 		f.legend = append(f.legend, legendEntry{"witness", witness})
 	}
 	f.body = func(c draw.Canvas) {
-		s.axes(c, countAxis("Probes answered", len(longest.Curve)), linearAxis(distanceLabel, 0, highest, 0, number), func(f frame) {
-			for i, c := range checks {
-				f.band(mark{color: pale(marks[i].color)}, c.curvePoints(func(p core.CurvePoint) float64 { return p.Low }), c.curvePoints(func(p core.CurvePoint) float64 { return p.High }))
-			}
-			if hasGate(longest) {
-				f.line(threshold(), longest.curvePoints(func(p core.CurvePoint) float64 { return p.Threshold }))
-			}
-			for i, c := range checks {
-				f.line(marks[i], c.curvePoints(func(p core.CurvePoint) float64 { return p.Distance }))
-				f.scatter(witness, c.witnessPoint())
-			}
-		})
+		s.axes(
+			c, countAxis("Probes answered", len(longest.Curve)), linearAxis(distanceLabel, 0, highest, 0, number),
+			func(f frame) {
+				for i, c := range checks {
+					f.band(mark{color: pale(marks[i].color)},
+						c.curvePoints(func(p core.CurvePoint) float64 { return p.Low }),
+						c.curvePoints(func(p core.CurvePoint) float64 { return p.High }))
+				}
+				if hasGate(longest) {
+					f.line(threshold(), longest.curvePoints(func(p core.CurvePoint) float64 { return p.Threshold }))
+				}
+				for i, c := range checks {
+					f.line(marks[i], c.curvePoints(func(p core.CurvePoint) float64 { return p.Distance }))
+					f.scatter(witness, c.witnessPoint())
+				}
+			},
+		)
 	}
 	return f, nil
 }

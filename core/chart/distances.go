@@ -53,7 +53,8 @@ func distancesFigure(s page, snap core.Snapshot, o Options) (*figure, error) {
 				if r.heading {
 					from := vg.Point{X: c.Min.X + 2*s.em, Y: f.at(0, y-0.45).Y}
 					fillBox(c, gridGrey, from, vg.Point{X: c.Max.X, Y: f.at(0, y+0.45).Y})
-					c.FillText(aligned(s.bold(0.9), text.XLeft, text.YCenter), vg.Point{X: from.X + s.em/2, Y: f.at(0, y).Y}, r.name)
+					c.FillText(aligned(s.bold(0.9), text.XLeft, text.YCenter),
+						vg.Point{X: from.X + s.em/2, Y: f.at(0, y).Y}, r.name)
 				}
 				if hasGate(r.check) {
 					gate.dot(s, f.Canvas, f.at(r.DistanceGate.Threshold, y))

@@ -18,7 +18,8 @@ func driftFigure(s page, snap core.Snapshot, o Options) (*figure, error) {
 	subject, kind, quantity, format := snap.Session.Subject, core.KindVerify, "Largest distance of any tool", number
 	audit := snap.Session.Kind == core.KindAudit && len(snap.Session.Endpoints) > 0
 	if audit { // its subject is a plan, which may have audited other endpoints too
-		subject, kind, quantity, format = snap.Session.Endpoints[0], core.KindAudit, "Estimated share from another model", prose.Percent
+		subject, kind = snap.Session.Endpoints[0], core.KindAudit
+		quantity, format = "Estimated share from another model", prose.Percent
 	}
 	runs := slices.DeleteFunc(slices.Clone(o.History), func(run core.Session) bool {
 		same := run.Subject == subject
@@ -28,7 +29,8 @@ func driftFigure(s page, snap core.Snapshot, o Options) (*figure, error) {
 		return !same || run.Kind != kind || !run.Done || run.Demo != snap.Session.Demo
 	})
 	if len(runs) == 0 {
-		return nil, core.WithRemedy(fmt.Errorf("%s has no finished run of %s to plot over time", subject, kind), fmt.Sprintf("run `%s` or `%s` first", remedy.Action(kind), remedy.Watch))
+		return nil, core.WithRemedy(fmt.Errorf("%s has no finished run of %s to plot over time", subject, kind),
+			fmt.Sprintf("run `%s` or `%s` first", remedy.Action(kind), remedy.Watch))
 	}
 	slices.SortStableFunc(runs, func(a, b core.Session) int { return a.Started.Compare(b.Started) })
 
@@ -42,7 +44,8 @@ func driftFigure(s page, snap core.Snapshot, o Options) (*figure, error) {
 	}
 	first, last := runs[0], runs[len(runs)-1]
 	f := &figure{title: "Drift over time: " + subject, legend: verdictEntries(occurs), bodyHeight: s.plotHeight()}
-	f.subtitle = fmt.Sprintf("%s. The last, at %s: %s.", prose.Counted(len(runs), "run"), last.Started.UTC().Format("2006-01-02 15:04 UTC"), last.Verdict)
+	f.subtitle = fmt.Sprintf("%s. The last, at %s: %s.", prose.Counted(len(runs), "run"),
+		last.Started.UTC().Format("2006-01-02 15:04 UTC"), last.Verdict)
 	f.body = func(c draw.Canvas) {
 		s.axes(c, timeAxis(first.Started, last.Started), linearAxis(quantity, 0, highest, 0, format), func(f frame) {
 			f.line(mark{color: muted, line: 0.8}, judged)
@@ -75,7 +78,9 @@ func timeAxis(first, last time.Time) axis {
 	case step >= time.Minute:
 		layout = "Jan 2, 15:04"
 	}
-	a := axis{label: "Time of the run (UTC)", min: float64(first.UnixMilli()) / 1e3, max: float64(last.UnixMilli()) / 1e3}
+	a := axis{
+		label: "Time of the run (UTC)", min: float64(first.UnixMilli()) / 1e3, max: float64(last.UnixMilli()) / 1e3,
+	}
 	for t := first.Truncate(step).Add(step); !t.After(last); t = t.Add(step) {
 		a.ticks = append(a.ticks, plot.Tick{Value: float64(t.Unix()), Label: t.Format(layout)})
 	}

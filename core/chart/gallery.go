@@ -61,7 +61,8 @@ func answersAcrossModels(v view.View, models []core.EnrolledModel) []answerAcros
 			for _, b := range shares {
 				i, ok := index[[2]string{h.Probe, b.Value}]
 				if !ok {
-					i, allAnswers = len(allAnswers), append(allAnswers, answerAcrossModels{h.Probe, b.Value, make([]float64, len(models))})
+					i, allAnswers = len(allAnswers), append(allAnswers,
+						answerAcrossModels{h.Probe, b.Value, make([]float64, len(models))})
 					index[[2]string{h.Probe, b.Value}] = i
 				}
 				allAnswers[i].shares[m] = b.Reference
@@ -74,9 +75,10 @@ func answersAcrossModels(v view.View, models []core.EnrolledModel) []answerAcros
 // answerGallery plots how often each model gives the answers on which the models differ most.
 func answerGallery(s page, snap core.Snapshot) (*figure, error) {
 	f := &figure{
-		title:    "Fingerprints of the library “" + snap.Enrolment.Library + "”",
-		subtitle: "How often each model gives the answers that tell most about it. Models with alike rows are hard to tell apart.",
-		legend:   shadeEntries("share of answers", prose.Percent),
+		title: "Fingerprints of the library “" + snap.Enrolment.Library + "”",
+		subtitle: "How often each model gives the answers that tell most about it. Models " +
+			"with alike rows are hard to tell apart.",
+		legend: shadeEntries("share of answers", prose.Percent),
 	}
 	models := keepFirst(f, snap.Enrolment.Models, s.itemLimit(60, 10))
 	allAnswers := answersAcrossModels(view.Of(snap), models)
@@ -99,7 +101,8 @@ func answerGallery(s page, snap core.Snapshot) (*figure, error) {
 	f.bodyHeight = s.rowsHeight(len(models)) + 0.8*room
 	f.body = func(c draw.Canvas) {
 		rows := categoryAxis("Model", shorten(s.small(), names, 0.25*s.innerWidth()), true)
-		s.grid(c, categoryAxis("Probe: answer", labels, false), rows, func(row, column int) cell { return cell{share: allAnswers[column].shares[row]} })
+		s.grid(c, categoryAxis("Probe: answer", labels, false), rows,
+			func(row, column int) cell { return cell{share: allAnswers[column].shares[row]} })
 	}
 	return f, nil
 }
@@ -108,9 +111,15 @@ func answerGallery(s page, snap core.Snapshot) (*figure, error) {
 func fibreGallery(s page, plan core.Plan) *figure {
 	above, below := mark{color: vermilion, line: 2}, mark{color: blue, line: 2}
 	f := &figure{
-		title:    "Fingerprints of the library “" + plan.Library + "”",
-		subtitle: fmt.Sprintf("Angle: one feature of the answers, the same for every model. Radius: its standard score across the models, from −%d at the centre to +%[1]d.", fibreLimit),
-		legend:   []legendEntry{{"outward: above the median", above}, {"inward: below it", below}, {"the median model", guide()}},
+		title: "Fingerprints of the library “" + plan.Library + "”",
+		subtitle: fmt.Sprintf(
+			"Angle: one feature of the answers, the same for every model. Radius: its standard score "+
+				"across the models, from −%d at the centre to +%[1]d.",
+			fibreLimit,
+		),
+		legend: []legendEntry{
+			{"outward: above the median", above}, {"inward: below it", below}, {"the median model", guide()},
+		},
 	}
 	prints := keepFirst(f, plan.Paper.Gallery, s.itemLimit(36, 10))
 	columns := min(len(prints), max(int(math.Ceil(math.Sqrt(float64(len(prints))))), 5))
@@ -133,7 +142,8 @@ func (s page) fibres(c draw.Canvas, scores []float64, above, below mark) {
 	radius := min(c.Size().X, c.Size().Y) / 2
 	at := func(turn, score float64) vg.Point {
 		sin, cos := math.Sincos(2 * math.Pi * turn)
-		return c.Center().Add(vg.Point{X: vg.Length(sin), Y: vg.Length(cos)}.Scale(radius * vg.Length(0.55+0.45*score/fibreLimit)))
+		return c.Center().
+			Add(vg.Point{X: vg.Length(sin), Y: vg.Length(cos)}.Scale(radius * vg.Length(0.55+0.45*score/fibreLimit)))
 	}
 	ring := func(m mark, score float64) {
 		points := make([]vg.Point, 73)

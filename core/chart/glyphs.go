@@ -71,18 +71,22 @@ func (g glyph) appendOutline(path vg.Path, origin vg.Point, size vg.Length) vg.P
 // scripts, best first. Their files stay open, and are read as glyphs are needed.
 var systemFonts = sync.OnceValue(func() []*sfnt.Font {
 	names := []string{
-		"notosanscjk-regular", "notosanscjk-vf", "sourcehansans-regular", "wqy-microhei", "wqy-zenhei", "droidsansfallbackfull",
-		"arial unicode", "hiragino sans gb", "applesdgothicneo", "msyh", "msgothic", "malgun", "seguisym", "dejavusans", "unifont",
+		"notosanscjk-regular", "notosanscjk-vf", "sourcehansans-regular", "wqy-microhei", "wqy-zenhei",
+		"droidsansfallbackfull", "arial unicode", "hiragino sans gb", "applesdgothicneo", "msyh", "msgothic", "malgun",
+		"seguisym", "dejavusans", "unifont",
 	}
 	found := make([]*sfnt.Font, len(names))
 	for _, dir := range xdg.FontDirs {
-		_ = filepath.WalkDir(dir, func(file string, _ fs.DirEntry, _ error) error { // a folder that cannot be read has no fonts
-			name := strings.ToLower(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
-			if i := slices.Index(names, name); i >= 0 && found[i] == nil {
-				found[i] = openFont(file)
-			}
-			return nil
-		})
+		_ = filepath.WalkDir(
+			dir,
+			func(file string, _ fs.DirEntry, _ error) error { // a folder that cannot be read has no fonts
+				name := strings.ToLower(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
+				if i := slices.Index(names, name); i >= 0 && found[i] == nil {
+					found[i] = openFont(file)
+				}
+				return nil
+			},
+		)
 	}
 	return slices.DeleteFunc(found, func(f *sfnt.Font) bool { return f == nil })
 })

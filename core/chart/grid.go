@@ -27,8 +27,14 @@ type shade struct {
 // zero, where most drift is.
 func shades() []shade {
 	return []shade{
-		{0, color.NRGBA{0xf0, 0xf5, 0xfa, 0xff}}, {0.02, color.NRGBA{0xc6, 0xdb, 0xef, 0xff}}, {0.05, color.NRGBA{0x9e, 0xca, 0xe1, 0xff}},
-		{0.2, color.NRGBA{0x5b, 0xa3, 0xd0, 0xff}}, {0.5, color.NRGBA{0x21, 0x71, 0xb5, 0xff}}, {1, color.NRGBA{0x08, 0x30, 0x6b, 0xff}},
+		{
+			0, color.NRGBA{0xf0, 0xf5, 0xfa, 0xff},
+		},
+		{0.02, color.NRGBA{0xc6, 0xdb, 0xef, 0xff}}, {0.05, color.NRGBA{0x9e, 0xca, 0xe1, 0xff}},
+		{
+			0.2, color.NRGBA{0x5b, 0xa3, 0xd0, 0xff},
+		},
+		{0.5, color.NRGBA{0x21, 0x71, 0xb5, 0xff}}, {1, color.NRGBA{0x08, 0x30, 0x6b, 0xff}},
 	}
 }
 
@@ -50,7 +56,8 @@ func (s page) grid(c draw.Canvas, columns, rows axis, at func(row, column int) c
 		for row := range rows.ticks {
 			for column := range columns.ticks {
 				x, y, gap := float64(column), -float64(row), vg.Point{X: s.em / 16, Y: s.em / 16}
-				s.cell(f.Canvas, at(row, column), vg.Rectangle{Min: f.at(x-0.5, y-0.5).Add(gap), Max: f.at(x+0.5, y+0.5).Sub(gap)})
+				s.cell(f.Canvas, at(row, column),
+					vg.Rectangle{Min: f.at(x-0.5, y-0.5).Add(gap), Max: f.at(x+0.5, y+0.5).Sub(gap)})
 			}
 		}
 	})

@@ -42,7 +42,8 @@ func clip(style text.Style, s string, room vg.Length) string {
 func wrap(style text.Style, s string, room vg.Length, most int) []string {
 	var lines []string
 	for words := strings.Fields(strings.Join(characters(s), "")); len(words) > 0; {
-		n := 1 + sort.Search(len(words)-1, func(n int) bool { return style.Width(strings.Join(words[:n+2], " ")) > room })
+		n := 1 + sort.Search(len(words)-1,
+			func(n int) bool { return style.Width(strings.Join(words[:n+2], " ")) > room })
 		if len(lines) == most-1 {
 			n = len(words)
 		}
@@ -55,7 +56,9 @@ func wrap(style text.Style, s string, room vg.Length, most int) []string {
 // that all of them begin and end with, as the commands of two releases do.
 func shorten(style text.Style, names []string, room vg.Length) []string {
 	short := slices.Clone(names)
-	if slices.ContainsFunc(names, func(name string) bool { return len(name) > maxLabelBytes || style.Width(name) > room }) {
+	if slices.ContainsFunc(
+		names, func(name string) bool { return len(name) > maxLabelBytes || style.Width(name) > room },
+	) {
 		short = withoutShared(names)
 	}
 	count := map[string]int{}
@@ -77,7 +80,8 @@ func withoutShared(names []string) []string {
 	}
 	before, after := names[0], names[0]
 	for _, name := range names {
-		for before != "" && (!strings.HasPrefix(name, before) || name == before || !strings.ContainsAny(before[len(before)-1:], " /")) {
+		for before != "" && (!strings.HasPrefix(name, before) || name == before ||
+			!strings.ContainsAny(before[len(before)-1:], " /")) {
 			before = before[:len(before)-1]
 		}
 	}

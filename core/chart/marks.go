@@ -44,7 +44,10 @@ type mark struct {
 
 // series returns the color and the shape of the i-th curve.
 func series(i int) mark {
-	shapes := []draw.GlyphDrawer{draw.CircleGlyph{}, draw.PyramidGlyph{}, draw.BoxGlyph{}, draw.RingGlyph{}, draw.TriangleGlyph{}, draw.SquareGlyph{}}
+	shapes := []draw.GlyphDrawer{
+		draw.CircleGlyph{}, draw.PyramidGlyph{}, draw.BoxGlyph{}, draw.RingGlyph{}, draw.TriangleGlyph{},
+		draw.SquareGlyph{},
+	}
 	return mark{color: seriesColors[i], line: 1.6, shape: shapes[i]}
 }
 

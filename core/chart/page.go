@@ -46,7 +46,10 @@ func newPage(format Format, slide bool) page {
 }
 
 func (s page) style(size vg.Length, textColor color.Color) text.Style {
-	return text.Style{Color: textColor, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size * s.em}, Handler: s.textHandler}
+	return text.Style{
+		Color: textColor, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size * s.em},
+		Handler: s.textHandler,
+	}
 }
 
 func (s page) plain() text.Style { return s.style(1, textColor) }

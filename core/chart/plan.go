@@ -40,19 +40,26 @@ func powerFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	plan, threat := snap.Audit.Plan, view.Of(snap).Threat()
 	points, most := byQueries(plan.PowerCurve)
 	return &figure{
-		title:    "Power against budget for " + claimedName(snap),
-		subtitle: fmt.Sprintf("The chance of refusing %s by the hardest candidate that can be told apart, with false alarms held to %s.", threat, prose.Percent(plan.Alpha)),
+		title: "Power against budget for " + claimedName(snap),
+		subtitle: fmt.Sprintf(
+			"The chance of refusing %s by the hardest candidate that can be told apart, with false alarms held to %s.",
+			threat, prose.Percent(plan.Alpha),
+		),
 		legend: []legendEntry{
 			{"power", series(0)}, {"goal: " + prose.Percent(1-plan.Delta), threshold()},
 			{fmt.Sprintf("this plan: %d queries, %s", plan.Queries, prose.Percent(plan.Power)), guide()},
 		},
 		bodyHeight: s.plotHeight(),
 		body: func(c draw.Canvas) {
-			s.axes(c, countAxis("Queries", max(most, plan.Queries)), linearAxis("Chance of refusing", 0, 1, 0, prose.Percent), func(f frame) {
-				f.horizontal(threshold(), 1-plan.Delta)
-				f.vertical(guide(), float64(plan.Queries))
-				f.line(series(0), points)
-			})
+			s.axes(
+				c, countAxis("Queries", max(most, plan.Queries)),
+				linearAxis("Chance of refusing", 0, 1, 0, prose.Percent),
+				func(f frame) {
+					f.horizontal(threshold(), 1-plan.Delta)
+					f.vertical(guide(), float64(plan.Queries))
+					f.line(series(0), points)
+				},
+			)
 		},
 	}, nil
 }
@@ -75,9 +82,11 @@ func decayFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	measured, none := mark{color: blue, shape: draw.CircleGlyph{}}, mark{color: blue, shape: draw.RingGlyph{}}
 	model := mark{color: vermilion, line: 1.6}
 	f := &figure{
-		title:    "The pilot's error decay for " + claimedName(snap),
-		subtitle: "How often a batch of the hardest candidate's answers looks more like the claimed model than one of that model's own.",
-		legend:   []legendEntry{{"measured in the pilot", measured}}, bodyHeight: s.plotHeight(),
+		title: "The pilot's error decay for " + claimedName(snap),
+		subtitle: "How often a batch of the hardest candidate's answers looks more like the " +
+			"claimed model than one of that model's own.",
+		legend:     []legendEntry{{"measured in the pilot", measured}},
+		bodyHeight: s.plotHeight(),
 	}
 	if len(zeros) > 0 {
 		f.legend = append(f.legend, legendEntry{"no error seen (drawn on the axis)", none})
@@ -100,14 +109,16 @@ func tailPairs(plan core.Plan) []core.PaperPair {
 	if plan.Paper == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(plan.Paper.Pairs), func(p core.PaperPair) bool { return p.Kappa == nil || len(p.Tail) == 0 })
+	return slices.DeleteFunc(slices.Clone(plan.Paper.Pairs),
+		func(p core.PaperPair) bool { return p.Kappa == nil || len(p.Tail) == 0 })
 }
 
 // tailFigure plots each candidate's share of tells against the claimed model's.
 func tailFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	f := &figure{
 		title: "Tails of the candidates against " + claimedName(snap), bodyHeight: s.plotHeight(),
-		subtitle: "A flat tail (κ near 0) keeps telling as the threshold rises, so small dilutions stay cheap to find.",
+		subtitle: "A flat tail (κ near 0) keeps telling as the threshold rises, so " +
+			"small dilutions stay cheap to find.",
 	}
 	pairs := tailPairs(snap.Audit.Plan)
 	slices.SortStableFunc(pairs, func(a, b core.PaperPair) int { return cmp.Compare(*b.Kappa, *a.Kappa) })
@@ -124,11 +135,15 @@ func tailFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 		}
 	}
 	f.body = func(c draw.Canvas) {
-		s.axes(c, logAxis("The claimed model's share of tells", leastLevel), logAxis("The candidate's share of tells", leastRate), func(f frame) {
-			for i, line := range lines {
-				f.line(series(i), line)
-			}
-		})
+		s.axes(
+			c, logAxis("The claimed model's share of tells", leastLevel),
+			logAxis("The candidate's share of tells", leastRate),
+			func(f frame) {
+				for i, line := range lines {
+					f.line(series(i), line)
+				}
+			},
+		)
 	}
 	return f, nil
 }

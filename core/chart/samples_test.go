@@ -25,11 +25,16 @@ func samples() map[string]sample {
 	same := func(v float64) float64 { return v }
 	plain := func(i int) string { return fmt.Sprint("name-", i) }
 	return map[string]sample{
-		"plain":   {plain, 3, 8, same},
-		"single":  {plain, 1, 1, same},
-		"crowded": {func(i int) string { return fmt.Sprint("cmd:node /srv/", strings.Repeat("long/", 30), i, "/index.js") }, 50, 60, same},
+		"plain": {plain, 3, 8, same}, "single": {plain, 1, 1, same},
+		"crowded": {
+			func(i int) string { return fmt.Sprint("cmd:node /srv/", strings.Repeat("long/", 30), i, "/index.js") }, 50,
+			60, same,
+		},
 		"foreign": {func(i int) string {
-			return fmt.Sprint(i, []string{"ファイルを読む道具と文件系统", "도구 résumé Ω", markup, strings.Repeat("宽", 5000)}[i%4])
+			names := []string{
+				"ファイルを読む道具と文件系统", "도구 résumé Ω", markup, strings.Repeat("宽", 5000),
+			}
+			return fmt.Sprint(i, names[i%4])
 		}, 7, 13, same},
 		"zeros": {plain, 2, 3, func(float64) float64 { return 0 }},
 		"nan":   {plain, 2, 3, func(float64) float64 { return math.NaN() }},
@@ -61,7 +66,10 @@ func (m sample) history(of core.Session) []core.Session {
 	var runs []core.Session
 	for i := range m.deep {
 		of.Started = of.Started.Add(time.Duration(m.wide) * time.Hour)
-		of.Progress = core.Progress{Done: true, Verdict: []core.Verdict{core.Verified, core.Verified, core.Abstained, core.Refused}[i%4], Drift: m.value(float64(i%4/3) * 0.2)}
+		of.Progress = core.Progress{
+			Done: true, Verdict: []core.Verdict{core.Verified, core.Verified, core.Abstained, core.Refused}[i%4],
+			Drift: m.value(float64(i%4/3) * 0.2),
+		}
 		runs = append(runs, of)
 	}
 	return runs
@@ -73,15 +81,27 @@ func (m sample) verification(random *rand.Rand) *core.Verification {
 		c := core.Candidate{Endpoint: m.name(i), Verdict: core.Verified}
 		for j := range m.deep {
 			t := core.ToolCheck{Tool: m.name(j), Verdict: core.Verified, Card: core.Same}
-			t.DistanceGate, t.GapGate = core.Gate{State: core.GatePassed, Threshold: m.value(0.05)}, core.Gate{State: core.GatePassed, Threshold: 0.1}
+			t.DistanceGate, t.GapGate = core.Gate{
+				State: core.GatePassed, Threshold: m.value(0.05),
+			}, core.Gate{
+				State: core.GatePassed, Threshold: 0.1,
+			}
 			rate := float64(i*j%3) * random.Float64() / 4
 			for t.Probes < 60 && j%7 != 6 {
 				if t.Probes++; random.Float64() < rate {
-					t.Mismatches, t.Verdict, c.Verdict, t.Witness = t.Mismatches+1, core.Refused, core.Refused, &core.Witness{Step: t.Probes}
+					t.Mismatches, t.Verdict, c.Verdict = t.Mismatches+1, core.Refused, core.Refused
+					t.Witness = &core.Witness{
+						Step: t.Probes,
+					}
 				}
 				d, radius := float64(t.Mismatches)/float64(t.Probes), 0.4/math.Sqrt(float64(t.Probes))
 				t.Distance, t.Low, t.High = m.value(d), m.value(max(d-radius, 0)), m.value(min(d+radius, 1))
-				t.Curve = append(t.Curve, core.CurvePoint{Step: t.Probes, Distance: t.Distance, Low: t.Low, High: t.High, Threshold: m.value(0.05)})
+				t.Curve = append(
+					t.Curve,
+					core.CurvePoint{
+						Step: t.Probes, Distance: t.Distance, Low: t.Low, High: t.High, Threshold: m.value(0.05),
+					},
+				)
 			}
 			if t.Probes == 0 {
 				t.Verdict, t.Card = core.Refused, core.Missing
@@ -96,7 +116,13 @@ func (m sample) verification(random *rand.Rand) *core.Verification {
 func (m sample) admission(random *rand.Rand) *core.Admission {
 	a := &core.Admission{Reference: m.name(0)}
 	for j := range m.deep {
-		a.Tools = append(a.Tools, core.AdmittedTool{Tool: m.name(j), Probes: 256, Successes: random.IntN(200), Reached: true, HeldOut: 64, Compared: m.value(1)})
+		a.Tools = append(
+			a.Tools,
+			core.AdmittedTool{
+				Tool: m.name(j), Probes: 256, Successes: random.IntN(200), Reached: true, HeldOut: 64,
+				Compared: m.value(1),
+			},
+		)
 	}
 	return a
 }
@@ -106,7 +132,8 @@ func (m sample) histograms(random *rand.Rand) []core.Histogram {
 	for i := range all {
 		all[i].Probe = m.name(i)
 		for j := range m.deep {
-			all[i].Bins = append(all[i].Bins, core.Bin{Value: m.name(j), Reference: random.IntN(40), Suspect: 1 + random.IntN(20)})
+			all[i].Bins = append(all[i].Bins,
+				core.Bin{Value: m.name(j), Reference: random.IntN(40), Suspect: 1 + random.IntN(20)})
 		}
 	}
 	return all
@@ -121,13 +148,21 @@ func (m sample) enrolment(random *rand.Rand) *core.Enrolment {
 }
 
 func (m sample) audit(random *rand.Rand) *core.Audit {
-	a := &core.Audit{Endpoint: m.name(1), Queries: m.deep * m.deep, Threshold: m.value(2), Histograms: m.histograms(random), Diluent: m.name(2)}
-	a.Plan = core.Plan{Library: m.name(3), Claimed: m.name(0), Mode: core.ModeDilution, Epsilon: 0.3, Alpha: 0.01, Delta: 0.1, Queries: a.Queries, Paper: &core.PaperPlan{}}
+	a := &core.Audit{
+		Endpoint: m.name(1), Queries: m.deep * m.deep, Threshold: m.value(2), Histograms: m.histograms(random),
+		Diluent: m.name(2),
+	}
+	a.Plan = core.Plan{
+		Library: m.name(3), Claimed: m.name(0), Mode: core.ModeDilution, Epsilon: 0.3, Alpha: 0.01, Delta: 0.1,
+		Queries: a.Queries, Paper: &core.PaperPlan{},
+	}
 	odds := 0.0
 	for n := 1; n <= a.Queries; n++ {
 		odds += 0.05 + random.NormFloat64()/4
 		radius := 1 / math.Sqrt(float64(n))
-		a.Fraction = &core.Interval{Estimate: m.value(0.3), Low: m.value(max(0.3-radius, 0)), High: m.value(min(0.3+radius, 1))}
+		a.Fraction = &core.Interval{
+			Estimate: m.value(0.3), Low: m.value(max(0.3-radius, 0)), High: m.value(min(0.3+radius, 1)),
+		}
 		a.Curve = append(a.Curve, core.EvidencePoint{Step: n, Evidence: m.value(odds), Fraction: *a.Fraction})
 	}
 	for n := 1; n <= m.deep; n++ {

@@ -35,10 +35,15 @@ func (s *svgCanvas) WriteTo(w io.Writer) (int64, error) {
 	}
 	// What is drawn has been escaped, so only an element can match.
 	parts := strings.Split(plain.String(), "<text ")
-	out.WriteString(strings.Replace(parts[0], "<g ", "<title>"+html.EscapeString(core.Visible(s.title))+"</title>\n<g ", 1))
+	out.WriteString(
+		strings.Replace(parts[0], "<g ", "<title>"+html.EscapeString(core.Visible(s.title))+"</title>\n<g ", 1),
+	)
 	for i, part := range parts[1:] {
-		fmt.Fprintf(&out, `<text xml:space="preserve" textLength="%.1f" lengthAdjust="spacingAndGlyphs" %s`, s.widths[i],
-			strings.Replace(part, "font-family:Liberation Sans", "font-family:Liberation Sans,Arial,Helvetica,sans-serif", 1))
+		fmt.Fprintf(
+			&out, `<text xml:space="preserve" textLength="%.1f" lengthAdjust="spacingAndGlyphs" %s`, s.widths[i],
+			strings.Replace(part, "font-family:Liberation Sans",
+				"font-family:Liberation Sans,Arial,Helvetica,sans-serif", 1),
+		)
 	}
 	n, err := io.WriteString(w, out.String())
 	return int64(n), err

@@ -47,8 +47,9 @@ type admittedToolJSON struct {
 func admissionDocument(s core.Snapshot) admissionJSON {
 	a := s.Admission
 	return admissionJSON{
-		Reference: a.Reference, Session: s.Session.ID, Endpoint: a.Endpoint, Server: a.Server, Sandbox: a.Sandbox, DryRun: a.DryRun,
-		Done: s.Done, Reason: s.Reason, Calls: s.Calls, Notes: append([]string{}, s.Notes...), Tools: admittedToolDocuments(a.Tools),
+		Reference: a.Reference, Session: s.Session.ID, Endpoint: a.Endpoint, Server: a.Server, Sandbox: a.Sandbox,
+		DryRun: a.DryRun, Done: s.Done, Reason: s.Reason, Calls: s.Calls, Notes: append([]string{}, s.Notes...),
+		Tools:    admittedToolDocuments(a.Tools),
 		Coverage: s.Coverage(),
 	}
 }
@@ -67,9 +68,10 @@ func admittedToolDocuments(tools []core.AdmittedTool) []admittedToolJSON {
 	docs := make([]admittedToolJSON, len(tools))
 	for i, t := range tools {
 		docs[i] = admittedToolJSON{
-			Tool: t.Tool, Probes: t.Probes, Reached: t.Reached, SelfDistance: t.SelfDistance, Skipped: orNull(t.Skipped),
-			ReadOnly: t.ReadOnly, Successes: t.Successes, HeldOut: t.HeldOut, Compared: t.Compared, Isolation: orNull(string(t.Isolation)),
-			PlannedCalls: t.PlannedCalls, Calls: t.Calls, Masks: append([]core.Mask{}, t.Masks...),
+			Tool: t.Tool, Probes: t.Probes, Reached: t.Reached, SelfDistance: t.SelfDistance,
+			Skipped: orNull(t.Skipped), ReadOnly: t.ReadOnly, Successes: t.Successes, HeldOut: t.HeldOut,
+			Compared: t.Compared, Isolation: orNull(string(t.Isolation)), PlannedCalls: t.PlannedCalls, Calls: t.Calls,
+			Masks:     append([]core.Mask{}, t.Masks...),
 			reachJSON: reachDocument(t.Exercised, t.Hosts, t.CommonestError, t.Remedy),
 		}
 	}
@@ -98,9 +100,11 @@ func WriteMasks(w io.Writer, f Format, reference string, tools []core.AdmittedTo
 			exact = append(exact, t.Tool)
 			continue
 		}
-		fmt.Fprintf(&b, "%s: %s compared, self distance %.3f\n", core.Visible(t.Tool), prose.Percent(t.Compared), t.SelfDistance)
+		fmt.Fprintf(&b, "%s: %s compared, self distance %.3f\n", core.Visible(t.Tool), prose.Percent(t.Compared),
+			t.SelfDistance)
 		for _, m := range t.Masks {
-			fmt.Fprintf(&b, "  %s  %-5s  %s\n            %s\n", m.ID, core.Visible(m.Kind), core.Visible(m.Path), core.Visible(m.Why))
+			fmt.Fprintf(&b, "  %s  %-5s  %s\n            %s\n", m.ID, core.Visible(m.Kind), core.Visible(m.Path),
+				core.Visible(m.Why))
 		}
 	}
 	if len(exact) > 0 {

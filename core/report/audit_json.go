@@ -75,7 +75,8 @@ func auditDocument(s core.Snapshot) auditJSON {
 		Session: s.Session.ID, Verdict: s.Verdict, Reason: s.Reason, Queries: a.Queries, PValue: a.PValue,
 		Substitute: orNull(a.Substitute), Fraction: a.Fraction, CannotRuleOut: listOf(a.CannotRuleOut),
 		Diluent: orNull(a.Diluent), Mixture: listOf(a.Mixture), Likeliest: listOf(a.Likeliest), RuledOut: a.RuledOut,
-		Endpoint: a.Endpoint, Claimed: a.Plan.Claimed, Plan: orNull(a.Plan.ID), Method: a.Plan.Method, Sequential: a.Sequential,
-		Calls: s.Calls, Spend: a.Spend, Served: listOf(a.Served), Notes: listOf(s.Notes), Paper: a.Paper,
+		Endpoint: a.Endpoint, Claimed: a.Plan.Claimed, Plan: orNull(a.Plan.ID), Method: a.Plan.Method,
+		Sequential: a.Sequential, Calls: s.Calls, Spend: a.Spend, Served: listOf(a.Served), Notes: listOf(s.Notes),
+		Paper: a.Paper,
 	}
 }

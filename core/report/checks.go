@@ -49,7 +49,10 @@ type check struct {
 
 // checksOf lists a session's own outcome, and then its candidates' and tools'.
 func checksOf(s core.Snapshot) ([]check, error) {
-	whole := check{subject: s.Session.Subject, session: s.Session.ID, verdict: s.Verdict, message: s.Reason, detail: visibleLines(s.Notes)}
+	whole := check{
+		subject: s.Session.Subject, session: s.Session.ID, verdict: s.Verdict, message: s.Reason,
+		detail: visibleLines(s.Notes),
+	}
 	switch {
 	case s.Audit != nil:
 		whole.endpoint, whole.rule = s.Audit.Endpoint, ruleFor(s.Verdict, ruleModel)
@@ -61,21 +64,27 @@ func checksOf(s core.Snapshot) ([]check, error) {
 		}
 		return []check{whole}, nil
 	case s.Verification == nil:
-		return nil, core.WithRemedy(fmt.Errorf("session %s only recorded an endpoint, and has no verdict to report", s.Session.ID),
-			"name a session of verify, diff, audit or compare, or use the format text, json or html")
+		return nil, core.WithRemedy(
+			fmt.Errorf("session %s only recorded an endpoint, and has no verdict to report", s.Session.ID),
+			"name a session of verify, diff, audit or compare, or use the format text, json or html",
+		)
 	}
 	whole.subject, whole.rule = s.Verification.Reference, ruleFor(s.Verdict, ruleRefused)
 	whole.coverage = s.Coverage()
 	checks := []check{whole}
 	for _, c := range s.Verification.Candidates {
-		of := check{subject: whole.subject, session: whole.session, endpoint: c.Endpoint, alternative: s.Verdict == core.Verified && c.Verdict != core.Verified}
+		of := check{
+			subject: whole.subject, session: whole.session, endpoint: c.Endpoint,
+			alternative: s.Verdict == core.Verified && c.Verdict != core.Verified,
+		}
 		of.coverage = c.Coverage()
 		checks = append(checks, candidateChecks(of, c)...)
 	}
 	return checks, nil
 }
 
-// candidateChecks lists the outcomes of a candidate's instructions and tools, each starting from a copy of the check of.
+// candidateChecks lists the outcomes of a candidate's instructions and tools, each starting from a copy of the check
+// of.
 func candidateChecks(of check, c core.Candidate) []check {
 	var checks []check
 	add := func(tool string, verdict core.Verdict, refusal rule, message, detail string) {
@@ -105,7 +114,10 @@ func candidateChecks(of check, c core.Candidate) []check {
 }
 
 func (f Finding) check() check {
-	return check{subject: f.Name, source: f.Source, verdict: f.Verdict, rule: ruleFor(f.Verdict, ruleRefused), message: f.Message}
+	return check{
+		subject: f.Name, source: f.Source, verdict: f.Verdict, rule: ruleFor(f.Verdict, ruleRefused),
+		message: f.Message,
+	}
 }
 
 // ruleFor returns the rule that a verdict falls under, which for a refusal is the one given.

@@ -96,7 +96,9 @@ func TestEveryFormatShowsEffectsAndCoverage(t *testing.T) {
 		HTML:  append([]string{count, "<code>api.example</code>", "export, import"}, shown...),
 		SARIF: append([]string{count, `"exercised": 1`}, shown...),
 		JUnit: append([]string{`<skipped message="skipped: `}, shown...),
-		JSON:  {`"calls": []`, `"hosts": []`, `"commonest_error": null`, `"remedy": "name a bucket"`, `"exercised": true`},
+		JSON: {
+			`"calls": []`, `"hosts": []`, `"commonest_error": null`, `"remedy": "name a bucket"`, `"exercised": true`,
+		},
 	} {
 		out := writtenAs(t, format, actingServer())
 		for _, part := range parts {

@@ -58,14 +58,18 @@ func WriteJUnit(w io.Writer, snaps []core.Snapshot, extra ...Finding) error {
 	}
 	doc := junitSuites{Name: "touchstone"}
 	for i, checks := range suites {
-		suite := junitSuite{Name: core.Visible(checks[0].subject), ID: checks[0].session, junitCounts: junitCounts{Tests: len(checks)}}
+		suite := junitSuite{
+			Name: core.Visible(checks[0].subject), ID: checks[0].session, junitCounts: junitCounts{Tests: len(checks)},
+		}
 		if i < len(snaps) {
 			suite.Timestamp = snaps[i].Session.Started.UTC().Format("2006-01-02T15:04:05")
 		}
 		for _, c := range checks {
 			suite.add(c)
 		}
-		doc.Tests, doc.Failures, doc.Errors = doc.Tests+suite.Tests, doc.Failures+suite.Failures, doc.Errors+suite.Errors
+		doc.Tests += suite.Tests
+		doc.Failures += suite.Failures
+		doc.Errors += suite.Errors
 		doc.Suites = append(doc.Suites, suite)
 	}
 	body, err := xml.MarshalIndent(doc, "", "  ")
@@ -77,13 +81,17 @@ func WriteJUnit(w io.Writer, snaps []core.Snapshot, extra ...Finding) error {
 }
 
 func (s *junitSuite) add(c check) {
-	test := junitCase{Class: core.Visible(cmp.Or(c.endpoint, c.subject)), Name: core.Visible(cmp.Or(c.tool, "(verdict)"))}
+	test := junitCase{
+		Class: core.Visible(cmp.Or(c.endpoint, c.subject)), Name: core.Visible(cmp.Or(c.tool, "(verdict)")),
+	}
 	outcome := &junitOutcome{Message: core.Visible(c.message), Type: c.rule, Detail: c.detail}
 	switch {
 	case c.rule == ruleVerified:
 		test.Output = outcome.Message + "\n" + c.detail
 	case c.rule == ruleSkipped, c.alternative:
-		test.Skipped, test.Output = &junitOutcome{Message: view.VerdictWord(c.verdict) + ": " + outcome.Message}, c.detail
+		test.Skipped, test.Output = &junitOutcome{
+			Message: view.VerdictWord(c.verdict) + ": " + outcome.Message,
+		}, c.detail
 		s.Skipped++
 	case c.rule == ruleAbstained:
 		test.Error = outcome

@@ -97,11 +97,16 @@ func sarifRules() []sarifRule {
 	return []sarifRule{
 		describe(ruleBehaviour, "error", "A tool answers or acts differently from the trusted one",
 			fmt.Sprintf("Read the witness. If the change is harmless, trust it with %s.", remedy.Approve)),
-		describe(ruleCard, "error", "A tool's card or the server's instructions changed", fmt.Sprintf("Read the difference. If it is harmless, trust it with %s.", remedy.Approve)),
-		describe(ruleRefused, "error", "An MCP server was refused", fmt.Sprintf("The message gives the reason, and %s the evidence.", remedy.Show)),
-		describe(ruleModel, "error", "An LLM endpoint does not answer like the model it claims", fmt.Sprintf("See the evidence with %s, and take it to the provider.", remedy.Show)),
-		describe(ruleAbstained, "warning", "No verdict could be reached", "Mend what the message names, and run the check again."),
-		describe(ruleSkipped, "note", "Something was not checked", fmt.Sprintf("Admit it, with %s or %s if its tools are not read-only.", remedy.Sandbox, remedy.Allow)),
+		describe(ruleCard, "error", "A tool's card or the server's instructions changed",
+			fmt.Sprintf("Read the difference. If it is harmless, trust it with %s.", remedy.Approve)),
+		describe(ruleRefused, "error", "An MCP server was refused",
+			fmt.Sprintf("The message gives the reason, and %s the evidence.", remedy.Show)),
+		describe(ruleModel, "error", "An LLM endpoint does not answer like the model it claims",
+			fmt.Sprintf("See the evidence with %s, and take it to the provider.", remedy.Show)),
+		describe(ruleAbstained, "warning", "No verdict could be reached",
+			"Mend what the message names, and run the check again."),
+		describe(ruleSkipped, "note", "Something was not checked",
+			fmt.Sprintf("Admit it, with %s or %s if its tools are not read-only.", remedy.Sandbox, remedy.Allow)),
 	}
 }
 
@@ -151,13 +156,16 @@ func (c check) sarif(ruleIndex int, level string) sarifResult {
 	r := sarifResult{
 		Rule: c.rule, RuleIndex: ruleIndex, Level: level,
 		// Even in plain text, SARIF reads [words](target) as a link.
-		Message:      sarifText{strings.ReplaceAll(strings.TrimSpace(text), "](", "] (")},
-		Locations:    []sarifLocation{{Logical: []sarifLogical{{name}}}},
-		Fingerprints: map[string]string{"subject/v1": core.Digest(fmt.Appendf(nil, "%q %q %q", c.subject, c.endpoint, c.tool))[:32]},
+		Message:   sarifText{strings.ReplaceAll(strings.TrimSpace(text), "](", "] (")},
+		Locations: []sarifLocation{{Logical: []sarifLogical{{name}}}},
+		Fingerprints: map[string]string{
+			"subject/v1": core.Digest(fmt.Appendf(nil, "%q %q %q", c.subject, c.endpoint, c.tool))[:32],
+		},
 	}
 	r.Locations[0].Physical.Artifact.URI = c.uri()
 	p := &r.Properties
-	p.Session, p.Endpoint, p.Tool, p.Verdict = c.session, core.Visible(c.endpoint), core.Visible(c.tool), view.VerdictWord(c.verdict)
+	p.Session, p.Endpoint, p.Tool, p.Verdict = c.session, core.Visible(c.endpoint), core.Visible(
+		c.tool), view.VerdictWord(c.verdict)
 	return r
 }
 

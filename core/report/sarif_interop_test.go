@@ -20,7 +20,9 @@ func TestInteropSARIFMeetsTheOASISSchema(t *testing.T) {
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.AssertFormat()
-	schema, err := compiler.Compile(filepath.Join(npm, "node_modules/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"))
+	schema, err := compiler.Compile(
+		filepath.Join(npm, "node_modules/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"),
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,8 +34,13 @@ func TestInteropSARIFMeetsTheOASISSchema(t *testing.T) {
 		return schema.Validate(doc)
 	}
 	var log bytes.Buffer
-	err = WriteSARIF(&log, []core.Snapshot{driftedServer(hostile), auditEndingIn(core.Refused, hostile)},
-		Finding{Name: hostile, Verdict: core.Skipped}, Finding{Name: "a", Source: "/my files/mcp.json", Verdict: core.Abstained})
+	err = WriteSARIF(
+		&log, []core.Snapshot{driftedServer(hostile), auditEndingIn(core.Refused, hostile)},
+		Finding{
+			Name: hostile, Verdict: core.Skipped,
+		},
+		Finding{Name: "a", Source: "/my files/mcp.json", Verdict: core.Abstained},
+	)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,7 +19,9 @@ func TestWhatWasNotMeasuredIsNotShownAsAFigure(t *testing.T) {
 }
 
 func TestAroundCutsBetweenCharacters(t *testing.T) {
-	for _, c := range [][3]string{{"aéb", "aèb", "é"}, {"aЖb", "aÖb", "Ж"}, {"aa", "a", "a"}, {"a", "aa", ""}, {"", "x", ""}} {
+	for _, c := range [][3]string{
+		{"aéb", "aèb", "é"}, {"aЖb", "aÖb", "Ж"}, {"aa", "a", "a"}, {"a", "aa", ""}, {"", "x", ""},
+	} {
 		if before, changed, after := around(c[0], c[1]); changed != c[2] || before+changed+after != c[0] {
 			t.Errorf("around(%q, %q) = %q, %q, %q", c[0], c[1], before, changed, after)
 		}

@@ -121,5 +121,6 @@ func border(edge Style, open, shut string, title, note Line, w int) Line {
 	if note = pad(note, w-4); title.Width()+note.Width() > w-4 {
 		note = nil
 	}
-	return Concat(Text(edge, open+"─"), title, Repeat(edge, '─', w-4-title.Width()-note.Width()), note, Text(edge, "─"+shut))
+	return Concat(Text(edge, open+"─"), title, Repeat(edge, '─', w-4-title.Width()-note.Width()), note,
+		Text(edge, "─"+shut))
 }

@@ -9,7 +9,9 @@ import (
 	"pgregory.net/rapid"
 )
 
-var pieces = []string{"a", "word", " ", "  ", "日本語", "é", "e\u0301", "🙂", "\x1b[2J", "\n", "\xff", "\u202e", "\u009b"}
+var pieces = []string{
+	"a", "word", " ", "  ", "日本語", "é", "e\u0301", "🙂", "\x1b[2J", "\n", "\xff", "\u202e", "\u009b",
+}
 
 func anyLine(t *rapid.T) Line {
 	var l Line
@@ -46,7 +48,9 @@ func TestWrapLosesNothingButBlanks(t *testing.T) {
 			}
 			all.WriteString(row.String())
 		}
-		if got, want := strings.ReplaceAll(all.String(), " ", ""), strings.ReplaceAll(l.String(), " ", ""); got != want {
+		if got, want := strings.ReplaceAll(all.String(), " ", ""), strings.ReplaceAll(
+			l.String(), " ", "",
+		); got != want {
 			t.Fatalf("wrapped to %q, want %q", got, want)
 		}
 	})

@@ -227,7 +227,8 @@ func (l Line) cut(w int) (head, tail Line) {
 		if n == 0 {
 			return l[:i:i], l[i:]
 		}
-		return Concat(l[:i], Line{{s.text[:n], used, s.style}}), Concat(Line{{s.text[n:], s.width - used, s.style}}, l[i+1:])
+		return Concat(l[:i], Line{{s.text[:n], used, s.style}}), Concat(Line{{s.text[n:], s.width - used, s.style}},
+			l[i+1:])
 	}
 	return l, nil
 }

@@ -147,7 +147,8 @@ func (f *Field) Draw(focused bool, w int) draw.Line {
 		return draw.Concat(draw.Text(draw.Dim, "[ ] "), draw.Text(draw.Dim, f.blank))
 	case f.kind == choice && len(f.choices) > 1:
 		place := draw.Textf(draw.Dim, "  %d of %d", f.chosen+1, len(f.choices))
-		return draw.Concat(draw.Text(draw.Accent, "‹ "), draw.Text(draw.Plain, f.Value()).ClipMiddle(w-4-place.Width()), draw.Text(draw.Accent, " ›"), place)
+		return draw.Concat(draw.Text(draw.Accent, "‹ "),
+			draw.Text(draw.Plain, f.Value()).ClipMiddle(w-4-place.Width()), draw.Text(draw.Accent, " ›"), place)
 	case f.kind == choice || !focused && f.Value() != "":
 		return draw.Text(draw.Plain, f.Value()).ClipMiddle(w)
 	case !focused:
@@ -218,7 +219,9 @@ func (f *Form) Draw(s draw.Size) draw.Block {
 		}
 	}
 	if helpRows > 0 { // always as tall, so that the form stands still
-		foot = append(draw.Block{nil}, draw.Text(draw.Dim, f.Fields[f.focus].help).Wrap(s.W).Fit(draw.Size{W: s.W, H: helpRows})...)
+		foot = append(
+			draw.Block{nil},
+			draw.Text(draw.Dim, f.Fields[f.focus].help).Wrap(s.W).Fit(draw.Size{W: s.W, H: helpRows})...)
 	}
 	if alert := f.alert(s.W); alert != nil {
 		foot = slices.Concat(foot, draw.Block{nil}, alert.Head(draw.Size{W: s.W, H: s.H / 3}))

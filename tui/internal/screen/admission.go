@@ -77,11 +77,14 @@ func (a Admission) plannedCalls(w int) draw.Block {
 	if !ad.Sandbox {
 		where = draw.Text(draw.Warn, "unconfined: calls have their real effects")
 	}
-	what := joinDots(draw.Textf(draw.Plain, "%s of %d, at most %s", Count(tools, "tool"), len(ad.Tools), Count(calls, "call")))
+	what := joinDots(
+		draw.Textf(draw.Plain, "%s of %d, at most %s", Count(tools, "tool"), len(ad.Tools), Count(calls, "call")),
+	)
 	if writers > 0 && !ad.Sandbox {
 		what = joinDots(what, draw.Textf(draw.Warn, "%d not marked read-only", writers))
 	}
-	return slices.Concat(fact("calls", what, w), fact("runs", where, w), fact("endpoint", plain(ad.Endpoint).ClipMiddle(2*(w-20)), w), bullets(draw.Dim, a.Snapshot.Notes, w))
+	return slices.Concat(fact("calls", what, w), fact("runs", where, w),
+		fact("endpoint", plain(ad.Endpoint).ClipMiddle(2*(w-20)), w), bullets(draw.Dim, a.Snapshot.Notes, w))
 }
 
 func (a Admission) list(s draw.Size) draw.Block {
@@ -89,7 +92,11 @@ func (a Admission) list(s draw.Size) draw.Block {
 	box := draw.Box{Title: plain("Tools"), Note: dim(ad.Server), Active: true}
 	switch {
 	case len(ad.Tools) == 0 && !a.Snapshot.Done:
-		return box.Draw(s, emptyMessage("The server has not been asked for its tools yet.", "n starts it and lists them, and calls none.", s.Inner()))
+		return box.Draw(
+			s,
+			emptyMessage("The server has not been asked for its tools yet.",
+				"n starts it and lists them, and calls none.", s.Inner()),
+		)
 	case len(tools) == 0:
 		return box.Draw(s, emptyMessage("No tool to show.", "Esc clears a filter.", s.Inner()))
 	}
@@ -109,7 +116,8 @@ func (a Admission) list(s draw.Size) draw.Block {
 			if t.Skipped != "" {
 				return []draw.Line{dim(t.Tool), nil, nil, nil, dim("– skipped: " + t.Skipped)}
 			}
-			calls, meter := plain(withCommas(t.Calls)), draw.Meter(draw.Accent, float64(t.Calls)/float64(t.PlannedCalls), widths[2])
+			calls, meter := plain(withCommas(t.Calls)), draw.Meter(draw.Accent,
+				float64(t.Calls)/float64(t.PlannedCalls), widths[2])
 			if a.Snapshot.Done {
 				meter = draw.Meter(draw.Dim, 1, widths[2])
 			} else if t.Calls == 0 {
@@ -148,7 +156,8 @@ func (a Admission) toolFacts(t core.AdmittedTool, w int) draw.Block {
 		if m.Manual {
 			kind += ", added by hand"
 		}
-		b = slices.Concat(b, fact("~ mask", joinDots(draw.Text(draw.Masked, m.Path), plain(kind)), w), fact("", dim(m.Why), w))
+		b = slices.Concat(b, fact("~ mask", joinDots(draw.Text(draw.Masked, m.Path), plain(kind)), w),
+			fact("", dim(m.Why), w))
 	}
 	return b
 }

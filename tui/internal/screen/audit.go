@@ -51,7 +51,8 @@ func (a Audit) Draw(s draw.Size) draw.Block {
 // Details is everything that is known about the audit, as a page.
 func (a Audit) Details(w int) draw.Block {
 	au, facts := a.Snapshot.Audit, factList(report.ViewOf(a.Snapshot).AuditFacts(), w)
-	return paragraphs(Summary(a.Snapshot, a.Story, w), section("Evidence", facts), section("Latest answer", lastAnswer(au.Last, w)), section("Plan", planFacts(au.Plan, w)))
+	return paragraphs(Summary(a.Snapshot, a.Story, w), section("Evidence", facts),
+		section("Latest answer", lastAnswer(au.Last, w)), section("Plan", planFacts(au.Plan, w)))
 }
 
 func lastAnswer(last *core.Answer, w int) draw.Block {
@@ -59,7 +60,8 @@ func lastAnswer(last *core.Answer, w int) draw.Block {
 		return nil
 	}
 	s := draw.Size{W: w, H: 8}
-	return slices.Concat(fact("asked", plain(cutToArea(last.Prompt, s)), w), fact("answered", plain(cutToArea(last.Text, s)), w), fact("counted as", plain(last.Value), w))
+	return slices.Concat(fact("asked", plain(cutToArea(last.Prompt, s)), w),
+		fact("answered", plain(cutToArea(last.Text, s)), w), fact("counted as", plain(last.Value), w))
 }
 
 func spend(s core.Spend) draw.Line {
@@ -116,7 +118,10 @@ func (a Audit) evidence(s draw.Size) draw.Block {
 		low, high = min(low, p.Evidence), max(high, p.Evidence)
 	}
 	bar := draw.Curve{Len: span, At: func(int) float64 { return au.Threshold }, Style: draw.Bad, Stroke: draw.Dashed}
-	odds := draw.Curve{Len: len(au.Curve), At: func(i int) float64 { return au.Curve[i].Evidence }, Style: draw.Accent, Stroke: draw.Thick}
+	odds := draw.Curve{
+		Len: len(au.Curve), At: func(i int) float64 { return au.Curve[i].Evidence }, Style: draw.Accent,
+		Stroke: draw.Thick,
+	}
 	chart := draw.Chart{
 		Curves: []draw.Curve{bar, odds}, Span: span, Bottom: math.Floor(low), Top: math.Ceil(max(high, 1)),
 		Label: func(v float64) string { return fmt.Sprintf("%.1f", v) },
@@ -125,7 +130,8 @@ func (a Audit) evidence(s draw.Size) draw.Block {
 	if au.Sequential {
 		meaning = " refuses"
 	}
-	return chartIn(box, chart, []draw.Line{draw.Concat(odds.Sample(), dim(" log₁₀ odds")), draw.Concat(bar.Sample(), dim(meaning))}, s)
+	return chartIn(box, chart,
+		[]draw.Line{draw.Concat(odds.Sample(), dim(" log₁₀ odds")), draw.Concat(bar.Sample(), dim(meaning))}, s)
 }
 
 func (a Audit) fraction(s draw.Size) draw.Block {
@@ -183,7 +189,8 @@ func histogram(v report.View, h core.Histogram, paired bool, s draw.Size) draw.B
 		w = (s.W - label - 1) / 2
 	}
 	bar := func(style draw.Style, share float64) draw.Line {
-		return draw.Concat(dim(report.Percent(share)).Right(5), draw.Space(1), draw.Bar(style, share/bins[0].Larger(), w-6))
+		return draw.Concat(dim(report.Percent(share)).Right(5), draw.Space(1),
+			draw.Bar(style, share/bins[0].Larger(), w-6))
 	}
 	head := draw.Concat(draw.Space(label+2), draw.Textf(draw.Dim, "trusted (%d)", trusted).Fit(w-1))
 	if paired {
@@ -214,7 +221,8 @@ func (a Audit) models(s draw.Size) draw.Block {
 		if m.Model == au.Plan.Claimed {
 			style = draw.Series(0)
 		}
-		body = append(body, draw.Concat(plain(m.Model).ClipMiddle(name).Fit(name), dim(report.Percent(m.Share)).Right(7), draw.Space(1), draw.Meter(style, m.Share, in.W-name-8)))
+		label := draw.Concat(plain(m.Model).ClipMiddle(name).Fit(name), dim(report.Percent(m.Share)).Right(7))
+		body = append(body, draw.Concat(label, draw.Space(1), draw.Meter(style, m.Share, in.W-name-8)))
 	}
 	return box.Draw(s, body)
 }

@@ -47,7 +47,8 @@ func Sentence(v core.Verdict, coverage core.Coverage, text string, s draw.Size) 
 	}
 	rows := draw.WrapBeside(draw.Space(1), draw.Concat(lead.From(1), plain(text)), s.W-1)
 	if len(rows) > s.H && coverage.Tools > 0 {
-		rows = draw.WrapBeside(draw.Space(1), draw.Concat(lead.From(1), joinDots(bold(coverage.String()), plain(text))), s.W-1)
+		rows = draw.WrapBeside(draw.Space(1), draw.Concat(lead.From(1), joinDots(bold(coverage.String()), plain(text))),
+			s.W-1)
 	}
 	return rows.Head(s)
 }
@@ -98,13 +99,15 @@ func Timeline(at int, head core.Snapshot, w int) draw.Line {
 	}
 	label := joinDots(dim("step "+outOf(at, planned)), dim(Count(head.Calls, "call")))
 	label = label.Right(max(label.Width(), 30))
-	return draw.Concat(draw.Space(1), draw.Timeline(at, head.Step, planned, witnesses, w-label.Width()-3), draw.Space(1), label)
+	return draw.Concat(draw.Space(1), draw.Timeline(at, head.Step, planned, witnesses, w-label.Width()-3),
+		draw.Space(1), label)
 }
 
 // Progress shows how much of an admission is done.
 func Progress(s core.Snapshot, w int) draw.Line {
 	label := joinDots(dim(report.Percent(s.Admission.Fraction)), dim(Count(s.Calls, "call"))).Right(22)
-	return draw.Concat(draw.Space(1), draw.Meter(draw.Accent, s.Admission.Fraction, w-label.Width()-3), draw.Space(1), label)
+	return draw.Concat(draw.Space(1), draw.Meter(draw.Accent, s.Admission.Fraction, w-label.Width()-3), draw.Space(1),
+		label)
 }
 
 // Spinner returns one frame of the sign that something is being waited for.
@@ -112,7 +115,8 @@ func Spinner(frame int) string { return []string{"◐", "◓", "◑", "◒"}[fra
 
 // TooSmall is all that a window below the least size shows.
 func TooSmall(s draw.Size) draw.Block {
-	text := fmt.Sprintf("The window is too small: %d×%d.\nTouchstone needs %d×%d.\nq quits.", s.W, s.H, MinWidth, MinHeight)
+	text := fmt.Sprintf("The window is too small: %d×%d.\nTouchstone needs %d×%d.\nq quits.", s.W, s.H, MinWidth,
+		MinHeight)
 	return wrapText(draw.Plain, text, s.W).Centre(s).Fit(s)
 }
 
@@ -130,7 +134,8 @@ func waiting(what string, s draw.Size) draw.Block {
 // of its last further lines, such as a server's stderr.
 func Failure(text, remedy string, s draw.Size) draw.Block {
 	cause, more, _ := strings.Cut(text, "\n")
-	b := draw.WrapBeside(draw.Text(draw.Bad, "✗ "), draw.Text(draw.Bad, cutToArea(cause, s)), s.W).Head(draw.Size{W: s.W, H: max(s.H/2, 2)})
+	b := draw.WrapBeside(draw.Text(draw.Bad, "✗ "), draw.Text(draw.Bad, cutToArea(cause, s)), s.W).
+		Head(draw.Size{W: s.W, H: max(s.H/2, 2)})
 	var advice draw.Block
 	if remedy != "" {
 		advice = append(draw.Block{nil}, draw.WrapBeside(draw.Text(draw.Accent, "→ "), plain(remedy), s.W)...)

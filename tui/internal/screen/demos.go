@@ -25,7 +25,12 @@ func (d Demos) Draw(s draw.Size) draw.Block {
 	}.In(draw.Box{Title: plain("Demos"), Note: dim("simulated endpoints, real engines"), Active: true}, list.Size))
 	if d.Cursor < len(d.Demos) {
 		demo, in := d.Demos[d.Cursor], detail.Inner()
-		b.Put(detail, draw.Box{Title: plain(demo.Name)}.Draw(detail.Size, wrapText(draw.Plain, demo.Story, min(in.W, 96)).Head(in)))
+		b.Put(
+			detail,
+			draw.Box{
+				Title: plain(demo.Name),
+			}.Draw(detail.Size, wrapText(draw.Plain, demo.Story, min(in.W, 96)).Head(in)),
+		)
 	}
 	return b
 }

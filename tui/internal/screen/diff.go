@@ -116,7 +116,8 @@ func highlight(before, changed, after string, style draw.Style, s draw.Size) dra
 		before = "…" + before[runeStart(before, len(before)-keep):]
 	}
 	part := draw.Size{W: s.W, H: max(s.H/4, 1)}
-	return draw.Concat(draw.Text(style, before), draw.Text(marked, cutToArea(changed, part)), draw.Text(style, cutToArea(after, part)))
+	return draw.Concat(draw.Text(style, before), draw.Text(marked, cutToArea(changed, part)),
+		draw.Text(style, cutToArea(after, part)))
 }
 
 func runeStart(s string, i int) int {

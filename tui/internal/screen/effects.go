@@ -44,7 +44,9 @@ func effectLines(headings, fields core.Diff, s draw.Size) draw.Block {
 		if heading.Op == core.DiffSame {
 			sign = "•"
 		}
-		b = append(b, draw.WrapBeside(draw.Text(style, sign+" "), draw.Text(style|draw.Bold, cutToArea(heading.Text, s)), s.W)...)
+		b = append(
+			b,
+			draw.WrapBeside(draw.Text(style, sign+" "), draw.Text(style|draw.Bold, cutToArea(heading.Text, s)), s.W)...)
 	}
 	for i, line := range fields {
 		if len(b) >= s.H {

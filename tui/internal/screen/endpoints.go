@@ -96,7 +96,12 @@ func (p Endpoints) Draw(s draw.Size) draw.Block {
 	if p.StoreIsEmpty && p.Cursor == "" && len(p.Marked) == 0 {
 		b.Put(detail, draw.Box{Title: plain("Welcome")}.Draw(detail.Size, p.welcome(in)))
 	} else {
-		b.Put(detail, draw.Box{Title: plain(selected.Name).ClipMiddle(in.W - 4)}.Draw(detail.Size, paragraphs(p.facts(selected, in.W), p.problems(in.W)).Head(in)))
+		b.Put(
+			detail,
+			draw.Box{
+				Title: plain(selected.Name).ClipMiddle(in.W - 4),
+			}.Draw(detail.Size, paragraphs(p.facts(selected, in.W), p.problems(in.W)).Head(in)),
+		)
 	}
 	return b
 }
@@ -122,8 +127,14 @@ func (p Endpoints) welcome(s draw.Size) draw.Block {
 		found = wrapText(draw.Dim, "No MCP client's config lists a server here. Name one with --config.", w)
 	}
 	ways = append(ways, way("+", "Add an MCP server or an LLM endpoint of your own.")...)
-	pitch := append(draw.Block{bold("Is this endpoint still the thing you trusted?")},
-		wrapText(draw.Dim, "Names and descriptions can be copied, so Touchstone judges by behaviour: it records what you trust, then questions a suspect.", w)...)
+	pitch := append(
+		draw.Block{bold("Is this endpoint still the thing you trusted?")},
+		wrapText(
+			draw.Dim,
+			"Names and descriptions can be copied, so Touchstone judges by behaviour: it records "+
+				"what you trust, then questions a suspect.",
+			w,
+		)...)
 	body := paragraphs(pitch, ways, found, p.problems(w))
 	return body.Fit(draw.Size{W: w, H: len(body)}).Centre(s)
 }
@@ -155,12 +166,20 @@ func (p Endpoints) table(rows []Endpoint) draw.Table {
 }
 
 func (p Endpoints) facts(e Endpoint, w int) draw.Block {
-	b := slices.Concat(fact("endpoint", plain(e.Spelling).ClipMiddle(3*(w-24)), w), fact("from", plain(e.Source), w), fact("trusted as", bold(e.Trusted), w))
+	b := slices.Concat(fact("endpoint", plain(e.Spelling).ClipMiddle(3*(w-24)), w), fact("from", plain(e.Source), w),
+		fact("trusted as", bold(e.Trusted), w))
 	if e.Changed {
-		b = append(b, fact("changed", draw.Text(draw.Warn, "This is not the command that was admitted. It is started only if you say so."), w)...)
+		b = append(
+			b,
+			fact("changed",
+				draw.Text(draw.Warn, "This is not the command that was admitted. It is started only if you say so."),
+				w)...)
 	}
 	if e.Last != nil {
-		b = append(b, fact("last check", joinDots(verdictLabel(e.Verdict), dim(date(e.Last.Started.In(p.Zone))), plain(e.Last.Reason)), w)...)
+		b = append(
+			b,
+			fact("last check",
+				joinDots(verdictLabel(e.Verdict), dim(date(e.Last.Started.In(p.Zone))), plain(e.Last.Reason)), w)...)
 	}
 	return b
 }
@@ -176,7 +195,10 @@ func Scan(all core.Verdict, reason string, findings []Finding, w int) draw.Block
 	var rows draw.Block
 	name := min(widest(len(findings), func(i int) string { return findings[i].Name }), w/4)
 	for _, f := range findings {
-		rows = append(rows, draw.WrapBeside(draw.Concat(verdictLabel(f.Verdict).Fit(13), bold(f.Name).Fit(name), draw.Space(2)), plain(f.Reason), w)...)
+		rows = append(
+			rows,
+			draw.WrapBeside(draw.Concat(verdictLabel(f.Verdict).Fit(13), bold(f.Name).Fit(name), draw.Space(2)),
+				plain(f.Reason), w)...)
 	}
 	return paragraphs(joinDots(verdictLabel(all), plain(reason)).Wrap(w), rows)
 }

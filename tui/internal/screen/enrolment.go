@@ -27,7 +27,12 @@ func (e Enrolment) Draw(s draw.Size) draw.Block {
 	case e.Snapshot.Step == 0 && e.Story != "":
 		b.Put(rest, demoIntro(e.Story, rest.Size))
 	case e.Snapshot.Step == 0 && !e.Snapshot.Done:
-		b.Put(rest, draw.Box{Title: plain("What will be asked")}.Draw(rest.Size, e.plannedCalls(rest.Inner().W).Head(rest.Inner())))
+		b.Put(
+			rest,
+			draw.Box{
+				Title: plain("What will be asked"),
+			}.Draw(rest.Size, e.plannedCalls(rest.Inner().W).Head(rest.Inner())),
+		)
 	default:
 		b.Put(rest, e.fingerprints(rest.Size))
 	}
@@ -36,7 +41,8 @@ func (e Enrolment) Draw(s draw.Size) draw.Block {
 
 // Details is everything that is known about the enrolment, as a page.
 func (e Enrolment) Details(w int) draw.Block {
-	return paragraphs(Summary(e.Snapshot, e.Story, w), section("What is asked", e.plannedCalls(w)), section("Latest answer", lastAnswer(e.Snapshot.Enrolment.Last, w)))
+	return paragraphs(Summary(e.Snapshot, e.Story, w), section("What is asked", e.plannedCalls(w)),
+		section("Latest answer", lastAnswer(e.Snapshot.Enrolment.Last, w)))
 }
 
 func (e Enrolment) plannedCalls(w int) draw.Block {

@@ -43,7 +43,8 @@ func (g Gates) Draw(s draw.Size) draw.Block {
 	if s.H >= tall && g.RuleResults != nil && g.RuleResults[g.cursor()].Err == nil {
 		var curve draw.Rect
 		meaning, curve = meaning.CutTop(meaning.H * 2 / 5)
-		b.Put(curve, Run{Snapshot: g.RuleResults[g.cursor()].Snapshot, Candidate: g.Candidate, Tool: g.Tool}.curve(curve.Size))
+		b.Put(curve,
+			Run{Snapshot: g.RuleResults[g.cursor()].Snapshot, Candidate: g.Candidate, Tool: g.Tool}.curve(curve.Size))
 	}
 	b.Put(settings, g.settings(settings.Size))
 	b.Put(rules, g.rules(rules.Size))
@@ -86,11 +87,13 @@ func (g Gates) rules(s draw.Size) draw.Block {
 	if g.RuleResults == nil {
 		return box.Draw(s, waiting("Scoring the log under each rule", s.Inner()))
 	}
-	box.Title = joinDots(box.Title, plain(g.RuleResults[0].candidate(g.Candidate).Endpoint).ClipMiddle(s.W/2-8), plain(g.Tool))
+	box.Title = joinDots(box.Title, plain(g.RuleResults[0].candidate(g.Candidate).Endpoint).ClipMiddle(s.W/2-8),
+		plain(g.Tool))
 	if t := checkOf(g.RuleResults[g.cursor()].candidate(g.Candidate), g.Tool); t.Probes > 0 {
 		box.Foot = draw.Textf(draw.Plain, "distance %.3f after %s", t.Distance, Count(t.Probes, "probe"))
 	}
-	top := gaugeTop(len(g.RuleResults), func(i int) core.ToolCheck { return checkOf(g.RuleResults[i].candidate(g.Candidate), g.Tool) })
+	top := gaugeTop(len(g.RuleResults),
+		func(i int) core.ToolCheck { return checkOf(g.RuleResults[i].candidate(g.Candidate), g.Tool) })
 	table := draw.Table{
 		Columns: []draw.Column{
 			{Title: "rule", Width: 11},
@@ -113,7 +116,10 @@ func (g Gates) rules(s draw.Size) draw.Block {
 				return []draw.Line{name, nil, nil, nil, nil, draw.Text(draw.Warn, "! cannot be scored"), nil}
 			}
 			t := checkOf(r.candidate(g.Candidate), g.Tool)
-			return []draw.Line{name, distance(t), distanceGauge(t, top, widths[2]), gateCell(t.DistanceGate, "≤"), gateCell(t.GapGate, "≥"), verdictOrProbesNeeded(t), verdictLabel(r.Snapshot.Verdict)}
+			return []draw.Line{
+				name, distance(t), distanceGauge(t, top, widths[2]), gateCell(t.DistanceGate, "≤"),
+				gateCell(t.GapGate, "≥"), verdictOrProbesNeeded(t), verdictLabel(r.Snapshot.Verdict),
+			}
 		},
 	}
 	table.Columns[2].Title = gaugeAxis(top, table.Widths(s.Inner().W)[2])
@@ -175,15 +181,18 @@ func (g Gates) verdictMatrix(s draw.Size) draw.Block {
 	for _, r := range g.RuleResults {
 		columns = append(columns, draw.Column{Title: string(r.Rule), Width: len(r.Rule), Grow: 1, Max: 11})
 	}
-	return draw.Table{Columns: columns, Rows: len(v.Candidates), Cursor: g.Candidate, Row: func(i int, widths []int) []draw.Line {
-		row := []draw.Line{names.fit(v.Candidates[i].Endpoint, widths[0])}
-		for j, r := range g.RuleResults {
-			cell := verdictLabel(r.candidate(i).Verdict)
-			if widths[j+1] < 11 {
-				cell = verdictIcon(r.candidate(i).Verdict)
+	return draw.Table{
+		Columns: columns, Rows: len(v.Candidates), Cursor: g.Candidate,
+		Row: func(i int, widths []int) []draw.Line {
+			row := []draw.Line{names.fit(v.Candidates[i].Endpoint, widths[0])}
+			for j, r := range g.RuleResults {
+				cell := verdictLabel(r.candidate(i).Verdict)
+				if widths[j+1] < 11 {
+					cell = verdictIcon(r.candidate(i).Verdict)
+				}
+				row = append(row, cell)
 			}
-			row = append(row, cell)
-		}
-		return row
-	}}.Draw(s)
+			return row
+		},
+	}.Draw(s)
 }

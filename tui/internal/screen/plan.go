@@ -52,7 +52,9 @@ func (p Plan) powerPanes(s draw.Size) draw.Block {
 	name := widest(len(rivals), func(i int) string { return rivals[i].Model })
 	table := draw.Table{
 		NoTitles: true, Cursor: -1, Rows: len(rivals),
-		Columns: []draw.Column{{Width: min(name, 12), Grow: 2, Max: name, Middle: true}, {Width: 6, Right: true}, {Width: 11, Grow: 1}},
+		Columns: []draw.Column{
+			{Width: min(name, 12), Grow: 2, Max: name, Middle: true}, {Width: 6, Right: true}, {Width: 11, Grow: 1},
+		},
 		Row: func(i int, widths []int) []draw.Line {
 			bar := draw.Meter(draw.Accent, rivals[i].Power, widths[2])
 			if !rivals[i].Separable {
@@ -85,5 +87,6 @@ func (p Plan) power(s draw.Size) draw.Block {
 		}
 		return last.Value
 	}}
-	return box.Draw(s, draw.Chart{Curves: []draw.Curve{curve}, Span: span, Top: 1, Label: report.Percent}.Draw(s.Inner()))
+	return box.Draw(s,
+		draw.Chart{Curves: []draw.Curve{curve}, Span: span, Top: 1, Label: report.Percent}.Draw(s.Inner()))
 }

@@ -53,12 +53,20 @@ func (r Run) evidence(s draw.Size) (draw.Box, draw.Block) {
 	switch {
 	case t.Witness != nil:
 		w := t.Witness
-		box := draw.Box{Title: title(fmt.Sprintf("Witness #%d", w.Step)), Note: draw.Textf(draw.Bad, "✗ differed %d×", w.Repeats), Foot: diffLegend(w.Diff)}
+		box := draw.Box{
+			Title: title(fmt.Sprintf("Witness #%d", w.Step)),
+			Note:  draw.Textf(draw.Bad, "✗ differed %d×", w.Repeats), Foot: diffLegend(w.Diff),
+		}
 		return box, paragraphs(callLines(w.Calls, s), transcriptLines(w.Diff, w.Want, s))
 	case len(t.CardDiff) > 0:
-		return draw.Box{Title: title("Card"), Note: draw.Textf(draw.Bad, "✗ %s", t.Card), Foot: diffLegend(t.CardDiff)}, diffLines(t.CardDiff, s)
+		return draw.Box{
+			Title: title("Card"), Note: draw.Textf(draw.Bad, "✗ %s", t.Card), Foot: diffLegend(t.CardDiff),
+		}, diffLines(t.CardDiff, s)
 	case len(c.Instructions) > 0:
-		return draw.Box{Title: plain("Server instructions"), Note: draw.Text(draw.Bad, "✗ changed"), Foot: diffLegend(c.Instructions)}, diffLines(c.Instructions, s)
+		return draw.Box{
+			Title: plain("Server instructions"), Note: draw.Text(draw.Bad, "✗ changed"),
+			Foot: diffLegend(c.Instructions),
+		}, diffLines(c.Instructions, s)
 	case c.Failure != "":
 		return draw.Box{Title: plain("No answer")}, Failure(c.Failure, "", draw.Size{W: s.W, H: s.H - 1})
 	case t.Tool == core.WholeServer:
@@ -90,10 +98,12 @@ func (r Run) plannedCalls(w int) draw.Block {
 	var called draw.Block
 	for _, t := range r.candidate().Tools {
 		if t.Verdict != core.Skipped && t.Planned > 0 {
-			called = append(called, draw.SpaceBetween(plain(t.Tool), dim("about "+Count(t.Planned, "probe")), min(w, 56)))
+			called = append(called,
+				draw.SpaceBetween(plain(t.Tool), dim("about "+Count(t.Planned, "probe")), min(w, 56)))
 		}
 	}
-	return paragraphs(wrapText(draw.Plain, "Nothing has been sent yet.", w), bullets(draw.Warn, r.Snapshot.Notes, w), called)
+	return paragraphs(wrapText(draw.Plain, "Nothing has been sent yet.", w), bullets(draw.Warn, r.Snapshot.Notes, w),
+		called)
 }
 
 func answerLabel(x core.Exchange, a core.ExchangeAnswer) draw.Line {
@@ -133,8 +143,12 @@ func callLines(calls []core.Call, s draw.Size) draw.Block {
 	}
 	var b draw.Block
 	for _, c := range calls {
-		call := draw.Concat(draw.Text(draw.Accent, c.Tool), draw.Space(1), plain(cutToArea(jsonOnOneLine(c.Arguments), s)))
-		b = append(b, draw.WrapBeside(draw.Text(draw.Accent, "→ "), call, s.W).Head(draw.Size{W: s.W, H: max(s.H/4/len(calls), 2)})...)
+		call := draw.Concat(draw.Text(draw.Accent, c.Tool), draw.Space(1),
+			plain(cutToArea(jsonOnOneLine(c.Arguments), s)))
+		b = append(
+			b,
+			draw.WrapBeside(draw.Text(draw.Accent, "→ "), call, s.W).
+				Head(draw.Size{W: s.W, H: max(s.H/4/len(calls), 2)})...)
 		if condition := report.Condition(c); condition != "" {
 			b = append(b, draw.Text(draw.Warn, "  "+condition))
 		}
@@ -171,13 +185,15 @@ func (r Run) Details(w int) draw.Block {
 	if c.Failure != "" {
 		failure = Failure(c.Failure, "", s)
 	}
-	return paragraphs(probe, failure, section("Tool card", diffLines(t.CardDiff, s)), section("Server instructions", diffLines(c.Instructions, s)),
-		section("Evidence", facts), Summary(r.Snapshot, r.Story, w))
+	return paragraphs(probe, failure, section("Tool card", diffLines(t.CardDiff, s)),
+		section("Server instructions", diffLines(c.Instructions, s)), section("Evidence", facts),
+		Summary(r.Snapshot, r.Story, w))
 }
 
 // Summary is what a run means so far and what it does not show.
 func Summary(snap core.Snapshot, story string, w int) draw.Block {
-	return paragraphs(section("The run", wrapText(draw.Plain, snap.Reason, w)), bullets(draw.Dim, snap.Notes, w), section("About this demo", wrapText(draw.Dim, story, w)))
+	return paragraphs(section("The run", wrapText(draw.Plain, snap.Reason, w)), bullets(draw.Dim, snap.Notes, w),
+		section("About this demo", wrapText(draw.Dim, story, w)))
 }
 
 // Exchange is one probe with every candidate's answer, as a page.
@@ -188,7 +204,8 @@ func Exchange(x core.Exchange, candidates []core.Candidate, w int) draw.Block {
 		parts = append(parts, wrapText(draw.Dim, "There is no trusted reply to compare with.", w))
 	}
 	for _, a := range x.Answers {
-		heading := joinDots(names.fit(candidates[a.Candidate].Endpoint, w/2).With(draw.Bold), answerLabel(x, a), diffLegend(a.Diff))
+		heading := joinDots(names.fit(candidates[a.Candidate].Endpoint, w/2).With(draw.Bold), answerLabel(x, a),
+			diffLegend(a.Diff))
 		parts = append(parts, append(draw.Block{heading}, answerLines(x, a, s)...))
 	}
 	return paragraphs(parts...)

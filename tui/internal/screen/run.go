@@ -110,9 +110,12 @@ func (r Run) Draw(s draw.Size) draw.Block {
 func demoIntro(text string, s draw.Size) draw.Block {
 	in := s.Inner()
 	w := min(in.W-4, 76)
-	start := draw.Concat(plain("Press "), Hint{"space", ""}.line(), plain("to run it, or "), Hint{"n", ""}.line(), plain("to take one step at a time."))
+	start := draw.Concat(plain("Press "), Hint{"space", ""}.line(), plain("to run it, or "), Hint{"n", ""}.line(),
+		plain("to take one step at a time."))
 	body := paragraphs(wrapText(draw.Plain, text, w), draw.Block{start})
-	return draw.Box{Title: plain("What you are about to see")}.Draw(s, body.Fit(draw.Size{W: w, H: len(body)}).Centre(in))
+	return draw.Box{
+		Title: plain("What you are about to see"),
+	}.Draw(s, body.Fit(draw.Size{W: w, H: len(body)}).Centre(in))
 }
 
 func notes(items []string, s draw.Size) draw.Block {
@@ -142,7 +145,10 @@ func (r Run) candidateList(s draw.Size) draw.Block {
 		Row: func(i int, widths []int) []draw.Line {
 			c := all[rows[i]]
 			t := checkOf(c, r.Tool)
-			return []draw.Line{names.fit(c.Endpoint, widths[0]), distance(t), distanceGauge(t, top, widths[2]), distanceGate(c, t), gapGate(t), verdictOrLead(c, t)}
+			return []draw.Line{
+				names.fit(c.Endpoint, widths[0]), distance(t), distanceGauge(t, top, widths[2]), distanceGate(c, t),
+				gapGate(t), verdictOrLead(c, t),
+			}
 		},
 	}
 	table.Columns[2].Title = gaugeAxis(top, table.Widths(s.Inner().W)[2])
@@ -305,13 +311,21 @@ func (r Run) curve(s draw.Size) draw.Block {
 		legend = append(legend, draw.Concat(c.Sample(), draw.Space(1), names.fit(name, max(s.W/3-4, 12)).In(draw.Dim)))
 	}
 	if g := check.DistanceGate; g.State != core.GateUnused {
-		add("gate", draw.Curve{Len: len(check.Curve), At: func(i int) float64 { return check.Curve[i].Threshold }, Style: draw.Dim, Stroke: draw.Dashed})
+		add(
+			"gate",
+			draw.Curve{
+				Len: len(check.Curve), At: func(i int) float64 { return check.Curve[i].Threshold }, Style: draw.Dim,
+				Stroke: draw.Dashed,
+			},
+		)
 		chart.Top = min(g.Threshold*1.2, 1)
 	}
 	for _, i := range r.chartedCandidates() {
 		c := r.Snapshot.Verification.Candidates[i]
 		points := checkOf(c, r.Tool).Curve
-		curve := draw.Curve{Len: len(points), At: func(i int) float64 { return points[i].Distance }, Style: draw.Series(i)}
+		curve := draw.Curve{
+			Len: len(points), At: func(i int) float64 { return points[i].Distance }, Style: draw.Series(i),
+		}
 		if i == r.Candidate {
 			curve.Stroke = draw.Thick
 		}

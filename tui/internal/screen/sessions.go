@@ -27,7 +27,11 @@ type Sessions struct {
 func (p Sessions) Rows() []core.Session {
 	var rows []core.Session
 	for _, s := range slices.Backward(p.Sessions) {
-		if p.Filter == "" || Matches(p.Filter, s.ID, s.Name, s.Note, s.Subject, s.Demo, string(s.Kind), state(s).String(), strings.Join(s.Endpoints, " ")) {
+		if p.Filter == "" ||
+			Matches(
+				p.Filter, s.ID, s.Name, s.Note, s.Subject, s.Demo, string(s.Kind), state(s).String(),
+				strings.Join(s.Endpoints, " "),
+			) {
 			rows = append(rows, s)
 		}
 	}
@@ -64,7 +68,11 @@ func (p Sessions) Draw(s draw.Size) draw.Block {
 	case !p.Loaded:
 		return box.Draw(s, waiting("Reading the store", s.Inner()))
 	case len(p.Sessions) == 0:
-		return box.Draw(s, emptyMessage("No sessions yet.", "Every run is saved here as it goes. Press 3 for a demo, or 1 to choose an endpoint.", s.Inner()))
+		return box.Draw(
+			s,
+			emptyMessage("No sessions yet.",
+				"Every run is saved here as it goes. Press 3 for a demo, or 1 to choose an endpoint.", s.Inner()),
+		)
 	case len(rows) == 0:
 		return box.Draw(s, emptyMessage("No session fits the filter.", "Esc clears it.", s.Inner()))
 	}
@@ -153,12 +161,23 @@ func (p Sessions) history(of core.Session, s draw.Size) draw.Block {
 	events, drift := p.events(of)
 	body := fact("note", plain(of.Note), in.W).Head(draw.Size{W: in.W, H: 2})
 	if len(events) == 0 {
-		return box.Draw(s, append(body, emptyMessage("", "Nothing has been decided about this yet.", draw.Size{W: in.W, H: in.H - len(body)})...))
+		return box.Draw(
+			s,
+			append(
+				body,
+				emptyMessage("", "Nothing has been decided about this yet.",
+					draw.Size{W: in.W, H: in.H - len(body)})...),
+		)
 	}
 	top := roundUp(slices.Max(append(drift, 0)))
 	if rows := min(in.H/2, 14); len(drift) > 1 && rows >= 6 {
-		curve := draw.Curve{Len: len(drift), At: func(i int) float64 { return drift[i] }, Style: draw.Accent, Stroke: draw.Thick}
-		chart := draw.Chart{Curves: []draw.Curve{curve}, Span: len(drift), Top: top, Label: func(v float64) string { return fmt.Sprintf("%.2f", v) }}
+		curve := draw.Curve{
+			Len: len(drift), At: func(i int) float64 { return drift[i] }, Style: draw.Accent, Stroke: draw.Thick,
+		}
+		chart := draw.Chart{
+			Curves: []draw.Curve{curve}, Span: len(drift), Top: top,
+			Label: func(v float64) string { return fmt.Sprintf("%.2f", v) },
+		}
 		body = slices.Concat(body, draw.Block{dim("drift, check by check")}, chart.Draw(draw.Size{W: in.W, H: rows}))
 	}
 	table := draw.Table{
@@ -171,11 +190,16 @@ func (p Sessions) history(of core.Session, s draw.Size) draw.Block {
 			e := events[i]
 			when := dim(date(e.at.In(p.Zone)))
 			if v := e.version; v != nil {
-				return []draw.Line{when, draw.Textf(draw.Accent, "◆ version %d", v.Version), plain(cmp.Or(v.Note, v.Summary))}
+				return []draw.Line{
+					when, draw.Textf(draw.Accent, "◆ version %d", v.Version), plain(cmp.Or(v.Note, v.Summary)),
+				}
 			}
 			_, style := verdictSymbol(e.session.Verdict)
 			bar := draw.Meter(style, e.session.Drift/top, min(widths[2]-12, 24))
-			return []draw.Line{when, verdictLabel(e.session.Verdict), draw.Concat(dim("drift "), draw.Textf(draw.Plain, "%.3f ", e.session.Drift), bar)}
+			return []draw.Line{
+				when, verdictLabel(e.session.Verdict),
+				draw.Concat(dim("drift "), draw.Textf(draw.Plain, "%.3f ", e.session.Drift), bar),
+			}
 		},
 	}
 	return box.Draw(s, append(body, table.Draw(draw.Size{W: in.W, H: in.H - len(body)})...))

@@ -13,8 +13,14 @@ func TestNicknamesKeepWhatTellsCandidatesApart(t *testing.T) {
 		{[]string{"july", "august"}, []string{"july", "august"}},
 		{[]string{"cmd:" + server}, []string{"cmd:no…dist/index.js"}},
 		{[]string{"cmd:" + server, "cmd:relay -- " + server}, []string{"cmd:node /srv/node_…", "…relay --…"}},
-		{[]string{"cmd:node /srv/files-old/dist/index.js", "cmd:node /srv/files-new/dist/index.js"}, []string{"…files-old…", "…files-new…"}},
-		{[]string{"cmd:npx -y some-server@1.2.0 {workspace}", "cmd:npx -y some-server@1.3.0 {workspace}"}, []string{"…1.2.0…", "…1.3.0…"}},
+		{
+			[]string{"cmd:node /srv/files-old/dist/index.js", "cmd:node /srv/files-new/dist/index.js"},
+			[]string{"…files-old…", "…files-new…"},
+		},
+		{
+			[]string{"cmd:npx -y some-server@1.2.0 {workspace}", "cmd:npx -y some-server@1.3.0 {workspace}"},
+			[]string{"…1.2.0…", "…1.3.0…"},
+		},
 	} {
 		var candidates []core.Candidate
 		for _, spelling := range c.spellings {
