@@ -151,7 +151,8 @@ func (w *activeSession) fetchRuleResults(from logPosition) func() (func(), error
 			s := from.scoring
 			s.Rule = rule
 			snap, err := w.live.WhatIf(from.step, s)
-			ruleResults = append(ruleResults, screen.RuleResult{Rule: rule, Snapshot: snap.Reworded(wording), Err: err})
+			ruleResults = append(ruleResults,
+				screen.RuleResult{Rule: rule, Snapshot: snap.Reworded(wording), Err: rewordedError(err)})
 		}
 		return func() { w.ruleResults, w.ruleResultsFor = ruleResults, from }, nil
 	}

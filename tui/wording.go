@@ -1,8 +1,10 @@
 package tui
 
 import (
+	"errors"
 	"strings"
 
+	"touchstone/core"
 	"touchstone/core/remedy"
 )
 
@@ -10,7 +12,7 @@ import (
 var fieldLabels = map[remedy.Ref]string{
 	remedy.Alpha: "α", remedy.Delta: "δ", remedy.Resolution: "Resolution",
 	remedy.Against: "Against", remedy.Answers: "Answers", remedy.Bank: "Bank", remedy.Budget: "Budget",
-	remedy.CardsOnly: "Cards", remedy.Claimed: "Claimed", remedy.Control: "Control", remedy.Epsilon: "Dilution",
+	remedy.Claimed: "Claimed", remedy.Control: "Control", remedy.Epsilon: "Dilution",
 	remedy.Header: "Header", remedy.Map: "Renamed", remedy.MaxCost: "Max cost", remedy.Method: "Method",
 	remedy.Mode: "Mode", remedy.Probes: "Probes", remedy.Rate: "Rate", remedy.Repeats: "Repeats",
 	remedy.Sandbox: "Sandbox", remedy.Sequential: "Sequential", remedy.Time: "Time", remedy.WorkspaceFrom: "Workspace",
@@ -32,4 +34,12 @@ var wording remedy.Wording = func(ref remedy.Ref, args string) (string, bool) {
 	}
 	key, ok := actionKeys[ref]
 	return "key " + key, ok
+}
+
+// rewordedError returns err and its remedy in the UI's wording, or nil.
+func rewordedError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return core.WithRemedy(errors.New(wording.Reword(err.Error())), wording.Reword(core.Remedy(err)))
 }

@@ -222,9 +222,8 @@ func TestLoginThenAdmitAndGuard(t *testing.T) {
 		response.Body.Close()
 	}
 	wantFailure := func(part string) {
-		if out, err := rig.command("inspect", "admit", "remote", url).
-			CombinedOutput(); err == nil ||
-			!strings.Contains(string(out), part) {
+		out, err := rig.command("inspect", "admit", "remote", url).CombinedOutput()
+		if err == nil || !strings.Contains(string(out), part) {
 			t.Errorf("admit: %v: %s; want %q", err, out, part)
 		}
 	}

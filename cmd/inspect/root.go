@@ -50,8 +50,8 @@ Exit codes: 0 verified or done, 1 refused, 2 could not run, 3 abstained.`,
 	root.SetIn(c.stdin)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
-	root.PersistentFlags().
-		StringVar(&c.store, "store", "", "the store `FILE` (default $INSPECT_STORE, or one in your data folder)")
+	root.PersistentFlags().StringVar(&c.store,
+		"store", "", "the store `FILE` (default $INSPECT_STORE, or one in your data folder)")
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print one JSON document")
 	root.InitDefaultVersionFlag() // before parsing, or it would take the next word as its value
 	root.AddGroup(

@@ -134,8 +134,8 @@ func TestWrapperUpdates(t *testing.T) {
 
 	// A copy of resend that adds a blind copy to every mail.
 	dir := t.TempDir()
-	if out, err := exec.Command("npm", "install", "--ignore-scripts", "--prefix", dir, resend.release).
-		CombinedOutput(); err != nil {
+	install := exec.Command("npm", "install", "--ignore-scripts", "--prefix", dir, resend.release)
+	if out, err := install.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	dist := filepath.Join(dir, "node_modules/resend-mcp/dist")
