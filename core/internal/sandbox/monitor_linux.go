@@ -157,8 +157,9 @@ func (m *monitor) start(layers []workspace.Layer, listener int) error {
 	return errors.Join(waitable, err)
 }
 
-// onCall records a watched system call before it is let through.
-func (m *monitor) onCall(c *call) {
+// onCall records a watched system call, and reports whether it may go on. None may once the server has passed a
+// limit, because its processes outlive the killed launcher by a moment.
+func (m *monitor) onCall(c *call) bool {
 	switch c.number {
 	case unix.SYS_EXECVE, unix.SYS_EXECVEAT:
 		m.noteProgram(c)
@@ -173,6 +174,9 @@ func (m *monitor) onCall(c *call) {
 	default:
 		m.noteLookup(c)
 	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.seen.Flood == ""
 }
 
 // noteProgram records a program that the server starts. The first exec is the server's own start.

@@ -69,9 +69,9 @@ func ioctl(fd, request uintptr, argument unsafe.Pointer) unix.Errno {
 	return errno
 }
 
-// serveCalls passes each waiting call to onCall, and then lets it through. It returns when the listener is closed, or
-// the last process has ended.
-func serveCalls(listener *os.File, onCall func(*call)) {
+// serveCalls passes each waiting call to onCall, and lets it through if that returns true. Otherwise the call waits
+// until its process is killed. It returns when the listener is closed, or the last process has ended.
+func serveCalls(listener *os.File, onCall func(*call) bool) {
 	conn, _ := listener.SyscallConn() // fails only for a nil file
 	ended := false
 	serveOne := func(fd uintptr) bool {
@@ -86,8 +86,7 @@ func serveCalls(listener *os.File, onCall func(*call)) {
 		}
 		// Either request fails if the caller has been killed meanwhile.
 		var c call
-		if ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c)) == 0 {
-			onCall(&c)
+		if ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c)) == 0 && onCall(&c) {
 			v := callResponse{id: c.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
 			for ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&v)) == unix.EINTR {
 				continue
