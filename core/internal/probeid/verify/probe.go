@@ -107,7 +107,8 @@ func (r *Run) play(ctx context.Context, server Server, o core.Observation) attem
 	o.Score = r.q.measure(t, r.fold.scoring.Compare, o.Probe, got, o.At)
 	// A login error that the trusted server gives too is behaviour, not a failure.
 	if o.Score > 0 {
-		if err = transcript.Parse(got).Unanswered(); err != nil && transcript.Parse(t.Want(o.Probe)).Unanswered() != nil {
+		err = transcript.Parse(got).Unanswered()
+		if err != nil && transcript.Parse(t.Want(o.Probe)).Unanswered() != nil {
 			err = nil
 		}
 	}
