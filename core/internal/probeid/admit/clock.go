@@ -79,13 +79,14 @@ func (s *script) searchedEnough(t *tool) bool {
 // fitTime cuts the slowest banks until all passes should end in time.
 func (s *script) fitTime() {
 	const safety = 0.7
+	s.estimatePlayTimes()
 	tools := s.active()
 	slices.SortStableFunc(tools, func(a, b *tool) int { return cmp.Compare(a.learningTime(), b.learningTime()) })
 	left := time.Duration(safety * float64(s.share(heldOutEnds)-s.elapsed))
 	for i, t := range tools {
 		if share := left / time.Duration(len(tools)-i); t.learningTime() > share {
 			s.ranOut, t.costly = true, true
-			t.cutTo(int(share / max(t.meanTime(), 1)))
+			t.cutTo(int(share / max(t.playTime, 1)))
 		}
 		left -= t.learningTime()
 	}
@@ -105,12 +106,25 @@ func (s *script) timeForFreshProcesses(tools []*tool) bool {
 	return enough
 }
 
-func (t *tool) meanTime() time.Duration {
-	var sum time.Duration
-	for _, p := range t.probes {
-		sum += p.took
+// estimatePlayTimes sets how long a play of each tool is expected to take: its median in the search, stretched so
+// that the restarts and pauses of the whole search are shared among all tools.
+func (s *script) estimatePlayTimes() {
+	var spent, expected time.Duration
+	for _, t := range s.active() {
+		times := make([]time.Duration, len(t.probes))
+		for i, p := range t.probes {
+			times[i] = p.took
+		}
+		slices.Sort(times)
+		if t.playTime = times[len(times)/2]; !t.setter {
+			spent, expected = spent+t.time, expected+t.playTime*time.Duration(t.plays)
+		}
 	}
-	return sum / time.Duration(max(len(t.probes), 1))
+	for _, t := range s.active() {
+		if spent > expected && expected > 0 && !t.setter {
+			t.playTime = time.Duration(float64(t.playTime) * float64(spent) / float64(expected))
+		}
+	}
 }
 
 // learningTime estimates how long the passes of a tool's bank will take.
@@ -118,7 +132,7 @@ func (t *tool) learningTime() time.Duration {
 	if len(t.probes) == 0 {
 		return 0
 	}
-	return t.meanTime() * time.Duration(needed(len(t.probes), len(t.probes), 1, t.heldOut))
+	return t.playTime * time.Duration(needed(len(t.probes), len(t.probes), 1, t.heldOut))
 }
 
 // cutTo shrinks a bank, and then its held-out pass, until learning takes no more than the given plays.

@@ -23,6 +23,9 @@ const (
 	// compare, or it differs from itself on more than mostSelfDistance of them.
 	leastCompared    = 0.01
 	mostSelfDistance = 0.5
+	// The stand-in always answers alike. So where more than mostUnexplained of a wrapper's replies differ outside
+	// the masks, they depend on the history of the process, which a verification does not repeat.
+	mostUnexplained = 0.05
 )
 
 // holdOut measures each tool's self distance on replies that train nothing.
@@ -43,6 +46,9 @@ func (s *script) holdOut() error {
 		pending = slices.DeleteFunc(pending, func(t *tool) bool { return !t.assess(noisy[t] && inTime) })
 	}
 	for _, t := range s.active() {
+		if t.learned.HasEffects() && t.learned.UnexplainedShare() > mostUnexplained {
+			t.learned.CompareOnlyEffects()
+		}
 		switch l := t.learned; {
 		case l.Compared() < leastCompared:
 			t.skip("all noise: nothing in its replies stays the same")

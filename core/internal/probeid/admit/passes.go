@@ -65,15 +65,16 @@ func (t *tool) rounds(least int) []turn {
 // mixed returns the turns of one pass: at least least of each tool, or for 0
 // its held-out calls. The tools are interleaved, so that one
 // which depends on what another did shows it. Read-only tools open the pass,
-// the openers close it again, and tools that need a fresh process each come last.
+// the openers close it again, and tools that need a fresh process each come last,
+// but for their openers, which a pass that runs out of time must still have.
 func (s *script) mixed(tools []*tool, least int) []turn {
-	var readers, writers, rest, alone []turn
+	var readers, writers, rest, aloneFirst, alone []turn
 	for _, t := range tools {
 		turns := t.rounds(cmp.Or(least, t.heldOut))
 		first := min(openers, len(turns))
 		switch {
 		case t.isolation == core.IsolateProcess:
-			alone = append(alone, turns...)
+			aloneFirst, alone = append(aloneFirst, turns[:first]...), append(alone, turns[first:]...)
 			continue
 		case t.card.ReadOnly:
 			readers = append(readers, turns[:first]...)
@@ -85,7 +86,7 @@ func (s *script) mixed(tools []*tool, least int) []turn {
 	for _, turns := range [][]turn{writers, rest} {
 		s.random.Shuffle(len(turns), func(i, j int) { turns[i], turns[j] = turns[j], turns[i] })
 	}
-	return slices.Concat(readers, writers, rest, readers, writers, alone)
+	return slices.Concat(aloneFirst, readers, writers, rest, readers, writers, alone)
 }
 
 // sweep takes turns while the progress bar goes from one fraction to another.

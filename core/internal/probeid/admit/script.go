@@ -251,7 +251,7 @@ func (s *script) playAll(t *tool, episodes [][]core.Call, iso core.Isolation) ([
 	}
 	t.calls += calls
 	began := s.elapsed
-	defer func() { t.time += s.elapsed - began }()
+	defer func() { t.time, t.plays = t.time+s.elapsed-began, t.plays+len(episodes) }()
 	return s.ask(t.card.Name, requests, func(from int) ([]core.Observation, error) {
 		return s.play(s.ctx, episodes[from:], iso)
 	})

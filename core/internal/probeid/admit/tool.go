@@ -25,8 +25,9 @@ type tool struct {
 	planned, scoutCalls, searchCalls, calls, spare int
 	// heldOut is how many calls its self distance is to be measured on.
 	heldOut int
-	// time is how much of the admission's has gone to its plays.
-	time time.Duration
+	// Its plays so far have taken time, and the next is expected to take playTime.
+	plays          int
+	time, playTime time.Duration
 	// setter marks one that changes what other tools send.
 	setter bool
 	// hurried says that its search was ended by the clock.

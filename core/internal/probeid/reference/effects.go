@@ -73,6 +73,32 @@ func (t *Tool) Extra(probe int, got []byte, at time.Time) (extra []transcript.Ef
 // HasEffects reports whether a probe made the trusted server do something that only a sandbox shows.
 func (t *Tool) HasEffects() bool { return len(t.Coverage().kinds) > 0 }
 
+// UnexplainedShare returns the share of all recorded replies that differ from the trusted ones outside the masks.
+func (t *Tool) UnexplainedShare() float64 {
+	if t.Steady {
+		return 0
+	}
+	differing, all := 0, 0
+	for i, p := range t.Probes {
+		for _, r := range slices.Concat(p.Replies, p.HeldOut) {
+			if all++; !t.Match(i, r.Transcript, r.At) {
+				differing++
+			}
+		}
+	}
+	return float64(differing) / float64(max(all, 1))
+}
+
+// CompareOnlyEffects masks the tool's results whole, unless that explains no more of its replies.
+func (t *Tool) CompareOnlyEffects() {
+	before := t.UnexplainedShare()
+	t.OnlyEffects = true
+	if t.learn(); t.UnexplainedShare() >= before {
+		t.OnlyEffects = false
+		t.learn()
+	}
+}
+
 // WritesFiles reports whether a probe made the trusted server write outside the workspace.
 func (t *Tool) WritesFiles() bool { return t.Coverage().kinds[transcript.File] }
 

@@ -26,6 +26,8 @@ type Tool struct {
 	Pipelined bool `json:"pipelined,omitempty"`
 	// Costly means that its probes are slow or need a fresh process each.
 	Costly bool `json:"costly,omitempty"`
+	// OnlyEffects means that its replies are masked whole.
+	OnlyEffects bool `json:"only_effects,omitempty"`
 	// Steady means that it never once differed from itself outside its masks.
 	Steady    bool           `json:"steady,omitempty"`
 	Isolation core.Isolation `json:"isolation,omitempty"`
@@ -120,6 +122,10 @@ func (t *Tool) learn() {
 	}
 	manual := slices.DeleteFunc(t.noise.Masks, func(m canon.Mask) bool { return !m.Manual })
 	t.noise = canon.Learn(samples)
+	if t.OnlyEffects {
+		const why = "kept changing in no way that a smaller mask describes, so only the effects are compared"
+		t.noise.Masks = append(t.noise.Masks, canon.Mask{Kind: canon.Field, Path: "result", Why: why})
+	}
 	t.noise.Masks = slices.DeleteFunc(append(t.noise.Masks, manual...), func(m canon.Mask) bool {
 		return slices.Contains(t.removed, m.Describe(t.Name).ID)
 	})
