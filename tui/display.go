@@ -29,6 +29,8 @@ type display struct {
 	fetching bool
 	shown    core.Snapshot
 	shownFor logPosition
+	// shownSource is the verification that shown is a reworded copy of.
+	shownSource *core.Verification
 	// exchange is the last one fetched; it was asked for at exchangeStep.
 	exchange       *core.Exchange
 	exchangeStep   int
@@ -53,7 +55,10 @@ func (w *activeSession) scrubTo(step int) {
 }
 
 func (w *activeSession) show(snap core.Snapshot, from logPosition) {
-	w.shown, w.shownFor = snap.Reworded(wording), from
+	// Rewording copies every tool of every candidate, so it is not repeated for each key.
+	if snap.Verification == nil || snap.Verification != w.shownSource || from != w.shownFor {
+		w.shown, w.shownFor, w.shownSource = snap.Reworded(wording), from, snap.Verification
+	}
 	w.follow()
 }
 
