@@ -74,7 +74,7 @@ func TestNothingBelowNamesACommandOrFlag(t *testing.T) {
 	known := commandsAndFlags(new(cli).rootCommand())
 	mention := regexp.MustCompile(`\binspect [a-z]+|--[a-z][a-z-]*|--%`)
 	// These hold command lines as data: a fixture's, another program's, or a guard's in a client's config.
-	commandLines := regexp.MustCompile(`demo|/launch/|/endpoint/(detect|guarded)\.go`)
+	commandLines := regexp.MustCompile(`demo|/launch/|/endpoint/(find_secrets|guard.*)\.go`)
 	for _, root := range []string{"../../core", "../../storage"} {
 		for at, text := range stringLiterals(t, root) {
 			if commandLines.MatchString(filepath.ToSlash(at.Filename)) {
