@@ -27,7 +27,7 @@ func (d *Document) addEnrolment(s core.Snapshot) {
 		d.Usage += ", " + spendText(e.Spend)
 	}
 	if s.Done {
-		d.Next = remedy.Plan.With(e.Library, remedy.Claimed.With("LABEL"))
+		d.Next = remedy.Reword(remedy.Plan.With(e.Library, remedy.Claimed.With("LABEL")))
 	}
 }
 

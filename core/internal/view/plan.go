@@ -16,7 +16,7 @@ func PlanDocument(p core.Plan) Document {
 	heading := fmt.Sprintf("plan %s: catch %s of %s, by the %s method", p.ID, v.Threat(), p.Claimed, p.Method)
 	d := Document{
 		Title: "Plan " + p.ID, Sections: []Section{{Heading: heading, Facts: v.PlanFacts()}}, Notes: p.Notes,
-		Next: remedy.Audit.With(p.ID, "ENDPOINT"),
+		Next: remedy.Reword(remedy.Audit.With(p.ID, "ENDPOINT")),
 	}
 	if len(p.Candidates) > 0 {
 		d.Sections = append(d.Sections, Section{Tables: []Table{rivalTable(p)}})
