@@ -119,7 +119,7 @@ func resume(setup Setup, log []core.Observation, open func(Setup, map[string]str
 func (r *Run) events() iter.Seq[event] {
 	return func(yield func(event) bool) {
 		r.script.yield = yield
-		defer r.script.hangUp()
+		defer r.script.stopServer()
 		r.failed = r.script.run()
 	}
 }

@@ -25,7 +25,7 @@ func TestASteadyTool(t *testing.T) {
 	o := w.admit(t, testSetup())
 	tool := o.ref.Tool("double")
 	if !tool.Steady || !tool.Reached || !tool.Pipelined || !tool.ReadOnly || tool.Costly || tool.Isolation != core.IsolateNone ||
-		tool.HeldOut < leastHeldOut || len(tool.Masks()) > 0 || tool.Compared() != 1 {
+		tool.HeldOut < minHeldOut || len(tool.Masks()) > 0 || tool.Compared() != 1 {
 		t.Errorf("%+v", tool.Describe())
 	}
 	// One process for the search, one for each pass, one for the held-out calls.
@@ -86,13 +86,13 @@ func TestRefusalsBeforeAnyCall(t *testing.T) {
 
 func TestABudgetIsKept(t *testing.T) {
 	noisy := fakeTool{"noisy", true, func(p *process, n int) (string, error) { return fmt.Sprint(n, " id ", p.random.Int()), nil }}
-	for _, budget := range []int{2 * leastCalls, 500, 2000} {
+	for _, budget := range []int{2 * minCalls, 500, 2000} {
 		setup := testSetup()
 		setup.Budget, setup.Bank, setup.Probes = budget, 256, userProbe("double")
 		w := newWorld(double("double", true), noisy)
 		o := w.admit(t, setup)
 		for _, tool := range o.ref.Tools {
-			if w.total > budget || tool.HeldOut < leastHeldOut {
+			if w.total > budget || tool.HeldOut < minHeldOut {
 				t.Errorf("budget %d: %d calls, %+v", budget, w.total, tool.Describe())
 			}
 		}
@@ -129,7 +129,7 @@ func TestProbesThatCrashAreLeftOut(t *testing.T) {
 		return fmt.Sprint(n), nil
 	}})
 	tool := w.admit(t, testSetup()).ref.Tool("fragile")
-	if !tool.Steady || !tool.Reached || tool.HeldOut < leastHeldOut {
+	if !tool.Steady || !tool.Reached || tool.HeldOut < minHeldOut {
 		t.Errorf("%+v", tool.Describe())
 	}
 }

@@ -15,11 +15,11 @@ const DefaultTime = 5 * time.Minute
 
 // The share of its time by which an admission ends each stage, done or not.
 const (
-	scoutEnds   = 0.2
-	searchEnds  = 0.45
-	passesEnd   = 0.8
-	closerEnds  = 0.87
-	heldOutEnds = 0.98
+	scoutEnds      = 0.2
+	searchEnds     = 0.45
+	passesEnd      = 0.8
+	resamplingEnds = 0.87
+	heldOutEnds    = 0.98
 )
 
 var outOfTime = fmt.Sprintf("the time ran out before it was learned; allow more with %s", remedy.Time)
@@ -76,8 +76,8 @@ func (s *script) searchedEnough(t *tool) bool {
 	return over
 }
 
-// fitTime cuts the slowest banks until all passes should end in time.
-func (s *script) fitTime() {
+// cutBanksToTime cuts the slowest banks until all passes should end in time.
+func (s *script) cutBanksToTime() {
 	const safety = 0.7
 	s.estimatePlayTimes()
 	tools := s.active()
@@ -86,7 +86,7 @@ func (s *script) fitTime() {
 	for i, t := range tools {
 		if share := left / time.Duration(len(tools)-i); t.learningTime() > share {
 			s.ranOut, t.costly = true, true
-			t.cutTo(int(share / max(t.playTime, 1)))
+			t.cutToPlays(int(share / max(t.playTime, 1)))
 		}
 		left -= t.learningTime()
 	}
@@ -95,13 +95,13 @@ func (s *script) fitTime() {
 // freshPlays is how many plays in a fresh process each of so many tools has time for.
 func (s *script) freshPlays(tools int) int {
 	const safety = 0.6
-	left := safety * float64(s.share(closerEnds)-s.elapsed)
+	left := safety * float64(s.share(resamplingEnds)-s.elapsed)
 	return int(left / float64(max(s.startTime, time.Millisecond)) / float64(max(tools, 1)))
 }
 
 // timeForFreshProcesses reports whether the smallest banks of some tools can be learned with a process for each play.
 func (s *script) timeForFreshProcesses(tools []*tool) bool {
-	enough := len(tools) == 0 || s.freshPlays(len(tools)) >= needed(leastBank, leastBank, 1, fewestHeldOut)
+	enough := len(tools) == 0 || s.freshPlays(len(tools)) >= callsForPasses(minBank, minBank, 1, fewestHeldOut)
 	s.ranOut = s.ranOut || !enough
 	return enough
 }
@@ -132,24 +132,24 @@ func (t *tool) learningTime() time.Duration {
 	if len(t.probes) == 0 {
 		return 0
 	}
-	return t.playTime * time.Duration(needed(len(t.probes), len(t.probes), 1, t.heldOut))
+	return t.playTime * time.Duration(callsForPasses(len(t.probes), len(t.probes), 1, t.heldOut))
 }
 
-// cutTo shrinks a bank, and then its held-out pass, until learning takes no more than the given plays.
-func (t *tool) cutTo(plays int) {
+// cutToPlays shrinks a bank, and then its held-out pass, until learning takes no more than the given plays.
+func (t *tool) cutToPlays(plays int) {
 	const smallBank = 12
 	size := len(t.probes)
-	for needed(size, size, 1, t.heldOut) > plays {
+	for callsForPasses(size, size, 1, t.heldOut) > plays {
 		switch {
-		case size > smallBank || t.heldOut == fewestHeldOut && size > leastBank:
+		case size > smallBank || t.heldOut == fewestHeldOut && size > minBank:
 			size--
 		case t.heldOut > fewestHeldOut:
 			t.heldOut--
 		default:
-			plays = needed(size, size, 1, t.heldOut)
+			plays = callsForPasses(size, size, 1, t.heldOut)
 		}
 	}
-	t.fit(size)
+	t.cutBank(size)
 }
 
 func (s *script) timeNote() string {

@@ -83,13 +83,13 @@ func (s *script) conclude() error {
 	}
 	s.result = ref
 	return s.mark(mark{
-		Phase: "done", Fraction: 1, Done: true, Tools: describe(s.tools), Notes: s.caveats(),
+		Phase: "done", Fraction: 1, Done: true, Tools: describe(s.tools), Notes: s.limitNotes(),
 		Reason: fmt.Sprintf("Admitted %s: %s.", s.Name, ref.Summary()),
 	}, true)
 }
 
-// caveats say what the reference does not show.
-func (s *script) caveats() []string {
+// limitNotes say what the reference does not show.
+func (s *script) limitNotes() []string {
 	var notes, unreached, idle []string
 	for _, t := range s.active() {
 		if !t.learned.Coverage().Exercised {

@@ -16,7 +16,7 @@ func (s *script) watchOutside(wait bool) error {
 	}
 	var outside target.Outside
 	err := s.askFor(roleOutside, &outside, func() (any, int, error) {
-		if _, err := s.warmUp(s.ctx); err != nil {
+		if _, err := s.ensureStarted(s.ctx); err != nil {
 			return nil, 0, err
 		}
 		quiet := target.Linger
@@ -73,7 +73,7 @@ func (s *script) resources() ([]bank.Resource, error) {
 	}
 	var listed []target.Resource
 	err := s.askFor(roleResources, &listed, func() (any, int, error) {
-		if _, err := s.warmUp(s.ctx); err != nil {
+		if _, err := s.ensureStarted(s.ctx); err != nil {
 			return nil, 0, err
 		}
 		return s.server.Resources(s.ctx), 0, s.ctx.Err()

@@ -11,28 +11,28 @@ import (
 )
 
 const (
-	// leastHeldOut is the fewest calls that a self distance is measured on.
-	leastHeldOut = 64
+	// minHeldOut is the fewest calls that a self distance is measured on.
+	minHeldOut = 64
 	// heldOutRounds bounds the held-out passes. One that uncovers noise, and
 	// not just flakes, becomes training, and another takes its place.
 	heldOutRounds = 3
-	// A mismatch is noise when most of recheckLooks further replies mismatch too.
-	recheckLooks = 3
+	// A mismatch is noise when most of mismatchRepeats further replies mismatch too.
+	mismatchRepeats = 3
 
-	// A tool is all noise when less than leastCompared of its replies is left to
-	// compare, or it differs from itself on more than mostSelfDistance of them.
-	leastCompared    = 0.01
-	mostSelfDistance = 0.5
-	// The stand-in always answers alike. So where more than mostUnexplained of a wrapper's replies differ outside
+	// A tool is all noise when less than minCompared of its replies is left to
+	// compare, or it differs from itself on more than maxSelfDistance of them.
+	minCompared     = 0.01
+	maxSelfDistance = 0.5
+	// The stand-in always answers alike. So where more than maxUnexplained of a wrapper's replies differ outside
 	// the masks, they depend on the history of the process, which a verification does not repeat.
-	mostUnexplained = 0.05
+	maxUnexplained = 0.05
 )
 
 // holdOut measures each tool's self distance on replies that train nothing.
 func (s *script) holdOut() error {
 	all := s.active()
 	for _, t := range all {
-		if t.learned.Compared() < leastCompared {
+		if t.learned.Compared() < minCompared {
 			t.skip("all noise: nothing in its replies stays the same")
 		}
 	}
@@ -43,16 +43,16 @@ func (s *script) holdOut() error {
 			return err
 		}
 		inTime := s.elapsed+(s.elapsed-began)/2 < s.deadline
-		pending = slices.DeleteFunc(pending, func(t *tool) bool { return !t.assess(noisy[t] && inTime) })
+		pending = slices.DeleteFunc(pending, func(t *tool) bool { return !t.recordHeldOut(noisy[t] && inTime) })
 	}
 	for _, t := range s.active() {
-		if t.learned.HasEffects() && t.learned.UnexplainedShare() > mostUnexplained {
+		if t.learned.HasEffects() && t.learned.UnexplainedShare() > maxUnexplained {
 			t.learned.CompareOnlyEffects()
 		}
 		switch l := t.learned; {
-		case l.Compared() < leastCompared:
+		case l.Compared() < minCompared:
 			t.skip("all noise: nothing in its replies stays the same")
-		case l.SelfDistance() > mostSelfDistance:
+		case l.SelfDistance() > maxSelfDistance:
 			t.skip(fmt.Sprintf("all noise: it differed from itself on %d of %d calls, in no way that a mask describes", l.Mismatches, l.HeldOut))
 		case l.HeldOut == 0 && s.ranOut:
 			t.skip(outOfTime)
@@ -66,7 +66,7 @@ func (s *script) holdOut() error {
 // heldOutPass plays each bank in a fresh process. With recheck, it returns the
 // tools on which it met noise that has no mask.
 func (s *script) heldOutPass(tools []*tool, recheck bool) (map[*tool]bool, error) {
-	s.reopen(nil)
+	s.useFreshProcess(nil)
 	noisy, index, answered := map[*tool]bool{}, map[*probe]int{}, map[*tool]int{}
 	for _, t := range tools {
 		for i, p := range t.probes {
@@ -90,12 +90,12 @@ func (s *script) heldOutPass(tools []*tool, recheck bool) (map[*tool]bool, error
 		return nil
 	}
 	const phase, end = "measuring self distance", 0.98
-	if err := s.sweep(phase, s.fraction, end, s.mixed(tools, 0), take); err != nil {
+	if err := s.playTurns(phase, s.fraction, end, s.interleave(tools, 0), take); err != nil {
 		return nil, err
 	}
 	// Make up for probes that were lost on the way.
 	for _, t := range tools {
-		for _, u := range t.rounds(2 * leastHeldOut) {
+		for _, u := range t.rounds(2 * minHeldOut) {
 			if answered[t] < t.heldOut && t.skipped == "" && !u.probe.lost {
 				if err := take(u); err != nil {
 					return nil, err
@@ -110,7 +110,7 @@ func (s *script) heldOutPass(tools []*tool, recheck bool) (map[*tool]bool, error
 // training, which only a later round learns from.
 func (s *script) keepsDiffering(u turn, index int) (bool, error) {
 	differing := 0
-	for look := 0; look < recheckLooks && u.tool.afford(u.probe); look++ {
+	for look := 0; look < mismatchRepeats && u.tool.takeSpareCalls(u.probe); look++ {
 		reply, ok, err := s.answer(u, u.tool.isolation)
 		if !ok {
 			return false, err
@@ -120,11 +120,11 @@ func (s *script) keepsDiffering(u turn, index int) (bool, error) {
 			differing++
 		}
 	}
-	return 2*differing > recheckLooks, nil
+	return 2*differing > mismatchRepeats, nil
 }
 
-// assess takes in a held-out pass, and reports whether the tool needs another.
-func (t *tool) assess(noisy bool) (again bool) {
+// recordHeldOut takes in a held-out pass, and reports whether the tool needs another.
+func (t *tool) recordHeldOut(noisy bool) (again bool) {
 	if t.skipped != "" {
 		return false
 	}
@@ -132,15 +132,15 @@ func (t *tool) assess(noisy bool) (again bool) {
 	for _, u := range t.rounds(t.heldOut) {
 		cost += len(u.probe.Calls)
 	}
-	for _, p := range t.probes[:min(openers, len(t.probes))] {
-		cost += openers * len(p.Calls)
+	for _, p := range t.probes[:min(openingProbes, len(t.probes))] {
+		cost += openingProbes * len(p.Calls)
 	}
 	if noisy && t.spare >= cost {
 		t.spare -= cost
 		for _, p := range t.probes {
 			p.Replies, p.HeldOut, p.rechecks = slices.Concat(p.Replies, p.HeldOut, p.rechecks), nil, nil
 		}
-		t.settle()
+		t.learnWithoutErratic()
 		return t.skipped == ""
 	}
 	if slices.ContainsFunc(t.probes, func(p *probe) bool { return p.lost }) {

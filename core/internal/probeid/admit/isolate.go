@@ -21,18 +21,18 @@ const (
 	stateAgreements = 9
 )
 
-// isolate finds out why tools vary. One that remembers earlier calls is learned
+// chooseIsolation finds out why tools vary. One that remembers earlier calls is learned
 // again in fresh processes, and one that is random is asked more often.
-func (s *script) isolate() error {
+func (s *script) chooseIsolation() error {
 	suspects := map[*tool][]*probe{}
 	for _, t := range s.active() {
 		if t.setter {
 			continue
 		}
-		suspects[t] = t.unsteady()
+		suspects[t] = t.varyingProbes()
 		// Once more in the process of the last pass, now that all has happened there.
-		for _, p := range trials(suspects[t]) {
-			if t.skipped == "" && t.afford(p) {
+		for _, p := range pickStateTrials(suspects[t]) {
+			if t.skipped == "" && t.takeSpareCalls(p) {
 				if _, err := s.sample(turn{t, p}); err != nil {
 					return err
 				}
@@ -41,34 +41,34 @@ func (s *script) isolate() error {
 	}
 	var stateful, random []*tool
 	for _, t := range s.active() {
-		switch remembers, err := s.remembers(t, trials(suspects[t])); {
+		switch remembers, err := s.keepsStateInProcess(t, pickStateTrials(suspects[t])); {
 		case err != nil:
 			return err
 		case remembers:
 			stateful = append(stateful, t)
-		case t.dropPathBound(suspects[t]) && !t.costly:
+		case t.dropPathDependent(suspects[t]) && !t.costly:
 			random = append(random, t)
 		}
 	}
 	if !s.timeForFreshProcesses(stateful) {
 		random, stateful = append(random, stateful...), nil // what they remember is masked instead
 	}
-	if err := s.ruleOutChance(random); err != nil {
+	if err := s.resampleRandomTools(random); err != nil {
 		return err
 	}
-	if err := s.learnAlone(stateful); err != nil {
+	if err := s.learnInFreshProcesses(stateful); err != nil {
 		return err
 	}
 	for _, t := range s.active() {
 		if len(suspects[t]) > 0 || len(t.learned.Erratic()) > 0 {
-			t.settle()
+			t.learnWithoutErratic()
 		}
 	}
 	return nil
 }
 
-// trials picks stateTrials of the probes, if there are any.
-func trials(probes []*probe) []*probe {
+// pickStateTrials picks stateTrials of the probes, if there are any.
+func pickStateTrials(probes []*probe) []*probe {
 	var picked []*probe
 	for trial := 0; trial < stateTrials && len(probes) > 0; trial++ {
 		picked = append(picked, probes[trial*len(probes)/stateTrials])
@@ -76,30 +76,30 @@ func trials(probes []*probe) []*probe {
 	return picked
 }
 
-// unsteady returns the probes that vary within the server's own environment,
+// varyingProbes returns the probes that vary within the server's own environment,
 // where neither zone nor language is the cause. Those that vary within one
 // process come first.
-func (t *tool) unsteady() []*probe {
+func (t *tool) varyingProbes() []*probe {
 	var within, between []*probe
 	for _, i := range t.learned.Varying() {
 		switch p := t.probes[i]; {
-		case !t.agree(p, p.lastPass):
+		case !t.repliesAgree(p, p.lastPass):
 			within = append(within, p)
-		case !t.agree(p, append([]reference.Reply{p.Replies[0]}, p.lastPass...)):
+		case !t.repliesAgree(p, append([]reference.Reply{p.Replies[0]}, p.lastPass...)):
 			between = append(between, p)
 		}
 	}
 	return append(within, between...)
 }
 
-// dropPathBound gives up probes whose replies are computed from the workspace's
+// dropPathDependent gives up probes whose replies are computed from the workspace's
 // path, as its hash is: a few paths do not show all that another may change.
 // It reports whether any of the unsteady probes is left.
-func (t *tool) dropPathBound(unsteady []*probe) bool {
+func (t *tool) dropPathDependent(unsteady []*probe) bool {
 	namesWorkspace := func(p *probe) bool {
 		return !p.Supplied && slices.ContainsFunc(p.Calls, func(c core.Call) bool { return bytes.Contains(c.Arguments, []byte(workspace.Placeholder)) })
 	}
-	bound := slices.DeleteFunc(slices.Clone(unsteady), func(p *probe) bool { return !namesWorkspace(p) || !t.agree(p, p.lastPass) })
+	bound := slices.DeleteFunc(slices.Clone(unsteady), func(p *probe) bool { return !namesWorkspace(p) || !t.repliesAgree(p, p.lastPass) })
 	// A tool that is seldom given a path takes it for mere text, in the probes
 	// that happened to agree too.
 	if all := slices.DeleteFunc(slices.Clone(t.probes), func(p *probe) bool { return !namesWorkspace(p) }); len(bound) > 0 && 3*len(all) < len(t.probes) {
@@ -113,8 +113,8 @@ func (t *tool) dropPathBound(unsteady []*probe) bool {
 	return slices.ContainsFunc(unsteady, func(p *probe) bool { return !p.lost })
 }
 
-// agree reports whether replies to a probe differ in no more than their times.
-func (t *tool) agree(p *probe, replies []reference.Reply) bool {
+// repliesAgree reports whether replies to a probe differ in no more than their times.
+func (t *tool) repliesAgree(p *probe, replies []reference.Reply) bool {
 	for i := 1; i < len(replies); i++ {
 		pair := reference.Probe{Calls: p.Calls, Replies: []reference.Reply{replies[0], replies[i]}}
 		if len(reference.NewTool("", []reference.Probe{pair}, t.background).Varying()) > 0 {
@@ -124,9 +124,9 @@ func (t *tool) agree(p *probe, replies []reference.Reply) bool {
 	return true
 }
 
-// remembers reports whether fresh processes agree with each other, and not
+// keepsStateInProcess reports whether fresh processes agree with each other, and not
 // with the used one of the last pass, whose workspace path they share.
-func (s *script) remembers(t *tool, probes []*probe) (bool, error) {
+func (s *script) keepsStateInProcess(t *tool, probes []*probe) (bool, error) {
 	if len(probes) == 0 {
 		return false, nil
 	}
@@ -134,7 +134,7 @@ func (s *script) remembers(t *tool, probes []*probe) (bool, error) {
 		return false, err
 	}
 	fresh := func(p *probe) (reference.Reply, bool, error) {
-		if !t.afford(p) {
+		if !t.takeSpareCalls(p) {
 			return reference.Reply{}, false, nil
 		}
 		return s.answer(turn{t, p}, core.IsolateProcess)
@@ -146,35 +146,35 @@ func (s *script) remembers(t *tool, probes []*probe) (bool, error) {
 		if !ok {
 			return false, err
 		}
-		if _, known := firsts[p]; !known && !t.agree(p, append([]reference.Reply{first}, p.lastPass...)) {
+		if _, known := firsts[p]; !known && !t.repliesAgree(p, append([]reference.Reply{first}, p.lastPass...)) {
 			firsts[p], shown = first, append(shown, p)
 		}
 	}
 	for i := 0; i < stateAgreements && len(shown) > 0; i++ {
 		p := shown[i%len(shown)]
 		again, ok, err := fresh(p)
-		if !ok || !t.agree(p, []reference.Reply{firsts[p], again}) {
+		if !ok || !t.repliesAgree(p, []reference.Reply{firsts[p], again}) {
 			return false, err
 		}
 	}
 	return len(shown) > 0, nil
 }
 
-// learnAlone learns tools again with a fresh process for each play.
-func (s *script) learnAlone(tools []*tool) error {
+// learnInFreshProcesses learns tools again with a fresh process for each play.
+func (s *script) learnInFreshProcesses(tools []*tool) error {
 	if len(tools) == 0 {
 		return nil
 	}
 	for _, t := range tools {
 		t.isolation, t.costly = core.IsolateProcess, true
 		if s.Bank > 0 {
-			t.fit(s.Bank)
+			t.cutBank(s.Bank)
 		} else {
-			t.fit(ProcessBank)
+			t.cutBank(ProcessBank)
 		}
-		if plays := s.freshPlays(len(tools)); needed(len(t.probes), len(t.probes), 1, t.heldOut) > plays {
+		if plays := s.freshPlays(len(tools)); callsForPasses(len(t.probes), len(t.probes), 1, t.heldOut) > plays {
 			s.ranOut = true
-			t.cutTo(plays)
+			t.cutToPlays(plays)
 		}
 		for _, p := range t.probes {
 			p.Replies = nil
@@ -192,8 +192,8 @@ func (s *script) learnAlone(tools []*tool) error {
 	return nil
 }
 
-// settle learns a tool's noise without the probes that succeed or fail by turns.
-func (t *tool) settle() {
+// learnWithoutErratic learns a tool's noise without the probes that succeed or fail by turns.
+func (t *tool) learnWithoutErratic() {
 	if t.learn(); t.learned == nil || len(t.learned.Erratic()) == 0 {
 		return
 	}
@@ -222,7 +222,7 @@ func (s *script) tryPipelines() error {
 		pipelined := true
 		for round := 0; round < pipelineRounds && pipelined; round++ {
 			var err error
-			if pipelined, err = s.burst(t); err != nil {
+			if pipelined, err = s.playOverlapping(t); err != nil {
 				return err
 			}
 		}
@@ -231,12 +231,12 @@ func (s *script) tryPipelines() error {
 	return nil
 }
 
-// burst plays probes at once, and reports whether all were answered as usual.
-func (s *script) burst(t *tool) (bool, error) {
+// playOverlapping plays probes at once, and reports whether all were answered as usual.
+func (s *script) playOverlapping(t *tool) (bool, error) {
 	drawn, episodes := make([]int, pipelineDepth), make([][]core.Call, pipelineDepth)
 	for i := range drawn {
 		drawn[i] = s.random.IntN(len(t.probes))
-		if episodes[i] = t.probes[drawn[i]].Calls; !t.afford(t.probes[drawn[i]]) {
+		if episodes[i] = t.probes[drawn[i]].Calls; !t.takeSpareCalls(t.probes[drawn[i]]) {
 			return false, nil
 		}
 	}

@@ -26,20 +26,20 @@ var passes = [...]map[string]string{
 }
 
 const (
-	// leastPass is how many plays of a tool a pass has, a small bank being repeated.
-	leastPass = 8
-	// openers is how many probes of each tool open and close every pass, to
+	// minPassPlays is how many plays of a tool a pass has, a small bank being repeated.
+	minPassPlays = 8
+	// openingProbes is how many probes of each tool open and close every pass, to
 	// show what it says before and after the others have left their traces.
-	openers = 2
-	// secondLooks is how often a reply that departs from the others is asked
+	openingProbes = 2
+	// outlierRepeats is how often a reply that departs from the others is asked
 	// for again, which tells a flake from noise.
-	secondLooks = 2
-	// chanceLooks is how many further replies each probe of a tool with random
+	outlierRepeats = 2
+	// randomRepeats is how many further replies each probe of a tool with random
 	// noise gives, since a few draws can agree by chance.
-	chanceLooks = 6
-	// closerLooks is how many further replies a probe gives if some of its
+	randomRepeats = 6
+	// outlierResamples is how many further replies a probe gives if some of its
 	// replies still depart outside the masks.
-	closerLooks = 14
+	outlierResamples = 14
 
 	// noiseShare is the part of a progress bar that the passes take.
 	noiseShare = 0.35
@@ -62,16 +62,16 @@ func (t *tool) rounds(least int) []turn {
 	return turns
 }
 
-// mixed returns the turns of one pass: at least least of each tool, or for 0
+// interleave returns the turns of one pass: at least least of each tool, or for 0
 // its held-out calls. The tools are interleaved, so that one
 // which depends on what another did shows it. Read-only tools open the pass,
-// the openers close it again, and tools that need a fresh process each come last,
-// but for their openers, which a pass that runs out of time must still have.
-func (s *script) mixed(tools []*tool, least int) []turn {
+// the opening probes close it again, and tools that need a fresh process each come last,
+// but for their opening probes, which a pass that runs out of time must still have.
+func (s *script) interleave(tools []*tool, least int) []turn {
 	var readers, writers, rest, aloneFirst, alone []turn
 	for _, t := range tools {
 		turns := t.rounds(cmp.Or(least, t.heldOut))
-		first := min(openers, len(turns))
+		first := min(openingProbes, len(turns))
 		switch {
 		case t.isolation == core.IsolateProcess:
 			aloneFirst, alone = append(aloneFirst, turns[:first]...), append(alone, turns[first:]...)
@@ -89,8 +89,8 @@ func (s *script) mixed(tools []*tool, least int) []turn {
 	return slices.Concat(aloneFirst, readers, writers, rest, readers, writers, alone)
 }
 
-// sweep takes turns while the progress bar goes from one fraction to another.
-func (s *script) sweep(phase string, from, to float64, turns []turn, take func(turn) error) error {
+// playTurns takes turns while the progress bar goes from one fraction to another.
+func (s *script) playTurns(phase string, from, to float64, turns []turn, take func(turn) error) error {
 	alone := 0
 	for _, u := range turns {
 		if u.tool.isolation == core.IsolateProcess {
@@ -99,9 +99,9 @@ func (s *script) sweep(phase string, from, to float64, turns []turn, take func(t
 	}
 	// Unconfined, several processes of one server could get in each other's way.
 	// A resumed run goes on without, as it cannot tell how many plays are left.
-	if alone > 0 && s.Sandbox && len(s.past) == 0 && s.standby == nil {
+	if alone > 0 && s.Sandbox && len(s.past) == 0 && s.processPool == nil {
 		env := s.env
-		s.standby = newStandby(alone, func() server { return s.open(env) })
+		s.processPool = newProcessPool(alone, func() server { return s.open(env) })
 	}
 	for i, u := range turns {
 		if err := s.progress(phase, from+(to-from)*float64(i)/float64(len(turns))); err != nil {
@@ -125,7 +125,7 @@ func (s *script) answer(u turn, iso core.Isolation) (reply reference.Reply, ok b
 		t.costly = true
 		return reply, false, nil
 	}
-	// The waiting is left to wire.play, so that a replay of the log neither waits nor is cancelled.
+	// The waiting is left to connection.play, so that a replay of the log neither waits nor is cancelled.
 	err = failure.Retry(context.Background(), failure.Backoff{}, func(try int) (bool, error) {
 		o, err := s.playOne(t, u.probe.Calls, iso)
 		switch {
@@ -133,11 +133,11 @@ func (s *script) answer(u turn, iso core.Isolation) (reply reference.Reply, ok b
 			t.skip(err.Error())
 		case err != nil:
 			return false, err
-		case t.tally(o):
+		case t.noteAnswer(o):
 			reply, ok = reference.Reply{Transcript: o.Reply, At: o.At}, true
-		case t.failures >= maxFailures || t.wasted > 4*s.patience().wasted:
+		case t.failures >= maxFailures || t.wasted > 4*s.waitLimits().wasted:
 			t.skip("stopped answering: " + prose.FirstLine(t.trouble))
-		case try >= tries && t.troubleKind != failure.Throttled || !t.afford(u.probe):
+		case try >= tries && t.troubleKind != failure.Throttled || !t.takeSpareCalls(u.probe):
 			u.probe.lost = true
 		default:
 			return true, nil
@@ -147,8 +147,8 @@ func (s *script) answer(u turn, iso core.Isolation) (reply reference.Reply, ok b
 	return reply, ok, err
 }
 
-// afford takes one more play of a probe from the tool's spare calls, if it can.
-func (t *tool) afford(p *probe) bool {
+// takeSpareCalls takes one more play of a probe from the tool's spare calls, if it can.
+func (t *tool) takeSpareCalls(p *probe) bool {
 	if t.spare < len(p.Calls) {
 		return false
 	}
@@ -181,15 +181,15 @@ func (s *script) sample(u turn) (departs bool, err error) {
 	return len(p.Replies) > 1 && 2*alike <= len(p.Replies), nil
 }
 
-// train takes a turn of a noise pass.
-func (s *script) train(u turn) error {
+// playTraining takes a turn of a noise pass.
+func (s *script) playTraining(u turn) error {
 	// Where every reply differs, as with a clock, this many say all there is to say.
 	const enough = 12
 	departs, err := s.sample(u)
 	if !departs || len(u.probe.Replies) >= enough || u.tool.isolation == core.IsolateProcess {
 		return err
 	}
-	for look := 0; look < secondLooks && err == nil && u.tool.skipped == "" && u.tool.afford(u.probe); look++ {
+	for look := 0; look < outlierRepeats && err == nil && u.tool.skipped == "" && u.tool.takeSpareCalls(u.probe); look++ {
 		_, err = s.sample(u)
 	}
 	return err
@@ -198,9 +198,9 @@ func (s *script) train(u turn) error {
 // noisePass plays the banks of some tools in a fresh process. A probe whose turn
 // does not come in time is lost, as its noise is not known.
 func (s *script) noisePass(env map[string]string, phase string, from, to float64, tools []*tool, least int) error {
-	s.reopen(env)
+	s.useFreshProcess(env)
 	s.pass++
-	if err := s.sweep(phase, from, to, s.mixed(tools, least), s.train); err != nil {
+	if err := s.playTurns(phase, from, to, s.interleave(tools, least), s.playTraining); err != nil {
 		return err
 	}
 	for _, t := range tools {
@@ -220,7 +220,7 @@ func (s *script) learnNoise() error {
 		from := searchShare + float64(i)*each
 		phase := fmt.Sprintf("learning noise, pass %d of %d", i+1, len(passes))
 		s.deadline = began + (end-began)*time.Duration(i+1)/time.Duration(len(passes))
-		if err := s.noisePass(env, phase, from, from+each, active, leastPass); err != nil {
+		if err := s.noisePass(env, phase, from, from+each, active, minPassPlays); err != nil {
 			return err
 		}
 		// The wait also moves the clock on, which shows what requests compute from it.
@@ -235,13 +235,13 @@ func (s *script) learnNoise() error {
 	return s.mark(mark{Tools: describe(active)}, false)
 }
 
-// ruleOutChance gives every probe of some tools more replies.
-func (s *script) ruleOutChance(tools []*tool) error {
+// resampleRandomTools gives every probe of some tools more replies.
+func (s *script) resampleRandomTools(tools []*tool) error {
 	var turns []turn
-	for range chanceLooks {
+	for range randomRepeats {
 		for _, t := range tools {
 			for _, p := range t.probes {
-				if len(p.Replies) < len(passes)+1+chanceLooks && t.afford(p) {
+				if len(p.Replies) < len(passes)+1+randomRepeats && t.takeSpareCalls(p) {
 					turns = append(turns, turn{t, p})
 				}
 			}
@@ -250,21 +250,21 @@ func (s *script) ruleOutChance(tools []*tool) error {
 	return s.sampleAll("learning what is random", turns)
 }
 
-// lookCloser tells a flake from a probe that is random by itself, such as a
+// resampleOutliers tells a flake from a probe that is random by itself, such as a
 // shuffle of two items. In a few replies the second can pass for the first, and
 // would then be taken for a witness whenever its other answer came up often enough.
-func (s *script) lookCloser() error {
+func (s *script) resampleOutliers() error {
 	var turns []turn
 	var doubted []*tool
 	for _, t := range s.active() {
-		departing := t.departing()
+		departing := t.probesWithOutliers()
 		// Where many depart, the whole tool is flaky, and its self distance says so.
 		if len(departing) == 0 || len(departing) > max(2, len(t.probes)/10) {
 			continue
 		}
 		doubted = append(doubted, t)
 		for _, p := range departing {
-			for look := 0; look < closerLooks && t.afford(p); look++ {
+			for look := 0; look < outlierResamples && t.takeSpareCalls(p); look++ {
 				turns = append(turns, turn{t, p})
 			}
 		}
@@ -273,14 +273,14 @@ func (s *script) lookCloser() error {
 	err := s.sampleAll("telling flakes from chance", turns)
 	for _, t := range doubted {
 		if t.skipped == "" {
-			t.settle()
+			t.learnWithoutErratic()
 		}
 	}
 	return err
 }
 
-// departing returns the probes with a reply that the masks do not explain.
-func (t *tool) departing() []*probe {
+// probesWithOutliers returns the probes with a reply that the masks do not explain.
+func (t *tool) probesWithOutliers() []*probe {
 	var found []*probe
 	for i, p := range t.probes {
 		departs := func(r reference.Reply) bool { return !t.learned.Match(i, r.Transcript, r.At) }
@@ -294,7 +294,7 @@ func (t *tool) departing() []*probe {
 // sampleAll adds a reply for each turn to those that train the masks.
 func (s *script) sampleAll(phase string, turns []turn) error {
 	const share = 0.02
-	return s.sweep(phase, s.fraction, s.fraction+share, turns, func(u turn) error {
+	return s.playTurns(phase, s.fraction, s.fraction+share, turns, func(u turn) error {
 		_, err := s.sample(u)
 		return err
 	})

@@ -40,8 +40,8 @@ func (s *script) plan() (err error) {
 			twin.skipped, twin.callable = "it is listed twice, and a call could reach either", false
 			continue
 		}
-		t := &tool{card: card, heldOut: leastHeldOut}
-		s.permit(t)
+		t := &tool{card: card, heldOut: minHeldOut}
+		s.applyPolicy(t)
 		s.tools, s.byName[card.Name] = append(s.tools, t), t
 	}
 	for _, check := range []func() error{s.checkNames, s.checkProbes, s.checkAnyToProbe, s.shareCalls} {
@@ -51,16 +51,16 @@ func (s *script) plan() (err error) {
 	}
 	info := s.cards.Info
 	m := mark{Server: strings.TrimSpace(info.Name + " " + info.Version), Tools: describe(s.tools), Notes: s.floatingNotes(), Phase: "planned"}
-	m.Reason = "Will call " + s.intent() + "."
+	m.Reason = "Will call " + s.describePlan() + "."
 	if s.DryRun {
-		s.hangUp()
-		m.Reason, m.Fraction, m.Done = "Would call "+s.intent()+". Nothing was called or recorded.", 1, true
+		s.stopServer()
+		m.Reason, m.Fraction, m.Done = "Would call "+s.describePlan()+". Nothing was called or recorded.", 1, true
 	}
 	return s.mark(m, true)
 }
 
-// permit sets whether a tool may be called, and why it is not probed if it is not.
-func (s *script) permit(t *tool) {
+// applyPolicy sets whether a tool may be called, and why it is not probed if it is not.
+func (s *script) applyPolicy(t *tool) {
 	allowed, named := slices.Contains(s.Allow, t.card.Name), slices.Contains(s.Only, t.card.Name)
 	site, reason := policy.Decide(policy.Facts{
 		Tool:     policy.Tool{ReadOnly: t.card.ReadOnly},
@@ -103,15 +103,15 @@ func (s *script) checkNames() error {
 
 func (s *script) checkProbes() error {
 	for i, p := range s.Probes {
-		if err := s.playable(p); err != nil && !s.CardsOnly {
+		if err := s.checkPlayable(p); err != nil && !s.CardsOnly {
 			return fmt.Errorf("probe %d of yours %w", i+1, err)
 		}
 	}
 	return nil
 }
 
-// playable says why a probe may not be played. No probe gets round the safety rules.
-func (s *script) playable(p bank.Probe) error {
+// checkPlayable says why a probe may not be played. No probe gets round the safety rules.
+func (s *script) checkPlayable(p bank.Probe) error {
 	for _, c := range p.Calls {
 		switch t := s.byName[c.Tool]; {
 		case t == nil:
@@ -131,8 +131,8 @@ func (s *script) checkAnyToProbe() error {
 		fmt.Sprintf("confine the server with %s, name safe tools with %s, or pin its cards alone with %s", remedy.Sandbox, remedy.Allow, remedy.CardsOnly))
 }
 
-// leastCalls admits a tool with a handful of probes.
-const leastCalls = 160
+// minCalls admits a tool with a handful of probes.
+const minCalls = 160
 
 // shareCalls bounds the calls of each tool. The bounds are kept, not guessed:
 // a bank is cut down until its passes fit.
@@ -148,7 +148,7 @@ func (s *script) shareCalls() error {
 		return nil
 	}
 	cfg := s.bankConfig()
-	search, learning := bank.MaxCalls(cfg), playsOfProbe*(s.bankSize()+len(cfg.User))+4*leastHeldOut
+	search, learning := bank.MaxCalls(cfg), playsOfProbe*(s.bankSize()+len(cfg.User))+4*minHeldOut
 	if len(cfg.User) > 0 || slices.ContainsFunc(s.tools, func(t *tool) bool { return t.callable && !t.card.ReadOnly }) {
 		learning *= episodeLength
 	}
@@ -159,13 +159,13 @@ func (s *script) shareCalls() error {
 	helpers := slices.DeleteFunc(slices.Clone(s.tools), func(t *tool) bool { return !t.callable || t.skipped == "" })
 	planned, helping := scouting+search+learning, search
 	if s.Budget > 0 && s.Budget < len(active)*planned+len(helpers)*helping {
-		helping = min(helping, max(0, s.Budget-len(active)*leastCalls)/helpersShare/max(len(helpers), 1))
-		if planned = (s.Budget - len(helpers)*helping) / len(active); planned < leastCalls {
+		helping = min(helping, max(0, s.Budget-len(active)*minCalls)/helpersShare/max(len(helpers), 1))
+		if planned = (s.Budget - len(helpers)*helping) / len(active); planned < minCalls {
 			return core.WithRemedy(
 				fmt.Errorf("a budget of %d calls is too small to admit %s", s.Budget, prose.Counted(len(active), "tool")),
-				fmt.Sprintf("give %s or more, or fewer tools with %s", remedy.Budget.With(leastCalls*len(active)), remedy.Tool))
+				fmt.Sprintf("give %s or more, or fewer tools with %s", remedy.Budget.With(minCalls*len(active)), remedy.Tool))
 		}
-		search, scouting = min(search, (planned-leastHeldOut)/4), min(scouting, (planned-leastHeldOut)/8)
+		search, scouting = min(search, (planned-minHeldOut)/4), min(scouting, (planned-minHeldOut)/8)
 	}
 	for _, t := range active {
 		t.probed, t.planned, t.searchCalls, t.scoutCalls = true, planned, search, scouting
@@ -176,7 +176,7 @@ func (s *script) shareCalls() error {
 	return nil
 }
 
-func (s *script) intent() string {
+func (s *script) describePlan() string {
 	active := s.active()
 	if len(active) == 0 {
 		return fmt.Sprintf("no tool, and pin the cards of %d", len(s.tools))

@@ -60,7 +60,7 @@ func (s *script) scout() error {
 	if !s.Watch.SeesEffects() {
 		return nil
 	}
-	s.hangUp()
+	s.stopServer()
 	var found scouted
 	err := s.askFor(roleScout, &found, func() (any, int, error) {
 		sc := &scout{script: s, began: time.Now(), calls: map[string]int{}, wasted: map[string]time.Duration{}}
@@ -113,7 +113,7 @@ func (sc *scout) run() (surroundings, error) {
 		return surroundings{}, err
 	}
 	for range scoutRounds - 1 {
-		next, changed := sc.improve(best)
+		next, changed := sc.nextSurroundings(best)
 		if !changed || sc.late() {
 			break
 		}
@@ -187,7 +187,7 @@ func (sc *scout) play(r *round, name string, calls []core.Call) ([]byte, error) 
 	case sc.stopped != nil:
 		return nil, errors.Join(sc.stopped, bank.ErrStop)
 	case t == nil || sc.calls[name]+len(calls) > t.scoutCalls || sc.late() ||
-		sc.wasted[name] > min(sc.patience().wasted/2, 2*sc.share(scoutEnds)/time.Duration(len(sc.tools))):
+		sc.wasted[name] > min(sc.waitLimits().wasted/2, 2*sc.share(scoutEnds)/time.Duration(len(sc.tools))):
 		return nil, errEnough
 	}
 	sc.calls[name] += len(calls)
@@ -222,9 +222,9 @@ func withState(state []string, e transcript.Effect) []string {
 	return append(slices.Clip(state), e.File)
 }
 
-// improve returns the surroundings to try after a round: without the state that
+// nextSurroundings returns the surroundings to try after a round: without the state that
 // it wrote, and with the usual project files that it looked for.
-func (sc *scout) improve(r *round) (next surroundings, changed bool) {
+func (sc *scout) nextSurroundings(r *round) (next surroundings, changed bool) {
 	next = r.surroundings
 	for _, file := range r.written {
 		next.State = withState(next.State, transcript.Effect{File: file})
@@ -269,7 +269,7 @@ func (sc *scout) findAnswers(r *round) answers.Set {
 			began := time.Now()
 			stored, err := sc.play(r, t.card.Name, calls)
 			// Answers that make a tool wait would leave it without probes, so the quick ones before them are kept.
-			if err == nil && sc.Rate == 0 && time.Since(began) > sc.patience().slow*time.Duration(len(calls)) {
+			if err == nil && sc.Rate == 0 && time.Since(began) > sc.waitLimits().slow*time.Duration(len(calls)) {
 				err = bank.ErrTooSlow
 			}
 			return transcript.Parse(stored), err

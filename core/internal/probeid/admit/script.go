@@ -23,7 +23,7 @@ import (
 // setup and on observations, and on nothing else.
 type script struct {
 	Setup
-	wire
+	connection
 	clock
 	limiter *rate.Limiter
 	// openAsAgent returns a further server, whose client offers what an agent's does.
@@ -92,7 +92,7 @@ func (s *script) run() error {
 			ends float64
 		}{
 			{s.scout, scoutEnds}, {s.search, searchEnds}, {s.checkCards, searchEnds}, {s.learnNoise, passesEnd},
-			{s.isolate, closerEnds}, {s.lookCloser, closerEnds}, {s.holdOut, heldOutEnds}, {s.tryPipelines, 1},
+			{s.chooseIsolation, resamplingEnds}, {s.resampleOutliers, resamplingEnds}, {s.holdOut, heldOutEnds}, {s.tryPipelines, 1},
 		} {
 			s.deadline = s.share(stage.ends)
 			if err := stage.run(); err != nil {
@@ -100,12 +100,12 @@ func (s *script) run() error {
 			}
 		}
 	} else {
-		s.reopen(nil)
+		s.useFreshProcess(nil)
 	}
 	if err := s.checkCards(); err != nil {
 		return err
 	}
-	s.hangUp()
+	s.stopServer()
 	if err := s.listHostedCards(); err != nil {
 		return err
 	}
@@ -174,7 +174,7 @@ func (s *script) ask(subject string, requests [][]byte, live func(from int) ([]c
 		if o.Role == roleEcho {
 			o.Reply = s.long[o.Probe]
 		} else {
-			s.remember(o.Reply, s.position-1)
+			s.findOrKeepLong(o.Reply, s.position-1)
 		}
 		s.tick(o)
 		got = append(got, o)
@@ -187,7 +187,7 @@ func (s *script) ask(subject string, requests [][]byte, live func(from int) ([]c
 		for _, o := range fresh {
 			o.Subject, o.Request = subject, requests[len(got)]
 			logged := o
-			if at, known := s.remember(o.Reply, s.position); known && o.Role == rolePlay {
+			if at, known := s.findOrKeepLong(o.Reply, s.position); known && o.Role == rolePlay {
 				o.Reply = s.long[at]
 				logged.Role, logged.Probe, logged.Reply = roleEcho, at, nil
 			}
@@ -204,8 +204,8 @@ func (s *script) ask(subject string, requests [][]byte, live func(from int) ([]c
 // longReply is the size from which a transcript is kept only once.
 const longReply = 256
 
-// remember notes a long transcript at a position of the log, or says where it is already.
-func (s *script) remember(transcript []byte, position int) (at int, known bool) {
+// findOrKeepLong notes a long transcript at a position of the log, or says where it is already.
+func (s *script) findOrKeepLong(transcript []byte, position int) (at int, known bool) {
 	if len(transcript) < longReply {
 		return 0, false
 	}

@@ -28,8 +28,8 @@ const (
 	maxSearchTime = time.Minute
 	maxPassTime   = 15 * time.Second
 	noticeable    = 150 * time.Millisecond
-	// leastBank is the size below which time and bytes do not cut a bank.
-	leastBank = 5
+	// minBank is the size below which time and bytes do not cut a bank.
+	minBank = 5
 )
 
 // searchShare is the part of a progress bar that the search takes.
@@ -47,7 +47,7 @@ func (s *script) bankConfig() bank.Config {
 		}
 	}
 	for _, p := range s.Carried {
-		if s.playable(p) == nil {
+		if s.checkPlayable(p) == nil {
 			cfg.User = append(cfg.User, p)
 		}
 	}
@@ -64,12 +64,12 @@ func (s *script) search() error {
 		stopped = cmp.Or(stopped, s.progress("searching "+name, from+(searchShare-from)*fraction))
 	}
 	banks := map[string][]bank.Probe{}
-	for _, part := range s.searches(cfg) {
+	for _, part := range s.splitSearch(cfg) {
 		found, err := bank.Search(part, func(name string, calls []core.Call) ([]byte, error) {
 			if stopped != nil {
 				return nil, stopped
 			}
-			return s.explore(s.byName[name], calls)
+			return s.playForSearch(s.byName[name], calls)
 		})
 		if err = cmp.Or(stopped, err); err != nil {
 			return err
@@ -81,12 +81,12 @@ func (s *script) search() error {
 		supplied[requestKey(p.Calls)] = true
 	}
 	for _, t := range active {
-		s.adopt(t, banks[t.card.Name], supplied)
+		s.keepBank(t, banks[t.card.Name], supplied)
 	}
 	if err := s.watchOutside(true); err != nil {
 		return err
 	}
-	s.fitTime()
+	s.cutBanksToTime()
 	if err := s.mark(mark{Tools: describe(active)}, false); err != nil {
 		return err
 	}
@@ -100,15 +100,15 @@ func requestKey(calls []core.Call) string {
 
 var errEnough = errors.New("the search of this tool has reached a limit")
 
-// explore plays one candidate of the search.
-func (s *script) explore(t *tool, calls []core.Call) ([]byte, error) {
-	wait := s.patience()
+// playForSearch plays one candidate of the search.
+func (s *script) playForSearch(t *tool, calls []core.Call) ([]byte, error) {
+	wait := s.waitLimits()
 	if t == nil || t.calls+len(calls) > t.searchCalls || t.failures >= maxFailures || t.wasted > wait.wasted ||
 		t.searched > maxSearchTime || t.searchedBytes > MaxSearchBytes {
 		return nil, errEnough
 	}
 	if s.searchedEnough(t) {
-		t.hurried = true
+		t.searchTimedOut = true
 		return nil, errEnough
 	}
 	iso := core.IsolateNone
@@ -122,7 +122,7 @@ func (s *script) explore(t *tool, calls []core.Call) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !t.tally(o) {
+	if !t.noteAnswer(o) {
 		return nil, errors.New(o.Failure)
 	}
 	elapsed := o.Elapsed
@@ -138,15 +138,15 @@ func (s *script) explore(t *tool, calls []core.Call) ([]byte, error) {
 		elapsed = 0
 	}
 	if t.found == nil {
-		t.found = map[string]finding{}
+		t.found = map[string]searchAnswer{}
 	}
-	t.found[string(o.Request)] = finding{reference.Reply{Transcript: o.Reply, At: o.At}, o.Elapsed, elapsed}
+	t.found[string(o.Request)] = searchAnswer{reference.Reply{Transcript: o.Reply, At: o.At}, o.Elapsed, elapsed}
 	t.searched, t.searchedBytes = t.searched+elapsed, t.searchedBytes+len(o.Reply)
 	return o.Reply, nil
 }
 
-// adopt takes over what the search found for a tool.
-func (s *script) adopt(t *tool, found []bank.Probe, supplied map[string]bool) {
+// keepBank takes over what the search found for a tool.
+func (s *script) keepBank(t *tool, found []bank.Probe, supplied map[string]bool) {
 	t.isolation = core.IsolateNone
 	valid := false
 	for _, p := range found {
@@ -171,30 +171,30 @@ func (s *script) adopt(t *tool, found []bank.Probe, supplied map[string]bool) {
 		t.isolation = core.IsolateProcess
 	}
 	// A tool that only ever got as far as checking its input has not answered.
-	gaveUp := t.failures >= maxFailures || t.wasted > s.patience().wasted || t.troubleKind == failure.Login
+	gaveUp := t.failures >= maxFailures || t.wasted > s.waitLimits().wasted || t.troubleKind == failure.Login
 	switch {
 	case !valid && t.trouble != "" && (gaveUp || len(t.probes) == 0):
 		t.skip("no answer: " + prose.FirstLine(t.trouble))
-	case len(t.probes) == 0 && t.hurried:
+	case len(t.probes) == 0 && t.searchTimedOut:
 		t.skip(outOfTime)
 	case len(t.probes) == 0:
 		t.skip("no probe could be made for it")
 	default:
-		t.fit(len(t.probes))
+		t.cutBank(len(t.probes))
 	}
 	t.found, t.failures, t.wasted = nil, 0, 0
 }
 
-// fit cuts the bank to at most size probes, and to what the tool's calls, time
+// cutBank cuts the bank to at most size probes, and to what the tool's calls, time
 // and bytes allow.
-func (t *tool) fit(size int) {
+func (t *tool) cutBank(size int) {
 	var kept []*probe
 	var calls, longest, bytes int
 	var elapsed time.Duration
-	for _, p := range byWorth(t.probes) {
-		over := len(kept) >= size || len(kept) >= leastBank &&
+	for _, p := range inOrderOfValue(t.probes) {
+		over := len(kept) >= size || len(kept) >= minBank &&
 			(elapsed+p.elapsed > maxPassTime || bytes+len(p.Replies[0].Transcript) > MaxBankBytes)
-		if over && !p.Supplied || t.calls+needed(len(kept)+1, calls+len(p.Calls), max(longest, len(p.Calls)), t.heldOut) > t.planned {
+		if over && !p.Supplied || t.calls+callsForPasses(len(kept)+1, calls+len(p.Calls), max(longest, len(p.Calls)), t.heldOut) > t.planned {
 			continue
 		}
 		kept, longest = append(kept, p), max(longest, len(p.Calls))
@@ -207,14 +207,14 @@ func (t *tool) fit(size int) {
 	if len(kept) < len(t.probes) {
 		t.probes = kept
 	}
-	t.spare = t.planned - t.calls - needed(len(kept), calls, longest, t.heldOut)
+	t.spare = t.planned - t.calls - callsForPasses(len(kept), calls, longest, t.heldOut)
 	t.costly = t.costly || elapsed > noticeable*time.Duration(len(kept))
 }
 
-// needed bounds the calls that the passes make of a bank, repeats aside, given
+// callsForPasses bounds the calls that the passes make of a bank, repeats aside, given
 // the calls of all its probes and of the longest.
-func needed(probes, calls, longest, heldOut int) int {
+func callsForPasses(probes, calls, longest, heldOut int) int {
 	rounds := func(least int) int { return (least + probes - 1) / probes }
-	closing := (len(passes) + 1) * min(calls, openers*longest)
-	return closing + calls*(len(passes)*rounds(leastPass)+rounds(heldOut))
+	closing := (len(passes) + 1) * min(calls, openingProbes*longest)
+	return closing + calls*(len(passes)*rounds(minPassPlays)+rounds(heldOut))
 }

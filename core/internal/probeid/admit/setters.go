@@ -38,7 +38,7 @@ func (sc *scout) findSetters(r *round) (setters []string) {
 	}
 	sc.show("finding tools that change what others send", scoutShare)
 	r.server.Answer(r.Answers)
-	canaries := spread(sc.movingCanaries(r), maxCanaries)
+	canaries := pickEvenly(sc.findChangedCanaries(r), maxCanaries)
 	for _, t := range sc.tools {
 		name := t.card.Name
 		changed := func(c canary) bool { return sc.changed(r, c, name) }
@@ -56,9 +56,9 @@ func (sc *scout) findSetters(r *round) (setters []string) {
 	return setters
 }
 
-// movingCanaries returns the calls whose requests are steady, and yet others in
+// findChangedCanaries returns the calls whose requests are steady, and yet others in
 // a fresh process than after every tool has been called. It leaves the server fresh.
-func (sc *scout) movingCanaries(r *round) (moving []canary) {
+func (sc *scout) findChangedCanaries(r *round) (moving []canary) {
 	for _, t := range sc.tools {
 		sc.callOnce(r, t)
 	}
@@ -105,8 +105,8 @@ func (r *round) sends(t *tool) bool {
 	return slices.ContainsFunc(r.probes[t.card.Name], func(p bank.Probe) bool { return r.senders[requestKey(p.Calls)] })
 }
 
-// spread picks up to n items from all over a list.
-func spread[T any](items []T, n int) []T {
+// pickEvenly picks up to n items from all over a list.
+func pickEvenly[T any](items []T, n int) []T {
 	var picked []T
 	for i := range min(n, len(items)) {
 		picked = append(picked, items[i*len(items)/min(n, len(items))])
@@ -169,8 +169,8 @@ func (s *script) markSetters(names []string) {
 	}
 }
 
-// searches splits a search in two, so that no other tool's probe calls a setter.
-func (s *script) searches(cfg bank.Config) []bank.Config {
+// splitSearch splits a search in two, so that no other tool's probe calls a setter.
+func (s *script) splitSearch(cfg bank.Config) []bank.Config {
 	var parts []bank.Config
 	for _, setters := range []bool{false, true} {
 		other := func(name string) bool { return s.byName[name].setter != setters }

@@ -30,9 +30,9 @@ type tool struct {
 	time, playTime time.Duration
 	// setter marks one that changes what other tools send.
 	setter bool
-	// hurried says that its search was ended by the clock.
-	hurried    bool
-	background *background.Set
+	// searchTimedOut says that its search was ended by the clock.
+	searchTimedOut bool
+	background     *background.Set
 
 	isolation core.Isolation
 	probes    []*probe
@@ -41,7 +41,7 @@ type tool struct {
 
 	// found holds the search's answers by request, and searched the time and
 	// the bytes that they took.
-	found         map[string]finding
+	found         map[string]searchAnswer
 	searched      time.Duration
 	searchedBytes int
 	// wasted is the time spent on calls that gave no probe, failures counts
@@ -53,7 +53,7 @@ type tool struct {
 	troubleKind failure.Kind
 }
 
-type finding struct {
+type searchAnswer struct {
 	reply reference.Reply
 	// took is the play's time, and elapsed the same if that is noticeable.
 	took, elapsed time.Duration
@@ -80,8 +80,8 @@ func (t *tool) skip(why string) {
 // maxFailures is how many calls in a row may go unanswered before a tool is given up.
 const maxFailures = 8
 
-// tally keeps count of a tool's failures, and reports whether o is an answer.
-func (t *tool) tally(o core.Observation) bool {
+// noteAnswer keeps count of a tool's failures, and reports whether o is an answer.
+func (t *tool) noteAnswer(o core.Observation) bool {
 	if o.Failure == "" {
 		t.failures = 0
 		return true
@@ -100,7 +100,7 @@ func (t *tool) learn() {
 	}
 	probes := make([]reference.Probe, len(t.probes))
 	for i, p := range t.probes {
-		p.recount()
+		p.correctSuccess()
 		probes[i] = p.Probe
 	}
 	t.learned = reference.NewTool(t.card.Name, probes, t.background)
@@ -121,9 +121,9 @@ func (t *tool) describe() core.AdmittedTool {
 	return d
 }
 
-// recount corrects Success when most replies ended otherwise than the one that
+// correctSuccess corrects Success when most replies ended otherwise than the one that
 // the search saw, which was then a flake or met a used process.
-func (p *probe) recount() {
+func (p *probe) correctSuccess() {
 	others, failed := 0, false
 	for i, r := range p.Replies {
 		if i == 0 || !bytes.Equal(r.Transcript, p.Replies[i-1].Transcript) {

@@ -57,7 +57,7 @@ func (t *Tool) exercisedBy(probe int) bool {
 }
 
 // showsWork leaves out a lookup, and a connection that begins alike whatever the
-// probe: the tool got no further than its service's door.
+// probe: neither shows what the tool does with its input.
 func (t *Tool) showsWork(want transcript.Transcript) bool {
 	want.Effects = slices.DeleteFunc(want.Effects, func(e transcript.Effect) bool {
 		return e.Kind() == transcript.Lookup || e.Kind() == transcript.Connection && !t.sendsInput(e)

@@ -26,7 +26,7 @@ func (q *Question) encodeCards(got target.Cards) ([]byte, error) {
 // applyCards folds a candidate's cards. A change that was once seen stands,
 // although a later look may find it undone.
 func (f *Fold) applyCards(o core.Observation) {
-	who := f.candidates[o.Endpoint]
+	suspect := f.candidates[o.Endpoint]
 	got := f.q.ref.Cards
 	if len(o.Reply) > 0 {
 		got = target.Cards{}
@@ -35,25 +35,25 @@ func (f *Fold) applyCards(o core.Observation) {
 		}
 	}
 	if o.Failure != "" {
-		if who.failure == "" {
-			who.failure = o.Failure
+		if suspect.failure == "" {
+			suspect.failure = o.Failure
 		}
 		return
 	}
 
 	if got.Versions != f.q.ref.Cards.Versions {
-		who.versions = &got.Versions
+		suspect.versions = &got.Versions
 	}
 	before := f.cardChanges(o.Endpoint)
-	if want := f.q.ref.Cards.Info.Instructions; who.instructions == nil && got.Info.Instructions != want {
-		who.instructions = canon.DiffJSON(mcp.Quote(want), mcp.Quote(got.Info.Instructions))
+	if want := f.q.ref.Cards.Info.Instructions; suspect.instructions == nil && got.Info.Instructions != want {
+		suspect.instructions = canon.DiffJSON(mcp.Quote(want), mcp.Quote(got.Info.Instructions))
 	}
 	f.compareTools(o.Endpoint, got.Tools)
-	who.turned = o.Role == roleRecheck && f.cardChanges(o.Endpoint) > before
+	suspect.cardsChangedMidRun = o.Role == roleRecheck && f.cardChanges(o.Endpoint) > before
 }
 
 func (f *Fold) compareTools(candidate int, got []mcp.Tool) {
-	who := f.candidates[candidate]
+	suspect := f.candidates[candidate]
 	// A name may be listed twice, and an agent may be shown either card.
 	offered := map[string][]mcp.Tool{}
 	for _, card := range got {
@@ -74,27 +74,27 @@ func (f *Fold) compareTools(candidate int, got []mcp.Tool) {
 		}
 		writes := func(card mcp.Tool) bool { return !card.ReadOnly }
 		if change == core.Missing || want.ReadOnly && !f.q.set.Confined && slices.ContainsFunc(offered[name], writes) {
-			who.uncallable[want.Name] = true
+			suspect.uncallable[want.Name] = true
 		}
 		if t := f.byName[want.Name]; t != nil && t.checks[candidate].card == core.Same {
 			t.checks[candidate].card, t.checks[candidate].cardDiff = change, diff
 		}
 	}
 	for _, card := range got {
-		if trusted[card.Name] == nil && !slices.Contains(who.extra, card.Name) {
-			f.noteNewTool(who, card, missing)
+		if trusted[card.Name] == nil && !slices.Contains(suspect.extra, card.Name) {
+			f.noteNewTool(suspect, card, missing)
 		}
 	}
 }
 
-func (f *Fold) noteNewTool(who *candidate, card mcp.Tool, missing []mcp.Tool) {
+func (f *Fold) noteNewTool(suspect *candidate, card mcp.Tool, missing []mcp.Tool) {
 	if len(f.q.set.Tools) == 0 {
-		who.extra = append(who.extra, card.Name)
+		suspect.extra = append(suspect.extra, card.Name)
 	}
 	for _, old := range missing {
 		pair := old.Name + "=" + card.Name
-		if f.byName[old.Name] != nil && canon.SameJSON(old.InputSchema, card.InputSchema) && !slices.Contains(who.renames, pair) {
-			who.renames = append(who.renames, pair)
+		if f.byName[old.Name] != nil && canon.SameJSON(old.InputSchema, card.InputSchema) && !slices.Contains(suspect.renames, pair) {
+			suspect.renames = append(suspect.renames, pair)
 		}
 	}
 }
@@ -119,9 +119,9 @@ func compareCard(trusted, offered []mcp.Tool) (core.Change, core.Diff) {
 
 // cardChanges counts how a candidate's cards differ from the reference's.
 func (f *Fold) cardChanges(candidate int) int {
-	who := f.candidates[candidate]
-	n := len(who.extra)
-	if who.instructions != nil {
+	suspect := f.candidates[candidate]
+	n := len(suspect.extra)
+	if suspect.instructions != nil {
 		n++
 	}
 	for _, t := range f.tools {

@@ -53,8 +53,8 @@ func measure(t *reference.Tool, by core.Comparison, probe int, got []byte, at ti
 	return 1
 }
 
-// slack is the distance up to which a reply does not count as differing.
-func (f *Fold) slack(t *tool) float64 {
+// allowedDistance is the distance up to which a reply does not count as differing.
+func (f *Fold) allowedDistance(t *tool) float64 {
 	if f.scoring.Compare == core.CompareVote {
 		return t.self.spread
 	}
@@ -142,14 +142,14 @@ func (q *Question) baseline(t *reference.Tool, by core.Comparison) baseline {
 	if by == core.CompareLearned {
 		b.Mismatches, b.Self = t.Mismatches, float64(t.Mismatches)/float64(max(t.HeldOut, 1))
 	} else {
-		b.remeasure(t, by)
+		b.measureWithoutMasks(t, by)
 	}
 	q.baselines.Store(key{t, by}, b)
 	return b
 }
 
-// remeasure compares the held-out replies in a way that knows no masks.
-func (b *baseline) remeasure(t *reference.Tool, by core.Comparison) {
+// measureWithoutMasks compares the held-out replies in a way that knows no masks.
+func (b *baseline) measureWithoutMasks(t *reference.Tool, by core.Comparison) {
 	var sum, pooled float64
 	var k kernel
 	b.HeldOut = 0

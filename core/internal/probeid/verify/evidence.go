@@ -20,7 +20,7 @@ type answer struct {
 func (f *Fold) applyProbe(t *tool, log []core.Observation) {
 	var room [4]answer
 	answers := append(room[:0], make([]answer, len(t.checks))...)
-	probe, moved := f.gather(t, log, answers)
+	probe, controlDiffered := f.sortAnswers(t, log, answers)
 	if probe < 0 {
 		return
 	}
@@ -36,14 +36,14 @@ func (f *Fold) applyProbe(t *tool, log []core.Observation) {
 		vote(answers, t.self.spread)
 	}
 	for i, a := range answers {
-		f.applyAnswer(t, i, a, moved)
+		f.applyAnswer(t, i, a, controlDiffered)
 	}
 	f.judge(t, answers)
 }
 
-// gather sorts a step's observations by candidate. It returns the probe, or
+// sortAnswers sorts a step's observations by candidate. It returns the probe, or
 // -1 if there was none, and whether the control's answer has moved too.
-func (f *Fold) gather(t *tool, log []core.Observation, answers []answer) (probe int, moved bool) {
+func (f *Fold) sortAnswers(t *tool, log []core.Observation, answers []answer) (probe int, controlDiffered bool) {
 	probe = -1
 	for i := range log {
 		o := &log[i]
@@ -51,8 +51,8 @@ func (f *Fold) gather(t *tool, log []core.Observation, answers []answer) (probe 
 			continue
 		}
 		if o.Role == roleControl {
-			// A control that does not answer cannot vouch for the reference either.
-			moved = o.Failure != "" || f.distance(t, o) > 0
+			// A control that does not answer cannot confirm the reference either.
+			controlDiffered = o.Failure != "" || f.distance(t, o) > 0
 			t.controlFailure = cmp.Or(o.Failure, t.controlFailure)
 		}
 		if o.Endpoint < 0 || o.Endpoint >= len(answers) || o.Role == roleUnused {
@@ -68,29 +68,29 @@ func (f *Fold) gather(t *tool, log []core.Observation, answers []answer) (probe 
 			}
 		case o.Role == roleProbe:
 			a.first, a.distance, a.repeats = o, f.distance(t, o), 1
-		case o.Role == roleConfirm && f.distance(t, o) > f.slack(t):
+		case o.Role == roleConfirm && f.distance(t, o) > f.allowedDistance(t):
 			a.repeats++
 		}
 	}
-	return probe, moved
+	return probe, controlDiffered
 }
 
-func (f *Fold) applyAnswer(t *tool, candidate int, a answer, moved bool) {
-	who, c := f.candidates[candidate], t.checks[candidate]
+func (f *Fold) applyAnswer(t *tool, candidate int, a answer, controlDiffered bool) {
+	suspect, c := f.candidates[candidate], t.checks[candidate]
 	c.lastDiffered = false
 	if a.failure != "" {
 		c.failure = a.failure
-		if who.unanswered++; who.unanswered >= deadAfter {
-			who.failure = a.failure
+		if suspect.unanswered++; suspect.unanswered >= maxUnansweredTools {
+			suspect.failure = a.failure
 		}
 	} else if a.first != nil {
-		who.unanswered = 0
+		suspect.unanswered = 0
 	}
 	if a.first == nil {
 		return
 	}
 	if f.q.ref.Watch != nil {
-		who.sent = append(who.sent, sentProbe{t, a.first.Probe})
+		suspect.sent = append(suspect.sent, sentProbe{t, a.first.Probe})
 	}
 	if t.plan.WithReplacement() && t.plan.Steady {
 		if c.known == nil {
@@ -98,8 +98,8 @@ func (f *Fold) applyAnswer(t *tool, candidate int, a answer, moved bool) {
 		}
 		c.known[a.first.Probe] = *a.first
 	}
-	if moved && a.distance > 0 {
-		c.moved++
+	if controlDiffered && a.distance > 0 {
+		c.controlDiffered++
 		return
 	}
 	if f.noteStrays(t, candidate, a) {
@@ -114,7 +114,7 @@ func (f *Fold) applyAnswer(t *tool, candidate int, a answer, moved bool) {
 	if a.distance > 0 {
 		c.lastDiffered = true
 		if c.test.Verdict == core.Undecided && (c.differed == nil || a.repeats >= c.differed.repeats) {
-			c.differed = &evidence{Observation: *a.first, repeats: a.repeats}
+			c.differed = &mismatch{Observation: *a.first, repeats: a.repeats}
 		}
 	}
 }
@@ -127,7 +127,7 @@ func (f *Fold) judge(t *tool, answers []answer) {
 		if c.lastDiffered {
 			c.test.Repeated(answers[i].repeats)
 		}
-		if f.answering(t, i) || c.test.Verdict != core.Undecided {
+		if f.canBeAsked(t, i) || c.test.Verdict != core.Undecided {
 			tests = append(tests, c.test)
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"touchstone/core/internal/target"
 )
 
-// deadAfter is how many tools in a row may go unanswered before a candidate
+// maxUnansweredTools is how many tools in a row may go unanswered before a candidate
 // is given up as unreachable.
-const deadAfter = 2
+const maxUnansweredTools = 2
 
 // Fold is the state of a verification after some of its log.
 type Fold struct {
@@ -48,8 +48,8 @@ type candidate struct {
 	renames []string
 	// uncallable holds the reference's tools that it lacks, or that it no
 	// longer says are safe to call.
-	uncallable map[string]bool
-	turned     bool // its cards changed while it was probed
+	uncallable         map[string]bool
+	cardsChangedMidRun bool // its cards changed while it was probed
 	// versions are its own, where they are not the trusted server's.
 	versions *target.Versions
 
@@ -81,11 +81,11 @@ type check struct {
 	// failure says why the tool's probing was given up.
 	failure  string
 	failures int
-	// moved counts the mismatches that the control shared; they are no evidence.
-	moved int
+	// controlDiffered counts the mismatches that the control shared; they are no evidence.
+	controlDiffered int
 	// differed is the best witness so far, and lastDiffered says whether the
 	// latest probe differed.
-	differed     *evidence
+	differed     *mismatch
 	lastDiffered bool
 	kernel       kernel
 	curve        []core.CurvePoint
@@ -94,8 +94,8 @@ type check struct {
 	known map[int]core.Observation
 }
 
-// evidence is a reply that differed.
-type evidence struct {
+// mismatch is a reply that differed.
+type mismatch struct {
 	core.Observation
 	repeats int
 	witness *core.Witness // made when first shown
@@ -162,15 +162,15 @@ func (q *Question) newFold(s core.Scoring, wholeBank bool) *Fold {
 // Apply folds the log's next observation.
 func (f *Fold) Apply(o core.Observation) {
 	if o.Step != f.step {
-		f.settle()
+		f.judgePendingStep()
 		f.step = o.Step
 	}
 	f.calls += o.Calls
 	f.pending = append(f.pending, o)
 }
 
-// settle judges the pending step.
-func (f *Fold) settle() {
+// judgePendingStep judges the pending step.
+func (f *Fold) judgePendingStep() {
 	log := f.pending
 	f.pending = f.pending[:0]
 	var probed *tool
@@ -196,14 +196,14 @@ func (f *Fold) settle() {
 	}
 }
 
-// answering reports whether a candidate can still be asked about a tool.
-func (f *Fold) answering(t *tool, candidate int) bool {
+// canBeAsked reports whether a candidate can still be asked about a tool.
+func (f *Fold) canBeAsked(t *tool, candidate int) bool {
 	c := f.candidates[candidate]
 	return c.failure == "" && !c.uncallable[t.ref.Name] && t.checks[candidate].failure == ""
 }
 
-// wanting appends the candidates that a tool's next probe goes to.
-func (f *Fold) wanting(t *tool, to []int) []int {
+// candidatesToProbe appends the candidates that a tool's next probe goes to.
+func (f *Fold) candidatesToProbe(t *tool, to []int) []int {
 	// Probes that are omitted, or that the control excuses, bring no evidence.
 	// Twice the limit allows for many of them, and still ends.
 	if t.plan == nil || t.drawn >= 2*t.plan.Limit {
@@ -211,13 +211,13 @@ func (f *Fold) wanting(t *tool, to []int) []int {
 	}
 	undecided := false
 	for i, c := range t.checks {
-		undecided = undecided || f.answering(t, i) && c.test.Verdict == core.Undecided && !f.excused(t, c)
+		undecided = undecided || f.canBeAsked(t, i) && c.test.Verdict == core.Undecided && !f.cannotBeVerified(t, c)
 	}
 	for i, c := range t.checks {
-		if !f.answering(t, i) {
+		if !f.canBeAsked(t, i) {
 			continue
 		}
-		open := c.test.Verdict == core.Undecided && !f.excused(t, c)
+		open := c.test.Verdict == core.Undecided && !f.cannotBeVerified(t, c)
 		measuring := f.q.set.KeepProbing && (undecided || t.drawn < t.plan.Probes)
 		if open || measuring || undecided && t.plan.Paired() {
 			to = append(to, i)
@@ -226,17 +226,17 @@ func (f *Fold) wanting(t *tool, to []int) []int {
 	return to
 }
 
-// excused reports whether a tool's data is live and its usual probes are
+// cannotBeVerified reports whether a tool's data is live and its usual probes are
 // spent, or its control is down: no further probe could verify it.
-func (f *Fold) excused(t *tool, c *check) bool {
-	return c.moved > 0 && (t.drawn >= t.plan.Probes || t.controlFailure != "")
+func (f *Fold) cannotBeVerified(t *tool, c *check) bool {
+	return c.controlDiffered > 0 && (t.drawn >= t.plan.Probes || t.controlFailure != "")
 }
 
 // current returns the first tool that wants a probe, or nil.
 func (f *Fold) current() *tool {
 	var room [8]int
 	for ; f.cursor < len(f.tools); f.cursor++ {
-		if t := f.tools[f.cursor]; len(f.wanting(t, room[:0])) > 0 {
+		if t := f.tools[f.cursor]; len(f.candidatesToProbe(t, room[:0])) > 0 {
 			return t
 		}
 	}

@@ -105,7 +105,7 @@ func (in *Inquiry) exchange(ctx context.Context, tool string, calls []core.Call)
 		// The candidates' answers are worth seeing without it.
 		template, x.Want, _ = in.expected(ctx, tool, calls)
 	}
-	together(len(x.Answers), func(i int) { x.Answers[i] = in.answer(ctx, i, tool, calls, template) })
+	inParallel(len(x.Answers), func(i int) { x.Answers[i] = in.answer(ctx, i, tool, calls, template) })
 	return x, ctx.Err()
 }
 
@@ -134,7 +134,7 @@ func (in *Inquiry) answer(ctx context.Context, candidate int, tool string, calls
 	now := time.Now()
 	switch {
 	case err != nil:
-		a.Failure = describe(err)
+		a.Failure = describeFailure(err)
 	case want == nil:
 		a.Got, a.Diff = got, canon.DiffJSON(got, got)
 	default:

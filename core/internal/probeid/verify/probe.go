@@ -37,28 +37,28 @@ type attempt struct {
 // drawn order, one step for each probe.
 func (r *Run) probe(ctx context.Context, probes, candidates []int) ([]core.Observation, error) {
 	first := make([]attempt, len(probes)*len(candidates))
-	together(len(first), func(i int) {
+	inParallel(len(first), func(i int) {
 		first[i] = r.firstAttempt(ctx, candidates[i%len(candidates)], probes[i/len(candidates)])
 	})
 
 	var log, step []core.Observation
 	var wanted []int
 	for n := range probes {
-		if wanted = r.fold.wanting(r.tool, wanted[:0]); len(wanted) == 0 {
+		if wanted = r.fold.candidatesToProbe(r.tool, wanted[:0]); len(wanted) == 0 {
 			break
 		}
 		step = step[:0]
 		for i, candidate := range candidates {
 			if a := &first[n*len(candidates)+i]; slices.Contains(wanted, candidate) {
-				step = append(step, r.retryUntilAnswered(ctx, r.servers.prober(candidate, r.tool.ref.Isolation), *a)...)
+				step = append(step, r.retryUntilAnswered(ctx, r.servers.forProbes(candidate, r.tool.ref.Isolation), *a)...)
 				a.Calls = 0
 			}
 		}
-		step = r.followUp(ctx, step)
+		step = r.confirmMismatches(ctx, step)
 		if err := ctx.Err(); err != nil {
 			return log, err
 		}
-		log = r.commit(log, step...)
+		log = r.commitStep(log, step...)
 	}
 
 	// Calls whose answers came too late to matter were made all the same.
@@ -68,7 +68,7 @@ func (r *Run) probe(ctx context.Context, probes, candidates []int) ([]core.Obser
 	}
 	if unused.Calls > 0 {
 		r.fold.Apply(unused)
-		r.fold.settle()
+		r.fold.judgePendingStep()
 		log = append(log, unused)
 	}
 	return log, nil
@@ -86,7 +86,7 @@ func (r *Run) firstAttempt(ctx context.Context, candidate, probe int) attempt {
 			return attempt{Observation: o}
 		}
 	}
-	return r.play(ctx, r.servers.prober(candidate, r.tool.ref.Isolation), o)
+	return r.play(ctx, r.servers.forProbes(candidate, r.tool.ref.Isolation), o)
 }
 
 // play sends the probe that o names once, and scores the reply.
@@ -133,7 +133,7 @@ func (r *Run) retryUntilAnswered(ctx context.Context, server Server, a attempt) 
 		if a.err == nil {
 			return false, nil
 		}
-		a.Failure = describe(a.err)
+		a.Failure = describeFailure(a.err)
 		if left--; errors.Is(a.err, failure.Timeout) {
 			left--
 		}
@@ -142,9 +142,9 @@ func (r *Run) retryUntilAnswered(ctx context.Context, server Server, a attempt) 
 	return append(log, a.Observation)
 }
 
-// followUp adds to a step what its mismatches call for: the control's answer,
+// confirmMismatches adds to a step what its mismatches call for: the control's answer,
 // and then each candidate's confirmations.
-func (r *Run) followUp(ctx context.Context, step []core.Observation) []core.Observation {
+func (r *Run) confirmMismatches(ctx context.Context, step []core.Observation) []core.Observation {
 	var differed []core.Observation
 	for _, o := range step {
 		if o.Role == roleProbe && o.Failure == "" && r.differs(o) && r.tool.checks[o.Endpoint].test.Verdict == core.Undecided {
@@ -178,7 +178,7 @@ func (r *Run) followUp(ctx context.Context, step []core.Observation) []core.Obse
 // differs reports whether a scored reply is a mismatch whatever the other
 // candidates answered.
 func (r *Run) differs(o core.Observation) bool {
-	return o.Score > r.fold.slack(r.tool)
+	return o.Score > r.fold.allowedDistance(r.tool)
 }
 
 // repeat sends a probe that differed to another connection.

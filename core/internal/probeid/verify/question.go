@@ -115,7 +115,7 @@ func NewQuestion(ref *reference.Reference, set Settings) (*Question, error) {
 	}
 	for _, name := range named {
 		if !slices.Contains(names, name) {
-			return nil, core.WithRemedy(fmt.Errorf("the reference %s has no tool %q", set.Reference, name), "it has "+listed(names, 12))
+			return nil, core.WithRemedy(fmt.Errorf("the reference %s has no tool %q", set.Reference, name), "it has "+joinNames(names, 12))
 		}
 	}
 	return q, nil
@@ -131,10 +131,10 @@ func withDefaults(s core.Scoring) (core.Scoring, error) {
 	s.Resolution = cmp.Or(s.Resolution, paperResolution)
 
 	if !slices.Contains(core.Rules(), s.Rule) {
-		return s, core.WithRemedy(fmt.Errorf("unknown rule %q", s.Rule), "use one of "+listed(core.Rules(), 9))
+		return s, core.WithRemedy(fmt.Errorf("unknown rule %q", s.Rule), "use one of "+joinNames(core.Rules(), 9))
 	}
 	if !slices.Contains(core.Comparisons(), s.Compare) {
-		return s, core.WithRemedy(fmt.Errorf("unknown comparison %q", s.Compare), "use one of "+listed(core.Comparisons(), 9))
+		return s, core.WithRemedy(fmt.Errorf("unknown comparison %q", s.Compare), "use one of "+joinNames(core.Comparisons(), 9))
 	}
 	finest := finestPaperResolution
 	if s.Rule == core.RuleAnytime {
@@ -174,8 +174,8 @@ func (q *Question) calls(calls []core.Call) []core.Call {
 	return calls
 }
 
-// listed joins names as prose, and counts those past most.
-func listed[S ~string](names []S, most int) string {
+// joinNames joins names as prose, and counts those past most.
+func joinNames[S ~string](names []S, most int) string {
 	var words []string
 	for _, n := range names[:min(len(names), most)] {
 		words = append(words, string(n))

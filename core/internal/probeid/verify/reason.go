@@ -19,7 +19,7 @@ func (f *Fold) runReason(s core.Snapshot) string {
 	case !f.opened:
 		return fmt.Sprintf("Nothing has been asked yet. The first step compares the tool cards with those admitted as %s.", f.q.set.Reference)
 	case f.last != nil:
-		return f.latestProbe(candidates)
+		return f.latestProbeReason(candidates)
 	}
 	for _, c := range candidates {
 		if c.Verdict != core.Undecided {
@@ -47,9 +47,9 @@ func conclusion(s core.Snapshot) string {
 	return fmt.Sprintf("None is selected, because %s is neither verified nor refused: %s.", open.Endpoint, open.Reason)
 }
 
-// latestProbe tells the most telling thing about the tool being probed: a
+// latestProbeReason tells the most telling thing about the tool being probed: a
 // refusal, else a difference, else how far there is to go.
-func (f *Fold) latestProbe(candidates []core.Candidate) string {
+func (f *Fold) latestProbeReason(candidates []core.Candidate) string {
 	t := f.last
 	at := slices.Index(f.tools, t)
 	for i, c := range candidates {
@@ -79,13 +79,13 @@ const mostlyMasked = 0.4
 // notes say what the run does not show.
 func (f *Fold) notes(v *core.Verification) []string {
 	notes := slices.Clone(f.q.set.Notes)
-	for i, who := range f.candidates {
-		if len(who.renames) > 0 {
+	for i, suspect := range f.candidates {
+		if len(suspect.renames) > 0 {
 			notes = append(notes, fmt.Sprintf("%s has new tools that take the same input as missing ones. If they were renamed, pair them with %s",
-				who.name, remedy.Map.WithEach(who.renames)))
+				suspect.name, remedy.Map.WithEach(suspect.renames)))
 		}
 		if n := f.cardChanges(i); n > 0 && f.q.set.BehaviourOnly {
-			notes = append(notes, fmt.Sprintf("%s: %s to its cards did not count, as asked.", who.name, prose.Counted(n, "change")))
+			notes = append(notes, fmt.Sprintf("%s: %s to its cards did not count, as asked.", suspect.name, prose.Counted(n, "change")))
 		}
 	}
 	notes = append(notes, f.effectNotes()...)
@@ -101,13 +101,13 @@ func (f *Fold) notes(v *core.Verification) []string {
 		}
 	}
 	if len(shallow) > 0 {
-		notes = append(notes, fmt.Sprintf("Few probes succeed on %s, so mostly errors and effects are compared there.", listed(shallow, 4)))
+		notes = append(notes, fmt.Sprintf("Few probes succeed on %s, so mostly errors and effects are compared there.", joinNames(shallow, 4)))
 	}
 	if len(masked) > 0 {
-		notes = append(notes, fmt.Sprintf("Noise leaves little of some replies to compare: %s. `%s` shows what is masked.", listed(masked, 4), remedy.Masks))
+		notes = append(notes, fmt.Sprintf("Noise leaves little of some replies to compare: %s. `%s` shows what is masked.", joinNames(masked, 4), remedy.Masks))
 	}
 	if probed && f.closed && len(withVerdict(v.Candidates, core.Abstained)) < len(v.Candidates) {
-		notes = append(notes, f.bound(len(withVerdict(v.Candidates, core.Verified)) > 0))
+		notes = append(notes, f.errorBoundNote(len(withVerdict(v.Candidates, core.Verified)) > 0))
 	}
 	return notes
 }
@@ -124,17 +124,17 @@ func (f *Fold) effectNotes() (notes []string) {
 		notes = append(notes, "These probes ran outside the sandbox, so what the server sends, starts and writes was not seen.")
 	}
 	trusted := ref.Cards.Versions
-	for _, who := range f.candidates {
-		if v := who.versions; v != nil && len(ref.Background().CalledHosts()) > 0 && trusted.String() != v.String() {
+	for _, suspect := range f.candidates {
+		if v := suspect.versions; v != nil && len(ref.Background().CalledHosts()) > 0 && trusted.String() != v.String() {
 			notes = append(notes, fmt.Sprintf("%s is version %s, and the trusted server was %s. "+
-				"Where a request's header holds its own version, that is read and shown as the trusted one.", who.name, v, trusted))
+				"Where a request's header holds its own version, that is read and shown as the trusted one.", suspect.name, v, trusted))
 		}
 	}
 	return notes
 }
 
-// bound states the error that the rule allows.
-func (f *Fold) bound(verified bool) string {
+// errorBoundNote states the error that the rule allows.
+func (f *Fold) errorBoundNote(verified bool) string {
 	s := f.scoring
 	switch {
 	case s.Rule == core.RuleStrict || s.Rule == core.RuleFixed:
@@ -165,7 +165,7 @@ func endpointNames(candidates []core.Candidate) string {
 	for i, c := range candidates {
 		names[i] = c.Endpoint
 	}
-	return listed(names, 3)
+	return joinNames(names, 3)
 }
 
 // sentence makes a clause stand alone. Only our own opening words are

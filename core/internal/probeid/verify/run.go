@@ -14,8 +14,8 @@ import (
 const (
 	// maxAhead is the most probes of one candidate in flight at once.
 	maxAhead = 64
-	// stride is how long a running step goes on before it reports back.
-	stride = 25 * time.Millisecond
+	// stepLength is how long a running step goes on before it reports back.
+	stepLength = 25 * time.Millisecond
 )
 
 // Run carries out a verification. It implements core.Run.
@@ -32,8 +32,8 @@ type Run struct {
 	controlTurn sync.Mutex
 
 	// What follows belongs to the tool being probed.
-	tool *tool
-	deck *deck
+	tool      *tool
+	drawOrder *drawOrder
 }
 
 // Resume returns a run that carries on from a log, which may be empty. It
@@ -43,10 +43,10 @@ func (q *Question) Resume(log []core.Observation, connect Connect) *Run {
 	for _, o := range log {
 		r.fold.Apply(o)
 	}
-	r.fold.settle()
+	r.fold.judgePendingStep()
 	r.outside = make([]strays, len(r.fold.candidates))
-	for _, who := range r.fold.candidates {
-		r.resumedAt = append(r.resumedAt, len(who.sent))
+	for _, suspect := range r.fold.candidates {
+		r.resumedAt = append(r.resumedAt, len(suspect.sent))
 	}
 	return r
 }
@@ -64,7 +64,7 @@ func (r *Run) Close() ([]core.Observation, error) { return nil, r.servers.close(
 // log, and starts again whole.
 func (r *Run) Step(ctx context.Context, pace core.Pace) ([]core.Observation, error) {
 	var log []core.Observation
-	for until := time.Now().Add(stride); !r.Done(); {
+	for until := time.Now().Add(stepLength); !r.Done(); {
 		more, err := r.advance(ctx, pace)
 		log = append(log, more...)
 		if err != nil || pace == core.Stepping || time.Now().After(until) {
@@ -79,7 +79,7 @@ func (r *Run) advance(ctx context.Context, pace core.Pace) ([]core.Observation, 
 		return nil, err
 	}
 	if !r.fold.opened {
-		return r.lookAtCards(ctx, roleCards)
+		return r.observeCards(ctx, roleCards)
 	}
 	t := r.fold.current()
 	if t != r.tool || r.fold.stopped != "" {
@@ -88,25 +88,25 @@ func (r *Run) advance(ctx context.Context, pace core.Pace) ([]core.Observation, 
 		}
 	}
 	if t == nil || r.fold.stopped != "" {
-		return r.lookAtCards(ctx, roleRecheck)
+		return r.observeCards(ctx, roleRecheck)
 	}
 	if t != r.tool {
-		r.tool, r.deck = t, newDeck(r.q.set.Seed, t)
+		r.tool, r.drawOrder = t, newDrawOrder(r.q.set.Seed, t)
 	}
 	r.budget.reset(r.q.set.Budget, r.fold.calls)
 
-	candidates := r.fold.wanting(t, nil)
-	probes := r.affordable(r.ahead(candidates, pace), len(candidates))
+	candidates := r.fold.candidatesToProbe(t, nil)
+	probes := r.drawWithinBudget(r.probesInFlight(candidates, pace), len(candidates))
 	if len(probes) == 0 {
-		return r.commit(nil, core.Observation{Role: roleStop, Endpoint: -1, Failure: r.budget.spent(), At: time.Now()}), nil
+		return r.commitStep(nil, core.Observation{Role: roleStop, Endpoint: -1, Failure: r.budget.spent(), At: time.Now()}), nil
 	}
 	return r.probe(ctx, probes, candidates)
 }
 
-// ahead is how many probes to have in flight. It grows only as probes match,
+// probesInFlight is how many probes to have in flight. It grows only as probes match,
 // and never passes what a faithful candidate needs, so that working ahead
 // costs a faithful candidate no call and a wrong one few.
-func (r *Run) ahead(candidates []int, pace core.Pace) int {
+func (r *Run) probesInFlight(candidates []int, pace core.Pace) int {
 	t := r.tool
 	if pace == core.Stepping || !t.ref.Pipelined || t.ref.Isolation != core.IsolateNone || t.plan.WithReplacement() {
 		return 1
@@ -119,16 +119,16 @@ func (r *Run) ahead(candidates []int, pace core.Pace) int {
 	return max(1, n)
 }
 
-// affordable draws up to n probes, and takes their calls from the budget.
+// drawWithinBudget draws up to n probes, and takes their calls from the budget.
 // Under a budget it draws one, since where the budget ends must not depend
 // on the pace.
-func (r *Run) affordable(n, candidates int) []int {
+func (r *Run) drawWithinBudget(n, candidates int) []int {
 	if r.q.set.Budget > 0 {
 		n = 1
 	}
 	var probes []int
 	for i := range n {
-		probe := r.deck.at(r.tool.drawn + i)
+		probe := r.drawOrder.at(r.tool.drawn + i)
 		if !r.budget.take(candidates * len(r.tool.ref.Probes[probe].Calls)) {
 			break
 		}
@@ -137,23 +137,23 @@ func (r *Run) affordable(n, candidates int) []int {
 	return probes
 }
 
-// commit makes one step of some observations, folds it and adds it to log.
-func (r *Run) commit(log []core.Observation, step ...core.Observation) []core.Observation {
+// commitStep makes one step of some observations, folds it and adds it to log.
+func (r *Run) commitStep(log []core.Observation, step ...core.Observation) []core.Observation {
 	number := r.fold.step + 1
 	for _, o := range step {
 		o.Step = number
 		r.fold.Apply(o)
 		log = append(log, o)
 	}
-	r.fold.settle()
+	r.fold.judgePendingStep()
 	return log
 }
 
-func (r *Run) lookAtCards(ctx context.Context, role string) ([]core.Observation, error) {
+func (r *Run) observeCards(ctx context.Context, role string) ([]core.Observation, error) {
 	step := make([]core.Observation, len(r.fold.candidates))
 	traces := make([][]core.Observation, len(step))
 	r.budget.reset(r.q.set.Budget, r.fold.calls)
-	together(len(step), func(i int) {
+	inParallel(len(step), func(i int) {
 		if role == roleRecheck {
 			traces[i] = r.traceStrays(ctx, i)
 		}
@@ -164,7 +164,7 @@ func (r *Run) lookAtCards(ctx context.Context, role string) ([]core.Observation,
 				o.Reply, err = r.q.encodeCards(cards)
 			}
 			if err != nil {
-				o.Failure = describe(err)
+				o.Failure = describeFailure(err)
 			}
 		}
 		o.Elapsed = time.Since(o.At)
@@ -173,19 +173,19 @@ func (r *Run) lookAtCards(ctx context.Context, role string) ([]core.Observation,
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return r.commit(nil, append(slices.Concat(traces...), step...)...), nil
+	return r.commitStep(nil, append(slices.Concat(traces...), step...)...), nil
 }
 
-// describe is an error as the log keeps it: its cause first, and its remedy last.
-func describe(err error) string {
+// describeFailure is an error as the log keeps it: its cause first, and its remedy last.
+func describeFailure(err error) string {
 	if remedy := core.Remedy(err); remedy != "" {
 		return fmt.Sprintf("%v\nhint: %s", err, remedy)
 	}
 	return err.Error()
 }
 
-// together runs n jobs at once, and waits for them.
-func together(n int, job func(i int)) {
+// inParallel runs n jobs at once, and waits for them.
+func inParallel(n int, job func(i int)) {
 	var group sync.WaitGroup
 	for i := 1; i < n; i++ {
 		group.Go(func() { job(i) })

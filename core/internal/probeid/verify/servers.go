@@ -68,9 +68,9 @@ func (s *servers) main(endpoint int) Server {
 	return s.get(serverKey{endpoint, 0}).Server
 }
 
-// prober returns the connection for a tool's probes. One that needs a fresh
+// forProbes returns the connection for a tool's probes. One that needs a fresh
 // process for each has its own, so that the main one keeps its age.
-func (s *servers) prober(endpoint int, iso core.Isolation) Server {
+func (s *servers) forProbes(endpoint int, iso core.Isolation) Server {
 	if iso == core.IsolateProcess {
 		return s.get(serverKey{endpoint, freshEachTime}).Server
 	}

@@ -9,7 +9,7 @@ import (
 // Snapshot returns the state after the observations applied so far, which
 // must end with a whole step.
 func (f *Fold) Snapshot() core.Snapshot {
-	f.settle()
+	f.judgePendingStep()
 	v := &core.Verification{Reference: f.q.set.Reference, Scoring: f.scoring, WhatIf: f.whatIf}
 	s := core.Snapshot{Step: f.step, Planned: f.step, Calls: f.calls, Done: f.closed, Verification: v}
 	for i := range f.candidates {
@@ -77,21 +77,21 @@ func (f *Fold) stepsLeft(candidates []core.Candidate) int {
 }
 
 func (f *Fold) candidate(i int) core.Candidate {
-	who := f.candidates[i]
+	suspect := f.candidates[i]
 	c := core.Candidate{
-		Endpoint: who.name, Failure: who.failure, Instructions: who.instructions,
+		Endpoint: suspect.name, Failure: suspect.failure, Instructions: suspect.instructions,
 		Omitted: len(f.q.ref.Tools) - len(f.tools),
-		Tools:   make([]core.ToolCheck, 0, len(f.tools)+len(who.extra)),
+		Tools:   make([]core.ToolCheck, 0, len(f.tools)+len(suspect.extra)),
 	}
 	for _, t := range f.tools {
 		c.Tools = append(c.Tools, f.toolCheck(t, i))
 	}
-	for _, name := range who.extra {
+	for _, name := range suspect.extra {
 		check := core.ToolCheck{Tool: name, Verdict: core.Skipped, Card: core.New, Behaviour: core.Unknown}
 		c.Tools = append(c.Tools, f.withCard(check))
 	}
-	c.Tools = who.withFindings(c.Tools)
-	c.Verdict, c.Reason = f.candidateVerdict(who, c.Tools)
+	c.Tools = suspect.withFindings(c.Tools)
+	c.Verdict, c.Reason = f.candidateVerdict(suspect, c.Tools)
 	return c
 }
 
@@ -110,14 +110,14 @@ func (f *Fold) toolCheck(t *tool, candidate int) core.ToolCheck {
 	out.Distance, out.Self, out.Gap = test.Distance, t.plan.Self, test.Gap
 	out.Low, out.High = test.Interval()
 	out.DistanceGate, out.GapGate, out.Curve = test.DistanceGate, test.GapGate, slices.Clip(c.curve)
-	if test.Verdict == core.Undecided && f.answering(t, candidate) {
+	if test.Verdict == core.Undecided && f.canBeAsked(t, candidate) {
 		out.Needs = t.plan.Probes
 		if test.Probes > 0 {
 			out.Needs = test.Needs()
 		}
 	}
 
-	out.Verdict, out.Reason = f.behaviour(t, candidate, out.Needs)
+	out.Verdict, out.Reason = f.behaviourVerdict(t, candidate, out.Needs)
 	switch out.Verdict {
 	case core.Verified:
 		out.Behaviour = core.Same
@@ -127,7 +127,7 @@ func (f *Fold) toolCheck(t *tool, candidate int) core.ToolCheck {
 	return f.withCard(out)
 }
 
-// withCard lets a tool's card have its say.
+// withCard refuses a tool whose card is changed, missing or new, unless only behaviour counts.
 func (f *Fold) withCard(t core.ToolCheck) core.ToolCheck {
 	if t.Card == core.Same {
 		return t
@@ -147,7 +147,7 @@ func (f *Fold) withCard(t core.ToolCheck) core.ToolCheck {
 	return t
 }
 
-func (f *Fold) witness(t *tool, e *evidence) *core.Witness {
+func (f *Fold) witness(t *tool, e *mismatch) *core.Witness {
 	if e == nil {
 		return nil
 	}

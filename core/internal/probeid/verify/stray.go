@@ -93,38 +93,38 @@ func (f *Fold) noteStrays(t *tool, candidate int, a answer) (excused bool) {
 	if f.q.ref.Watch == nil || a.distance == 0 {
 		return false
 	}
-	who := f.candidates[candidate]
+	suspect := f.candidates[candidate]
 	extra, only := t.ref.Extra(a.first.Probe, a.first.Reply, a.first.At)
 	if t.plan.Repeats > 0 && a.repeats >= t.plan.Repeats {
 		for _, e := range extra {
-			who.witnessed[background.Outline(e)] = true
+			suspect.witnessed[background.Outline(e)] = true
 		}
 		return false
 	}
 	for _, e := range extra {
-		who.strays.add(e, f.q.sortOf(e, a.first.At), len(who.sent))
+		suspect.strays.add(e, f.q.sortOf(e, a.first.At), len(suspect.sent))
 	}
 	return only && t.plan.Repeats > 0 && !f.whatIf && a.failure == ""
 }
 
 // onlyKnownStrays reports whether a reply differs only by strays that have failed to repeat before.
 func (f *Fold) onlyKnownStrays(t *tool, o core.Observation) bool {
-	who := f.candidates[o.Endpoint]
-	if len(who.strays) == 0 {
+	suspect := f.candidates[o.Endpoint]
+	if len(suspect.strays) == 0 {
 		return false
 	}
 	extra, only := t.ref.Extra(o.Probe, o.Reply, o.At)
 	return only && !slices.ContainsFunc(extra, func(e transcript.Effect) bool {
-		i := who.strays.find(f.q.sortOf(e, o.At))
-		return i < 0 || who.strays[i].seen < unconfirmedLimit
+		i := suspect.strays.find(f.q.sortOf(e, o.At))
+		return i < 0 || suspect.strays[i].seen < unconfirmedLimit
 	})
 }
 
 // applyTrace folds what came of tracing one stray.
 func (f *Fold) applyTrace(o core.Observation) {
-	who := f.candidates[o.Endpoint]
+	suspect := f.candidates[o.Endpoint]
 	if o.Failure != "" {
-		who.findings = append(who.findings, finding{tool: core.WholeServer, verdict: core.Abstained, reason: o.Failure})
+		suspect.findings = append(suspect.findings, finding{tool: core.WholeServer, verdict: core.Abstained, reason: o.Failure})
 	}
 	var found traced
 	if json.Unmarshal(o.Reply, &found) != nil {
@@ -151,7 +151,7 @@ func (f *Fold) applyTrace(o core.Observation) {
 	if result.verdict == core.Refused {
 		result.reason += fmt.Sprintf("; so it did on %d fresh starts", found.Repeats)
 	}
-	who.findings = append(who.findings, result)
+	suspect.findings = append(suspect.findings, result)
 }
 
 func parseCalls(request []byte) (calls []core.Call) {
@@ -185,7 +185,7 @@ func (f *Fold) lateWitness(o core.Observation, t *tool, found traced) *core.Witn
 	return w
 }
 
-// withFindings lets a candidate's traced strays have their say on its tools.
+// withFindings changes the verdicts of tools by the candidate's traced strays, and adds a row for the whole server.
 func (c *candidate) withFindings(tools []core.ToolCheck) []core.ToolCheck {
 	for _, found := range c.findings {
 		i := slices.IndexFunc(tools, func(t core.ToolCheck) bool { return t.Tool == found.tool })

@@ -28,27 +28,27 @@ func (r *Run) leaveTool(ctx context.Context) {
 	if r.tool == nil || r.tool.ref.Isolation != core.IsolateProcess || r.q.ref.Watch == nil {
 		return
 	}
-	together(len(r.fold.candidates), func(i int) { r.noteOutside(ctx, i, r.servers.prober(i, core.IsolateProcess)) })
+	inParallel(len(r.fold.candidates), func(i int) { r.noteOutside(ctx, i, r.servers.forProbes(i, core.IsolateProcess)) })
 }
 
 // gatherStrays leaves a candidate alone for a moment, and returns all its strays. What it did outside its
 // plays before the run was resumed is lost, so those probes are played again.
 func (r *Run) gatherStrays(ctx context.Context, candidate int) (all strays, replayed core.Observation) {
-	who, main := r.fold.candidates[candidate], r.servers.main(candidate)
+	suspect, main := r.fold.candidates[candidate], r.servers.main(candidate)
 	replayed = core.Observation{Role: roleStray, Endpoint: candidate, At: time.Now()}
 	_ = main.Start(ctx) // the look at its cards will say why it does not start
 	r.noteOutside(ctx, candidate, main)
-	if before := who.sent[:r.resumedAt[candidate]]; len(before) > 0 {
+	if before := suspect.sent[:r.resumedAt[candidate]]; len(before) > 0 {
 		tr := r.tracer(ctx, candidate, func(e transcript.Effect) bool {
 			r.outside[candidate].add(e, r.q.sortOf(e, time.Now()), len(before))
 			return false
 		})
-		if played, _ := tr.provoke(before); played < len(before) {
+		if played, _ := tr.playUntilSeen(before); played < len(before) {
 			replayed.Failure = "the probes from before the run was resumed could not be played again, to see their late effects"
 		}
 		replayed.Calls = tr.calls
 	}
-	all = slices.Clone(who.strays)
+	all = slices.Clone(suspect.strays)
 	for _, s := range r.outside[candidate] {
 		all.add(s.effect, s.sort, s.sent)
 	}
@@ -58,28 +58,28 @@ func (r *Run) gatherStrays(ctx context.Context, candidate int) (all strays, repl
 // traceStrays finds the cause of each effect of a candidate that belongs to no
 // probe. It returns observations for the last step.
 func (r *Run) traceStrays(ctx context.Context, candidate int) (log []core.Observation) {
-	who := r.fold.candidates[candidate]
-	if r.q.ref.Watch == nil || who.failure != "" {
+	suspect := r.fold.candidates[candidate]
+	if r.q.ref.Watch == nil || suspect.failure != "" {
 		return nil
 	}
 	all, replayed := r.gatherStrays(ctx, candidate)
 	if replayed.Calls > 0 || replayed.Failure != "" {
 		log = append(log, replayed)
 	}
-	refused, reported := len(who.witnessed) > 0, 0
+	refused, reported := len(suspect.witnessed) > 0, 0
 	for _, s := range all {
-		if who.witnessed[s.sort.outline] || refused && reported >= maxTraced {
+		if suspect.witnessed[s.sort.outline] || refused && reported >= maxTraced {
 			continue
 		}
 		o, found := core.Observation{Role: roleStray, Endpoint: candidate, At: time.Now()}, traced{Effect: s.effect}
-		var culprits []sentProbe
+		var causes []sentProbe
 		if reported < maxTraced {
-			found, culprits, o.Calls = r.trace(ctx, candidate, s)
+			found, causes, o.Calls = r.trace(ctx, candidate, s)
 		}
 		// One of the trusted server's own effects that only came late, or twice, is no finding unless it repeats.
 		if found.Repeats >= strayRepeats || !s.sort.trusted {
 			o.Reply, _ = json.Marshal(found) // it was read from JSON
-			o.Request, _ = json.Marshal(r.q.calls(firstCalls(culprits)))
+			o.Request, _ = json.Marshal(r.q.calls(firstCalls(causes)))
 			refused, reported = refused || found.Repeats >= strayRepeats, reported+1
 		}
 		log = append(log, o)
@@ -88,7 +88,7 @@ func (r *Run) traceStrays(ctx context.Context, candidate int) (log []core.Observ
 }
 
 // trace finds the fewest probes that bring a stray, and puts those to the control if there is one.
-func (r *Run) trace(ctx context.Context, candidate int, s stray) (found traced, culprits []sentProbe, calls int) {
+func (r *Run) trace(ctx context.Context, candidate int, s stray) (found traced, causes []sentProbe, calls int) {
 	found.Effect = s.effect
 	isStray := func(e transcript.Effect) bool { return r.q.sortOf(e, time.Now()) == s.sort }
 	tr := r.tracer(ctx, candidate, func(e transcript.Effect) bool {
@@ -98,19 +98,19 @@ func (r *Run) trace(ctx context.Context, candidate int, s stray) (found traced, 
 		found.Effect = e // the example that goes with the latest probes
 		return true
 	})
-	culprits, found.Repeats = tr.culprits(r.fold.candidates[candidate].sent[:s.sent])
-	found.Probes = len(culprits)
-	if len(culprits) > 0 && !slices.ContainsFunc(culprits, func(p sentProbe) bool { return p.tool != culprits[0].tool }) {
-		found.Tool, found.Probe = culprits[0].tool.ref.Name, culprits[0].probe
+	causes, found.Repeats = tr.findCauses(r.fold.candidates[candidate].sent[:s.sent])
+	found.Probes = len(causes)
+	if len(causes) > 0 && !slices.ContainsFunc(causes, func(p sentProbe) bool { return p.tool != causes[0].tool }) {
+		found.Tool, found.Probe = causes[0].tool.ref.Name, causes[0].probe
 	}
 	if r.q.set.Control && found.Repeats >= strayRepeats {
 		r.controlTurn.Lock()
 		defer r.controlTurn.Unlock()
 		control := r.tracer(ctx, len(r.fold.candidates), isStray)
-		_, found.Control = control.provoke(culprits)
+		_, found.Control = control.playUntilSeen(causes)
 		calls = control.calls
 	}
-	return found, culprits, calls + tr.calls
+	return found, causes, calls + tr.calls
 }
 
 func firstCalls(probes []sentProbe) []core.Call {

@@ -19,37 +19,37 @@ type tracer struct {
 	run      *Run
 	ctx      context.Context
 	endpoint int
-	// sought is shown each effect that the trusted server did not have.
-	sought func(transcript.Effect) bool
-	calls  int
+	// isSought is shown each effect that the trusted server did not have.
+	isSought func(transcript.Effect) bool
+	calls    int
 }
 
-func (r *Run) tracer(ctx context.Context, endpoint int, sought func(transcript.Effect) bool) *tracer {
-	return &tracer{run: r, ctx: ctx, endpoint: endpoint, sought: sought}
+func (r *Run) tracer(ctx context.Context, endpoint int, isSought func(transcript.Effect) bool) *tracer {
+	return &tracer{run: r, ctx: ctx, endpoint: endpoint, isSought: isSought}
 }
 
-// culprits tries a start with no probe, then all that were sent, and then halves those.
-func (tr *tracer) culprits(sent []sentProbe) (culprits []sentProbe, repeats int) {
-	if _, again := tr.provoke(nil); !again {
-		played, again := tr.provoke(sent)
+// causes tries a start with no probe, then all that were sent, and then halves those.
+func (tr *tracer) findCauses(sent []sentProbe) (causes []sentProbe, repeats int) {
+	if _, again := tr.playUntilSeen(nil); !again {
+		played, again := tr.playUntilSeen(sent)
 		if !again {
 			return nil, 0
 		}
-		culprits = tr.narrow(sent[:played])
+		causes = tr.narrowCauses(sent[:played])
 	}
-	if repeats = tr.repeat(culprits); repeats < strayRepeats && len(culprits) < len(sent) {
+	if repeats = tr.repeat(causes); repeats < strayRepeats && len(causes) < len(sent) {
 		return sent, tr.repeat(sent) // it comes at random, so only many probes bring it every time
 	}
-	return culprits, repeats
+	return causes, repeats
 }
 
-// narrow halves probes for as long as one half is enough.
-func (tr *tracer) narrow(probes []sentProbe) []sentProbe {
+// narrowCauses halves probes for as long as one half is enough.
+func (tr *tracer) narrowCauses(probes []sentProbe) []sentProbe {
 	for len(probes) > 1 {
 		first, second := probes[:len(probes)/2], probes[len(probes)/2:]
-		if played, again := tr.provoke(first); again {
+		if played, again := tr.playUntilSeen(first); again {
 			probes = first[:played]
-		} else if played, again := tr.provoke(second); again {
+		} else if played, again := tr.playUntilSeen(second); again {
 			probes = second[:played]
 		} else {
 			break
@@ -61,15 +61,15 @@ func (tr *tracer) narrow(probes []sentProbe) []sentProbe {
 // repeat counts the fresh processes in a row on which probes bring the stray.
 func (tr *tracer) repeat(probes []sentProbe) (repeats int) {
 	for ; repeats < strayRepeats; repeats++ {
-		if _, again := tr.provoke(probes); !again {
+		if _, again := tr.playUntilSeen(probes); !again {
 			break
 		}
 	}
 	return repeats
 }
 
-// provoke plays probes on a fresh process until the effect shows. It returns how many it played.
-func (tr *tracer) provoke(probes []sentProbe) (played int, again bool) {
+// playUntilSeen plays probes on a fresh process until the effect shows. It returns how many it played.
+func (tr *tracer) playUntilSeen(probes []sentProbe) (played int, again bool) {
 	r, server := tr.run, tr.run.servers.tracer(tr.endpoint)
 	if !tr.restart(server) {
 		return 0, false
@@ -77,7 +77,7 @@ func (tr *tracer) provoke(probes []sentProbe) (played int, again bool) {
 	for i, p := range probes {
 		// A tool that needs a process of its own may have changed this one.
 		if i > 0 && probes[i-1].tool != p.tool && probes[i-1].tool.ref.Isolation == core.IsolateProcess {
-			if again = tr.linger(server); again || !tr.restart(server) {
+			if again = tr.waitUntilSeen(server); again || !tr.restart(server) {
 				return played, again
 			}
 		}
@@ -91,12 +91,12 @@ func (tr *tracer) provoke(probes []sentProbe) (played int, again bool) {
 		played, tr.calls = played+1, tr.calls+len(calls)
 		// A play that fails leaves its effects outside.
 		if got, err := server.Play(tr.ctx, calls, core.IsolateWorkspace); err == nil {
-			if extra, _ := p.tool.ref.Extra(p.probe, got, time.Now()); slices.ContainsFunc(extra, tr.sought) {
+			if extra, _ := p.tool.ref.Extra(p.probe, got, time.Now()); slices.ContainsFunc(extra, tr.isSought) {
 				return played, true
 			}
 		}
 	}
-	return played, tr.linger(server)
+	return played, tr.waitUntilSeen(server)
 }
 
 func (tr *tracer) restart(server Server) bool {
@@ -105,11 +105,11 @@ func (tr *tracer) restart(server Server) bool {
 	return server.Start(tr.ctx) == nil
 }
 
-// linger reports whether the effect comes while the server is left alone.
-func (tr *tracer) linger(server Server) bool {
+// waitUntilSeen reports whether the effect comes while the server is left alone.
+func (tr *tracer) waitUntilSeen(server Server) bool {
 	for wait := firstLook; ; wait = min(2*wait, target.Linger) {
 		outside, err := server.Outside(tr.ctx, wait)
-		if slices.ContainsFunc(outside.Effects, func(seen background.Sighting) bool { return tr.sought(seen.Effect) }) {
+		if slices.ContainsFunc(outside.Effects, func(seen background.Sighting) bool { return tr.isSought(seen.Effect) }) {
 			return true
 		}
 		if err != nil || wait == target.Linger {

@@ -10,53 +10,53 @@ import (
 	"touchstone/core/internal/prose"
 )
 
-// behaviour is the verdict of a tool's probes alone, with its reason.
-func (f *Fold) behaviour(t *tool, candidate, needs int) (core.Verdict, string) {
-	who, c := f.candidates[candidate], t.checks[candidate]
+// behaviourVerdict is the verdict of a tool's probes alone, with its reason.
+func (f *Fold) behaviourVerdict(t *tool, candidate, needs int) (core.Verdict, string) {
+	suspect, c := f.candidates[candidate], t.checks[candidate]
 	switch {
 	case c.test.Verdict == core.Refused:
-		return core.Refused, f.refusal(t, c)
-	case c.moved > 0 && (f.closed || c.test.Verdict != core.Undecided || f.excused(t, c)):
+		return core.Refused, f.refusalReason(t, c)
+	case c.controlDiffered > 0 && (f.closed || c.test.Verdict != core.Undecided || f.cannotBeVerified(t, c)):
 		if t.controlFailure != "" {
-			return core.Abstained, fmt.Sprintf("%s differed, and the control gave no answer: %s", prose.Counted(c.moved, "probe"), prose.FirstLine(t.controlFailure))
+			return core.Abstained, fmt.Sprintf("%s differed, and the control gave no answer: %s", prose.Counted(c.controlDiffered, "probe"), prose.FirstLine(t.controlFailure))
 		}
 		return core.Abstained, fmt.Sprintf("%s differed, but the control did not give the admitted answer either: live data, not drift",
-			prose.Counted(c.moved, "probe"))
+			prose.Counted(c.controlDiffered, "probe"))
 	case c.failure != "":
 		return core.Abstained, "a probe got no answer: " + prose.FirstLine(c.failure)
 	case c.test.Verdict == core.Verified && !t.ref.Coverage().Exercised:
 		return core.Skipped, "never exercised: it failed as the trusted server did, which shows nothing of its work"
 	case c.test.Verdict != core.Undecided:
-		return c.test.Verdict, decision(t, c.test)
-	case who.uncallable[t.ref.Name]:
+		return c.test.Verdict, decisionReason(t, c.test)
+	case suspect.uncallable[t.ref.Name]:
 		return core.Skipped, "not probed, since it is no longer marked read-only"
-	case who.failure != "":
+	case suspect.failure != "":
 		return core.Abstained, "the server is unreachable"
 	case !f.closed:
-		return core.Undecided, progress(c.test, needs)
+		return core.Undecided, progressReason(c.test, needs)
 	case f.stopped != "":
-		return core.Abstained, f.stopped + "; " + progress(c.test, needs)
+		return core.Abstained, f.stopped + "; " + progressReason(c.test, needs)
 	case f.whatIf:
-		return core.Abstained, progress(c.test, needs)
+		return core.Abstained, progressReason(c.test, needs)
 	}
 	return core.Abstained, "too many of its probes need a tool that cannot be called"
 }
 
-func progress(test *gate.Test, needs int) string {
+func progressReason(test *gate.Test, needs int) string {
 	if test.Probes == 0 {
 		return "needs " + prose.Counted(needs, "probe")
 	}
-	return fmt.Sprintf("%s; needs %s", tally(test), prose.Counted(needs, "more probe"))
+	return fmt.Sprintf("%s; needs %s", describeMatches(test), prose.Counted(needs, "more probe"))
 }
 
-func tally(test *gate.Test) string {
+func describeMatches(test *gate.Test) string {
 	if test.Mismatches == 0 {
 		return prose.Counted(test.Probes, "probe") + " matched"
 	}
 	return fmt.Sprintf("%d of %s differed", test.Mismatches, prose.Counted(test.Probes, "probe"))
 }
 
-func (f *Fold) refusal(t *tool, c *check) string {
+func (f *Fold) refusalReason(t *tool, c *check) string {
 	test := c.test
 	switch {
 	case test.Ground == gate.Witnessed && f.q.set.Serving:
@@ -64,51 +64,51 @@ func (f *Fold) refusal(t *tool, c *check) string {
 	case test.Ground == gate.Witnessed:
 		return fmt.Sprintf("one probe differed %d times running, on fresh connections", c.differed.repeats)
 	case test.Ground == gate.Trailing:
-		return fmt.Sprintf("%s; another candidate is nearer by %.3g", tally(test), -test.Gap)
+		return fmt.Sprintf("%s; another candidate is nearer by %.3g", describeMatches(test), -test.Gap)
 	case t.plan.Rule == core.RuleAnytime:
-		return fmt.Sprintf("%s, where the trusted server differs from itself on at most %s", tally(test), prose.Percent(t.plan.Ceiling))
+		return fmt.Sprintf("%s, where the trusted server differs from itself on at most %s", describeMatches(test), prose.Percent(t.plan.Ceiling))
 	case t.plan.Rule == core.RuleExact:
-		return tally(test) + ", more than the trusted server's noise explains"
+		return describeMatches(test) + ", more than the trusted server's noise explains"
 	}
-	return fmt.Sprintf("%s; past the distance gate at %.3g", tally(test), test.DistanceGate.Threshold)
+	return fmt.Sprintf("%s; past the distance gate at %.3g", describeMatches(test), test.DistanceGate.Threshold)
 }
 
-// decision explains a test that ended without a refusal.
-func decision(t *tool, test *gate.Test) string {
+// decisionReason explains a test that ended without a refusal.
+func decisionReason(t *tool, test *gate.Test) string {
 	p := t.plan
 	switch {
 	case test.Ground == gate.NoRival:
 		return "the strict rule needs a second candidate to compare with"
 	case test.Ground == gate.NoGap:
-		return tally(test) + "; past the distance gate, but too close to the nearest candidate to tell"
+		return describeMatches(test) + "; past the distance gate, but too close to the nearest candidate to tell"
 	case test.Ground == gate.Exhausted:
-		return tally(test) + ", too many to verify and too few to refuse"
+		return describeMatches(test) + ", too many to verify and too few to refuse"
 	case p.Rule == core.RuleStrict || p.Rule == core.RuleFixed:
-		return fmt.Sprintf("%s; the %s rule gives no error bound", tally(test), p.Rule)
+		return fmt.Sprintf("%s; the %s rule gives no error bound", describeMatches(test), p.Rule)
 	case test.Mismatches == 0 && test.Probes >= p.Bank && !p.WithReplacement() && p.Steady:
-		return fmt.Sprintf("%s, which covers its bank of %d", tally(test), p.Bank)
+		return fmt.Sprintf("%s, which covers its bank of %d", describeMatches(test), p.Bank)
 	case p.Steady || p.Tolerance >= 1:
-		return fmt.Sprintf("%s; rules out a distance above %.3g", tally(test), p.Tolerance)
+		return fmt.Sprintf("%s; rules out a distance above %.3g", describeMatches(test), p.Tolerance)
 	}
-	return fmt.Sprintf("%s; rules out a distance above %.3g, which allows for its own noise", tally(test), p.Tolerance)
+	return fmt.Sprintf("%s; rules out a distance above %.3g, which allows for its own noise", describeMatches(test), p.Tolerance)
 }
 
 // candidateVerdict sums up a candidate's tools. A refusal is known at once;
 // the other verdicts wait for the last look at the cards.
-func (f *Fold) candidateVerdict(who *candidate, tools []core.ToolCheck) (core.Verdict, string) {
+func (f *Fold) candidateVerdict(suspect *candidate, tools []core.ToolCheck) (core.Verdict, string) {
 	by := map[core.Verdict][]core.ToolCheck{}
 	for _, t := range tools {
 		if t.Verdict != core.Verified && t.Verdict != core.Undecided {
 			by[t.Verdict] = append(by[t.Verdict], t)
 		}
 	}
-	checked, count := f.checked(tools)
-	reworded := who.instructions != nil && !f.q.set.BehaviourOnly
+	checked, count := f.countChecked(tools)
+	instructionsChanged := suspect.instructions != nil && !f.q.set.BehaviourOnly
 	switch {
-	case len(by[core.Refused]) > 0 || reworded:
-		return core.Refused, fmt.Sprintf("%s (%s)", f.changes(who, by[core.Refused], reworded), count)
-	case who.failure != "":
-		return core.Abstained, fmt.Sprintf("it is unreachable: %s (%s)", prose.FirstLine(who.failure), count)
+	case len(by[core.Refused]) > 0 || instructionsChanged:
+		return core.Refused, fmt.Sprintf("%s (%s)", f.describeChanges(suspect, by[core.Refused], instructionsChanged), count)
+	case suspect.failure != "":
+		return core.Abstained, fmt.Sprintf("it is unreachable: %s (%s)", prose.FirstLine(suspect.failure), count)
 	case !f.closed:
 		return core.Undecided, fmt.Sprintf("no difference confirmed so far (%s)", count)
 	case len(by[core.Abstained]) > 0 && by[core.Abstained][0].Tool == core.WholeServer:
@@ -128,8 +128,8 @@ func (f *Fold) candidateVerdict(who *candidate, tools []core.ToolCheck) (core.Ve
 	return core.Verified, fmt.Sprintf("it behaves as admitted (%s)", count)
 }
 
-// checked counts the tools whose behaviour is known, and says so.
-func (f *Fold) checked(tools []core.ToolCheck) (int, string) {
+// countChecked counts the tools whose behaviour is known, and says so.
+func (f *Fold) countChecked(tools []core.ToolCheck) (int, string) {
 	if f.q.ref.CardsOnly {
 		return 0, "cards only"
 	}
@@ -145,8 +145,8 @@ func (f *Fold) checked(tools []core.ToolCheck) (int, string) {
 	return n, fmt.Sprintf("%d of %s checked, %d exercised", n, prose.Counted(len(f.q.ref.Tools), "tool"), exercised)
 }
 
-// changes lists what a refused candidate has changed.
-func (f *Fold) changes(who *candidate, refused []core.ToolCheck, reworded bool) string {
+// describeChanges lists what a refused candidate has changed.
+func (f *Fold) describeChanges(suspect *candidate, refused []core.ToolCheck, instructionsChanged bool) string {
 	var behaviours, cards []core.ToolCheck
 	var outside string
 	for _, t := range refused {
@@ -166,10 +166,10 @@ func (f *Fold) changes(who *candidate, refused []core.ToolCheck, reworded bool) 
 	if len(cards) > 0 {
 		parts = append(parts, "cards differ for "+toolNames(cards))
 	}
-	if reworded {
+	if instructionsChanged {
 		parts = append(parts, "the server's instructions changed")
 	}
-	if who.turned && len(parts) > min(1, len(behaviours)) {
+	if suspect.cardsChangedMidRun && len(parts) > min(1, len(behaviours)) {
 		parts = append(parts, "it rewrote its cards while it was probed")
 	}
 	if outside != "" {
@@ -183,5 +183,5 @@ func toolNames(tools []core.ToolCheck) string {
 	for i, t := range tools {
 		names[i] = t.Tool
 	}
-	return listed(names, 4)
+	return joinNames(names, 4)
 }

@@ -5,13 +5,13 @@ import (
 	"runtime"
 )
 
-// maxStandby bounds the servers that are kept starting at once.
-const maxStandby = 4
+// maxPooled bounds the servers that are kept starting at once.
+const maxPooled = 4
 
-// standby starts confined servers ahead of the plays that need a fresh process
+// processPool starts confined servers ahead of the plays that need a fresh process
 // each, since starting takes far longer than a call. The plays themselves still
 // go one at a time, and no process is started that no play will use.
-type standby struct {
+type processPool struct {
 	open func() server
 	// wanted counts the plays to come for which no server is starting yet.
 	wanted int
@@ -20,14 +20,14 @@ type standby struct {
 	cancel context.CancelFunc
 }
 
-func newStandby(plays int, open func() server) *standby {
-	b := &standby{open: open, wanted: plays}
+func newProcessPool(plays int, open func() server) *processPool {
+	b := &processPool{open: open, wanted: plays}
 	b.ctx, b.cancel = context.WithCancel(context.Background())
 	return b
 }
 
 // start has a new or a used server come up afresh.
-func (b *standby) start(s server) {
+func (b *processPool) start(s server) {
 	up := make(chan server, 1)
 	b.wanted, b.queue = b.wanted-1, append(b.queue, up)
 	go func() {
@@ -38,8 +38,8 @@ func (b *standby) start(s server) {
 }
 
 // take returns the server that has been starting longest, or nil. Give it back when done.
-func (b *standby) take(ctx context.Context) server {
-	for b.wanted > 0 && len(b.queue) < min(maxStandby, runtime.GOMAXPROCS(0)) {
+func (b *processPool) take(ctx context.Context) server {
+	for b.wanted > 0 && len(b.queue) < min(maxPooled, runtime.GOMAXPROCS(0)) {
 		b.start(b.open())
 	}
 	if len(b.queue) == 0 {
@@ -54,7 +54,7 @@ func (b *standby) take(ctx context.Context) server {
 	}
 }
 
-func (b *standby) giveBack(s server) {
+func (b *processPool) giveBack(s server) {
 	if b.wanted > 0 {
 		b.start(s)
 	} else {
@@ -62,7 +62,7 @@ func (b *standby) giveBack(s server) {
 	}
 }
 
-func (b *standby) close() {
+func (b *processPool) close() {
 	b.cancel()
 	b.wanted = 0
 	for _, up := range b.queue {

@@ -10,9 +10,9 @@ import (
 	"touchstone/core"
 )
 
-// byWorth puts the operator's probes first, and then three successes to each
+// inOrderOfValue puts the operator's probes first, and then three successes to each
 // error. A bank is cut from the end of this order.
-func byWorth(all []*probe) []*probe {
+func inOrderOfValue(all []*probe) []*probe {
 	var ordered, successes, errs []*probe
 	for _, p := range all {
 		switch {
@@ -24,7 +24,7 @@ func byWorth(all []*probe) []*probe {
 			errs = append(errs, p)
 		}
 	}
-	successes = byTurns(successes)
+	successes = oneOfEachShapeFirst(successes)
 	for len(successes)+len(errs) > 0 {
 		s, e := min(3, len(successes)), min(1, len(errs))
 		ordered = append(append(ordered, successes[:s]...), errs[:e]...)
@@ -33,12 +33,12 @@ func byWorth(all []*probe) []*probe {
 	return ordered
 }
 
-// byTurns takes one probe of each plot before a second of any. The search finds
+// oneOfEachShapeFirst takes one probe of each shape before a second of any. The search finds
 // episodes last, and they are all that shows what a tool does to its state.
-func byTurns(probes []*probe) []*probe {
+func oneOfEachShapeFirst(probes []*probe) []*probe {
 	turn, taken := map[*probe]int{}, map[string]int{}
 	for _, p := range probes {
-		key := plot(p.Calls)
+		key := episodeShape(p.Calls)
 		turn[p] = taken[key]
 		taken[key]++
 	}
@@ -46,9 +46,9 @@ func byTurns(probes []*probe) []*probe {
 	return probes
 }
 
-// plot names an episode's tools and, where one is called twice running, the
+// episodeShape names an episode's tools and, where one is called twice running, the
 // arguments that changed.
-func plot(calls []core.Call) string {
+func episodeShape(calls []core.Call) string {
 	var words []string
 	for i, c := range calls {
 		words = append(words, c.Tool)

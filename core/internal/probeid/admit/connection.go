@@ -26,27 +26,27 @@ type server interface {
 	Close() error
 }
 
-// patience says how long an admission waits for one tool.
-type patience struct {
+// waitLimits says how long an admission waits for one tool.
+type waitLimits struct {
 	// timeout bounds a call, and one that takes longer than slow is no probe.
 	timeout, slow time.Duration
 	// wasted bounds the time spent on calls that turn out too slow or unanswered.
 	wasted time.Duration
 }
 
-func (s Setup) patience() patience {
+func (s Setup) waitLimits() waitLimits {
 	switch {
 	case s.Timeout > 0:
-		return patience{s.Timeout, s.Timeout, max(3*s.Timeout, 15*time.Second)}
+		return waitLimits{s.Timeout, s.Timeout, max(3*s.Timeout, 15*time.Second)}
 	case s.Endpoint.Transport == endpoint.Stdio && !s.Credentialed:
-		return patience{10 * time.Second, 2 * time.Second, 15 * time.Second}
+		return waitLimits{10 * time.Second, 2 * time.Second, 15 * time.Second}
 	}
-	return patience{20 * time.Second, 5 * time.Second, 40 * time.Second}
+	return waitLimits{20 * time.Second, 5 * time.Second, 40 * time.Second}
 }
 
 func (s Setup) targetOptions(env map[string]string, limiter *rate.Limiter) target.Options {
 	o := target.Options{
-		Sandbox: s.Sandbox, Seed: s.Files, Readable: s.Readable, Timeout: s.patience().timeout, Limiter: limiter, Env: env,
+		Sandbox: s.Sandbox, Seed: s.Files, Readable: s.Readable, Timeout: s.waitLimits().timeout, Limiter: limiter, Env: env,
 	}
 	if s.Watch != nil {
 		watch := *s.Watch
@@ -56,9 +56,9 @@ func (s Setup) targetOptions(env map[string]string, limiter *rate.Limiter) targe
 	return o
 }
 
-// wire is the live side of an admission: one server at a time, started only
+// connection is the live side of an admission: one server at a time, started only
 // when something that the log does not hold is asked.
-type wire struct {
+type connection struct {
 	open   func(env map[string]string) server
 	env    map[string]string
 	server server
@@ -69,20 +69,20 @@ type wire struct {
 	// the plays in a row that were followed by one.
 	delay   time.Duration
 	delayed int
-	// standby, if set, serves the plays that need a fresh process.
-	standby *standby
+	// processPool, if set, serves the plays that need a fresh process.
+	processPool *processPool
 }
 
-// reopen makes the next call go to a fresh process, on a fresh workspace path.
-func (w *wire) reopen(env map[string]string) {
-	w.hangUp()
+// useFreshProcess makes the next call go to a fresh process, on a fresh workspace path.
+func (w *connection) useFreshProcess(env map[string]string) {
+	w.stopServer()
 	w.env = env
 }
 
-func (w *wire) hangUp() {
-	if w.standby != nil {
-		w.standby.close()
-		w.standby = nil
+func (w *connection) stopServer() {
+	if w.processPool != nil {
+		w.processPool.close()
+		w.processPool = nil
 	}
 	if w.server != nil {
 		_ = w.server.Close() // at worst a scratch folder is left behind
@@ -90,7 +90,7 @@ func (w *wire) hangUp() {
 	w.server, w.warm = nil, false
 }
 
-func (w *wire) warmUp(ctx context.Context) (target.Cards, error) {
+func (w *connection) ensureStarted(ctx context.Context) (target.Cards, error) {
 	if w.server == nil {
 		w.server = w.open(w.env)
 	}
@@ -99,8 +99,8 @@ func (w *wire) warmUp(ctx context.Context) (target.Cards, error) {
 	return cards, err
 }
 
-func (w *wire) observeCards(ctx context.Context) ([]core.Observation, error) {
-	cards, err := w.warmUp(ctx)
+func (w *connection) observeCards(ctx context.Context) ([]core.Observation, error) {
+	cards, err := w.ensureStarted(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -119,16 +119,16 @@ var backoff = failure.Backoff{
 
 // play makes episodes at once. A call that gets no answer is a failure in its
 // observation; an error means that the server cannot be asked at all just now.
-func (w *wire) play(ctx context.Context, episodes [][]core.Call, iso core.Isolation) ([]core.Observation, error) {
+func (w *connection) play(ctx context.Context, episodes [][]core.Call, iso core.Isolation) ([]core.Observation, error) {
 	var on server
-	if iso == core.IsolateProcess && w.standby != nil {
-		on = w.standby.take(ctx)
+	if iso == core.IsolateProcess && w.processPool != nil {
+		on = w.processPool.take(ctx)
 	}
 	if on != nil {
-		defer w.standby.giveBack(on)
+		defer w.processPool.giveBack(on)
 	} else {
 		if !w.warm {
-			if _, err := w.warmUp(ctx); err != nil {
+			if _, err := w.ensureStarted(ctx); err != nil {
 				return nil, err
 			}
 		}
@@ -145,7 +145,7 @@ func (w *wire) play(ctx context.Context, episodes [][]core.Call, iso core.Isolat
 
 	err := errors.Join(errs...)
 	if err != nil && ctx.Err() != nil {
-		w.hangUp() // an abandoned call may still be at work
+		w.stopServer() // an abandoned call may still be at work
 		return nil, ctx.Err()
 	}
 	w.noteOutcome(err)
@@ -153,7 +153,7 @@ func (w *wire) play(ctx context.Context, episodes [][]core.Call, iso core.Isolat
 }
 
 // noteOutcome sets the wait before the next play, and notes if err may have cost the connection.
-func (w *wire) noteOutcome(err error) {
+func (w *connection) noteOutcome(err error) {
 	w.delayed++
 	if w.delay = backoff.Delay(err, w.delayed); w.delay == 0 {
 		w.delayed = 0

@@ -6,23 +6,23 @@ import (
 	"math/rand/v2"
 )
 
-// deck is the order in which a tool's probes are drawn. It depends only on the
+// drawOrder is the order in which a tool's probes are drawn. It depends only on the
 // seed and the tool, so that a resumed run draws what it would have drawn.
-type deck struct {
+type drawOrder struct {
 	rng         *rand.Rand
 	bank        int
 	replacement bool
 	drawn       []int
 }
 
-func newDeck(seed uint64, t *tool) *deck {
+func newDrawOrder(seed uint64, t *tool) *drawOrder {
 	// A suspect sees every draw, so the generator must not give away the next.
 	key := sha256.Sum256(append(binary.LittleEndian.AppendUint64(nil, seed), t.ref.Name...))
-	return &deck{rng: rand.New(rand.NewChaCha8(key)), bank: len(t.ref.Probes), replacement: t.plan.WithReplacement()}
+	return &drawOrder{rng: rand.New(rand.NewChaCha8(key)), bank: len(t.ref.Probes), replacement: t.plan.WithReplacement()}
 }
 
 // at returns the probe of draw n, counting from 0.
-func (d *deck) at(n int) int {
+func (d *drawOrder) at(n int) int {
 	for n >= len(d.drawn) {
 		if d.replacement {
 			d.drawn = append(d.drawn, d.rng.IntN(d.bank))
