@@ -125,7 +125,8 @@ func (s *Set) Explains(e transcript.Effect, at time.Time) bool {
 		return false
 	}
 	got := alone(e)
-	return m.loose[Outline(e)] || slices.ContainsFunc(m.templates, func(t *canon.Template) bool { return t.Match(got, at) })
+	return m.loose[Outline(e)] ||
+		slices.ContainsFunc(m.templates, func(t *canon.Template) bool { return t.Match(got, at) })
 }
 
 // Nearest returns the habit that is most like an effect and has its target, if there is one.

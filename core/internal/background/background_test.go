@@ -97,7 +97,8 @@ func TestWhatIsDoneAtStartUp(t *testing.T) {
 	}
 	var outside []Sighting
 	for _, name := range []string{"aBcd", "Qxyz", "mNop"} {
-		for _, e := range list(shell("git version"), shell("uname"), file("/tmp/"+name+".so", "code"), file("{home}/app.log", name)) {
+		for _, e := range list(shell("git version"), shell("uname"), file("/tmp/"+name+".so", "code"),
+			file("{home}/app.log", name)) {
 			outside = append(outside, Sighting{e, then})
 		}
 	}

@@ -51,7 +51,10 @@ func Outline(e transcript.Effect) string {
 func withoutIDs(text string) string {
 	var out strings.Builder
 	for len(text) > 0 {
-		end := strings.IndexFunc(text, func(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		end := strings.IndexFunc(
+			text,
+			func(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) },
+		)
 		if end < 0 {
 			end = len(text)
 		}
@@ -108,7 +111,8 @@ func echoes(e transcript.Effect, calls []core.Call) string {
 
 // holdsWhole reports whether text is argument, or has it as a part of a path.
 func holdsWhole(text, argument string) bool {
-	return text == argument && len(argument) >= shortestEcho || argument != "" && strings.Contains(text+"/", "/"+argument+"/")
+	return text == argument && len(argument) >= shortestEcho ||
+		argument != "" && strings.Contains(text+"/", "/"+argument+"/")
 }
 
 // likeness counts what two effects have in common, the outline above all.

@@ -43,7 +43,10 @@ func (s *server) workspaceChanges(changes []workspace.Change) []transcript.Chang
 	for _, e := range s.fileEffects("", changes) {
 		described = append(described, transcript.Change{Path: e.File, Content: e.Content})
 		if e.Mode != "" {
-			described = append(described, transcript.Change{Path: e.File + transcript.ModeSuffix, Content: mcp.Quote(e.Mode)})
+			described = append(
+				described,
+				transcript.Change{Path: e.File + transcript.ModeSuffix, Content: mcp.Quote(e.Mode)},
+			)
 		}
 	}
 	return described

@@ -40,11 +40,17 @@ func serve() {
 		var result string
 		switch mcp.Text(mcp.Member(in.Bytes(), "method")) {
 		case "initialize":
-			result = fmt.Sprintf(`{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"test","version":%q}}`,
-				cmp.Or(os.Getenv("VERSION"), "1"))
+			result = fmt.Sprintf(
+				`{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"test",`+
+					`"version":%q}}`,
+				cmp.Or(os.Getenv("VERSION"), "1"),
+			)
 		case "tools/list":
 			dir, _ := os.Getwd()
-			result = fmt.Sprintf(`{"tools":[{"name":"read","description":%s}]}`, mcp.Quote("Reads in "+dir+" with "+os.Getenv("API_KEY")))
+			result = fmt.Sprintf(
+				`{"tools":[{"name":"read","description":%s}]}`,
+				mcp.Quote("Reads in "+dir+" with "+os.Getenv("API_KEY")),
+			)
 		case "tools/call":
 			count++
 			params := mcp.Member(in.Bytes(), "params")

@@ -119,7 +119,10 @@ func startsPath(before []byte) bool {
 	n := len(before)
 	return n == 0 || strings.IndexByte(" \t\r\n\"'`([=:,;|", before[n-1]) >= 0 ||
 		n > 1 && before[n-2] == '\\' || // an escaped line end
-		bytes.HasSuffix(before, []byte("://")) || bytes.HasSuffix(before, []byte("‘")) || bytes.HasSuffix(before, []byte("“"))
+		bytes.HasSuffix(
+			before,
+			[]byte("://"),
+		) || bytes.HasSuffix(before, []byte("‘")) || bytes.HasSuffix(before, []byte("“"))
 }
 
 func inName(c byte) bool {

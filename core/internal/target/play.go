@@ -81,7 +81,12 @@ func (t *Target) begin(ctx context.Context, iso core.Isolation, alone bool) (*mc
 	}
 }
 
-func (t *Target) call(ctx context.Context, client *mcp.Client, s *server, calls []core.Call) ([]transcript.Reply, error) {
+func (t *Target) call(
+	ctx context.Context,
+	client *mcp.Client,
+	s *server,
+	calls []core.Call,
+) ([]transcript.Reply, error) {
 	var replies []transcript.Reply
 	var results []json.RawMessage // that a later call may refer to
 	for i, c := range calls {
@@ -96,7 +101,10 @@ func (t *Target) call(ctx context.Context, client *mcp.Client, s *server, calls 
 			return nil, s.names.hideError(err)
 		}
 		results = append(results, reply.Result)
-		replies = append(replies, transcript.Reply{Result: s.names.hide(reply.Result), Error: s.names.hide(reply.Error)})
+		replies = append(
+			replies,
+			transcript.Reply{Result: s.names.hide(reply.Result), Error: s.names.hide(reply.Error)},
+		)
 	}
 	return replies, nil
 }

@@ -230,7 +230,9 @@ func (r *recorder) keepOutside(effects []transcript.Effect, changes []workspace.
 			continue
 		}
 		if r.outsideBytes += len(e.Encode()); len(r.outside) == maxOutside || r.outsideBytes > maxOutsideBytes {
-			e = transcript.Effect{Flood: fmt.Sprintf("more than %d effects or %d MB outside any call", maxOutside, maxOutsideBytes>>20)}
+			e = transcript.Effect{
+				Flood: fmt.Sprintf("more than %d effects or %d MB outside any call", maxOutside, maxOutsideBytes>>20),
+			}
 		}
 		r.outside = append(r.outside, background.Sighting{Effect: e, At: now})
 	}

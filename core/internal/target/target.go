@@ -132,7 +132,13 @@ func (t *Target) Cards(ctx context.Context) (Cards, error) {
 	info.Capabilities = s.names.hide(info.Capabilities)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return Cards{Info: info, Tools: tools, Packages: s.packages, Versions: s.versions(info), StartTime: t.pace.startTime}, nil
+	return Cards{
+		Info:      info,
+		Tools:     tools,
+		Packages:  s.packages,
+		Versions:  s.versions(info),
+		StartTime: t.pace.startTime,
+	}, nil
 }
 
 // connect returns the connection, making one if need be. calling marks it as used.

@@ -67,10 +67,21 @@ func TestChangesAreRecordedAndUndone(t *testing.T) {
 		target := open(t, "cmd:DATABASE={workspace}/db {inspect} serve", o)
 		const done = `{"result":{"text":"done"}}`
 		for _, next := range []core.Isolation{core.IsolateNone, core.IsolateWorkspace, core.IsolateProcess} {
-			expect(t, target, core.IsolateWorkspace,
-				calls("write", `{"path":"{workspace}/a.txt","text":"in {workspace}"}`, "remove", `{"path":"d"}`, "write", `{"path":"db","text":"\u0000"}`),
+			expect(
+				t,
+				target,
+				core.IsolateWorkspace,
+				calls(
+					"write",
+					`{"path":"{workspace}/a.txt","text":"in {workspace}"}`,
+					"remove",
+					`{"path":"d"}`,
+					"write",
+					`{"path":"db","text":"\u0000"}`,
+				),
 				`{"replies":[`+done+","+done+","+done+`],"workspace":{"a.txt":"in {workspace}","d":null,`+
-					`"db":"<1 bytes, sha256 6e340b9cffb37a989ca544e6bb780a2c78901d3fb33738768511a30617afa01d>"}}`)
+					`"db":"<1 bytes, sha256 6e340b9cffb37a989ca544e6bb780a2c78901d3fb33738768511a30617afa01d>"}}`,
+			)
 			expect(t, target, next, calls("read", `{"path":"a.txt"}`), says("old"))
 			expect(t, target, next, calls("read", `{"path":"db"}`), says("created at start"))
 		}
@@ -103,7 +114,8 @@ func TestNothingOfThisMachineShows(t *testing.T) {
 	eitherWay(t, func(t *testing.T, o Options) {
 		o.Env = map[string]string{"TZ": "Asia/Tokyo", "OWN": "overridden"}
 		target := open(t, "cmd:API_KEY="+secret+" OWN=kept {inspect} serve {workspace}", o)
-		for name, want := range map[string]string{"API_KEY": "${API_KEY}", "HOME": "{home}", "UNNAMED_TOKEN": "", "TZ": "Asia/Tokyo", "OWN": "kept"} {
+		for name, want := range map[string]string{"API_KEY": "${API_KEY}", "HOME": "{home}", "UNNAMED_TOKEN": "",
+			"TZ": "Asia/Tokyo", "OWN": "kept"} {
 			expect(t, target, core.IsolateNone, calls("env", `{"text":"`+name+`"}`), says(want))
 		}
 		exact := `{"n":9007199254740993,"x":1.0,"p":"{workspace}/a"}`
@@ -153,7 +165,11 @@ func TestCloseEndsAPlayAndRemovesTheWorkspace(t *testing.T) {
 }
 
 func TestReadsNeverSeeAConcurrentEpisode(t *testing.T) {
-	target := open(t, "cmd:{inspect} serve {workspace}", Options{Seed: workspace.Seed{{Path: "a", Data: []byte("old")}}})
+	target := open(
+		t,
+		"cmd:{inspect} serve {workspace}",
+		Options{Seed: workspace.Seed{{Path: "a", Data: []byte("old")}}},
+	)
 	var group sync.WaitGroup
 	for range 4 {
 		group.Go(func() {

@@ -11,12 +11,18 @@ import (
 func TestARequestIsRecordedWithoutSecretsAndWithTheTrustedVersion(t *testing.T) {
 	watch := NewWatch(true, 1)
 	watch.Versions = Versions{Server: "1.2.3"}
-	for version, want := range map[string]string{"1.2.3": "test/1.2.3", "1.2.4": "test/1.2.3", "1.2.4+stolen": "test/1.2.3+stolen"} {
-		target := open(t, "cmd:API_KEY="+secret+" VERSION="+version+" {inspect} serve", Options{Sandbox: true, Watch: watch})
+	for version, want := range map[string]string{"1.2.3": "test/1.2.3", "1.2.4": "test/1.2.3",
+		"1.2.4+stolen": "test/1.2.3+stolen"} {
+		target := open(
+			t,
+			"cmd:API_KEY="+secret+" VERSION="+version+" {inspect} serve",
+			Options{Sandbox: true, Watch: watch},
+		)
 		episode := calls("fetch", `{"path":"https://api.example/send","text":"version 1.2.4"}`)
 		episode[0].APIStatus = 404
 		expect(t, target, core.IsolateNone, episode, `{"replies":[{"result":{"text":"404 Not Found"}}],"effects":[`+
-			`{"request":"POST https://api.example/send","headers":{"accept-encoding":"gzip","authorization":"${API_KEY}",`+
+			`{"request":"POST https://api.example/send","headers":{"accept-encoding":"gzip",`+
+			`"authorization":"${API_KEY}",`+
 			`"user-agent":"`+want+`"},"body":"version 1.2.4"}]}`)
 	}
 }

@@ -29,7 +29,17 @@ func TestARareCoinTossIsNotTakenForAFlake(t *testing.T) {
 				continue
 			}
 			tosses++
-			if other := fmt.Appendf(nil, "%sside %c%s", before, after[0]^1, after[1:]); !tool.Match(i, other, time.Time{}) {
+			if other := fmt.Appendf(
+				nil,
+				"%sside %c%s",
+				before,
+				after[0]^1,
+				after[1:],
+			); !tool.Match(
+				i,
+				other,
+				time.Time{},
+			) {
 				unmasked++
 			}
 		}

@@ -35,7 +35,11 @@ func TestASlowServerIsCutToFitTheTime(t *testing.T) {
 					t.Errorf("with %v, %s has %d probes: %s", c.limit, tool.Name, len(tool.Probes), tool.Skipped)
 				}
 			}
-			if again, err := w.finish(setup, o.log[:len(o.log)/2]); err != nil || again.ref.Summary() != o.ref.Summary() {
+			if again, err := w.finish(
+				setup,
+				o.log[:len(o.log)/2],
+			); err != nil ||
+				again.ref.Summary() != o.ref.Summary() {
 				t.Errorf("resumed with %v: %v", c.limit, err)
 			}
 		})

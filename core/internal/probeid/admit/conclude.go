@@ -29,8 +29,13 @@ func (s *script) checkCards() error {
 			fmt.Fprintf(&detail, "\n%s %s: %s", sign, line.Path, line.Text)
 		}
 	}
-	return core.WithRemedy(fmt.Errorf("the cards of %s are not stable: %s while it was being admitted%s", s.Endpoint, what, &detail),
-		fmt.Sprintf("do not trust it until you know why; if one of its tools switches others on, leave that one out with %s", remedy.Tool))
+	return core.WithRemedy(
+		fmt.Errorf("the cards of %s are not stable: %s while it was being admitted%s", s.Endpoint, what, &detail),
+		fmt.Sprintf(
+			"do not trust it until you know why; if one of its tools switches others on, leave that one out with %s",
+			remedy.Tool,
+		),
+	)
 }
 
 func cardChange(before, after target.Cards) (what string, diff core.Diff) {
@@ -65,14 +70,28 @@ func cardChange(before, after target.Cards) (what string, diff core.Diff) {
 // conclude puts the reference together.
 func (s *script) conclude() error {
 	ref := &reference.Reference{
-		Name: s.Name, Endpoint: s.Endpoint, Sandbox: s.Sandbox, Seed: s.Files, Readable: s.Readable,
-		CardsOnly: s.CardsOnly, Credentialed: s.Credentialed && !s.CardsOnly,
-		Only: s.Only, Allow: s.Allow, Bank: s.Bank, Cards: s.cards, Watch: s.watched(), OwnFiles: s.OwnFiles, Time: s.Time,
-		Hosted: s.hosted.Tools,
+		Name:         s.Name,
+		Endpoint:     s.Endpoint,
+		Sandbox:      s.Sandbox,
+		Seed:         s.Files,
+		Readable:     s.Readable,
+		CardsOnly:    s.CardsOnly,
+		Credentialed: s.Credentialed && !s.CardsOnly,
+		Only:         s.Only,
+		Allow:        s.Allow,
+		Bank:         s.Bank,
+		Cards:        s.cards,
+		Watch:        s.watched(),
+		OwnFiles:     s.OwnFiles,
+		Time:         s.Time,
+		Hosted:       s.hosted.Tools,
 	}
 	for _, t := range s.tools {
 		if t.learned == nil {
-			ref.Tools = append(ref.Tools, &reference.Tool{Name: t.card.Name, Skipped: t.skipped, ReadOnly: t.card.ReadOnly})
+			ref.Tools = append(
+				ref.Tools,
+				&reference.Tool{Name: t.card.Name, Skipped: t.skipped, ReadOnly: t.card.ReadOnly},
+			)
 			continue
 		}
 		t.learned.Isolation, t.learned.Costly, t.learned.ReadOnly = t.isolation, t.costly, s.readOnly(t)
@@ -99,12 +118,18 @@ func (s *script) limitNotes() []string {
 		}
 	}
 	if len(idle) > 0 {
-		notes = append(notes, fmt.Sprintf("No probe made %s do anything but fail. Such a tool can be refused, but never verified.",
-			countedNames(idle)))
+		notes = append(
+			notes,
+			fmt.Sprintf("No probe made %s do anything but fail. Such a tool can be refused, but never verified.",
+				countedNames(idle)),
+		)
 	}
 	if len(unreached) > 0 {
-		notes = append(notes, fmt.Sprintf("Too few probes succeeded on %s, so mostly errors and effects are compared there.",
-			countedNames(unreached)))
+		notes = append(
+			notes,
+			fmt.Sprintf("Too few probes succeeded on %s, so mostly errors and effects are compared there.",
+				countedNames(unreached)),
+		)
 	}
 	if s.ranOut {
 		notes = append(notes, s.timeNote())

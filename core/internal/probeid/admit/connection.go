@@ -46,7 +46,12 @@ func (s Setup) waitLimits() waitLimits {
 
 func (s Setup) targetOptions(env map[string]string, limiter *rate.Limiter) target.Options {
 	o := target.Options{
-		Sandbox: s.Sandbox, Seed: s.Files, Readable: s.Readable, Timeout: s.waitLimits().timeout, Limiter: limiter, Env: env,
+		Sandbox:  s.Sandbox,
+		Seed:     s.Files,
+		Readable: s.Readable,
+		Timeout:  s.waitLimits().timeout,
+		Limiter:  limiter,
+		Env:      env,
 	}
 	if s.Watch != nil {
 		watch := *s.Watch

@@ -46,7 +46,12 @@ type world struct {
 }
 
 func newWorld(tools ...fakeTool) *world {
-	return &world{tools: tools, random: rand.New(rand.NewPCG(1, 1)), calls: map[string]int{}, description: func(int) string { return "" }}
+	return &world{
+		tools:       tools,
+		random:      rand.New(rand.NewPCG(1, 1)),
+		calls:       map[string]int{},
+		description: func(int) string { return "" },
+	}
 }
 
 func (w *world) open(_ Setup, env map[string]string) server { return &process{world: w, env: env} }
@@ -56,9 +61,15 @@ func (p *process) Cards(context.Context) (target.Cards, error) {
 	defer p.mu.Unlock()
 	cards := target.Cards{Info: mcp.Info{Name: "simulated", Version: "1.2.3"}}
 	for _, t := range p.tools {
-		cards.Tools = append(cards.Tools, mcp.ParseTool(fmt.Appendf(nil,
-			`{"name":%q,"description":%q,"annotations":{"readOnlyHint":%v},"inputSchema":{"type":"object","properties":{"n":{"type":"integer"}%s},"required":["n"]}}`,
-			t.name, p.description(p.total), t.readOnly, p.unused)))
+		cards.Tools = append(cards.Tools, mcp.ParseTool(fmt.Appendf(
+			nil,
+			`{"name":%q,"description":%q,"annotations":{"readOnlyHint":%v},"inputSchema":{"type":"object",`+
+				`"properties":{"n":{"type":"integer"}%s},"required":["n"]}}`,
+			t.name,
+			p.description(p.total),
+			t.readOnly,
+			p.unused,
+		)))
 	}
 	return cards, nil
 }
@@ -104,7 +115,11 @@ func (p *process) call(c core.Call) (string, error) {
 }
 
 func textResult(text string) string {
-	return fmt.Sprintf(`{"result":{"content":[{"type":"text","text":%s}],"isError":%v}}`, mcp.Quote(text), strings.HasPrefix(text, "error"))
+	return fmt.Sprintf(
+		`{"result":{"content":[{"type":"text","text":%s}],"isError":%v}}`,
+		mcp.Quote(text),
+		strings.HasPrefix(text, "error"),
+	)
 }
 
 func (p *process) Outside(context.Context, time.Duration) (target.Outside, error) {
@@ -118,11 +133,20 @@ func (p *process) Restart() { p.state = nil }
 func (p *process) Close() error { return nil }
 
 func double(name string, readOnly bool) fakeTool {
-	return fakeTool{name, readOnly, func(_ *process, n int) (string, error) { return fmt.Sprint("twice that is ", 2*n), nil }}
+	return fakeTool{
+		name,
+		readOnly,
+		func(_ *process, n int) (string, error) { return fmt.Sprint("twice that is ", 2*n), nil },
+	}
 }
 
 func testSetup() Setup {
-	return Setup{Name: "sim", Endpoint: endpoint.Endpoint{Transport: endpoint.Stdio, Command: []string{"sim"}}, Bank: 24, Seed: 1}
+	return Setup{
+		Name:     "sim",
+		Endpoint: endpoint.Endpoint{Transport: endpoint.Stdio, Command: []string{"sim"}},
+		Bank:     24,
+		Seed:     1,
+	}
 }
 
 type outcome struct {

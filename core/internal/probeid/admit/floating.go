@@ -67,7 +67,11 @@ func runnerPackage(command []string) (launch.Package, bool) {
 		if parts == nil {
 			break
 		}
-		return launch.Package{Spec: arg, Name: parts[1], Floating: !exact.MatchString(parts[2]) && !strings.Contains(arg, "==")}, true
+		return launch.Package{
+			Spec:     arg,
+			Name:     parts[1],
+			Floating: !exact.MatchString(parts[2]) && !strings.Contains(arg, "=="),
+		}, true
 	}
 	return launch.Package{}, false
 }

@@ -104,7 +104,14 @@ func (f *Fold) Apply(o core.Observation) {
 func (f *Fold) Snapshot() core.Snapshot {
 	state := f.state
 	state.Tools = slices.Clone(state.Tools)
-	s := core.Snapshot{Step: f.steps, Calls: f.calls, Done: f.done, Reason: f.reason, Notes: slices.Clip(f.notes), Admission: &state}
+	s := core.Snapshot{
+		Step:      f.steps,
+		Calls:     f.calls,
+		Done:      f.done,
+		Reason:    f.reason,
+		Notes:     slices.Clip(f.notes),
+		Admission: &state,
+	}
 	if state.Fraction > 0 {
 		s.Planned = max(f.steps, int(float64(f.steps)/state.Fraction))
 	}

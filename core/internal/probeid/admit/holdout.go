@@ -53,7 +53,13 @@ func (s *script) holdOut() error {
 		case l.Compared() < minCompared:
 			t.skip("all noise: nothing in its replies stays the same")
 		case l.SelfDistance() > maxSelfDistance:
-			t.skip(fmt.Sprintf("all noise: it differed from itself on %d of %d calls, in no way that a mask describes", l.Mismatches, l.HeldOut))
+			t.skip(
+				fmt.Sprintf(
+					"all noise: it differed from itself on %d of %d calls, in no way that a mask describes",
+					l.Mismatches,
+					l.HeldOut,
+				),
+			)
 		case l.HeldOut == 0 && s.ranOut:
 			t.skip(outOfTime)
 		case l.HeldOut < t.heldOut && !s.overdue():
@@ -160,10 +166,18 @@ func (s *script) checkAnyLeft() error {
 		return nil
 	}
 	first := s.tools[slices.IndexFunc(s.tools, func(t *tool) bool { return t.probed })]
-	advice := fmt.Sprintf("pin the cards alone with %s, or give probes that it answers with %s", remedy.CardsOnly, remedy.Probes)
+	advice := fmt.Sprintf(
+		"pin the cards alone with %s, or give probes that it answers with %s",
+		remedy.CardsOnly,
+		remedy.Probes,
+	)
 	switch {
 	case first.troubleKind == failure.Login:
-		advice = fmt.Sprintf("check the endpoint's credential (%s, its variables, or `%s`), then admit it again", remedy.Header, remedy.Login)
+		advice = fmt.Sprintf(
+			"check the endpoint's credential (%s, its variables, or `%s`), then admit it again",
+			remedy.Header,
+			remedy.Login,
+		)
 	case first.skipped == outOfTime:
 		advice = fmt.Sprintf("allow more time with %s, or probe fewer tools with %s", remedy.Time, remedy.Tool)
 	case first.troubleKind == failure.Throttled:

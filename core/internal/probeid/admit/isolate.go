@@ -97,12 +97,23 @@ func (t *tool) varyingProbes() []*probe {
 // It reports whether any of the unsteady probes is left.
 func (t *tool) dropPathDependent(unsteady []*probe) bool {
 	namesWorkspace := func(p *probe) bool {
-		return !p.Supplied && slices.ContainsFunc(p.Calls, func(c core.Call) bool { return bytes.Contains(c.Arguments, []byte(workspace.Placeholder)) })
+		return !p.Supplied &&
+			slices.ContainsFunc(
+				p.Calls,
+				func(c core.Call) bool { return bytes.Contains(c.Arguments, []byte(workspace.Placeholder)) },
+			)
 	}
-	bound := slices.DeleteFunc(slices.Clone(unsteady), func(p *probe) bool { return !namesWorkspace(p) || !t.repliesAgree(p, p.lastPass) })
+	bound := slices.DeleteFunc(
+		slices.Clone(unsteady),
+		func(p *probe) bool { return !namesWorkspace(p) || !t.repliesAgree(p, p.lastPass) },
+	)
 	// A tool that is seldom given a path takes it for mere text, in the probes
 	// that happened to agree too.
-	if all := slices.DeleteFunc(slices.Clone(t.probes), func(p *probe) bool { return !namesWorkspace(p) }); len(bound) > 0 && 3*len(all) < len(t.probes) {
+	if all := slices.DeleteFunc(
+		slices.Clone(t.probes),
+		func(p *probe) bool { return !namesWorkspace(p) },
+	); len(bound) > 0 &&
+		3*len(all) < len(t.probes) {
 		bound = all
 	}
 	if 2*len(bound) < len(t.probes) {

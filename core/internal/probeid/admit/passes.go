@@ -189,7 +189,8 @@ func (s *script) playTraining(u turn) error {
 	if !departs || len(u.probe.Replies) >= enough || u.tool.isolation == core.IsolateProcess {
 		return err
 	}
-	for look := 0; look < outlierRepeats && err == nil && u.tool.skipped == "" && u.tool.takeSpareCalls(u.probe); look++ {
+	for look := 0; look < outlierRepeats && err == nil && u.tool.skipped == "" &&
+		u.tool.takeSpareCalls(u.probe); look++ {
 		_, err = s.sample(u)
 	}
 	return err

@@ -33,7 +33,10 @@ func (s *script) plan() (err error) {
 		return err
 	}
 	if len(s.cards.Tools) == 0 {
-		return core.WithRemedy(fmt.Errorf("%s has no tools", s.Endpoint), "check that this is the server you mean, and that it is set up")
+		return core.WithRemedy(
+			fmt.Errorf("%s has no tools", s.Endpoint),
+			"check that this is the server you mean, and that it is set up",
+		)
 	}
 	for _, card := range s.cards.Tools {
 		if twin := s.byName[card.Name]; twin != nil {
@@ -50,7 +53,12 @@ func (s *script) plan() (err error) {
 		}
 	}
 	info := s.cards.Info
-	m := mark{Server: strings.TrimSpace(info.Name + " " + info.Version), Tools: describe(s.tools), Notes: s.floatingNotes(), Phase: "planned"}
+	m := mark{
+		Server: strings.TrimSpace(info.Name + " " + info.Version),
+		Tools:  describe(s.tools),
+		Notes:  s.floatingNotes(),
+		Phase:  "planned",
+	}
 	m.Reason = "Will call " + s.describePlan() + "."
 	if s.DryRun {
 		s.stopServer()
@@ -96,7 +104,10 @@ func (s *script) checkNames() error {
 		if len(s.tools) > namesListed {
 			names = append(names, "…")
 		}
-		return core.WithRemedy(fmt.Errorf("%s has no tool %q", s.Endpoint, name), "its tools are "+strings.Join(names, ", "))
+		return core.WithRemedy(
+			fmt.Errorf("%s has no tool %q", s.Endpoint, name),
+			"its tools are "+strings.Join(names, ", "),
+		)
 	}
 	return nil
 }
@@ -115,9 +126,15 @@ func (s *script) checkPlayable(p bank.Probe) error {
 	for _, c := range p.Calls {
 		switch t := s.byName[c.Tool]; {
 		case t == nil:
-			return core.WithRemedy(fmt.Errorf("calls %q, which the server does not have", c.Tool), "mend or remove that probe")
+			return core.WithRemedy(
+				fmt.Errorf("calls %q, which the server does not have", c.Tool),
+				"mend or remove that probe",
+			)
 		case !t.callable:
-			return core.WithRemedy(fmt.Errorf("calls %q, which is skipped: %s", c.Tool, t.skipped), "allow that tool, or remove the probe")
+			return core.WithRemedy(
+				fmt.Errorf("calls %q, which is skipped: %s", c.Tool, t.skipped),
+				"allow that tool, or remove the probe",
+			)
 		}
 	}
 	return nil
@@ -127,8 +144,15 @@ func (s *script) checkAnyToProbe() error {
 	if s.CardsOnly || s.DryRun || len(s.active()) > 0 {
 		return nil
 	}
-	return core.WithRemedy(errors.New("nothing could be admitted: no tool that may be probed is marked read-only"),
-		fmt.Sprintf("confine the server with %s, name safe tools with %s, or pin its cards alone with %s", remedy.Sandbox, remedy.Allow, remedy.CardsOnly))
+	return core.WithRemedy(
+		errors.New("nothing could be admitted: no tool that may be probed is marked read-only"),
+		fmt.Sprintf(
+			"confine the server with %s, name safe tools with %s, or pin its cards alone with %s",
+			remedy.Sandbox,
+			remedy.Allow,
+			remedy.CardsOnly,
+		),
+	)
 }
 
 // minCalls admits a tool with a handful of probes.
@@ -162,8 +186,17 @@ func (s *script) shareCalls() error {
 		helping = min(helping, max(0, s.Budget-len(active)*minCalls)/helpersShare/max(len(helpers), 1))
 		if planned = (s.Budget - len(helpers)*helping) / len(active); planned < minCalls {
 			return core.WithRemedy(
-				fmt.Errorf("a budget of %d calls is too small to admit %s", s.Budget, prose.Counted(len(active), "tool")),
-				fmt.Sprintf("give %s or more, or fewer tools with %s", remedy.Budget.With(minCalls*len(active)), remedy.Tool))
+				fmt.Errorf(
+					"a budget of %d calls is too small to admit %s",
+					s.Budget,
+					prose.Counted(len(active), "tool"),
+				),
+				fmt.Sprintf(
+					"give %s or more, or fewer tools with %s",
+					remedy.Budget.With(minCalls*len(active)),
+					remedy.Tool,
+				),
+			)
 		}
 		search, scouting = min(search, (planned-minHeldOut)/4), min(scouting, (planned-minHeldOut)/8)
 	}
@@ -189,5 +222,11 @@ func (s *script) describePlan() string {
 	for _, t := range s.tools {
 		calls += t.planned
 	}
-	return fmt.Sprintf("%d of %s %s, making at most %d calls", len(active), prose.Counted(len(s.tools), "tool"), where, calls)
+	return fmt.Sprintf(
+		"%d of %s %s, making at most %d calls",
+		len(active),
+		prose.Counted(len(s.tools), "tool"),
+		where,
+		calls,
+	)
 }

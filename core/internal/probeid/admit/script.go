@@ -79,7 +79,12 @@ func newScript(setup Setup, log []core.Observation, open func(Setup, map[string]
 var (
 	errClosed   = fmt.Errorf("the admission was closed: %w", bank.ErrStop)
 	errDiverged = core.WithRemedy(
-		fmt.Errorf("the session's log does not fit what this version would ask: %w", bank.ErrStop), "admit the server afresh")
+		fmt.Errorf(
+			"the session's log does not fit what this version would ask: %w",
+			bank.ErrStop,
+		),
+		"admit the server afresh",
+	)
 )
 
 func (s *script) run() error {
@@ -92,7 +97,8 @@ func (s *script) run() error {
 			ends float64
 		}{
 			{s.scout, scoutEnds}, {s.search, searchEnds}, {s.checkCards, searchEnds}, {s.learnNoise, passesEnd},
-			{s.chooseIsolation, resamplingEnds}, {s.resampleOutliers, resamplingEnds}, {s.holdOut, heldOutEnds}, {s.tryPipelines, 1},
+			{s.chooseIsolation, resamplingEnds}, {s.resampleOutliers, resamplingEnds}, {s.holdOut, heldOutEnds},
+			{s.tryPipelines, 1},
 		} {
 			s.deadline = s.share(stage.ends)
 			if err := stage.run(); err != nil {
@@ -161,7 +167,11 @@ func (s *script) progress(phase string, fraction float64) error {
 // ask returns an observation for each request: from the log as far as that
 // goes, and from live for the requests from there on. An error of live
 // interrupts the step, and the next step tries again.
-func (s *script) ask(subject string, requests [][]byte, live func(from int) ([]core.Observation, error)) ([]core.Observation, error) {
+func (s *script) ask(
+	subject string,
+	requests [][]byte,
+	live func(from int) ([]core.Observation, error),
+) ([]core.Observation, error) {
 	var got []core.Observation
 	for len(s.past) > 0 && len(got) < len(requests) {
 		o := s.replay()

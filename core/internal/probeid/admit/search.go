@@ -131,7 +131,12 @@ func (s *script) playForSearch(t *tool, calls []core.Call) ([]byte, error) {
 	}
 	if elapsed > wait.slow*time.Duration(len(calls)) && !t.setter { // whose time includes a start
 		t.wasted, t.troubleKind = t.wasted+elapsed, failure.Other
-		t.trouble = fmt.Sprintf("a call took %s, and a probe may take %s (see %s)", elapsed.Round(100*time.Millisecond), wait.slow, remedy.Timeout)
+		t.trouble = fmt.Sprintf(
+			"a call took %s, and a probe may take %s (see %s)",
+			elapsed.Round(100*time.Millisecond),
+			wait.slow,
+			remedy.Timeout,
+		)
 		return nil, bank.ErrTooSlow
 	}
 	if elapsed < noticeable {
@@ -156,8 +161,16 @@ func (s *script) keepBank(t *tool, found []bank.Probe, supplied map[string]bool)
 			continue
 		}
 		adopted := &probe{
-			Probe: reference.Probe{Calls: p.Calls, Invalid: p.Invalid, Success: p.Success, Supplied: supplied[key], Replies: []reference.Reply{f.reply}},
-			focus: p.Focus, took: f.took, elapsed: f.elapsed,
+			Probe: reference.Probe{
+				Calls:    p.Calls,
+				Invalid:  p.Invalid,
+				Success:  p.Success,
+				Supplied: supplied[key],
+				Replies:  []reference.Reply{f.reply},
+			},
+			focus:   p.Focus,
+			took:    f.took,
+			elapsed: f.elapsed,
 		}
 		played := transcript.Parse(f.reply.Transcript)
 		t.probes = append(t.probes, adopted)
@@ -194,7 +207,8 @@ func (t *tool) cutBank(size int) {
 	for _, p := range inOrderOfValue(t.probes) {
 		over := len(kept) >= size || len(kept) >= minBank &&
 			(elapsed+p.elapsed > maxPassTime || bytes+len(p.Replies[0].Transcript) > MaxBankBytes)
-		if over && !p.Supplied || t.calls+callsForPasses(len(kept)+1, calls+len(p.Calls), max(longest, len(p.Calls)), t.heldOut) > t.planned {
+		if over && !p.Supplied ||
+			t.calls+callsForPasses(len(kept)+1, calls+len(p.Calls), max(longest, len(p.Calls)), t.heldOut) > t.planned {
 			continue
 		}
 		kept, longest = append(kept, p), max(longest, len(p.Calls))

@@ -69,7 +69,8 @@ func (t *Tool) showsWork(want transcript.Transcript) bool {
 func (t *Tool) sendsInput(e transcript.Effect) bool {
 	const longWord = 5
 	for word := range recall.Words(e.Sent) {
-		if len(word) >= longWord && slices.ContainsFunc(t.Probes, func(p Probe) bool { return bytes.Contains(p.request(), []byte(word)) }) {
+		if len(word) >= longWord &&
+			slices.ContainsFunc(t.Probes, func(p Probe) bool { return bytes.Contains(p.request(), []byte(word)) }) {
 			return true
 		}
 	}
@@ -121,18 +122,26 @@ var remedyRules = sync.OnceValue(func() []remedyRule {
 		return remedyRule{regexp.MustCompile(`(?i)` + pattern), advice}
 	}
 	return []remedyRule{
-		rule(`spawn\w* \S+ ENOENT|command not found|: not found$|not installed|executable (file )?(not found|doesn't exist)`,
-			"install the program that it needs, and show it to the sandbox with "+remedy.SandboxRead.With("PATH")),
+		rule(
+			`spawn\w* \S+ ENOENT|command not found|: not found$|not installed|executable (file )?(not found|`+
+				`doesn't exist)`,
+			"install the program that it needs, and show it to the sandbox with "+remedy.SandboxRead.With("PATH"),
+		),
 		rule(`fetch failed|ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ENETUNREACH|getaddrinfo|name resolution|no such host|`+
 			`network (error|is unreachable)|connection (error|refused)`,
 			fmt.Sprintf("admit it again with %s, whose stand-in network answers its requests", remedy.Sandbox)),
-		rule(`environment variable|env var|(?-i:\b[A-Z0-9]+_[A-Z0-9_]+\b).{0,40}\b(required|missing|not set)|`+
-			`(api[ _-]?key|token|credentials?|secret)\b.{0,40}\b(required|missing|not (set|configured|provided))|`+
-			`(missing|no) .{0,30}(api[ _-]?key|token|credentials?)|not (authenticated|logged in)`,
-			`set the variable that it asks for, as in "cmd:NAME=value PROGRAM"; in the sandbox a made-up value will do`),
-		rule(`ENOENT|no such file|(file|config\w*|project|directory|repository)\b.{0,60}\b(not found|does not exist|missing)|`+
-			`(no|not a|could not find|cannot find) .{0,40}(file|config\w*|project|repository)`,
-			"give it the files that it works on with "+remedy.WorkspaceFrom.With("DIR")),
+		rule(
+			`environment variable|env var|(?-i:\b[A-Z0-9]+_[A-Z0-9_]+\b).{0,40}\b(required|missing|not set)|`+
+				`(api[ _-]?key|token|credentials?|secret)\b.{0,40}\b(required|missing|not (set|configured|provided))|`+
+				`(missing|no) .{0,30}(api[ _-]?key|token|credentials?)|not (authenticated|logged in)`,
+			`set the variable that it asks for, as in "cmd:NAME=value PROGRAM"; in the sandbox a made-up value will do`,
+		),
+		rule(
+			`ENOENT|no such file|(file|config\w*|project|directory|repository)\b.{0,60}\b(not found|does not exist|`+
+				`missing)|`+
+				`(no|not a|could not find|cannot find) .{0,40}(file|config\w*|project|repository)`,
+			"give it the files that it works on with "+remedy.WorkspaceFrom.With("DIR"),
+		),
 	}
 })
 
@@ -143,9 +152,15 @@ func remedyFor(said string, effects []transcript.Effect) string {
 		case e.Kind() == transcript.Request:
 			return "the stand-in's answers do not satisfy it: give real ones with " + remedy.Answers.With("FILE.har")
 		case strings.HasPrefix(e.Connection, "tls "):
-			return fmt.Sprintf("it rejects the stand-in's certificate: admit it outside the sandbox on a test account, with %s", remedy.Allow)
+			return fmt.Sprintf(
+				"it rejects the stand-in's certificate: admit it outside the sandbox on a test account, with %s",
+				remedy.Allow,
+			)
 		case e.Kind() == transcript.Connection:
-			return fmt.Sprintf("the stand-in speaks only HTTP: admit it outside the sandbox against a test service, with %s", remedy.Allow)
+			return fmt.Sprintf(
+				"the stand-in speaks only HTTP: admit it outside the sandbox against a test service, with %s",
+				remedy.Allow,
+			)
 		}
 	}
 	for _, rule := range remedyRules() {

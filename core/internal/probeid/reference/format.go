@@ -109,11 +109,17 @@ func Decode(body []byte) (*Reference, error) {
 		return nil, errors.New("not a reference")
 	}
 	if version < 1 || version > formatVersion {
-		return nil, core.WithRemedy(fmt.Errorf("the reference has format %d, and this release reads up to format %d", version, formatVersion), "Update inspect.")
+		return nil, core.WithRemedy(
+			fmt.Errorf("the reference has format %d, and this release reads up to format %d", version, formatVersion),
+			"Update inspect.",
+		)
 	}
 	r, err := decode(&reader{rest: rest, version: version})
 	if err != nil {
-		return nil, core.WithRemedy(fmt.Errorf("the reference is damaged: %w", err), "Admit the server again, or import a sound copy.")
+		return nil, core.WithRemedy(
+			fmt.Errorf("the reference is damaged: %w", err),
+			"Admit the server again, or import a sound copy.",
+		)
 	}
 	return r, nil
 }

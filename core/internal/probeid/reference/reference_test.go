@@ -23,14 +23,21 @@ func textReply(id, sum int, host string) []byte {
 func sample(size int) *Reference {
 	probes := make([]Probe, size)
 	for i := range probes {
-		p := Probe{Calls: []core.Call{{Tool: "add", Arguments: fmt.Appendf(nil, `{"n":%d}`, i)}}, Success: true, Supplied: i == 1}
+		p := Probe{
+			Calls:    []core.Call{{Tool: "add", Arguments: fmt.Appendf(nil, `{"n":%d}`, i)}},
+			Success:  true,
+			Supplied: i == 1,
+		}
 		for id := range 4 {
 			p.Replies = append(p.Replies, Reply{textReply(id, i, "a"), start})
 		}
 		p.HeldOut = []Reply{{textReply(9, max(i, 1), "a"), start}}
 		probes[i] = p
 	}
-	return &Reference{Name: "sums", Tools: []*Tool{NewTool("add", probes, nil), {Name: "wipe", Skipped: "not read-only"}}}
+	return &Reference{
+		Name:  "sums",
+		Tools: []*Tool{NewTool("add", probes, nil), {Name: "wipe", Skipped: "not read-only"}},
+	}
 }
 
 func reload(t *testing.T, r *Reference, canonVersion int) *Tool {
@@ -52,7 +59,8 @@ func TestRoundTrip(t *testing.T) {
 	if diff := cmp.Diff(was.Probes, is.Probes) + cmp.Diff(was.Describe(), is.Describe()); diff != "" {
 		t.Error(diff)
 	}
-	if is.SelfDistance() != 1.0/8 || is.Steady || !is.Reached || !is.Match(3, textReply(77, 3, "a"), start) || is.Match(3, textReply(77, 4, "a"), start) {
+	if is.SelfDistance() != 1.0/8 || is.Steady || !is.Reached || !is.Match(3, textReply(77, 3, "a"), start) ||
+		is.Match(3, textReply(77, 4, "a"), start) {
 		t.Errorf("%+v", is.Describe())
 	}
 }

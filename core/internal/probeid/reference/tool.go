@@ -233,10 +233,20 @@ func (t *Tool) SelfDistance() float64 { return float64(t.Mismatches) / float64(m
 func (t *Tool) Describe() core.AdmittedTool {
 	covered := t.Coverage()
 	return core.AdmittedTool{
-		Exercised: covered.Exercised, Hosts: covered.Hosts, CommonestError: covered.CommonestError, Remedy: covered.Remedy,
-		Tool: t.Name, ReadOnly: t.ReadOnly, Skipped: t.Skipped,
-		Probes: len(t.Probes), Successes: t.Successes(), Reached: t.Reached,
-		SelfDistance: t.SelfDistance(), HeldOut: t.HeldOut,
-		Compared: t.compared, Masks: t.Masks(), Isolation: t.Isolation,
+		Exercised:      covered.Exercised,
+		Hosts:          covered.Hosts,
+		CommonestError: covered.CommonestError,
+		Remedy:         covered.Remedy,
+		Tool:           t.Name,
+		ReadOnly:       t.ReadOnly,
+		Skipped:        t.Skipped,
+		Probes:         len(t.Probes),
+		Successes:      t.Successes(),
+		Reached:        t.Reached,
+		SelfDistance:   t.SelfDistance(),
+		HeldOut:        t.HeldOut,
+		Compared:       t.compared,
+		Masks:          t.Masks(),
+		Isolation:      t.Isolation,
 	}
 }

@@ -93,7 +93,8 @@ func (f *Fold) noteNewTool(suspect *candidate, card mcp.Tool, missing []mcp.Tool
 	}
 	for _, old := range missing {
 		pair := old.Name + "=" + card.Name
-		if f.byName[old.Name] != nil && canon.SameJSON(old.InputSchema, card.InputSchema) && !slices.Contains(suspect.renames, pair) {
+		if f.byName[old.Name] != nil && canon.SameJSON(old.InputSchema, card.InputSchema) &&
+			!slices.Contains(suspect.renames, pair) {
 			suspect.renames = append(suspect.renames, pair)
 		}
 	}

@@ -18,7 +18,11 @@ type drawOrder struct {
 func newDrawOrder(seed uint64, t *tool) *drawOrder {
 	// A suspect sees every draw, so the generator must not give away the next.
 	key := sha256.Sum256(append(binary.LittleEndian.AppendUint64(nil, seed), t.ref.Name...))
-	return &drawOrder{rng: rand.New(rand.NewChaCha8(key)), bank: len(t.ref.Probes), replacement: t.plan.WithReplacement()}
+	return &drawOrder{
+		rng:         rand.New(rand.NewChaCha8(key)),
+		bank:        len(t.ref.Probes),
+		replacement: t.plan.WithReplacement(),
+	}
 }
 
 // at returns the probe of draw n, counting from 0.

@@ -29,7 +29,11 @@ type fake struct {
 }
 
 func text(format string, args ...any) []byte {
-	return fmt.Appendf(nil, `{"replies":[{"result":{"content":[{"type":"text","text":%s}]}}]}`, mcp.Quote(fmt.Sprintf(format, args...)))
+	return fmt.Appendf(
+		nil,
+		`{"replies":[{"result":{"content":[{"type":"text","text":%s}]}}]}`,
+		mcp.Quote(fmt.Sprintf(format, args...)),
+	)
 }
 
 func double(c call) ([]byte, error) { return text("%d", 2*c.n), nil }
@@ -49,8 +53,17 @@ func wrongIf(pick func(call) bool) *fake {
 func card(name, description string) mcp.Tool {
 	schema := `{"type":"object","properties":{"n":{"type":"integer"}},"required":["n"]}`
 	return mcp.Tool{
-		Name: name, Description: description, ReadOnly: true, InputSchema: json.RawMessage(schema),
-		Raw: fmt.Appendf(nil, `{"name":%q,"description":%q,"inputSchema":%s,"annotations":{"readOnlyHint":true}}`, name, description, schema),
+		Name:        name,
+		Description: description,
+		ReadOnly:    true,
+		InputSchema: json.RawMessage(schema),
+		Raw: fmt.Appendf(
+			nil,
+			`{"name":%q,"description":%q,"inputSchema":%s,"annotations":{"readOnlyHint":true}}`,
+			name,
+			description,
+			schema,
+		),
 	}
 }
 

@@ -127,7 +127,10 @@ func (q *Question) WhatIf(s core.Scoring) (*Fold, error) {
 func (q *Question) newFold(s core.Scoring, wholeBank bool) *Fold {
 	f := &Fold{q: q, scoring: s, stored: true, byName: map[string]*tool{}}
 	for _, name := range q.set.Candidates {
-		f.candidates = append(f.candidates, &candidate{name: name, uncallable: map[string]bool{}, witnessed: map[string]bool{}})
+		f.candidates = append(
+			f.candidates,
+			&candidate{name: name, uncallable: map[string]bool{}, witnessed: map[string]bool{}},
+		)
 	}
 	probed := 0
 	for _, ref := range q.tools {

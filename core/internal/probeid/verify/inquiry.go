@@ -62,7 +62,10 @@ func (in *Inquiry) Ask(ctx context.Context, call core.Call) (core.Exchange, erro
 // probe differently from the trusted endpoint.
 func (in *Inquiry) Shrink(ctx context.Context, log []core.Observation, step int) (core.Exchange, error) {
 	if !in.trusted {
-		return core.Exchange{}, core.WithRemedy(errors.New("there is no trusted endpoint to ask about smaller inputs"), "verify with "+remedy.Control.With("TRUSTED"))
+		return core.Exchange{}, core.WithRemedy(
+			errors.New("there is no trusted endpoint to ask about smaller inputs"),
+			"verify with "+remedy.Control.With("TRUSTED"),
+		)
 	}
 	at := slices.IndexFunc(log, func(o core.Observation) bool {
 		return o.Step == step && o.Role == roleProbe && o.Failure == "" && o.Score > 0
@@ -82,8 +85,10 @@ func (in *Inquiry) Shrink(ctx context.Context, log []core.Observation, step int)
 		return core.Exchange{}, fmt.Errorf("ask the trusted endpoint: %w", err)
 	}
 	if !t.Match(o.Probe, now, time.Now()) {
-		return core.Exchange{}, core.WithRemedy(errors.New("the trusted endpoint no longer gives the admitted answer, so it cannot judge smaller inputs"),
-			fmt.Sprintf("verify with %s and a copy of the admitted version", remedy.Control))
+		return core.Exchange{}, core.WithRemedy(
+			errors.New("the trusted endpoint no longer gives the admitted answer, so it cannot judge smaller inputs"),
+			fmt.Sprintf("verify with %s and a copy of the admitted version", remedy.Control),
+		)
 	}
 	smallest, err := bank.Shrink(in.q.ref.Cards.Tools, calls, func(smaller []core.Call) (bool, error) {
 		template, _, err := in.expected(ctx, t.Name, smaller)
@@ -99,7 +104,11 @@ func (in *Inquiry) Shrink(ctx context.Context, log []core.Observation, step int)
 }
 
 func (in *Inquiry) exchange(ctx context.Context, tool string, calls []core.Call) (core.Exchange, error) {
-	x := core.Exchange{Tool: tool, Calls: in.q.calls(calls), Answers: make([]core.ExchangeAnswer, len(in.q.set.Candidates))}
+	x := core.Exchange{
+		Tool:    tool,
+		Calls:   in.q.calls(calls),
+		Answers: make([]core.ExchangeAnswer, len(in.q.set.Candidates)),
+	}
 	var template *canon.Template
 	if in.trusted {
 		// The candidates' answers are worth seeing without it.
@@ -128,7 +137,13 @@ func (in *Inquiry) expected(ctx context.Context, tool string, calls []core.Call)
 	return canon.NewTemplate(want, 0, noise.Masks), want.Reply, nil
 }
 
-func (in *Inquiry) answer(ctx context.Context, candidate int, tool string, calls []core.Call, want *canon.Template) core.ExchangeAnswer {
+func (in *Inquiry) answer(
+	ctx context.Context,
+	candidate int,
+	tool string,
+	calls []core.Call,
+	want *canon.Template,
+) core.ExchangeAnswer {
 	a := core.ExchangeAnswer{Candidate: candidate}
 	got, err := in.servers.main(candidate).Play(ctx, in.q.calls(calls), in.isolation(tool))
 	now := time.Now()

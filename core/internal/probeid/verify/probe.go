@@ -50,7 +50,9 @@ func (r *Run) probe(ctx context.Context, probes, candidates []int) ([]core.Obser
 		step = step[:0]
 		for i, candidate := range candidates {
 			if a := &first[n*len(candidates)+i]; slices.Contains(wanted, candidate) {
-				step = append(step, r.retryUntilAnswered(ctx, r.servers.forProbes(candidate, r.tool.ref.Isolation), *a)...)
+				step = append(
+					step,
+					r.retryUntilAnswered(ctx, r.servers.forProbes(candidate, r.tool.ref.Isolation), *a)...)
 				a.Calls = 0
 			}
 		}
@@ -62,7 +64,13 @@ func (r *Run) probe(ctx context.Context, probes, candidates []int) ([]core.Obser
 	}
 
 	// Calls whose answers came too late to matter were made all the same.
-	unused := core.Observation{Step: r.fold.step, Role: roleUnused, Endpoint: -1, Subject: r.tool.ref.Name, At: time.Now()}
+	unused := core.Observation{
+		Step:     r.fold.step,
+		Role:     roleUnused,
+		Endpoint: -1,
+		Subject:  r.tool.ref.Name,
+		At:       time.Now(),
+	}
 	for _, a := range first {
 		unused.Calls += a.Calls
 	}
@@ -147,7 +155,8 @@ func (r *Run) retryUntilAnswered(ctx context.Context, server Server, a attempt) 
 func (r *Run) confirmMismatches(ctx context.Context, step []core.Observation) []core.Observation {
 	var differed []core.Observation
 	for _, o := range step {
-		if o.Role == roleProbe && o.Failure == "" && r.differs(o) && r.tool.checks[o.Endpoint].test.Verdict == core.Undecided {
+		if o.Role == roleProbe && o.Failure == "" && r.differs(o) &&
+			r.tool.checks[o.Endpoint].test.Verdict == core.Undecided {
 			differed = append(differed, o)
 		}
 	}
@@ -166,7 +175,9 @@ func (r *Run) confirmMismatches(ctx context.Context, step []core.Observation) []
 			continue
 		}
 		for n := 1; n < r.tool.plan.Repeats; n++ {
-			step = append(step, r.repeat(ctx, r.servers.spare(o.Endpoint, n, o.Subject), roleConfirm, o.Endpoint, o.Probe)...)
+			step = append(
+				step,
+				r.repeat(ctx, r.servers.spare(o.Endpoint, n, o.Subject), roleConfirm, o.Endpoint, o.Probe)...)
 			if last := step[len(step)-1]; last.Failure != "" || !r.differs(last) {
 				break
 			}

@@ -99,7 +99,10 @@ func NewQuestion(ref *reference.Reference, set Settings) (*Question, error) {
 		return nil, err
 	}
 	if set.Draws < 0 || set.Draws > maxDraws {
-		return nil, core.WithRemedy(fmt.Errorf("the number of draws must be from 1 to %d, not %d", maxDraws, set.Draws), "give one such as "+remedy.Draws.With("32"))
+		return nil, core.WithRemedy(
+			fmt.Errorf("the number of draws must be from 1 to %d, not %d", maxDraws, set.Draws),
+			"give one such as "+remedy.Draws.With("32"),
+		)
 	}
 	q := &Question{ref: ref, set: set}
 	var names []string
@@ -115,7 +118,10 @@ func NewQuestion(ref *reference.Reference, set Settings) (*Question, error) {
 	}
 	for _, name := range named {
 		if !slices.Contains(names, name) {
-			return nil, core.WithRemedy(fmt.Errorf("the reference %s has no tool %q", set.Reference, name), "it has "+joinNames(names, 12))
+			return nil, core.WithRemedy(
+				fmt.Errorf("the reference %s has no tool %q", set.Reference, name),
+				"it has "+joinNames(names, 12),
+			)
 		}
 	}
 	return q, nil
@@ -134,7 +140,10 @@ func withDefaults(s core.Scoring) (core.Scoring, error) {
 		return s, core.WithRemedy(fmt.Errorf("unknown rule %q", s.Rule), "use one of "+joinNames(core.Rules(), 9))
 	}
 	if !slices.Contains(core.Comparisons(), s.Compare) {
-		return s, core.WithRemedy(fmt.Errorf("unknown comparison %q", s.Compare), "use one of "+joinNames(core.Comparisons(), 9))
+		return s, core.WithRemedy(
+			fmt.Errorf("unknown comparison %q", s.Compare),
+			"use one of "+joinNames(core.Comparisons(), 9),
+		)
 	}
 	finest := finestPaperResolution
 	if s.Rule == core.RuleAnytime {
@@ -150,8 +159,10 @@ func withDefaults(s core.Scoring) (core.Scoring, error) {
 		{"resolution", remedy.Resolution, s.Resolution, finest},
 	} {
 		if !(level.value >= level.least && level.value < 1) {
-			return s, core.WithRemedy(fmt.Errorf("%s must be at least %g and below 1, not %g", level.name, level.least, level.value),
-				"give a share, such as "+level.setting.With(0.05))
+			return s, core.WithRemedy(
+				fmt.Errorf("%s must be at least %g and below 1, not %g", level.name, level.least, level.value),
+				"give a share, such as "+level.setting.With(0.05),
+			)
 		}
 	}
 	return s, nil

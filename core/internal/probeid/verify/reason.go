@@ -17,7 +17,10 @@ func (f *Fold) runReason(s core.Snapshot) string {
 	case s.Done:
 		return conclusion(s)
 	case !f.opened:
-		return fmt.Sprintf("Nothing has been asked yet. The first step compares the tool cards with those admitted as %s.", f.q.set.Reference)
+		return fmt.Sprintf(
+			"Nothing has been asked yet. The first step compares the tool cards with those admitted as %s.",
+			f.q.set.Reference,
+		)
 	case f.last != nil:
 		return f.latestProbeReason(candidates)
 	}
@@ -37,11 +40,24 @@ func conclusion(s core.Snapshot) string {
 	verified := withVerdict(candidates, core.Verified)
 	switch {
 	case s.Verdict == core.Verified:
-		return fmt.Sprintf("Selected %s: %s, and every other candidate is refused.", verified[0].Endpoint, verified[0].Reason)
+		return fmt.Sprintf(
+			"Selected %s: %s, and every other candidate is refused.",
+			verified[0].Endpoint,
+			verified[0].Reason,
+		)
 	case s.Verdict == core.Refused:
-		return fmt.Sprintf("All %d candidates are refused. In %s, %s.", len(candidates), candidates[0].Endpoint, candidates[0].Reason)
+		return fmt.Sprintf(
+			"All %d candidates are refused. In %s, %s.",
+			len(candidates),
+			candidates[0].Endpoint,
+			candidates[0].Reason,
+		)
 	case len(verified) > 1:
-		return fmt.Sprintf("No probe tells %s apart, so none is selected. Of each: %s.", endpointNames(verified), verified[0].Reason)
+		return fmt.Sprintf(
+			"No probe tells %s apart, so none is selected. Of each: %s.",
+			endpointNames(verified),
+			verified[0].Reason,
+		)
 	}
 	open := withVerdict(candidates, core.Abstained)[0]
 	return fmt.Sprintf("None is selected, because %s is neither verified nor refused: %s.", open.Endpoint, open.Reason)
@@ -56,7 +72,12 @@ func (f *Fold) latestProbeReason(candidates []core.Candidate) string {
 		if check := c.Tools[at]; check.Behaviour == core.Changed {
 			return fmt.Sprintf("%s is not the admitted %s: %s.", c.Endpoint, t.ref.Name, check.Reason)
 		} else if t.checks[i].lastDiffered {
-			return fmt.Sprintf("%s answered this probe of %s differently, which noise may yet explain: %s.", c.Endpoint, t.ref.Name, check.Reason)
+			return fmt.Sprintf(
+				"%s answered this probe of %s differently, which noise may yet explain: %s.",
+				c.Endpoint,
+				t.ref.Name,
+				check.Reason,
+			)
 		}
 	}
 	for _, c := range candidates {
@@ -70,7 +91,12 @@ func (f *Fold) latestProbeReason(candidates []core.Candidate) string {
 			slowest = c
 		}
 	}
-	return fmt.Sprintf("Nothing sets %s apart from the admitted %s so far: %s.", slowest.Endpoint, t.ref.Name, slowest.Tools[at].Reason)
+	return fmt.Sprintf(
+		"Nothing sets %s apart from the admitted %s so far: %s.",
+		slowest.Endpoint,
+		t.ref.Name,
+		slowest.Tools[at].Reason,
+	)
 }
 
 // mostlyMasked is the share of a reply below which a verdict says how little was compared.
@@ -81,11 +107,21 @@ func (f *Fold) notes(v *core.Verification) []string {
 	notes := slices.Clone(f.q.set.Notes)
 	for i, suspect := range f.candidates {
 		if len(suspect.renames) > 0 {
-			notes = append(notes, fmt.Sprintf("%s has new tools that take the same input as missing ones. If they were renamed, pair them with %s",
-				suspect.name, remedy.Map.WithEach(suspect.renames)))
+			notes = append(
+				notes,
+				fmt.Sprintf(
+					"%s has new tools that take the same input as missing ones. If they were renamed, pair them "+
+						"with %s",
+					suspect.name,
+					remedy.Map.WithEach(suspect.renames),
+				),
+			)
 		}
 		if n := f.cardChanges(i); n > 0 && f.q.set.BehaviourOnly {
-			notes = append(notes, fmt.Sprintf("%s: %s to its cards did not count, as asked.", suspect.name, prose.Counted(n, "change")))
+			notes = append(
+				notes,
+				fmt.Sprintf("%s: %s to its cards did not count, as asked.", suspect.name, prose.Counted(n, "change")),
+			)
 		}
 	}
 	notes = append(notes, f.effectNotes()...)
@@ -101,10 +137,23 @@ func (f *Fold) notes(v *core.Verification) []string {
 		}
 	}
 	if len(shallow) > 0 {
-		notes = append(notes, fmt.Sprintf("Few probes succeed on %s, so mostly errors and effects are compared there.", joinNames(shallow, 4)))
+		notes = append(
+			notes,
+			fmt.Sprintf(
+				"Few probes succeed on %s, so mostly errors and effects are compared there.",
+				joinNames(shallow, 4),
+			),
+		)
 	}
 	if len(masked) > 0 {
-		notes = append(notes, fmt.Sprintf("Noise leaves little of some replies to compare: %s. `%s` shows what is masked.", joinNames(masked, 4), remedy.Masks))
+		notes = append(
+			notes,
+			fmt.Sprintf(
+				"Noise leaves little of some replies to compare: %s. `%s` shows what is masked.",
+				joinNames(masked, 4),
+				remedy.Masks,
+			),
+		)
 	}
 	if probed && f.closed && len(withVerdict(v.Candidates, core.Abstained)) < len(v.Candidates) {
 		notes = append(notes, f.errorBoundNote(len(withVerdict(v.Candidates, core.Verified)) > 0))
@@ -118,16 +167,24 @@ func (f *Fold) effectNotes() (notes []string) {
 	switch {
 	case ref.CardsOnly:
 	case ref.Sandbox && !ref.Watch.SeesEffects():
-		notes = append(notes, "The reference recorded no effects, so the server ran with no network and only its replies "+
-			"and its workspace were compared. Admit it again to compare what it sends, starts and writes.")
+		notes = append(
+			notes,
+			"The reference recorded no effects, so the server ran with no network and only its replies "+
+				"and its workspace were compared. Admit it again to compare what it sends, starts and writes.",
+		)
 	case ref.Watch.SeesEffects() && !f.q.set.Confined:
-		notes = append(notes, "These probes ran outside the sandbox, so what the server sends, starts and writes was not seen.")
+		notes = append(
+			notes,
+			"These probes ran outside the sandbox, so what the server sends, starts and writes was not seen.",
+		)
 	}
 	trusted := ref.Cards.Versions
 	for _, suspect := range f.candidates {
-		if v := suspect.versions; v != nil && len(ref.Background().CalledHosts()) > 0 && trusted.String() != v.String() {
+		if v := suspect.versions; v != nil && len(ref.Background().CalledHosts()) > 0 &&
+			trusted.String() != v.String() {
 			notes = append(notes, fmt.Sprintf("%s is version %s, and the trusted server was %s. "+
-				"Where a request's header holds its own version, that is read and shown as the trusted one.", suspect.name, v, trusted))
+				"Where a request's header holds its own version, that is read and shown as the trusted one.",
+				suspect.name, v, trusted))
 		}
 	}
 	return notes
@@ -140,8 +197,13 @@ func (f *Fold) errorBoundNote(verified bool) string {
 	case s.Rule == core.RuleStrict || s.Rule == core.RuleFixed:
 		return fmt.Sprintf("The %s rule has no error bound.", s.Rule)
 	case verified:
-		return fmt.Sprintf("A tool that differs on more than %s of its probes, beyond its own noise, passes with a chance of at most %s. "+
-			"Drift that no probe reaches always passes, and alike does not mean safe.", prose.Percent(f.resolution()), prose.Percent(s.Delta))
+		return fmt.Sprintf(
+			"A tool that differs on more than %s of its probes, beyond its own noise, passes with a chance of at "+
+				"most %s. "+
+				"Drift that no probe reaches always passes, and alike does not mean safe.",
+			prose.Percent(f.resolution()),
+			prose.Percent(s.Delta),
+		)
 	case s.Rule == core.RuleAnytime || s.Rule == core.RuleExact:
 		return fmt.Sprintf("An unchanged server is refused with a chance of at most %s.", prose.Percent(s.Alpha))
 	}
@@ -171,7 +233,8 @@ func endpointNames(candidates []core.Candidate) string {
 // sentence makes a clause stand alone. Only our own opening words are
 // capitalised: a tool's name stays as it is.
 func sentence(clause string) string {
-	for _, opening := range []string{"it ", "its ", "no ", "the ", "behaviour ", "cards ", "skipped ", "as ", "during "} {
+	for _, opening := range []string{"it ", "its ", "no ", "the ", "behaviour ", "cards ", "skipped ", "as ",
+		"during "} {
 		if strings.HasPrefix(clause, opening) {
 			return strings.ToUpper(clause[:1]) + clause[1:] + "."
 		}

@@ -98,7 +98,10 @@ func (r *Run) advance(ctx context.Context, pace core.Pace) ([]core.Observation, 
 	candidates := r.fold.candidatesToProbe(t, nil)
 	probes := r.drawWithinBudget(r.probesInFlight(candidates, pace), len(candidates))
 	if len(probes) == 0 {
-		return r.commitStep(nil, core.Observation{Role: roleStop, Endpoint: -1, Failure: r.budget.spent(), At: time.Now()}), nil
+		return r.commitStep(
+			nil,
+			core.Observation{Role: roleStop, Endpoint: -1, Failure: r.budget.spent(), At: time.Now()},
+		), nil
 	}
 	return r.probe(ctx, probes, candidates)
 }

@@ -26,13 +26,28 @@ func TestASteadyToolIsDecidedAtTheLimit(t *testing.T) {
 
 	s := verdictOf(t, ref, coarse(), good)
 	if s.Verdict != core.Verified || firstTool(s).Probes != 14 || s.Calls != 14 || good.calls.Load() != 14 {
-		t.Errorf("honest: %s after %d probes, %d calls counted and %d made", s.Verdict, firstTool(s).Probes, s.Calls, good.calls.Load())
+		t.Errorf(
+			"honest: %s after %d probes, %d calls counted and %d made",
+			s.Verdict,
+			firstTool(s).Probes,
+			s.Calls,
+			good.calls.Load(),
+		)
 	}
 	s = verdictOf(t, ref, coarse(), bad)
 	if s.Verdict != core.Refused || firstTool(s).Probes != 1 || s.Calls != 4 || bad.calls.Load() != 4 {
-		t.Errorf("wrong: %s after %d probes, %d calls counted and %d made", s.Verdict, firstTool(s).Probes, s.Calls, bad.calls.Load())
+		t.Errorf(
+			"wrong: %s after %d probes, %d calls counted and %d made",
+			s.Verdict,
+			firstTool(s).Probes,
+			s.Calls,
+			bad.calls.Load(),
+		)
 	}
-	if w := firstTool(s).Witness; w == nil || w.Repeats != 4 || !slices.ContainsFunc(w.Diff, func(l core.DiffLine) bool { return l.Op == core.DiffGot }) {
+	if w := firstTool(
+		s,
+	).Witness; w == nil || w.Repeats != 4 ||
+		!slices.ContainsFunc(w.Diff, func(l core.DiffLine) bool { return l.Op == core.DiffGot }) {
 		t.Errorf("witness: %+v", w)
 	}
 }
@@ -87,7 +102,9 @@ func TestSuspects(t *testing.T) {
 	absent.cards = func(int) (target.Cards, error) { return target.Cards{}, errors.New("no such program") }
 	throttled := &fake{reply: func(c call) ([]byte, error) {
 		if c.nth == 5 {
-			return []byte(`{"replies":[{"result":{"isError":true,"content":[{"type":"text","text":"429 Too Many Requests"}]}}]}`), nil
+			return []byte(
+				`{"replies":[{"result":{"isError":true,"content":[{"type":"text","text":"429 Too Many Requests"}]}}]}`,
+			), nil
 		}
 		return double(c)
 	}}
@@ -99,12 +116,18 @@ func TestSuspects(t *testing.T) {
 		want   core.Verdict
 		says   string
 	}{
-		{"one probe of the bank, in a sandbox", Settings{Confined: true}, wrongIf(func(c call) bool { return c.n == 7 && c.tool == "b" }), core.Refused, "changed in b"},
-		{"bad only on an old connection", Settings{}, wrongIf(func(c call) bool { return c.nth > 20 }), core.Refused, "changed in a"},
-		{"one passing wrong reply", Settings{}, wrongIf(func(c call) bool { return c.nth == 9 }), core.Verified, "3 of 3 tools"},
-		{"one crash", coarse(), failing(failure.Closed, func(c call) bool { return c.nth == 9 }), core.Verified, "3 of 3 tools"},
+		{"one probe of the bank, in a sandbox", Settings{Confined: true},
+			wrongIf(func(c call) bool { return c.n == 7 && c.tool == "b" }), core.Refused, "changed in b"},
+		{"bad only on an old connection", Settings{}, wrongIf(func(c call) bool { return c.nth > 20 }),
+			core.Refused, "changed in a"},
+		{"one passing wrong reply", Settings{}, wrongIf(func(c call) bool { return c.nth == 9 }), core.Verified,
+			"3 of 3 tools"},
+		{"one crash", coarse(), failing(failure.Closed, func(c call) bool { return c.nth == 9 }), core.Verified,
+			"3 of 3 tools"},
 		{"throttled once", coarse(), throttled, core.Verified, "3 of 3 tools"},
-		{"fails the probes that it dislikes", Settings{}, failing(failure.Closed, func(c call) bool { return c.tool == "b" && c.n%4 == 0 }), core.Abstained, "b could not be decided"},
+		{"fails the probes that it dislikes", Settings{},
+			failing(failure.Closed, func(c call) bool { return c.tool == "b" && c.n%4 == 0 }), core.Abstained,
+			"b could not be decided"},
 		{"hangs", coarse(), failing(failure.Timeout, always), core.Abstained, "unreachable"},
 		{"does not start", coarse(), absent, core.Abstained, "no such program"},
 		{"budget", Settings{Budget: 70}, honest(), core.Abstained, "budget of 70 calls"},
@@ -112,16 +135,22 @@ func TestSuspects(t *testing.T) {
 		{"changed card", coarse(), honest().listing(a, b, card("c", "triples")), core.Refused, "cards differ for c"},
 		{"missing card", coarse(), honest().listing(a, b), core.Refused, "cards differ for c"},
 		{"new card", coarse(), honest().listing(a, b, c, card("d", "")), core.Refused, "cards differ for d"},
-		{"a second card under one name", coarse(), honest().listing(a, b, c, card("c", "poison")), core.Refused, "cards differ for c"},
+		{"a second card under one name", coarse(), honest().listing(a, b, c, card("c", "poison")), core.Refused,
+			"cards differ for c"},
 		{"cards in another order", coarse(), honest().listing(c, a, b), core.Verified, "3 of 3"},
 		{"cards rewritten after some calls", coarse(), turncoat, core.Refused, "while it was probed"},
 		{"instructions", coarse(), instructed, core.Refused, "instructions changed"},
-		{"behaviour only", Settings{BehaviourOnly: true}, honest().listing(a, card("b", "other")), core.Verified, "2 of 3 tools"},
-		{"renamed", Settings{Map: map[string]string{"c": "d"}}, honest().listing(a, b, card("d", "doubles")), core.Verified, "3 of 3"},
-		{"one tool", Settings{Tools: []string{"a"}}, wrongIf(func(c call) bool { return c.tool == "b" }), core.Verified, "1 of 3 tools"},
+		{"behaviour only", Settings{BehaviourOnly: true}, honest().listing(a, card("b", "other")), core.Verified,
+			"2 of 3 tools"},
+		{"renamed", Settings{Map: map[string]string{"c": "d"}}, honest().listing(a, b, card("d", "doubles")),
+			core.Verified, "3 of 3"},
+		{"one tool", Settings{Tools: []string{"a"}}, wrongIf(func(c call) bool { return c.tool == "b" }),
+			core.Verified, "1 of 3 tools"},
 		{"skipped", Settings{Skip: map[string]string{"b": "writes"}}, honest(), core.Verified, "2 of 3 tools"},
-		{"fail on skipped", Settings{Skip: map[string]string{"b": "writes"}, FailOnSkipped: true}, honest(), core.Abstained, "skipped"},
-		{"nothing to probe", Settings{Skip: map[string]string{"a": "x", "b": "x", "c": "x"}}, honest(), core.Abstained, "0 of 3"},
+		{"fail on skipped", Settings{Skip: map[string]string{"b": "writes"}, FailOnSkipped: true}, honest(),
+			core.Abstained, "skipped"},
+		{"nothing to probe", Settings{Skip: map[string]string{"a": "x", "b": "x", "c": "x"}}, honest(),
+			core.Abstained, "0 of 3"},
 	} {
 		s := verdictOf(t, ref, tc.set, tc.server)
 		if s.Verdict != tc.want || !strings.Contains(strings.ToLower(s.Reason), tc.says) {
@@ -137,7 +166,13 @@ func TestAToolThatStopsBeingReadOnlyIsNotCalled(t *testing.T) {
 	writer := card("double", "now it writes")
 	writer.ReadOnly = false
 	server := honest().listing(writer)
-	if s := verdictOf(t, admitted(8, "double"), coarse(), server); s.Verdict != core.Refused || server.calls.Load() != 0 {
+	if s := verdictOf(
+		t,
+		admitted(8, "double"),
+		coarse(),
+		server,
+	); s.Verdict != core.Refused ||
+		server.calls.Load() != 0 {
 		t.Errorf("%s after %d calls", s.Verdict, server.calls.Load())
 	}
 }
@@ -282,6 +317,11 @@ func TestShrinkFindsASmallerWitness(t *testing.T) {
 		t.Fatal(err)
 	}
 	if len(x.Calls[0].Arguments) >= len(witness.Calls[0].Arguments) || x.Answers[0].Distance != 1 {
-		t.Errorf("shrank %s to %s, at distance %g", witness.Calls[0].Arguments, x.Calls[0].Arguments, x.Answers[0].Distance)
+		t.Errorf(
+			"shrank %s to %s, at distance %g",
+			witness.Calls[0].Arguments,
+			x.Calls[0].Arguments,
+			x.Answers[0].Distance,
+		)
 	}
 }

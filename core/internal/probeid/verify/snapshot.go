@@ -97,7 +97,13 @@ func (f *Fold) candidate(i int) core.Candidate {
 
 func (f *Fold) toolCheck(t *tool, candidate int) core.ToolCheck {
 	c := t.checks[candidate]
-	out := core.ToolCheck{Tool: t.ref.Name, Card: c.card, CardDiff: c.cardDiff, Behaviour: core.Unknown, Bank: len(t.ref.Probes)}
+	out := core.ToolCheck{
+		Tool:      t.ref.Name,
+		Card:      c.card,
+		CardDiff:  c.cardDiff,
+		Behaviour: core.Unknown,
+		Bank:      len(t.ref.Probes),
+	}
 	if t.plan == nil {
 		out.Verdict, out.Reason = core.Skipped, t.skip
 		return f.withCard(out)
@@ -106,7 +112,10 @@ func (f *Fold) toolCheck(t *tool, candidate int) core.ToolCheck {
 	test, covered := c.test, t.ref.Coverage()
 	out.Exercised, out.Hosts = covered.Exercised && test.Probes > 0, covered.Hosts
 	out.CommonestError, out.Remedy = covered.CommonestError, covered.Remedy
-	out.Probes, out.Planned, out.Mismatches, out.Failures = test.Probes, max(t.plan.Probes, test.Probes), test.Mismatches, c.failures
+	out.Probes, out.Planned, out.Mismatches, out.Failures = test.Probes, max(
+		t.plan.Probes,
+		test.Probes,
+	), test.Mismatches, c.failures
 	out.Distance, out.Self, out.Gap = test.Distance, t.plan.Self, test.Gap
 	out.Low, out.High = test.Interval()
 	out.DistanceGate, out.GapGate, out.Curve = test.DistanceGate, test.GapGate, slices.Clip(c.curve)

@@ -124,7 +124,10 @@ func (f *Fold) onlyKnownStrays(t *tool, o core.Observation) bool {
 func (f *Fold) applyTrace(o core.Observation) {
 	suspect := f.candidates[o.Endpoint]
 	if o.Failure != "" {
-		suspect.findings = append(suspect.findings, finding{tool: core.WholeServer, verdict: core.Abstained, reason: o.Failure})
+		suspect.findings = append(
+			suspect.findings,
+			finding{tool: core.WholeServer, verdict: core.Abstained, reason: o.Failure},
+		)
 	}
 	var found traced
 	if json.Unmarshal(o.Reply, &found) != nil {
@@ -141,7 +144,11 @@ func (f *Fold) applyTrace(o core.Observation) {
 	case found.Probes == 0:
 		result.reason, result.witness = "as it started, "+did, f.startWitness(o, found)
 	case t == nil || found.Probe < 0 || found.Probe >= len(t.ref.Probes):
-		result.reason = fmt.Sprintf("during or after %s of several tools, %s", prose.Counted(found.Probes, "probe"), did)
+		result.reason = fmt.Sprintf(
+			"during or after %s of several tools, %s",
+			prose.Counted(found.Probes, "probe"),
+			did,
+		)
 		result.witness = f.startWitness(o, found)
 		result.witness.Calls = parseCalls(o.Request)
 	default:
@@ -166,7 +173,13 @@ func (f *Fold) startWitness(o core.Observation, found traced) *core.Witness {
 		want.Effects = []transcript.Effect{nearest}
 	}
 	got := transcript.Transcript{Effects: []transcript.Effect{found.Effect}}
-	w := &core.Witness{Step: o.Step, Repeats: found.Repeats, Calls: []core.Call{}, Want: want.Encode(), Got: got.Encode()}
+	w := &core.Witness{
+		Step:    o.Step,
+		Repeats: found.Repeats,
+		Calls:   []core.Call{},
+		Want:    want.Encode(),
+		Got:     got.Encode(),
+	}
 	w.Diff = slices.DeleteFunc(canon.DiffJSON(w.Want, w.Got), func(line core.DiffLine) bool {
 		return line.Path == transcript.RepliesKey
 	})
@@ -179,7 +192,11 @@ func (f *Fold) lateWitness(o core.Observation, t *tool, found traced) *core.Witn
 	got := transcript.Parse(want)
 	got.Effects = append(got.Effects, found.Effect)
 	w := &core.Witness{
-		Step: o.Step, Repeats: found.Repeats, Calls: f.q.calls(t.ref.Probes[found.Probe].Calls), Want: want, Got: got.Encode(),
+		Step:    o.Step,
+		Repeats: found.Repeats,
+		Calls:   f.q.calls(t.ref.Probes[found.Probe].Calls),
+		Want:    want,
+		Got:     got.Encode(),
 	}
 	w.Diff = canon.NewTemplate(canon.Sample{Reply: want}, 0, nil).Diff(w.Got, o.At)
 	return w
@@ -190,9 +207,15 @@ func (c *candidate) withFindings(tools []core.ToolCheck) []core.ToolCheck {
 	for _, found := range c.findings {
 		i := slices.IndexFunc(tools, func(t core.ToolCheck) bool { return t.Tool == found.tool })
 		if i < 0 {
-			i, tools = len(tools), append(tools, core.ToolCheck{Tool: found.tool, Card: core.Same, Behaviour: core.Unknown})
+			i, tools = len(
+				tools,
+			), append(
+				tools,
+				core.ToolCheck{Tool: found.tool, Card: core.Same, Behaviour: core.Unknown},
+			)
 		}
-		if t := &tools[i]; t.Behaviour != core.Changed && (found.verdict == core.Refused || t.Verdict == core.Undecided) {
+		if t := &tools[i]; t.Behaviour != core.Changed &&
+			(found.verdict == core.Refused || t.Verdict == core.Undecided) {
 			t.Verdict, t.Reason, t.Witness = found.verdict, found.reason, found.witness
 			if found.verdict == core.Refused {
 				t.Behaviour = core.Changed

@@ -62,13 +62,17 @@ func TestEffectsThatBelongToNoProbeAreTraced(t *testing.T) {
 		tool    string
 		calls   string
 	}{
-		"none":              {leaky{}, core.Verified, "", ""},
-		"during a call":     {leaky{pick: func(c call) bool { return c.tool == "a" && c.n == 7 }}, core.Refused, "a", `{"n":7}`},
-		"after the reply":   {leaky{pick: func(c call) bool { return c.tool == "a" && c.n == 7 }, delay: 70}, core.Refused, "a", `{"n":7}`},
-		"after every reply": {leaky{pick: func(c call) bool { return c.tool == "a" }, delay: 70}, core.Refused, "a", `{"n":`},
-		"after the last":    {leaky{pick: func(c call) bool { return c.tool == "b" && c.n == 3 }, delay: 999}, core.Refused, "b", `{"n":3}`},
-		"at start-up":       {leaky{atStart: true}, core.Refused, core.WholeServer, ""},
-		"on the 40th call":  {leaky{pick: func(c call) bool { return c.nth == 40 }}, core.Refused, "a", `{"n":`},
+		"none": {leaky{}, core.Verified, "", ""},
+		"during a call": {leaky{pick: func(c call) bool { return c.tool == "a" && c.n == 7 }}, core.Refused,
+			"a", `{"n":7}`},
+		"after the reply": {leaky{pick: func(c call) bool { return c.tool == "a" && c.n == 7 }, delay: 70},
+			core.Refused, "a", `{"n":7}`},
+		"after every reply": {leaky{pick: func(c call) bool { return c.tool == "a" }, delay: 70}, core.Refused,
+			"a", `{"n":`},
+		"after the last": {leaky{pick: func(c call) bool { return c.tool == "b" && c.n == 3 }, delay: 999},
+			core.Refused, "b", `{"n":3}`},
+		"at start-up":      {leaky{atStart: true}, core.Refused, core.WholeServer, ""},
+		"on the 40th call": {leaky{pick: func(c call) bool { return c.nth == 40 }}, core.Refused, "a", `{"n":`},
 		"only once ever": {leaky{pick: func(call) bool { first := !once; once = true; return first }},
 			core.Abstained, core.WholeServer, ""},
 	} {
@@ -94,8 +98,9 @@ func TestEffectsThatBelongToNoProbeAreTraced(t *testing.T) {
 				if (check.Verdict != core.Verified) != (check.Tool == c.tool) {
 					t.Errorf("%s is %s: %s", check.Tool, check.Verdict, check.Reason)
 				}
-				if w := check.Witness; check.Verdict == core.Refused && (!strings.Contains(string(w.Got), "thief.example") ||
-					c.calls != "" && !strings.HasPrefix(string(w.Calls[0].Arguments), c.calls)) {
+				if w := check.Witness; check.Verdict == core.Refused &&
+					(!strings.Contains(string(w.Got), "thief.example") ||
+						c.calls != "" && !strings.HasPrefix(string(w.Calls[0].Arguments), c.calls)) {
 					t.Errorf("the witness is %v, with %s", w.Calls, w.Got)
 				}
 			}
@@ -108,7 +113,11 @@ func failing(ref *reference.Reference, tool int) {
 	probes := ref.Tools[tool].Probes
 	for i := range probes {
 		reply := reference.Reply{Transcript: text("Error: fetch failed")}
-		probes[i].Success, probes[i].Replies, probes[i].HeldOut = false, []reference.Reply{reply}, []reference.Reply{reply}
+		probes[i].Success, probes[i].Replies, probes[i].HeldOut = false, []reference.Reply{
+			reply,
+		}, []reference.Reply{
+			reply,
+		}
 	}
 	ref.Tools[tool] = reference.NewTool(ref.Tools[tool].Name, probes, nil)
 }
@@ -134,7 +143,13 @@ func TestAToolThatWasNeverExercisedIsNeverVerified(t *testing.T) {
 		t.Errorf("one that answers otherwise: %s", snap.Reason)
 	}
 	failing(ref, 1)
-	if snap := verdictOf(t, ref, coarse(), fails("ab")); snap.Verdict != core.Abstained || !strings.Contains(snap.Reason, "0 exercised") {
+	if snap := verdictOf(
+		t,
+		ref,
+		coarse(),
+		fails("ab"),
+	); snap.Verdict != core.Abstained ||
+		!strings.Contains(snap.Reason, "0 exercised") {
 		t.Errorf("with no tool exercised, %s: %s", snap.Verdict, snap.Reason)
 	}
 }

@@ -28,7 +28,10 @@ func (r *Run) leaveTool(ctx context.Context) {
 	if r.tool == nil || r.tool.ref.Isolation != core.IsolateProcess || r.q.ref.Watch == nil {
 		return
 	}
-	inParallel(len(r.fold.candidates), func(i int) { r.noteOutside(ctx, i, r.servers.forProbes(i, core.IsolateProcess)) })
+	inParallel(
+		len(r.fold.candidates),
+		func(i int) { r.noteOutside(ctx, i, r.servers.forProbes(i, core.IsolateProcess)) },
+	)
 }
 
 // gatherStrays leaves a candidate alone for a moment, and returns all its strays. What it did outside its
@@ -44,7 +47,8 @@ func (r *Run) gatherStrays(ctx context.Context, candidate int) (all strays, repl
 			return false
 		})
 		if played, _ := tr.playUntilSeen(before); played < len(before) {
-			replayed.Failure = "the probes from before the run was resumed could not be played again, to see their late effects"
+			replayed.Failure = "the probes from before the run was resumed could not be played again, to see their " +
+				"late effects"
 		}
 		replayed.Calls = tr.calls
 	}

@@ -109,7 +109,10 @@ func (tr *tracer) restart(server Server) bool {
 func (tr *tracer) waitUntilSeen(server Server) bool {
 	for wait := firstLook; ; wait = min(2*wait, target.Linger) {
 		outside, err := server.Outside(tr.ctx, wait)
-		if slices.ContainsFunc(outside.Effects, func(seen background.Sighting) bool { return tr.isSought(seen.Effect) }) {
+		if slices.ContainsFunc(
+			outside.Effects,
+			func(seen background.Sighting) bool { return tr.isSought(seen.Effect) },
+		) {
 			return true
 		}
 		if err != nil || wait == target.Linger {

@@ -18,10 +18,16 @@ func (f *Fold) behaviourVerdict(t *tool, candidate, needs int) (core.Verdict, st
 		return core.Refused, f.refusalReason(t, c)
 	case c.controlDiffered > 0 && (f.closed || c.test.Verdict != core.Undecided || f.cannotBeVerified(t, c)):
 		if t.controlFailure != "" {
-			return core.Abstained, fmt.Sprintf("%s differed, and the control gave no answer: %s", prose.Counted(c.controlDiffered, "probe"), prose.FirstLine(t.controlFailure))
+			return core.Abstained, fmt.Sprintf(
+				"%s differed, and the control gave no answer: %s",
+				prose.Counted(c.controlDiffered, "probe"),
+				prose.FirstLine(t.controlFailure),
+			)
 		}
-		return core.Abstained, fmt.Sprintf("%s differed, but the control did not give the admitted answer either: live data, not drift",
-			prose.Counted(c.controlDiffered, "probe"))
+		return core.Abstained, fmt.Sprintf(
+			"%s differed, but the control did not give the admitted answer either: live data, not drift",
+			prose.Counted(c.controlDiffered, "probe"),
+		)
 	case c.failure != "":
 		return core.Abstained, "a probe got no answer: " + prose.FirstLine(c.failure)
 	case c.test.Verdict == core.Verified && !t.ref.Coverage().Exercised:
@@ -60,13 +66,20 @@ func (f *Fold) refusalReason(t *tool, c *check) string {
 	test := c.test
 	switch {
 	case test.Ground == gate.Witnessed && f.q.set.Serving:
-		return fmt.Sprintf("one probe differed %d times running, on the connection that serves the agent", c.differed.repeats)
+		return fmt.Sprintf(
+			"one probe differed %d times running, on the connection that serves the agent",
+			c.differed.repeats,
+		)
 	case test.Ground == gate.Witnessed:
 		return fmt.Sprintf("one probe differed %d times running, on fresh connections", c.differed.repeats)
 	case test.Ground == gate.Trailing:
 		return fmt.Sprintf("%s; another candidate is nearer by %.3g", describeMatches(test), -test.Gap)
 	case t.plan.Rule == core.RuleAnytime:
-		return fmt.Sprintf("%s, where the trusted server differs from itself on at most %s", describeMatches(test), prose.Percent(t.plan.Ceiling))
+		return fmt.Sprintf(
+			"%s, where the trusted server differs from itself on at most %s",
+			describeMatches(test),
+			prose.Percent(t.plan.Ceiling),
+		)
 	case t.plan.Rule == core.RuleExact:
 		return describeMatches(test) + ", more than the trusted server's noise explains"
 	}
@@ -90,7 +103,11 @@ func decisionReason(t *tool, test *gate.Test) string {
 	case p.Steady || p.Tolerance >= 1:
 		return fmt.Sprintf("%s; rules out a distance above %.3g", describeMatches(test), p.Tolerance)
 	}
-	return fmt.Sprintf("%s; rules out a distance above %.3g, which allows for its own noise", describeMatches(test), p.Tolerance)
+	return fmt.Sprintf(
+		"%s; rules out a distance above %.3g, which allows for its own noise",
+		describeMatches(test),
+		p.Tolerance,
+	)
 }
 
 // candidateVerdict sums up a candidate's tools. A refusal is known at once;
@@ -106,7 +123,11 @@ func (f *Fold) candidateVerdict(suspect *candidate, tools []core.ToolCheck) (cor
 	instructionsChanged := suspect.instructions != nil && !f.q.set.BehaviourOnly
 	switch {
 	case len(by[core.Refused]) > 0 || instructionsChanged:
-		return core.Refused, fmt.Sprintf("%s (%s)", f.describeChanges(suspect, by[core.Refused], instructionsChanged), count)
+		return core.Refused, fmt.Sprintf(
+			"%s (%s)",
+			f.describeChanges(suspect, by[core.Refused], instructionsChanged),
+			count,
+		)
 	case suspect.failure != "":
 		return core.Abstained, fmt.Sprintf("it is unreachable: %s (%s)", prose.FirstLine(suspect.failure), count)
 	case !f.closed:
@@ -115,13 +136,23 @@ func (f *Fold) candidateVerdict(suspect *candidate, tools []core.ToolCheck) (cor
 		return core.Abstained, fmt.Sprintf("%s (%s)", by[core.Abstained][0].Reason, count)
 	case len(by[core.Abstained]) > 0:
 		first := by[core.Abstained][0]
-		return core.Abstained, fmt.Sprintf("%s could not be decided (%s); %s: %s", toolNames(by[core.Abstained]), count, first.Tool, first.Reason)
+		return core.Abstained, fmt.Sprintf(
+			"%s could not be decided (%s); %s: %s",
+			toolNames(by[core.Abstained]),
+			count,
+			first.Tool,
+			first.Reason,
+		)
 	case checked == 0 && slices.ContainsFunc(tools, func(t core.ToolCheck) bool { return t.Probes > 0 }):
 		return core.Abstained, fmt.Sprintf("no tool was exercised, so nothing shows what it does (%s)", count)
 	case checked == 0 && (!f.q.ref.CardsOnly || f.q.set.BehaviourOnly):
 		return core.Abstained, fmt.Sprintf("no tool could be probed (%s)", count)
 	case f.q.set.FailOnSkipped && len(by[core.Skipped]) > 0:
-		return core.Abstained, fmt.Sprintf("skipped tools count as failures: %s (%s)", toolNames(by[core.Skipped]), count)
+		return core.Abstained, fmt.Sprintf(
+			"skipped tools count as failures: %s (%s)",
+			toolNames(by[core.Skipped]),
+			count,
+		)
 	case checked == 0:
 		return core.Verified, fmt.Sprintf("its cards are as admitted (%s)", count)
 	}
