@@ -138,6 +138,9 @@ func (t *toolSearch) hasEnoughProbes() bool {
 	switch {
 	case t.alwaysFails(), have >= 2*size+32:
 		return true
+	case len(t.setUps) > 0 && t.episodeShare() > 0 &&
+		!slices.ContainsFunc(t.played, (*playedProbe).worksOnWhatWasSetUp):
+		return false
 	case goal < size && have < size:
 		return have >= goal && t.working >= max(minWorking, goal/2) && quiet >= max(minProbesWithNothingNew, goal/4)
 	}

@@ -1,6 +1,11 @@
 package bank
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+
+	"touchstone/core/internal/recall"
+)
 
 // recordResult credits the sources of a played probe's values, and keeps the probe unless its set-up failed or
 // its transcript is too large.
@@ -98,8 +103,20 @@ func (t *toolSearch) traitsOf(c *playedProbe, answer *playResult, arguments []le
 	if c.works() && !c.Invalid {
 		r.traits = append(r.traits, t.optionsIn("", c.arguments())...)
 	}
+	if c.worksOnWhatWasSetUp() {
+		// A tool may reply alike whether or not the thing is there, as a delete often does.
+		r.traits = append(r.traits, "after "+c.Calls[c.Focus-1].Tool)
+	}
 	slices.Sort(r.traits)
 	return slices.Compact(r.traits)
+}
+
+// worksOnWhatWasSetUp reports whether the call under test succeeded with a value that the call before it had too.
+func (c *playedProbe) worksOnWhatWasSetUp() bool {
+	return c.Success && c.Focus > 0 && slices.ContainsFunc(leavesOf(c.arguments()), func(l leaf) bool {
+		text, _ := l.value.(string)
+		return text != "" && (recall.IsMark(text) || bytes.Contains(c.Calls[c.Focus-1].Arguments, encode(text)))
+	})
 }
 
 // keepAsParent keeps a probe as one that others are derived from, if it is new or ordinary enough.
