@@ -19,8 +19,8 @@ func valuePattern(delimiters string) string {
 
 // patterns returns the package's regular expressions, which are compiled at first use.
 var patterns = sync.OnceValue(func() (p struct {
-	modelURL, fileName, headerName, word, scheme, password  *regexp.Regexp
-	user, query, header, member, assignment, token, segment *regexp.Regexp
+	modelURL, fileName, headerName, word, scheme, password *regexp.Regexp
+	user, query, header, member, assignment, segment       *regexp.Regexp
 }) {
 	const scheme = `(?i:(?:bearer|basic|token|apikey|key) +)`
 	p.modelURL = regexp.MustCompile(`@(?:\w+://|\$\{|localhost\b|[\w.-]+:\d|[\w-]+\.[\w.-]+/)`)
@@ -36,10 +36,7 @@ var patterns = sync.OnceValue(func() (p struct {
 	p.assignment = regexp.MustCompile(
 		`(?:^|[\s;,])(?:([\w.-]+)=|(--[\w-]+) +)(?:"([^"]+)"|'([^']+)'|` + valuePattern(`\s;"'`) + `)`,
 	)
-	p.token = regexp.MustCompile(
-		`(?:^|[^\w-])((?:sk-|sk_live_|sk_test_|gh[pousr]_|github_pat_|glpat-|xox[abps]-|AIza)[\w-]{20,})`,
-	)
-	p.segment = regexp.MustCompile(`/([\w=-]{32,})`)
+	p.segment = regexp.MustCompile(`/([\w=:-]{12,})`)
 	return p
 })
 
@@ -61,16 +58,18 @@ func isSecretName(name string) bool {
 		slices.Contains([]string{"no", "skip", "disable"}, all[0]) {
 		return false
 	}
-	return all[len(all)-1] == "auth" || slices.ContainsFunc(all, func(word string) bool {
-		switch word {
-		case "keys", "pass", "pwd", "pat", "bearer", "jwt", "cookie", "authorization", "credentials", "secrets":
-			return true
-		case "monkey", "hotkey", "turkey":
-			return false
-		}
-		return slices.ContainsFunc([]string{"key", "token", "secret", "password", "passwd", "passphrase", "credential"},
-			func(stem string) bool { return strings.HasSuffix(word, stem) })
-	})
+	return all[len(all)-1] == "auth" || strings.HasSuffix(strings.Join(all, " "), "auth header") ||
+		slices.ContainsFunc(all, func(word string) bool {
+			switch word {
+			case "keys", "pass", "pwd", "pat", "bearer", "jwt", "cookie", "authorization", "credentials", "secrets":
+				return true
+			case "monkey", "hotkey", "turkey":
+				return false
+			}
+			return slices.ContainsFunc([]string{"key", "token", "secret", "password", "passwd", "passphrase",
+				"credential"},
+				func(stem string) bool { return strings.HasSuffix(word, stem) })
+		})
 }
 
 // isCredentialName is like isSecretName, with the further names that mark a secret in a header or a query parameter.
@@ -78,14 +77,6 @@ func isCredentialName(name string) bool {
 	return isSecretName(name) || slices.ContainsFunc(nameWords(name), func(word string) bool {
 		return slices.Contains([]string{"auth", "authentication", "session", "sig", "signature"}, word)
 	})
-}
-
-// looksRandom reports whether text has the length and the mix of a generated key.
-func looksRandom(text string) bool {
-	has := func(low, high rune) bool {
-		return strings.ContainsFunc(text, func(r rune) bool { return low <= r && r <= high })
-	}
-	return len(text) >= 32 && has('a', 'z') && has('A', 'Z') && has('0', '9')
 }
 
 // span is a secret at text[start:end], within the context text[from:to].
@@ -118,8 +109,7 @@ func findSecrets(at place, text string) []span {
 			if len(groups) > 2 {
 				s.name = text[groups[0]:groups[1]]
 			}
-			free := !slices.ContainsFunc(spans, func(o span) bool { return o.start < s.end && s.start < o.end })
-			if free && len(spans) < maxSecrets && secret(s.name, text[s.start:s.end]) {
+			if s.isNew(spans) && secret(s.name, text[s.start:s.end]) {
 				s.name = variableName(s.name)
 				spans = append(spans, s)
 			}
@@ -136,12 +126,37 @@ func findSecrets(at place, text string) []span {
 		func(name, value string) bool { return named(name, value) || strings.EqualFold(name, "authorization") },
 	)
 	find(p.assignment, "", named)
-	find(p.token, "TOKEN", always)
-	if strings.HasPrefix(text, "http") {
-		find(p.segment, "URL_TOKEN", func(_, value string) bool { return looksRandom(value) })
-	}
+	spans = withSecretForms(spans, at, text)
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	return spans
+}
+
+// withSecretForms adds the secrets that their form gives away, and those in the path of a URL.
+func withSecretForms(spans []span, at place, text string) []span {
+	for _, rule := range formRules() {
+		for _, m := range rule.pattern.FindAllStringSubmatchIndex(text, maxSecrets) {
+			s := span{rule.name, m[2], m[3], m[0], m[1]}
+			if s.isNew(spans) && rule.accepts(at, text[s.from:s.to], text[s.start:s.end]) {
+				spans = append(spans, s)
+			}
+		}
+	}
+	if i := strings.Index(text, "://"); i >= 0 && strings.Contains(text[:i], "http") {
+		host := i + len("://")
+		for _, m := range patterns().segment.FindAllStringSubmatchIndex(text[host:], maxSecrets) {
+			s := span{"URL_TOKEN", host + m[2], host + m[3], host + m[0], host + m[1]}
+			if s.isNew(spans) && isSecretSegment(at, text, text[s.start:s.end]) {
+				spans = append(spans, s)
+			}
+		}
+	}
+	return spans
+}
+
+// isNew reports whether there is room for s among spans, none of which it overlaps.
+func (s span) isNew(spans []span) bool {
+	overlaps := func(o span) bool { return o.start < s.end && s.start < o.end }
+	return len(spans) < maxSecrets && !slices.ContainsFunc(spans, overlaps)
 }
 
 // maxSecrets bounds the secrets found in one text.

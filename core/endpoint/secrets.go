@@ -6,9 +6,11 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"html"
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 )
 
@@ -79,6 +81,22 @@ func (s *Secrets) add(name, value, context string) {
 	}
 	if strings.Contains(value, "\n") {
 		s.addLines(value, name)
+	} else {
+		s.addPieces(value, name)
+	}
+}
+
+// addPieces records the long pieces of a secret that lie between the characters
+// which a program might escape. They are then hidden in any kind of escaping.
+func (s *Secrets) addPieces(value, name string) {
+	const minPiece, maxPieces = 8, 16
+	pieces := strings.FieldsFunc(value, func(r rune) bool {
+		return r > '~' || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_'
+	})
+	for _, piece := range pieces[:min(len(pieces), maxPieces)] {
+		if len(piece) >= minPiece && (hasDigit(piece) || hasBothCases(piece)) {
+			s.addForm(piece, name)
+		}
 	}
 }
 
@@ -115,12 +133,22 @@ func encodedForms(value string) []string {
 	query := url.QueryEscape(value)
 	texts := []string{value, query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(value),
 		base64.StdEncoding.EncodeToString([]byte(value)), base64.RawURLEncoding.EncodeToString([]byte(value))}
-	// Encoders differ in what they escape, and JSON is often nested in a text block.
+	// URL encoders differ in what they keep and in the case of their digits, and HTML's in how they spell quotes.
+	component := strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A",
+		"*").Replace(query)
+	markup := html.EscapeString(value)
+	texts = append(texts, component, strings.ReplaceAll(component, "%2F", "/"), lowerEscapes(query), markup,
+		strings.NewReplacer("&#34;", "&quot;", "&#39;", "&#x27;").Replace(markup),
+		strings.ReplaceAll(markup, "&#34;", "&quot;"), strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(value))
+	// JSON encoders differ in what they escape, and JSON is often nested in a text block.
 	styles := []func(rune) bool{
 		func(rune) bool { return false },
 		func(r rune) bool { return r == '<' || r == '>' || r == '&' },
 		func(r rune) bool { return r > '~' },
 		func(r rune) bool { return r > '~' || r == '/' },
+	}
+	for _, text := range texts {
+		texts = append(texts, escapeJSON(text, styles[0]), escapeJSON(text, styles[1]))
 	}
 	for _, inner := range styles {
 		once := escapeJSON(value, inner)
@@ -151,4 +179,13 @@ func escapeJSON(text string, also func(rune) bool) string {
 		}
 	}
 	return b.String()
+}
+
+// lowerEscapes writes the digits of each %XX in lower case.
+func lowerEscapes(encoded string) string {
+	parts := strings.Split(encoded, "%")
+	for i := 1; i < len(parts); i++ {
+		parts[i] = strings.ToLower(parts[i][:2]) + parts[i][2:]
+	}
+	return strings.Join(parts, "%")
 }

@@ -38,6 +38,10 @@ func TestALiteralSecretIsNeitherStoredNorShown(t *testing.T) {
 		"cmd:x https://example.invalid/?a=1&access_token=§",
 		"https://me:§@example.invalid", "https://§@example.invalid", "https://example.invalid/mcp?apiKey=§&x=1",
 		"openai:m@https://example.invalid/v1?key=§",
+		"cmd:AUTH_HEADER='Bearer §' x", "cmd:EXTRA='Bearer §' x", "cmd:x --dsn 'root:§@tcp(127.0.0.1:9)/db'",
+		"cmd:x me:§@db.example.invalid/x", "cmd:x scott/§@dbhost:1521/service", "cmd:DB_CONNECT=scott/§@orcl x",
+		"cmd:x jdbc:oracle:thin:scott/§@//dbhost/service", "cmd:x -u admin:§", "cmd:sh -c 'curl --user admin:§ x'",
+		"cmd:CHAT_WEBHOOK_URL=https://chat.example.invalid/T0/B0/§ x", "cmd:x --to=https://hooks.example.invalid/a/§",
 	} {
 		endpoints = append(endpoints, must(Parse(strings.ReplaceAll(spelling, "§", planted))))
 	}
@@ -64,6 +68,11 @@ func TestOrdinaryValuesAreNoSecrets(t *testing.T) {
 		"cmd:MAX_TOKENS=100000000 KEY_FILE=/etc/some/key SHORT_KEY=1234567 KEYBOARD=international x " +
 			"--keyword something",
 		"cmd:TOKEN_STORE={workspace}/tokens npx -y @scope/token-server@1.0.0 --no-auth /srv/some/folder",
+		"cmd:npx -y npm:thing@latest github:owner/repo@main owner/repo@v1.2.3 jsr:@std/thing@1.0.0",
+		"cmd:docker run -u 1000:1000 --user node:nogroup -p 127.0.0.1:8080 image:stable@sha256:0123456789abcdef",
+		"cmd:MODE='Basic functionality' go run example.invalid/a/b@latest git@example.invalid:a/b " +
+			"re_index_all_the_documents",
+		"cmd:x https://example.invalid/webhooks/documentation https://example.invalid/2024-01-01-release-notes",
 		"cmd:x ssh://git@example.invalid/repo", "https://example.invalid:8080/mcp?user=me@example.invalid",
 	} {
 		e := must(Parse(spelling))
@@ -108,8 +117,10 @@ func TestHideFindsEveryEcho(t *testing.T) {
 		`a\"b\\c\/d <\u00e9> +\ud83d\ude00`:      "${MY_TOKEN}",
 		url.QueryEscape(secret):                  "${MY_TOKEN}",
 		base64.StdEncoding.EncodeToString([]byte(secret)): "${MY_TOKEN}",
-		`{"pin":123456789}`:                   `{"pin":99999999}`,
-		"about https://me:ab@example.invalid": "about https://me:${URL_PASSWORD}@example.invalid",
+		`a&quot;b\c/d &lt;é&gt; +😀`:                       "${MY_TOKEN}",
+		"a%22b%5cc%2fd+%3c%c3%a9%3e+%2b%f0%9f%98%80":      "${MY_TOKEN}",
+		`{"pin":123456789}`:                               `{"pin":99999999}`,
+		"about https://me:ab@example.invalid":             "about https://me:${URL_PASSWORD}@example.invalid",
 	} {
 		same(t, want, s.HideString(echo))
 	}
@@ -129,4 +140,19 @@ func TestASecretOfSeveralLinesIsHiddenLineByLine(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAKeyIsKnownByItsFormAndHiddenInAnyEscaping(t *testing.T) {
+	const random = "x7Qm2Lp9Zt4Rk8Vn3Wb6"
+	for _, key := range []string{
+		"ntn" + "_" + random, "AKIA" + "0123456789ABCDEF", "eyJ" + random + "." + random + "." + random,
+		"-----BEGIN EC " + "PRIVATE KEY-----\n" + random + "\n-----END EC PRIVATE KEY-----",
+	} {
+		e := Endpoint{Transport: Stdio, Command: []string{"x"}, Env: map[string]string{"PLAIN": key}}
+		if shown := e.String(); !strings.Contains(shown, "${secret:") || strings.Contains(shown, key[4:20]) {
+			t.Errorf("leaks: %s", shown)
+		}
+	}
+	secrets := must(must(Parse("cmd:KEY='" + random + "$&+' x")).Resolve()).Secrets
+	same(t, `${KEY}\$\u0026\u002B`, secrets.HideString(random+`\$\u0026\u002B`))
 }
