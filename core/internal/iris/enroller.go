@@ -112,7 +112,7 @@ func (f *Enroller) Apply(o core.Observation) {
 		return
 	}
 	q, place := &f.Questions[asked], f.models[o.Endpoint]
-	f.failures[place] += r.Empty + r.Cached
+	f.failures[place] += r.Empty + r.Declined + r.Cached
 	if o.Role != roleAnswer || r.Text == "" || !f.wants(query{o.Endpoint, q}) {
 		return
 	}

@@ -81,6 +81,8 @@ func (r *Run) attempt(calls, retries context.Context, client llm.Client, out *ou
 		switch failure.Cause {
 		case llm.CauseEmpty:
 			out.Empty++
+		case llm.CauseDeclined:
+			out.Declined++
 		case llm.CauseCached:
 			out.Cached++
 		case llm.CauseExhausted, llm.CauseOtherPrompt:

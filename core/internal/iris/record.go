@@ -24,9 +24,10 @@ const (
 // record is an observation's Reply. Its usage sums all attempts.
 type record struct {
 	llm.Reply
-	// Empty and Cached count the replies that were set aside before this one.
-	Empty  int `json:"empty,omitempty"`
-	Cached int `json:"cached,omitempty"`
+	// Empty, Declined and Cached count the replies that were set aside before this one.
+	Empty    int `json:"empty,omitempty"`
+	Declined int `json:"declined,omitempty"`
+	Cached   int `json:"cached,omitempty"`
 	// Cause and Remedy go with the observation's Failure.
 	Cause  llm.Cause `json:"cause,omitempty"`
 	Remedy string    `json:"remedy,omitempty"`

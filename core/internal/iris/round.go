@@ -19,10 +19,10 @@ type round struct {
 	seed      uint64
 	texts     [][]string
 	left      int
-	// short marks a recording that ran out; empty and cached count the replies
-	// that were set aside.
-	short         bool
-	empty, cached int
+	// short marks a recording that ran out.
+	short bool
+	// empty, declined and cached count the replies that were set aside.
+	empty, declined, cached int
 }
 
 func newRound(endpoint int, questions []Question, counts []int, seed uint64) *round {
@@ -47,7 +47,7 @@ func (r *round) pendingProbe(id string) int {
 
 // addReply records an observation, and returns the index of the probe that it answers, or -1.
 func (r *round) addReply(o core.Observation, reply record) int {
-	r.empty, r.cached = r.empty+reply.Empty, r.cached+reply.Cached
+	r.empty, r.declined, r.cached = r.empty+reply.Empty, r.declined+reply.Declined, r.cached+reply.Cached
 	i := r.pendingProbe(o.Subject)
 	switch {
 	case i < 0:
@@ -92,21 +92,25 @@ func (r *round) pendingQueries() []query {
 	return pending
 }
 
-// abstainIfManySetAside turns a "verified" into an abstention when so many replies were empty or
+// abstainIfManySetAside turns a "verified" into an abstention when so many replies were empty, declined or
 // cached that a diluent could hide among them.
 func (r *round) abstainIfManySetAside(f finding, epsilon float64) finding {
 	const cachedShare, emptyShareOfEpsilon = 0.02, 0.25
-	replies := float64(r.answers() + r.empty + r.cached)
+	replies := float64(r.answers() + r.empty + r.declined + r.cached)
 	switch {
 	case f.verdict != core.Verified:
 	case float64(r.cached) > cachedShare*replies:
 		f.verdict = core.Abstained
 		f.reason = fmt.Sprintf("No difference was found, but %d of %.0f replies came from a cache, "+
 			"which hides who answers.", r.cached, replies)
-	case float64(r.empty) > emptyShareOfEpsilon*min(epsilon, DefaultEpsilon)*replies:
+	case float64(r.empty+r.declined) > emptyShareOfEpsilon*min(epsilon, DefaultEpsilon)*replies:
 		f.verdict = core.Abstained
-		f.reason = fmt.Sprintf("No difference was found, but %d of %.0f replies were empty, "+
-			"and another model may have given those.", r.empty, replies)
+		what := "empty"
+		if r.declined > 0 {
+			what = "refusals or empty"
+		}
+		f.reason = fmt.Sprintf("No difference was found, but %d of %.0f replies were %s, "+
+			"and another model may have given those.", r.empty+r.declined, replies, what)
 	}
 	return f
 }
@@ -121,6 +125,9 @@ func (r *round) notes(name string) []string {
 	if r.empty+r.cached > 0 {
 		notes = append(notes, fmt.Sprintf("Replies of %s that were set aside: %d empty, %d cached.",
 			name, r.empty, r.cached))
+	}
+	if r.declined > 0 {
+		notes = append(notes, fmt.Sprintf("Refusals to answer by %s that were set aside: %d.", name, r.declined))
 	}
 	return notes
 }

@@ -193,7 +193,9 @@ func TestLimitsHoldUnderConcurrency(t *testing.T) {
 }
 
 func TestRepliesSetAsideWithholdVerified(t *testing.T) {
-	for cause, want := range map[llm.Cause]string{llm.CauseEmpty: "were empty", llm.CauseCached: "from a cache"} {
+	for cause, want := range map[llm.Cause]string{
+		llm.CauseEmpty: "were empty", llm.CauseCached: "from a cache", llm.CauseDeclined: "were refusals",
+	} {
 		s := mustAudit(t, dilutionPlan(t), AuditOptions{}, &numbered{answer: func(n int) (llm.Reply, error) {
 			if n%4 == 0 {
 				return llm.Reply{}, &llm.Failure{Cause: cause}

@@ -8,7 +8,8 @@ import (
 
 // anthropic is Anthropic's Messages API. It is sent no top_p, which recent
 // models refuse. Those reason by default: "none" turns that off where the
-// model allows it, and any other effort is passed on.
+// model allows it, "minimal" is sent as the lowest effort that the API has,
+// and any other effort is passed on.
 type anthropic struct{}
 
 func (anthropic) encode(model string, r Request, s paramStyle) (string, any) {
@@ -19,17 +20,21 @@ func (anthropic) encode(model string, r Request, s paramStyle) (string, any) {
 		Model       string    `json:"model"`
 		System      string    `json:"system,omitempty"`
 		Messages    []message `json:"messages"`
+		Stream      bool      `json:"stream"`
 		Temperature *float64  `json:"temperature,omitempty"`
 		MaxTokens   int       `json:"max_tokens"`
 		Thinking    thinking  `json:"thinking,omitzero"`
 		Output      effort    `json:"output_config,omitzero"`
 	}{
 		Model: model, System: r.System, Messages: []message{{"user", r.Prompt}}, Temperature: s.temperature(r),
-		MaxTokens: r.MaxTokens,
+		MaxTokens: r.MaxTokens, Stream: s.stream,
 	}
-	if r.Reasoning == "none" {
+	switch r.Reasoning {
+	case "none":
 		body.Thinking.Type = "disabled"
-	} else {
+	case "minimal":
+		body.Output.Effort = "low"
+	default:
 		body.Output.Effort = r.Reasoning
 	}
 	return "/messages", body
@@ -47,20 +52,48 @@ func (anthropic) decode(body []byte) (decoded, error) {
 		ID, Model, Type string
 		Content         *content
 		StopReason      string `json:"stop_reason"`
-		Usage           *Usage
+		Usage           tokenCounts
 	}
 	if err := json.Unmarshal(body, &reply); err != nil {
 		return decoded{}, err
 	}
-	d := decoded{Reply: Reply{ID: reply.ID, Model: reply.Model}, truncated: reply.StopReason == "max_tokens"}
-	if reply.Usage != nil {
-		d.hasUsage, d.Usage = true, *reply.Usage
-	}
+	d := decoded{Reply: Reply{ID: reply.ID, Model: reply.Model}}
+	d.setStopReason(reply.StopReason)
+	d.setUsage(reply.Usage.Input, reply.Usage.Output)
 	switch {
 	case reply.Content != nil:
-		d.Text = string(*reply.Content)
+		d.Text = reply.Content.text
 	case reply.Type != "message":
 		return d, errors.New(`it has no "content"`)
 	}
+	return d, nil
+}
+
+func (api anthropic) eventDecoder() func([]byte) (decoded, error) { return api.decodeEvent }
+
+func (api anthropic) decodeEvent(data []byte) (decoded, error) {
+	var event struct {
+		Type    string
+		Message json.RawMessage
+		Block   struct{ Text string } `json:"content_block"`
+		// Reasoning comes in a field of another name.
+		Delta struct {
+			Text       string
+			StopReason string `json:"stop_reason"`
+		}
+		Usage tokenCounts
+	}
+	if err := json.Unmarshal(data, &event); err != nil {
+		return decoded{}, err
+	}
+	switch event.Type {
+	case "", "message":
+		return api.decode(data)
+	case "message_start":
+		return api.decode(event.Message)
+	}
+	d := decoded{delta: event.Block.Text + event.Delta.Text, finished: event.Type == "message_stop"}
+	d.setStopReason(event.Delta.StopReason)
+	d.setUsage(event.Usage.Input, event.Usage.Output)
 	return d, nil
 }

@@ -66,20 +66,22 @@ func (e *apiError) readDetails(data []byte) {
 }
 
 // findError finds an error in a body. OpenRouter puts one inside a 200, at the
-// top or beside a choice's partial text. Google's OpenAI route wraps it in a list.
+// top or beside a choice's partial text. The Responses API has events for errors.
 func findError(body []byte) (e apiError, found bool) {
-	var list []json.RawMessage
-	if json.Unmarshal(body, &list) == nil && len(list) > 0 {
-		body = list[0]
-	}
 	var reply struct {
-		Error   apiError
-		Choices []struct {
+		Type     string
+		Error    apiError
+		Response struct{ Error apiError }
+		Choices  []struct {
 			Error        apiError
 			FinishReason string `json:"finish_reason"`
 		}
 	}
 	_ = json.Unmarshal(body, &reply) // whatever parses is enough
+	reply.Error = cmp.Or(reply.Error, reply.Response.Error)
+	if reply.Error == (apiError{}) && (reply.Type == "error" || reply.Type == "response.failed") {
+		_ = json.Unmarshal(body, &reply.Error) // it accepts anything
+	}
 	for _, choice := range reply.Choices {
 		reply.Error = cmp.Or(reply.Error, choice.Error)
 		if choice.FinishReason == "error" {
@@ -92,11 +94,18 @@ func findError(body []byte) (e apiError, found bool) {
 // responseFailure returns the failure that a response states, or nil.
 func responseFailure(got httpResponse) *Failure {
 	e, found := findError(got.body)
+	for i := 0; !found && got.stream != nil && i < len(got.stream.events); i++ {
+		e, found = findError(got.stream.events[i])
+	}
 	status := got.status
 	ok := status >= 200 && status < 300
 	if ok && !found {
 		return nil
 	}
+	if !found {
+		e.Message = string(got.body)
+	}
+	e.Wait = cmp.Or(failure.RetryAfter(got.header, time.Now()), e.Wait)
 	detail := fmt.Sprintf("HTTP %d: %s", status, cmp.Or(e.Message, e.Tags, string(got.body), http.StatusText(status)))
 	if ok {
 		status = http.StatusBadGateway
@@ -107,34 +116,5 @@ func responseFailure(got httpResponse) *Failure {
 	if status/100 == 3 {
 		detail = fmt.Sprintf("HTTP %d: a redirect to %s is not followed", status, got.header.Get("Location"))
 	}
-	return &Failure{
-		Cause: causeOf(status, e), Detail: detail,
-		RetryAfter: cmp.Or(failure.RetryAfter(got.header, time.Now()), e.Wait),
-	}
-}
-
-// causeOf classifies an error by its HTTP status and its words.
-func causeOf(status int, e apiError) Cause {
-	said := e.Tags + " " + strings.ToLower(e.Message)
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(said, p) })
-	}
-	switch {
-	case status == http.StatusPaymentRequired, e.Daily,
-		says("insufficient_quota", "billing_error", "billing_hard_limit", "credit balance", "api usage limits",
-			"key limit exceeded"):
-		return CauseQuota
-	case says("model output limit was reached"):
-		return CauseEmpty // OpenAI's 400 when reasoning has used the whole cap
-	case status == http.StatusUnauthorized, status == http.StatusForbidden,
-		says("invalid_api_key", "api key not valid", "api key expired"):
-		return CauseKey
-	case status == http.StatusNotFound, says("model_not_found", "not a valid model", "invalid model"):
-		return CauseModel
-	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status >= 500:
-		return CauseBusy
-	case status < 400, status == http.StatusMethodNotAllowed:
-		return CauseMalformed
-	}
-	return CauseRejected
+	return &Failure{Cause: causeOf(status, e), Detail: detail, RetryAfter: e.Wait}
 }

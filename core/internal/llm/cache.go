@@ -36,7 +36,8 @@ func (w *cacheDetector) cacheSign(h http.Header, d decoded) string {
 	if d.hasUsage && d.Usage == (Usage{}) {
 		return "a reply used no tokens"
 	}
-	if d.ID != "" && w.isRepeat(d.ID, d.Text) {
+	// An id such as "chatcmpl-" is a prefix before an empty field.
+	if d.ID != "" && !strings.HasSuffix(d.ID, "-") && !strings.HasSuffix(d.ID, "_") && w.isRepeat(d.ID, d.Text) {
 		return "the id " + d.ID + " came twice"
 	}
 	return ""

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"regexp"
 	"strings"
 )
 
@@ -43,7 +44,11 @@ func (gemini) encode(model string, r Request, s paramStyle) (string, any) {
 	} else {
 		body.Config.Thinking.Level = r.Reasoning
 	}
-	return "/models/" + strings.TrimPrefix(model, "models/") + ":generateContent", body
+	method := ":generateContent"
+	if s.stream {
+		method = ":streamGenerateContent"
+	}
+	return "/models/" + strings.TrimPrefix(model, "models/") + method, body
 }
 
 func (gemini) authorize(h http.Header, key string) {
@@ -59,18 +64,21 @@ func (gemini) decode(body []byte) (decoded, error) {
 			Content      geminiContent
 			FinishReason string
 		}
-		PromptFeedback json.RawMessage
-		UsageMetadata  *struct{ PromptTokenCount, CandidatesTokenCount, ThoughtsTokenCount int }
+		PromptFeedback *struct{ BlockReason string }
+		UsageMetadata  *struct{ PromptTokenCount, CandidatesTokenCount, ThoughtsTokenCount tokenCount }
 	}
 	if err := json.Unmarshal(body, &reply); err != nil {
 		return decoded{}, err
 	}
 	d := decoded{Reply: Reply{ID: reply.ResponseID, Model: reply.ModelVersion}}
 	if u := reply.UsageMetadata; u != nil {
-		d.hasUsage, d.Usage = true, Usage{u.PromptTokenCount, u.CandidatesTokenCount + u.ThoughtsTokenCount}
+		d.setUsage(u.PromptTokenCount, u.CandidatesTokenCount, u.ThoughtsTokenCount)
+	}
+	if f := reply.PromptFeedback; f != nil && f.BlockReason != "" {
+		d.finished, d.refusal = true, "the prompt was blocked: "+f.BlockReason
 	}
 	if len(reply.Candidates) == 0 {
-		if reply.PromptFeedback == nil && !d.hasUsage {
+		if reply.PromptFeedback == nil && reply.UsageMetadata == nil {
 			return d, errors.New(`it has no "candidates"`)
 		}
 		return d, nil
@@ -81,6 +89,24 @@ func (gemini) decode(body []byte) (decoded, error) {
 			text.WriteString(part.Text)
 		}
 	}
-	d.Text, d.truncated = text.String(), reply.Candidates[0].FinishReason == "MAX_TOKENS"
+	d.Text = text.String()
+	d.setStopReason(reply.Candidates[0].FinishReason)
 	return d, nil
+}
+
+func (api gemini) eventDecoder() func([]byte) (decoded, error) { return asDeltas(api.decode) }
+
+// geminiRoot matches a path that ends in the API's version, or in a publisher as Vertex AI's do.
+var geminiRoot = regexp.MustCompile(`/(v\d+((alpha|beta)\d*)?|publishers/[^/]+)$`)
+
+// geminiBase returns the path that "/models" follows. Google's own clients take a base with no version, so gateways
+// publish that. A whole route is taken as it is.
+func geminiBase(base string) string {
+	if i := strings.LastIndex(base, "/models/"); i >= 0 && strings.HasSuffix(base, "enerateContent") {
+		return base[:i]
+	}
+	if base = strings.TrimSuffix(base, "/models"); geminiRoot.MatchString(base) {
+		return base
+	}
+	return base + "/v1beta"
 }

@@ -114,6 +114,8 @@ const (
 	CauseBusy      Cause = "busy"
 	CauseEmpty     Cause = "empty"
 	CauseCached    Cause = "cached"
+	// CauseDeclined is a refusal by the model, or by a content filter.
+	CauseDeclined Cause = "declined"
 	// CauseParamStyle is a request that was rejected for the name or presence of a parameter. The client
 	// has adapted, so the next attempt may succeed.
 	CauseParamStyle Cause = "respelled"
@@ -153,7 +155,7 @@ func (f *Failure) Unwrap() error {
 // Retryable reports whether another attempt may succeed.
 func (f *Failure) Retryable() bool {
 	switch f.Cause {
-	case CauseNetwork, CauseBusy, CauseEmpty, CauseCached, CauseParamStyle:
+	case CauseNetwork, CauseBusy, CauseEmpty, CauseDeclined, CauseCached, CauseParamStyle:
 		return true
 	}
 	return false
@@ -189,6 +191,8 @@ func (c Cause) explain() (what, advice string) {
 	case CauseEmpty:
 		return "the answers are empty",
 			fmt.Sprintf("enroll with a higher %s or with %s none or low", remedy.MaxTokens, remedy.Reasoning)
+	case CauseDeclined:
+		return "the model or a content filter declined to answer", "enroll with another probe or system prompt"
 	case CauseCached:
 		return "the answers come from a cache",
 			"turn the gateway's cache off; if it has none, append ,cache=ignore to the endpoint"

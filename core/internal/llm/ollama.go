@@ -9,7 +9,7 @@ import (
 // ollama is Ollama's own chat API, which streams and thinks unless told not to.
 type ollama struct{}
 
-func (ollama) encode(model string, r Request, _ paramStyle) (string, any) {
+func (ollama) encode(model string, r Request, s paramStyle) (string, any) {
 	type options struct {
 		// Ollama's default is not 1, so the temperature is always sent.
 		Temperature float64 `json:"temperature"`
@@ -26,7 +26,7 @@ func (ollama) encode(model string, r Request, _ paramStyle) (string, any) {
 		Stream   bool      `json:"stream"`
 		Think    any       `json:"think"`
 		Options  options   `json:"options"`
-	}{model, messages(r), false, think, options{r.Temperature, r.MaxTokens, fullSamplingFor(r)}}
+	}{model, messages(r), s.stream, think, options{r.Temperature, r.MaxTokens, fullSamplingFor(r)}}
 }
 
 func (ollama) authorize(h http.Header, key string) { setBearer(h, key) }
@@ -35,9 +35,10 @@ func (ollama) decode(body []byte) (decoded, error) {
 	var reply struct {
 		Model      string
 		Message    *struct{ Content content }
-		DoneReason string `json:"done_reason"`
-		Input      int    `json:"prompt_eval_count"`
-		Output     int    `json:"eval_count"`
+		Done       *bool
+		DoneReason string     `json:"done_reason"`
+		Input      tokenCount `json:"prompt_eval_count"`
+		Output     tokenCount `json:"eval_count"`
 	}
 	if err := json.Unmarshal(body, &reply); err != nil {
 		return decoded{}, err
@@ -45,10 +46,17 @@ func (ollama) decode(body []byte) (decoded, error) {
 	if reply.Message == nil {
 		return decoded{}, errors.New(`it has no "message"`)
 	}
-	return decoded{
+	d := decoded{
 		Reply: Reply{
-			Text: string(reply.Message.Content), Model: reply.Model, Usage: Usage{reply.Input, reply.Output},
+			Text: reply.Message.Content.text, Model: reply.Model, Usage: Usage{reply.Input.n, reply.Output.n},
 		},
-		truncated: reply.DoneReason == "length",
-	}, nil
+		finished: reply.Done != nil && *reply.Done,
+	}
+	d.setStopReason(reply.DoneReason)
+	if reply.Done != nil && !d.finished {
+		return d, errCutOff
+	}
+	return d, nil
 }
+
+func (api ollama) eventDecoder() func([]byte) (decoded, error) { return asDeltas(api.decode) }

@@ -1,14 +1,13 @@
 package llm
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"net/http"
+	"net/url"
 	"strings"
 )
-
-// minResponsesTokens is the smallest max_output_tokens that the Responses API takes.
-const minResponsesTokens = 16
 
 type message struct {
 	Role    string `json:"role"`
@@ -23,23 +22,26 @@ func messages(r Request) []message {
 }
 
 // content is a message's text, sent as null, a string or an array of parts.
-type content string
+type content struct{ text, refusal string }
 
 func (c *content) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, (*string)(c)) == nil {
+	if json.Unmarshal(data, &c.text) == nil {
 		return nil
 	}
-	var parts []struct{ Type, Text string }
+	var parts []struct{ Type, Text, Refusal string }
 	if err := json.Unmarshal(data, &parts); err != nil {
 		return err
 	}
 	var text strings.Builder
 	for _, part := range parts {
-		if part.Type == "text" || part.Type == "output_text" || part.Type == "" {
+		switch part.Type {
+		case "text", "output_text", "":
 			text.WriteString(part.Text)
+		case "refusal":
+			c.refusal = part.Refusal
 		}
 	}
-	*c = content(text.String())
+	c.text = text.String()
 	return nil
 }
 
@@ -64,7 +66,7 @@ type effort struct {
 
 // chat is OpenAI's chat completions API, which most gateways speak.
 type chat struct {
-	openRouter bool
+	openRouter, azure bool
 	// maxCompletionTokens sends the token limit as max_completion_tokens at first. Other servers get
 	// max_tokens, since some of them silently ignore the newer name.
 	maxCompletionTokens bool
@@ -77,17 +79,23 @@ func (c chat) encode(model string, r Request, s paramStyle) (string, any) {
 		Order          []string `json:"order"`
 		AllowFallbacks bool     `json:"allow_fallbacks"`
 	}
+	type streamOptions struct {
+		IncludeUsage bool `json:"include_usage"`
+	}
 	body := struct {
-		Model               string    `json:"model"`
-		Messages            []message `json:"messages"`
-		Temperature         *float64  `json:"temperature,omitempty"`
-		MaxTokens           int       `json:"max_tokens,omitempty"`
-		MaxCompletionTokens int       `json:"max_completion_tokens,omitempty"`
-		ReasoningEffort     string    `json:"reasoning_effort,omitempty"`
-		Reasoning           effort    `json:"reasoning,omitzero"`
-		Provider            *routing  `json:"provider,omitempty"`
+		Model               string        `json:"model"`
+		Messages            []message     `json:"messages"`
+		Stream              bool          `json:"stream"`
+		StreamOptions       streamOptions `json:"stream_options,omitzero"`
+		Temperature         *float64      `json:"temperature,omitempty"`
+		MaxTokens           int           `json:"max_tokens,omitempty"`
+		MaxCompletionTokens int           `json:"max_completion_tokens,omitempty"`
+		ReasoningEffort     string        `json:"reasoning_effort,omitempty"`
+		Reasoning           effort        `json:"reasoning,omitzero"`
+		Provider            *routing      `json:"provider,omitempty"`
 		fullSampling
 	}{Model: model, Messages: messages(r), Temperature: s.temperature(r), fullSampling: fullSamplingFor(r)}
+	body.Stream, body.StreamOptions.IncludeUsage = s.stream, s.stream && !s.noStreamOptions
 	if c.maxCompletionTokens != s.swapMaxTokens {
 		body.MaxCompletionTokens = r.MaxTokens
 	} else {
@@ -104,84 +112,61 @@ func (c chat) encode(model string, r Request, s paramStyle) (string, any) {
 	return "/chat/completions", body
 }
 
-func (chat) authorize(h http.Header, key string) { setBearer(h, key) }
+func (c chat) authorize(h http.Header, key string) { setOpenAIKey(h, key, c.azure) }
 
-func (chat) decode(body []byte) (decoded, error) {
+// isAzure reports whether a base URL looks like Azure's, or like that of a proxy before it.
+func isAzure(base string) bool {
+	u, err := url.Parse(base)
+	return err == nil && (strings.Contains(u.Hostname(), ".azure") || strings.Contains(u.Path+"/", "/openai/") ||
+		u.Query().Has("api-version"))
+}
+
+// setOpenAIKey sends the key as a bearer token. Azure takes only Entra's tokens, which are JWTs, in that way on all
+// its routes, and wants a key in a header of its own.
+func setOpenAIKey(h http.Header, key string, azure bool) {
+	setBearer(h, key)
+	if azure && key != "" && !strings.HasPrefix(key, "eyJ") {
+		h.Set("Api-Key", key)
+	}
+}
+
+func (c chat) decode(body []byte) (decoded, error) {
+	d, err := c.decodeChunk(body)
+	d.Text = cmp.Or(d.Text, d.delta)
+	return d, err
+}
+
+func (c chat) eventDecoder() func([]byte) (decoded, error) { return c.decodeChunk }
+
+// decodeChunk reads a whole reply, which has a message, or an event, which has a delta.
+func (chat) decodeChunk(body []byte) (decoded, error) {
 	var reply struct {
 		ID, Model, Provider string
 		Choices             []struct {
-			Message      struct{ Content content }
-			FinishReason string `json:"finish_reason"`
+			Message, Delta struct{ Content, Refusal content }
+			FinishReason   string `json:"finish_reason"`
 		}
-		Usage *struct {
-			Prompt     int `json:"prompt_tokens"`
-			Completion int `json:"completion_tokens"`
-			Total      int `json:"total_tokens"`
+		Usage struct {
+			Prompt     tokenCount `json:"prompt_tokens"`
+			Completion tokenCount `json:"completion_tokens"`
+			Total      tokenCount `json:"total_tokens"`
 		}
 	}
 	if err := json.Unmarshal(body, &reply); err != nil {
 		return decoded{}, err
 	}
 	d := decoded{Reply: Reply{ID: reply.ID, Model: reply.Model, Provider: reply.Provider}}
-	if u := reply.Usage; u != nil {
-		// Some servers count reasoning only in the total.
-		d.hasUsage, d.Usage = true, Usage{u.Prompt, max(u.Completion, u.Total-u.Prompt)}
-	}
+	u := reply.Usage
+	// Some servers count reasoning only in the total.
+	d.setUsage(u.Prompt, tokenCount{max(u.Completion.n, u.Total.n-u.Prompt.n), u.Completion.present || u.Total.present})
 	if reply.Choices == nil {
 		return d, errors.New(`it has no "choices"`)
 	}
 	if len(reply.Choices) > 0 {
-		d.Text, d.truncated = string(reply.Choices[0].Message.Content), reply.Choices[0].FinishReason == "length"
+		c := reply.Choices[0]
+		d.Text, d.delta = c.Message.Content.text, c.Delta.Content.text
+		d.refusal = cmp.Or(c.Delta.Refusal.text, c.Message.Refusal.text, c.Message.Content.refusal)
+		d.setStopReason(c.FinishReason)
 	}
-	return d, nil
-}
-
-// responses is OpenAI's Responses API.
-type responses struct{}
-
-func (responses) encode(model string, r Request, s paramStyle) (string, any) {
-	return "/responses", struct {
-		Model           string   `json:"model"`
-		Input           string   `json:"input"`
-		Instructions    string   `json:"instructions,omitempty"`
-		Temperature     *float64 `json:"temperature,omitempty"`
-		MaxOutputTokens int      `json:"max_output_tokens"`
-		Reasoning       effort   `json:"reasoning,omitzero"`
-		Store           bool     `json:"store"`
-		fullSampling
-	}{
-		model, r.Prompt, r.System, s.temperature(r), max(r.MaxTokens, minResponsesTokens), effort{r.Reasoning}, false,
-		fullSamplingFor(r),
-	}
-}
-
-func (responses) authorize(h http.Header, key string) { setBearer(h, key) }
-
-func (responses) decode(body []byte) (decoded, error) {
-	var reply struct {
-		ID, Model, Status string
-		Output            []struct {
-			Type    string
-			Content content
-		}
-		Usage *Usage
-	}
-	if err := json.Unmarshal(body, &reply); err != nil {
-		return decoded{}, err
-	}
-	d := decoded{Reply: Reply{ID: reply.ID, Model: reply.Model}, truncated: reply.Status == "incomplete"}
-	if reply.Usage != nil {
-		d.hasUsage, d.Usage = true, *reply.Usage
-	}
-	if reply.Output == nil {
-		return d, errors.New(`it has no "output"`)
-	}
-	var text strings.Builder
-	for _, item := range reply.Output {
-		if item.Type == "message" {
-			text.WriteString(string(item.Content))
-		}
-	}
-	d.Text = text.String()
 	return d, nil
 }

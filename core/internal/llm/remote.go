@@ -9,11 +9,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/text/unicode/norm"
 
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/redirect"
@@ -37,13 +36,8 @@ type vendorAPI interface {
 	encode(model string, r Request, s paramStyle) (path string, body any)
 	authorize(h http.Header, key string)
 	decode(body []byte) (decoded, error)
-}
-
-// decoded is a parsed reply, which may still turn out to be empty or cached.
-type decoded struct {
-	Reply
-	// hasUsage says that the reply counted its tokens, and truncated that the token limit ended it.
-	hasUsage, truncated bool
+	// eventDecoder returns a function that reads the events of one stream, in order.
+	eventDecoder() func(event []byte) (decoded, error)
 }
 
 // paramStyle holds the ways in which models of one API want their parameters written. None of them
@@ -53,6 +47,8 @@ type paramStyle struct {
 	swapMaxTokens bool
 	// noTemperature leaves out a temperature that equals the default.
 	noTemperature bool
+	// stream asks for a stream, and noStreamOptions does not ask for its count of tokens.
+	stream, noStreamOptions bool
 }
 
 // remote is a Client over HTTP.
@@ -62,7 +58,7 @@ type remote struct {
 	http      *http.Client
 	cache     cacheDetector
 
-	swapMaxTokens, noTemperature atomic.Bool
+	swapMaxTokens, noTemperature, stream, noStreamOptions atomic.Bool
 }
 
 func newRemote(e endpoint.Resolved, timeout time.Duration) *remote {
@@ -81,7 +77,7 @@ func newRemote(e endpoint.Resolved, timeout time.Duration) *remote {
 func apiFor(e endpoint.Resolved) vendorAPI {
 	switch e.Transport {
 	case endpoint.Responses:
-		return responses{}
+		return responses{azure: isAzure(e.URL)}
 	case endpoint.Anthropic:
 		return anthropic{}
 	case endpoint.Gemini:
@@ -91,6 +87,7 @@ func apiFor(e endpoint.Resolved) vendorAPI {
 	}
 	return chat{
 		openRouter:          e.Transport == endpoint.OpenRouter,
+		azure:               isAzure(e.URL),
 		maxCompletionTokens: strings.HasPrefix(e.URL, "https://api.openai.com/"),
 		provider:            e.Options["provider"],
 	}
@@ -123,18 +120,24 @@ func (c *remote) redact(text string, limit int) string {
 
 // attempt sends a request once, and checks that the reply is a fresh answer.
 func (c *remote) attempt(ctx context.Context, r Request) (Reply, *Failure) {
-	used := paramStyle{c.swapMaxTokens.Load(), c.noTemperature.Load()}
+	used := paramStyle{c.swapMaxTokens.Load(), c.noTemperature.Load(), c.stream.Load(), c.noStreamOptions.Load()}
 	got, failed := c.post(ctx, r, used)
 	if failed != nil {
 		return Reply{}, failed
 	}
-	d, err := c.vendorAPI.decode(got.body)
-	d.Input, d.Output = min(max(d.Input, 0), maxTokenCount), min(max(d.Output, 0), maxTokenCount)
+	d, err := got.decode(c.vendorAPI)
 	if failed := responseFailure(got); failed != nil {
 		return d.Reply, c.adaptParams(failed, r, used)
 	}
-	if err != nil {
-		return Reply{}, &Failure{Cause: CauseMalformed, Detail: err.Error() + ": " + string(got.body)}
+	switch {
+	case errors.Is(err, errCutOff):
+		return d.Reply, &Failure{Cause: CauseNetwork, Detail: err.Error()}
+	case err != nil:
+		// Some gateways state an error in a form of their own, inside a 200.
+		cause := causeOf(got.status, apiError{Message: string(got.body)})
+		return Reply{}, &Failure{Cause: cause, Detail: err.Error() + ": " + string(got.body)}
+	case d.refusal != "":
+		return d.Reply, &Failure{Cause: CauseDeclined, Detail: d.refusal}
 	}
 	if d.Text = stripReasoning(d.Text); d.Text == "" {
 		detail := "the reply holds no text"
@@ -156,6 +159,15 @@ type httpResponse struct {
 	status int
 	header http.Header
 	body   []byte
+	// stream is the body's events, if it has any.
+	stream *stream
+}
+
+func (r httpResponse) decode(api vendorAPI) (decoded, error) {
+	if r.stream != nil {
+		return r.stream.decode(api)
+	}
+	return api.decode(r.body)
 }
 
 func (c *remote) post(ctx context.Context, r Request, s paramStyle) (httpResponse, *Failure) {
@@ -177,7 +189,7 @@ func (c *remote) post(ctx context.Context, r Request, s paramStyle) (httpRespons
 			Cause: CauseMalformed, Detail: fmt.Sprintf("it is longer than %d bytes", MaxReplyBytes),
 		}
 	}
-	return httpResponse{response.StatusCode, response.Header, body}, nil
+	return httpResponse{response.StatusCode, response.Header, body, parseStream(body)}, nil
 }
 
 func (c *remote) request(ctx context.Context, r Request, s paramStyle) (*http.Request, error) {
@@ -191,6 +203,9 @@ func (c *remote) request(ctx context.Context, r Request, s paramStyle) (*http.Re
 		return nil, err
 	}
 	address.Path = joinPath(address.Path, path, c.endpoint.Transport)
+	if s.stream && c.endpoint.Transport == endpoint.Gemini {
+		address.RawQuery = strings.TrimPrefix(address.RawQuery+"&alt=sse", "&")
+	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(payload))
 	if err != nil {
 		return nil, err
@@ -209,15 +224,17 @@ func (c *remote) request(ctx context.Context, r Request, s paramStyle) (*http.Re
 // joinPath appends a route to a base URL's path, which may be empty, the versioned root, or the whole
 // route.
 func joinPath(base, route string, t endpoint.Transport) string {
-	base = strings.TrimSuffix(strings.TrimRight(base, "/"), route)
+	base = strings.TrimRight(base, "/")
+	if t == endpoint.Gemini {
+		return geminiBase(base) + route
+	}
+	base = strings.TrimSuffix(base, route)
 	switch {
 	case t == endpoint.Ollama:
 		base = strings.TrimSuffix(strings.TrimSuffix(base, "/v1"), "/api")
 	case t == endpoint.Anthropic && !strings.HasSuffix(base, "/v1"):
 		// Anthropic's own clients take a base with no version, so gateways publish that.
 		base += "/v1"
-	case base == "" && t == endpoint.Gemini:
-		base = "/v1beta"
 	case base == "":
 		base = "/v1"
 	}
@@ -236,6 +253,9 @@ func networkFailure(err error, timeout time.Duration) *Failure {
 	return &Failure{Cause: CauseNetwork, Detail: err.Error()}
 }
 
+// mentionsStream matches "stream" and "non-streaming", also in Chinese, but not "upstream".
+var mentionsStream = regexp.MustCompile(`(^|[^a-z]|non)stream|流式`)
+
 // adaptParams changes the client's paramStyle if f rejects a parameter that can be written another
 // way, and then makes f retryable. A setting that changes the answers is never dropped.
 func (c *remote) adaptParams(f *Failure, r Request, used paramStyle) *Failure {
@@ -249,6 +269,10 @@ func (c *remote) adaptParams(f *Failure, r Request, used paramStyle) *Failure {
 		c.swapMaxTokens.Store(true)
 	case !used.noTemperature && r.Temperature == DefaultTemperature && strings.Contains(said, "temperature"):
 		c.noTemperature.Store(true)
+	case isChat && used.stream && !used.noStreamOptions && strings.Contains(said, "stream_options"):
+		c.noStreamOptions.Store(true)
+	case !used.stream && mentionsStream.MatchString(said):
+		c.stream.Store(true)
 	default:
 		return f
 	}
@@ -268,17 +292,4 @@ func setBearer(h http.Header, key string) {
 	if key != "" {
 		h.Set("Authorization", "Bearer "+key)
 	}
-}
-
-// stripReasoning drops the reasoning that some models write into their text, and normalizes the rest
-// to NFC. Either tag may be missing: the opening one may be in the chat template, and the token limit
-// may cut off the closing one.
-func stripReasoning(text string) string {
-	for _, tag := range []string{"think", "thinking"} {
-		if end := strings.LastIndex(text, "</"+tag+">"); end >= 0 {
-			text = text[end+len(tag)+len("</>"):]
-		}
-		text, _, _ = strings.Cut(text, "<"+tag+">")
-	}
-	return norm.NFC.String(strings.TrimSpace(text))
 }

@@ -60,28 +60,28 @@ func TestEachAPI(t *testing.T) {
 		want                                      Reply
 	}{{
 		"openai:m@URL", "/v1/chat/completions", "Authorization",
-		`{"model":"m",` + turns + `,"temperature":1,"max_tokens":10,"reasoning_effort":"none"}`,
+		`{"model":"m",` + turns + `,"stream":false,"temperature":1,"max_tokens":10,"reasoning_effort":"none"}`,
 		`{"id":"1","model":"m-1","error":null,"choices":[{"message":{"content":[{"type":"thinking","text":"no"},` +
 			`{"type":"text","text":"4"},{"type":"text","text":"2"}]}}],"usage":{"prompt_tokens":5,` +
 			`"completion_tokens":1,"total_tokens":9}}`,
 		Reply{Text: "42", Model: "m-1", ID: "1", Usage: Usage{5, 4}},
 	}, {
 		"openrouter:m@URL/api/v1/,provider=Azure", "/api/v1/chat/completions", "Authorization",
-		`{"model":"m",` + turns + `,"temperature":1,"max_tokens":10,"reasoning":{"effort":"none"},` +
+		`{"model":"m",` + turns + `,"stream":false,"temperature":1,"max_tokens":10,"reasoning":{"effort":"none"},` +
 			`"provider":{"order":["Azure"],"allow_fallbacks":false}}`,
 		`{"provider":"Azure","choices":[{"message":{"content":"<think>7?</think>\n42"}}]}`,
 		Reply{Text: "42", Provider: "Azure"},
 	}, {
 		"responses:m@URL/v1/responses", "/v1/responses", "Authorization",
-		`{"model":"m","input":"Pick.","instructions":"Be brief.","temperature":1,"max_output_tokens":16,` +
-			`"reasoning":{"effort":"none"},"store":false}`,
+		`{"model":"m","input":"Pick.","instructions":"Be brief.","stream":false,"temperature":1,` +
+			`"max_output_tokens":16,"reasoning":{"effort":"none"},"store":false}`,
 		`{"output":[{"type":"reasoning","content":[{"type":"reasoning_text","text":"7?"}]},{"type":"message",` +
 			`"content":[{"type":"output_text","text":"42"}]}],"usage":{"input_tokens":5,"output_tokens":9}}`,
 		Reply{Text: "42", Usage: Usage{5, 9}},
 	}, {
 		"anthropic:m@URL", "/v1/messages", "X-Api-Key",
-		`{"model":"m","system":"Be brief.","messages":[{"role":"user","content":"Pick."}],"temperature":1,` +
-			`"max_tokens":10,"thinking":{"type":"disabled"}}`,
+		`{"model":"m","system":"Be brief.","messages":[{"role":"user","content":"Pick."}],"stream":false,` +
+			`"temperature":1,"max_tokens":10,"thinking":{"type":"disabled"}}`,
 		`{"type":"message","content":[{"type":"thinking","thinking":"7?"},{"type":"text","text":"42"}],` +
 			`"usage":{"input_tokens":5,"output_tokens":2}}`,
 		Reply{Text: "42", Usage: Usage{5, 2}},
@@ -282,6 +282,7 @@ func TestGeminiAsksForAWaitInItsBody(t *testing.T) {
 func TestAnthropicIsSentOnlyTheEffortAskedFor(t *testing.T) {
 	for effort, want := range map[string]string{
 		"": `"max_tokens":10}`, "low": `"max_tokens":10,"output_config":{"effort":"low"}}`,
+		"minimal": `"output_config":{"effort":"low"}}`,
 	} {
 		r := question
 		r.Reasoning = effort
@@ -295,10 +296,12 @@ func TestAnthropicIsSentOnlyTheEffortAskedFor(t *testing.T) {
 func FuzzReply(f *testing.F) {
 	f.Add(chatSaying(`[{"type":"text","text":"<think>a</think>b"}]`))
 	f.Add(`{"error":{"code":"429"},"candidates":[{}],"output":[{"type":"message"}],"content":null,"message":{}}`)
+	f.Add(events(chatDelta("4"), chatStop, "[DONE]"))
 	f.Fuzz(func(t *testing.T, body string) {
-		_ = responseFailure(httpResponse{status: 200, body: []byte(body)})
+		response := httpResponse{status: 200, body: []byte(body), stream: parseStream([]byte(body))}
+		_ = responseFailure(response)
 		for _, d := range []vendorAPI{chat{}, responses{}, anthropic{}, gemini{}, ollama{}} {
-			if got, _ := d.decode([]byte(body)); strings.Contains(stripReasoning(got.Text), "<think>") {
+			if got, _ := response.decode(d); strings.Contains(stripReasoning(got.Text), "<think>") {
 				t.Errorf("thinking is left in %q", got.Text)
 			}
 		}

@@ -1,0 +1,59 @@
+package llm
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// decoded is a parsed reply, which may still turn out to be empty or cached, or one event of a streamed reply.
+type decoded struct {
+	Reply
+	// delta is the text that an event adds to the answer.
+	delta string
+	// refusal is the evidence that the model, or a filter before it, declined to answer.
+	refusal string
+	// hasUsage says that the reply counted its tokens, finished that the model stopped, and truncated that the token
+	// limit stopped it.
+	hasUsage, finished, truncated bool
+}
+
+// setStopReason records why the model stopped, in any API's words. An empty reason says that it has not.
+func (d *decoded) setStopReason(reason string) {
+	d.finished = d.finished || reason != ""
+	switch strings.ToLower(reason) {
+	case "length", "max_tokens", "max_output_tokens":
+		d.truncated = true
+	case "refusal", "content_filter", "sensitive", "guardrail_intervened", "safety", "recitation", "blocklist",
+		"prohibited_content", "spii":
+		d.refusal = strings.TrimSpace(d.refusal + " the stop reason is " + reason)
+	}
+}
+
+// setUsage records the tokens of the prompt, and the sum of the others.
+func (d *decoded) setUsage(input tokenCount, outputs ...tokenCount) {
+	d.hasUsage = input.present || slices.ContainsFunc(outputs, func(c tokenCount) bool { return c.present })
+	d.Usage = Usage{Input: input.n}
+	for _, output := range outputs {
+		d.Output = min(d.Output+output.n, maxTokenCount)
+	}
+}
+
+// tokenCount is a number of tokens that a reply claims. One that is null, empty or negative is not present.
+type tokenCount struct {
+	n       int
+	present bool
+}
+
+func (c *tokenCount) UnmarshalJSON(data []byte) error {
+	if n, err := strconv.ParseFloat(strings.Trim(string(data), `"`), 64); err == nil && n >= 0 {
+		*c = tokenCount{int(min(n, maxTokenCount)), true}
+	}
+	return nil
+}
+
+// tokenCounts is the usage object of the Responses API and of Anthropic's.
+type tokenCounts struct {
+	Input  tokenCount `json:"input_tokens"`
+	Output tokenCount `json:"output_tokens"`
+}
