@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,25 +31,43 @@ func (g *guard) callTool(ctx context.Context, r request) mcp.Reply {
 	}
 	findings := make([]Finding, len(g.upstreams))
 	for u := range g.inOrder {
-		l, finding := u.verifiedConnection(ctx, tool)
-		if l == nil {
-			findings[slices.Index(g.upstreams, u)] = finding
-			continue
+		reply, refusal := u.callTool(ctx, tool, r)
+		if refusal == nil {
+			return reply
 		}
-		g.prefer(u)
-		reply, err := g.relay(ctx, l, r)
-		if err != nil {
-			// It is not tried elsewhere, since it may have had its effect.
-			if ctx.Err() == nil {
-				u.logf("%s: %v", tool, err)
-			}
-			return toolError(fmt.Sprintf("The call of %s was sent, but the server did not answer: %s.", tool,
-				failureText(err)))
-		}
-		u.Forwarded(tool, r.Params)
-		return reply
+		findings[slices.Index(g.upstreams, u)] = *refusal
 	}
 	return toolError(g.refusal(tool, findings))
+}
+
+// callTool forwards a call if its tool is verified, and otherwise returns the reason why the call was
+// not run. A call that cannot have run is tried once more, after a new check.
+func (u *upstream) callTool(ctx context.Context, tool string, r request) (mcp.Reply, *Finding) {
+	for range maxSends {
+		l, finding := u.verifiedConnection(ctx, tool)
+		if l == nil && finding.Verdict == core.Abstained && u.sessionEnded() {
+			continue // it was the check that found the session gone
+		}
+		if l == nil {
+			return mcp.Reply{}, &finding
+		}
+		u.guard.prefer(u)
+		reply, err := u.guard.relay(ctx, l, r)
+		if err == nil {
+			u.Forwarded(tool, r.Params)
+			return reply, nil
+		}
+		if ctx.Err() == nil {
+			u.logf("%s: %v", tool, err)
+		}
+		if ctx.Err() != nil || !errors.Is(err, mcp.ErrNotRun) {
+			// It is not tried again or elsewhere, since it may have had its effect.
+			return toolError(fmt.Sprintf("The call of %s was sent, but the server did not answer: %s.", tool,
+				failureText(err))), nil
+		}
+		l.cardVersion.Add(1) // what answers next may be another process
+	}
+	return mcp.Reply{}, &Finding{Verdict: core.Abstained, Reason: unreachable}
 }
 
 // verifiedConnection returns the connection on which a call of tool may go, or else nil and
@@ -178,15 +197,19 @@ func toolError(text string) mcp.Reply {
 // instruction to it whether or not the tool is ever called.
 func (g *guard) listTools(ctx context.Context) mcp.Reply {
 	server, listed := g.Servers[0], []mcp.Tool(nil)
-	if l, err := g.current(); err == nil {
+	_ = g.onCurrent(func(l *connection) (err error) { // with no list, the admitted cards are shown
 		server = l.upstream.Server
 		if listed, err = l.ListTools(ctx); err != nil {
 			l.upstream.logf("%v", err)
-		} else {
-			listed = append([]mcp.Tool{}, listed...)
-			l.trackCards(listed)
+			return err
 		}
-	}
+		for _, why := range l.LeftOut() {
+			l.upstream.logf("%s", why)
+		}
+		listed = append([]mcp.Tool{}, listed...)
+		l.trackCards(listed)
+		return nil
+	})
 	cards := server.AdmittedCards(listed)
 	if listed != nil && len(g.Servers) > 1 { // another may have what this one lacks
 		for _, card := range server.AdmittedCards(nil) {

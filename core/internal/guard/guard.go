@@ -229,15 +229,14 @@ func (g *guard) answer(ctx context.Context, r request) mcp.Reply {
 	case "subscriptions/listen":
 		return g.listen(ctx, r)
 	}
-	connection, err := g.current()
-	if err != nil {
-		return mcp.ErrorReply(mcp.CodeInternal, unreachable)
-	}
-	reply, err := g.relayOther(ctx, connection, r)
-	if err != nil {
-		connection.upstream.logf("%s: %v", r.Method, err)
-		return noAnswer(err)
-	}
+	reply := mcp.ErrorReply(mcp.CodeInternal, unreachable)
+	_ = g.onCurrent(func(l *connection) (err error) { // reply tells of any error
+		if reply, err = g.relayOther(ctx, l, r); err != nil {
+			l.upstream.logf("%s: %v", r.Method, err)
+			reply = noAnswer(err)
+		}
+		return err
+	})
 	return reply
 }
 

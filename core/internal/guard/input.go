@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -50,8 +51,11 @@ func (g *guard) relayToStateless(ctx context.Context, l *connection, r request) 
 	if level := g.interests.current().level; level != "" {
 		r.Params = withMeta(r.Params, mcp.MetaLogLevel, mcp.Quote(level))
 	}
-	for range maxRounds {
+	for round := range maxRounds {
 		reply, err := l.forward(ctx, r)
+		if round > 0 && errors.Is(err, mcp.ErrNotRun) {
+			return reply, failure.New(failure.Closed, err.Error()) // its earlier rounds did run
+		}
 		if err != nil || !mcp.NeedsInput(reply.Result) {
 			return reply, err
 		}

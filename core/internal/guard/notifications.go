@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
+	"time"
 
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/mcp"
 )
 
@@ -126,7 +129,44 @@ func (l *connection) resubscribe(lifetime context.Context, uris []string) {
 	}
 	ctx, stop := context.WithCancel(lifetime)
 	l.sent.stopListening = stop
-	go func() { _, _ = l.Forward(ctx, "subscriptions/listen", mcp.With(nil, "notifications", filter), nil) }()
+	go l.keepListening(ctx, mcp.With(nil, "notifications", filter))
+}
+
+// relistenBackoff spaces the attempts to reopen a subscriptions/listen that keeps ending.
+var relistenBackoff = failure.Backoff{
+	First: 250 * time.Millisecond, Max: time.Minute, MaxRequested: time.Hour, Applies: func(error) bool { return true },
+}
+
+// keepListening opens subscriptions/listen, and opens it again whenever it ends. It stops when ctx or
+// the connection ends, or when the server rejects the request for any fault but one of its own.
+func (l *connection) keepListening(ctx context.Context, params json.RawMessage) {
+	for failures := 1; ; failures++ {
+		opened := time.Now()
+		reply, err := l.Forward(ctx, "subscriptions/listen", params, nil)
+		rejected := reply.Error != nil && string(mcp.Member(reply.Error, "code")) != strconv.Itoa(mcp.CodeInternal)
+		if rejected || l.Err() != nil || ctx.Err() != nil {
+			return
+		}
+		l.missedNotifications.Store(true)
+		if time.Since(opened) > relistenBackoff.Max/2 {
+			failures = 1
+		}
+		if failure.Sleep(ctx, relistenBackoff.Delay(err, failures)) != nil {
+			return
+		}
+	}
+}
+
+// catchUpOnCards acts as if the server had announced new cards, unless it still lists those last seen.
+func (l *connection) catchUpOnCards() {
+	before := l.cardVersion.Load()
+	tools, err := l.ListTools(l.upstream.guard.lifetime)
+	if err == nil {
+		l.trackCards(tools)
+	}
+	if err != nil || l.cardVersion.Load() != before {
+		l.handleNotification("notifications/tools/list_changed", nil)
+	}
 }
 
 // relayOther relays a request that is not about tools, and notes any interest
@@ -200,6 +240,9 @@ func (l *connection) handleNotification(method string, params json.RawMessage) {
 	subscribed := listFilters[method] != "" || method == resourceUpdated
 	switch {
 	case method == "notifications/subscriptions/acknowledged":
+		if l.missedNotifications.Swap(false) {
+			go l.catchUpOnCards()
+		}
 	case l.calls.Load() == 0 && (!g.prefers(l.upstream) || l.checking.Load() && method == "notifications/message"):
 		// It comes from a server that is not in use, or from a probe.
 	case subscribed && g.agent.stateless():

@@ -18,6 +18,8 @@ const (
 	// A server that was slow to fail is left alone for this many times as long,
 	// so that it does not hold up every call.
 	redialFactor = 4
+	// maxSends is how often a request is sent to a server that does not run it.
+	maxSends = 2
 )
 
 // upstream is one server and what is known of it, which outlasts any one connection.
@@ -46,6 +48,8 @@ type connection struct {
 	// calls counts the agent's requests in flight.
 	calls    atomic.Int64
 	checking atomic.Bool
+	// missedNotifications is set from the end of a subscriptions/listen until the next is acknowledged.
+	missedNotifications atomic.Bool
 	// inputRequests carries its requests for input to a call of a stateless agent.
 	inputRequests chan inputRequest
 	// findings holds, by tool, the findings that let calls through. It is guarded by upstream.busy.
@@ -100,6 +104,12 @@ func (u *upstream) connect() (*connection, error) {
 	return l, nil
 }
 
+// sessionEnded reports whether the server has ended the session of its latest connection.
+func (u *upstream) sessionEnded() bool {
+	l := u.connection.Load()
+	return l != nil && errors.Is(l.Err(), mcp.ErrSessionEnded)
+}
+
 // disconnect waits for any dial or check, and closes the connection.
 func (u *upstream) disconnect() {
 	u.busy.Lock()
@@ -146,6 +156,19 @@ func (g *guard) current() (l *connection, err error) {
 		}
 	}
 	return l, err
+}
+
+// onCurrent calls send with the current connection, and again with a new one if its request was not run.
+func (g *guard) onCurrent(send func(*connection) error) error {
+	for n := 1; ; n++ {
+		l, err := g.current()
+		if err != nil {
+			return err
+		}
+		if err = send(l); n == maxSends || !errors.Is(err, mcp.ErrNotRun) {
+			return err
+		}
+	}
 }
 
 // handleRequest passes a server's request to the agent. What a probe makes the server

@@ -95,6 +95,8 @@ type Client struct {
 	serverRequests map[string]context.CancelFunc
 	// schemas holds the input schemas that copy arguments into HTTP headers.
 	schemas map[string]json.RawMessage
+	// leftOut says why each tool was left out of the last list.
+	leftOut []string
 	// tokens are the last two that Config.Auth gave.
 	tokens [2][]byte
 }
@@ -155,7 +157,7 @@ func (c *Client) callWithin(ctx context.Context, limit time.Duration, method str
 // sending, which over HTTP is at once.
 func (c *Client) Forward(ctx context.Context, method string, params json.RawMessage, queued func()) (Reply, error) {
 	if err := errors.Join(c.Err(), ctx.Err()); err != nil {
-		return Reply{}, err
+		return Reply{}, notRun{err}
 	}
 	answer := make(chan outcome, 1)
 	c.mu.Lock()
@@ -186,6 +188,8 @@ func (c *Client) Forward(ctx context.Context, method string, params json.RawMess
 	case len(answer) > 0:
 		o := <-answer
 		return o.reply, o.err
+	case errors.Is(err, ErrNotRun) && ctx.Err() == nil:
+		return Reply{}, err
 	case c.Err() != nil:
 		return Reply{}, c.Err()
 	case ctx.Err() != nil:

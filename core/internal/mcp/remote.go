@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/http/cookiejar"
 	"net/url"
 	"strings"
 	"time"
@@ -37,7 +38,9 @@ func newRemote(c *Client) (remote, error) {
 		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: maxIdle,
 		IdleConnTimeout: time.Minute,
 	}
-	return remote{c, address, &http.Client{Transport: pool, CheckRedirect: redirect.Policy{}.Check}}, nil
+	// A load balancer may tie the session to one node by a cookie. Cookies last as long as the connection.
+	jar, err := cookiejar.New(nil)
+	return remote{c, address, &http.Client{Transport: pool, Jar: jar, CheckRedirect: redirect.Policy{}.Check}}, err
 }
 
 // do sends a request with the endpoint's credentials. A token that is turned
@@ -124,11 +127,17 @@ func connectionError(err error) error {
 	return fmt.Errorf("%w: %w", failure.Closed, err)
 }
 
+// errorMessage returns the message of the JSON-RPC error in a body, or else the whole body.
+func errorMessage(body []byte) []byte {
+	if message := unquote(Member(body, "error", "message")); len(message) > 0 {
+		return message
+	}
+	return body
+}
+
 // statusError describes a response that is not a success, given its body.
 func statusError(response *http.Response, body []byte) error {
-	if message := Text(Member(body, "error", "message")); message != "" {
-		body = []byte(message)
-	}
+	body = errorMessage(body)
 	err := &StatusError{
 		Code:   response.StatusCode,
 		Detail: excerpt(bytes.Join(bytes.Fields(body[:min(len(body), 2*maxExcerpt)]), []byte(" "))),

@@ -91,6 +91,9 @@ func (s *sse) send(ctx context.Context, m Message) error {
 	}
 	defer response.Body.Close()
 	body, err := s.readBody(response)
+	if response.StatusCode == http.StatusNotFound && m.ID != nil && m.Method != "" && s.client.protocol() != "" {
+		return s.client.endSession(m.ID)
+	}
 	if !succeeded(response) {
 		return statusError(response, body)
 	}

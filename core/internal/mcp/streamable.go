@@ -63,7 +63,7 @@ func (s *streamable) send(ctx context.Context, m Message) error {
 	response, err := s.do(exchange, http.MethodPost, s.url, header, m.Append(nil))
 	if err != nil {
 		drop()
-		return err
+		return markIfUnsent(err)
 	}
 	defer drainAndClose(response, drop)
 	session := response.Header.Get("Mcp-Session-Id")
@@ -76,7 +76,7 @@ func (s *streamable) send(ctx context.Context, m Message) error {
 	if isStream(response) {
 		return s.readAnswerStream(exchange, response.Body, m.ID)
 	}
-	return s.readPlainResponse(response, m)
+	return s.readPlainResponse(exchange, response, m)
 }
 
 // drainAndClose reads a response to its end in the background.
@@ -90,21 +90,20 @@ func drainAndClose(response *http.Response, drop func()) {
 }
 
 // readPlainResponse reads a response that is not a stream.
-func (s *streamable) readPlainResponse(response *http.Response, m Message) error {
+func (s *streamable) readPlainResponse(ctx context.Context, response *http.Response, m Message) error {
 	body, err := s.readBody(response)
 	if err != nil {
 		return err
 	}
 	code := response.StatusCode
-	if code == http.StatusNotFound && s.session.Load() != nil && m.ID != nil {
-		s.client.end(fmt.Errorf("%w: the server has ended the session", failure.Closed))
-		return s.client.Err()
-	}
 	if succeeded(response) {
 		if s.client.receive(body); s.client.isPending(m.ID) {
 			return fmt.Errorf("%w: HTTP %d holds no answer to %s: %s", failure.Malformed, code, m.Method, excerpt(body))
 		}
 		return nil
+	}
+	if s.sessionIsLost(ctx, m, code, body) {
+		return s.client.endSession(m.ID)
 	}
 	// The stateless protocol gives these codes to ordinary JSON-RPC errors.
 	if code == http.StatusBadRequest || code == http.StatusNotFound {

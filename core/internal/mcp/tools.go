@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"touchstone/core/internal/failure"
@@ -43,40 +44,74 @@ func ParseTool(card json.RawMessage) Tool {
 	return tool
 }
 
-// ListTools returns the tools of every page, in the server's order. An entry
-// without a name cannot be called, and is left out.
+// ListTools returns the tools of every page, in the server's order. An entry without a name cannot be
+// called, and is left out, as are those that [Client.LeftOut] names.
 func (c *Client) ListTools(ctx context.Context) ([]Tool, error) {
+	tools, err := c.listPages(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.applyHeaderAnnotations(tools), nil
+}
+
+// listPages follows the cursors to the end of the list. An empty cursor is valid, but many servers end
+// their last page with one. So it is followed, and the list ends if the server rejects it or only
+// repeats itself.
+func (c *Client) listPages(ctx context.Context) ([]Tool, error) {
 	var tools []Tool
-	params, seen, size := json.RawMessage("{}"), map[string]bool{}, 0
-	for len(seen) < MaxPages {
-		page, err := c.toolPage(ctx, params)
+	var cursor json.RawMessage
+	for seen, size := map[string]bool{}, 0; len(seen) < MaxPages; seen[string(cursor)] = true {
+		afterEmpty := string(cursor) == `""`
+		page, err := c.toolPage(ctx, With(nil, "cursor", cursor))
+		if afterEmpty && isRejection(err) {
+			return tools, nil
+		}
 		if err != nil {
 			return nil, err
 		}
 		if size += len(page); size > MaxMessage {
 			return nil, fmt.Errorf("listing tools: %w", ErrTooLarge)
 		}
-		err = jsonscan.Elements(Member(page, "tools"), func(card []byte) {
-			if tool := ParseTool(card); tool.Name != "" && len(tools) <= MaxTools {
-				tools = append(tools, tool)
-			}
-		})
-		cursor := Member(page, "nextCursor")
+		more, err := toolsOfPage(page)
+		if afterEmpty {
+			more = withoutRepeats(more, tools)
+		}
+		tools, cursor = append(tools, more...), Member(page, "nextCursor")
 		switch {
-		case err != nil && string(Member(page, "tools")) != "null":
-			return nil, fmt.Errorf("%w: tools/list holds no list of tools: %s", failure.Malformed, excerpt(page))
+		case err != nil:
+			return nil, err
 		case len(tools) > MaxTools:
 			return nil, fmt.Errorf("the server lists more than the limit of %d tools", MaxTools)
-		case !notNull(cursor):
-			c.rememberHeaderSchemas(tools)
+		case !notNull(cursor), afterEmpty && len(more) == 0 && seen[string(cursor)]:
 			return tools, nil
 		case seen[string(cursor)]:
 			return nil, fmt.Errorf("the server's tool list never ends: it repeats the cursor %s", excerpt(cursor))
 		}
-		seen[string(cursor)] = true
-		params = With(nil, "cursor", cursor)
 	}
 	return nil, fmt.Errorf("the server's tool list is longer than the limit of %d pages", MaxPages)
+}
+
+// toolsOfPage returns the named tools of a page, and at most one more than MaxTools.
+func toolsOfPage(page json.RawMessage) (tools []Tool, err error) {
+	cards := Member(page, "tools")
+	err = jsonscan.Elements(cards, func(card []byte) {
+		if tool := ParseTool(card); tool.Name != "" && len(tools) <= MaxTools {
+			tools = append(tools, tool)
+		}
+	})
+	if err != nil && string(cards) != "null" {
+		return nil, fmt.Errorf("%w: tools/list holds no list of tools: %s", failure.Malformed, excerpt(page))
+	}
+	return tools, nil
+}
+
+// withoutRepeats removes from tools each card that is among listed, byte for byte.
+func withoutRepeats(tools, listed []Tool) []Tool {
+	known := map[string]bool{}
+	for _, tool := range listed {
+		known[string(tool.Raw)] = true
+	}
+	return slices.DeleteFunc(tools, func(tool Tool) bool { return known[string(tool.Raw)] })
 }
 
 // toolPage returns one page of the tool list. A server that offers no tools has an empty one.
