@@ -42,6 +42,7 @@ masks carry over, and earlier versions are kept. On a terminal it asks first.`,
 	return cmd
 }
 
+// approve shows what changed since admission, asks on a terminal unless yes is set, and admits the server again.
 func (c *cli) approve(ctx context.Context, req app.ApproveRequest, yes bool) error {
 	a, err := c.app()
 	if err != nil {

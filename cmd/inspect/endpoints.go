@@ -52,6 +52,7 @@ type serverJSON struct {
 	Changed   bool                `json:"launch_changed"`
 }
 
+// serverDocument returns the JSON form of a configured server, with its secrets hidden.
 func serverDocument(s app.Server) serverJSON {
 	e := s.Endpoint.Shown()
 	return serverJSON{
@@ -69,6 +70,7 @@ func serverDocument(s app.Server) serverJSON {
 	}
 }
 
+// problemTexts returns the errors' messages, with their remedies worded for the command line.
 func problemTexts(problems []error) []string {
 	texts := make([]string, len(problems))
 	for i, problem := range problems {
@@ -77,6 +79,7 @@ func problemTexts(problems []error) []string {
 	return texts
 }
 
+// endpointsJSON prints the configured servers, each with its last session, as one JSON document.
 func (c *cli) endpointsJSON(configured app.Configured) error {
 	type entry struct {
 		serverJSON
@@ -95,6 +98,7 @@ func (c *cli) endpointsJSON(configured app.Configured) error {
 	}{entries, problemTexts(configured.Problems)})
 }
 
+// endpointsText prints one table of servers for each config file, after warning of any problems in the configs.
 func (c *cli) endpointsText(configured app.Configured) error {
 	for _, problem := range configured.Problems {
 		c.warn(problem)

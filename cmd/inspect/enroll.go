@@ -53,6 +53,7 @@ where VENDOR is openai, responses, anthropic, gemini, ollama or openrouter.`,
 	return cmd
 }
 
+// previewEnrolment prints how many calls an enrolment would make and what they could cost, and makes none.
 func (c *cli) previewEnrolment(req app.EnrollRequest) error {
 	a, err := c.app()
 	if err != nil {
@@ -74,6 +75,7 @@ func (c *cli) previewEnrolment(req app.EnrollRequest) error {
 	return err
 }
 
+// listProbes prints the built-in questions for LLMs.
 func (c *cli) listProbes() error {
 	if c.json {
 		return report.WriteJSON(c.stdout, struct {

@@ -23,6 +23,7 @@ func (c *cli) fixtureCommand() *cobra.Command {
 	}
 }
 
+// serveFixture runs the built-in test server that args name, and returns its exit code.
 func serveFixture(args []string) int {
 	switch {
 	case len(args) > 0 && args[0] == "gateway":

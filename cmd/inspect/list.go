@@ -31,6 +31,7 @@ func (c *cli) listCommand() *cobra.Command {
 	return cmd
 }
 
+// listLatest prints the newest version of each stored reference, library and plan, or only of those of one kind.
 func (c *cli) listLatest(a *app.App, kind core.ArtifactKind) error {
 	all, err := a.Latest()
 	all = slices.DeleteFunc(all, func(v core.Artifact) bool { return kind != "" && v.Kind != kind })
@@ -47,6 +48,7 @@ func (c *cli) listLatest(a *app.App, kind core.ArtifactKind) error {
 	return c.artifactTable(all)
 }
 
+// listHistory prints the stored versions of a name, and then its sessions.
 func (c *cli) listHistory(a *app.App, kind core.ArtifactKind, name string) error {
 	h, err := a.History(kind, name)
 	if err != nil {
@@ -65,6 +67,7 @@ func (c *cli) listHistory(a *app.App, kind core.ArtifactKind, name string) error
 	return c.sessionTable(h.Sessions)
 }
 
+// artifactTable prints stored versions of references, libraries and plans as a table.
 func (c *cli) artifactTable(versions []core.Artifact) error {
 	t := newTable(c.stdout, "KIND", "NAME", "VERSION", "CREATED", "HOLDS", "NOTE", "FROM")
 	for _, v := range versions {

@@ -63,6 +63,7 @@ is registered, if the server allows that. $BROWSER names the browser to open.`,
 	return cmd
 }
 
+// printLogin prints the result of a login or logout. file is where the tokens are kept, or empty after a logout.
 func (c *cli) printLogin(file, text string) error {
 	if c.json {
 		return report.WriteJSON(c.stdout, struct {

@@ -19,6 +19,7 @@ func main() {
 	os.Exit(run(os.Args[1:]))
 }
 
+// run executes the command line and returns the exit code.
 func run(args []string) int {
 	// The first interrupt lets the run stop its children and commit its log.
 	// The second is left to the default handler, and kills.

@@ -64,6 +64,7 @@ Adding or removing a mask stores a new version of the reference, and calls nothi
 	return cmd
 }
 
+// editMasks adds or removes the mask that the flags describe. It does nothing if they ask for neither.
 func (c *cli) editMasks(a *app.App, name string, add app.MaskRequest, remove string) (err error) {
 	var mask core.Mask
 	verb := "Added"

@@ -27,6 +27,7 @@ func modelLimitFlags(cmd *cobra.Command, l *app.ModelLimits, headers *[]string) 
 	f.StringArrayVar(headers, "header", nil, "send `'Name: ${VAR}'` with each call")
 }
 
+// priceFlag adds --price IN,OUT to cmd.
 func priceFlag(cmd *cobra.Command, p *app.Price) {
 	cmd.Flags().Func("price", "what a million tokens cost, as `IN,OUT`", func(s string) error {
 		in, out, _ := strings.Cut(s, ",")

@@ -31,6 +31,7 @@ func (c *cli) progressBar() *progressBar {
 	return &progressBar{}
 }
 
+// show redraws the progress bar, at most once in each barInterval, and only on a terminal.
 func (p *progressBar) show(s core.Snapshot) {
 	if p.terminal == nil || time.Since(p.drawn) < barInterval {
 		return
@@ -49,6 +50,7 @@ func (p *progressBar) clear() {
 	}
 }
 
+// progressLine formats a run's progress as one line: a bar, a percentage, the calls made and the current activity.
 func progressLine(s core.Snapshot) string {
 	done, doing := 0.0, remedy.Reword(s.Reason)
 	if s.Planned > 0 {

@@ -105,6 +105,7 @@ func sessionOf(o app.Outcome) string {
 	return o.Snapshot.Session.ID
 }
 
+// scanJSON prints the result of a scan as one JSON document.
 func (c *cli) scanJSON(scan app.Scan) error {
 	type entry struct {
 		serverJSON
@@ -125,6 +126,7 @@ func (c *cli) scanJSON(scan app.Scan) error {
 	}{scan.Verdict, scan.Reason, entries, problemTexts(scan.Problems)})
 }
 
+// scanText prints a table of the scanned servers, and then the overall verdict.
 func (c *cli) scanText(scan app.Scan) error {
 	for _, problem := range scan.Problems {
 		c.warn(problem)

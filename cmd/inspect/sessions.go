@@ -176,6 +176,7 @@ func (c *cli) printSessions(sessions []core.Session, none string) error {
 	return c.sessionTable(sessions)
 }
 
+// sessionTable prints sessions as a table.
 func (c *cli) sessionTable(sessions []core.Session) error {
 	t := newTable(c.stdout,
 		"SESSION", "NAME", "KIND", "STARTED", "SUBJECT", "VERDICT", "EXERCISED", "CALLS", "ENDPOINTS")

@@ -26,6 +26,7 @@ func newTable(w io.Writer, heads ...any) table {
 	return t
 }
 
+// row writes one row of the table. Times are shown in the local zone, and an empty cell as "-".
 func (t table) row(cells ...any) {
 	texts := make([]string, len(cells))
 	for i, cell := range cells {

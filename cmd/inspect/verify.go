@@ -98,6 +98,7 @@ func judgingFlags(cmd *cobra.Command, req *app.VerifyRequest) {
 	scoringFlags(cmd, &req.Scoring)
 }
 
+// scoringFlags adds the flags that set how a verification decides: its error rates, rule and way of comparing.
 func scoringFlags(cmd *cobra.Command, s *core.Scoring) {
 	shareFlag(cmd, &s.Resolution, "resolution",
 		"rule out that more than this `SHARE` of a tool's probes differ (default 0.05, or the whole bank in a sandbox)")

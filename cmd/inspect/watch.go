@@ -104,6 +104,7 @@ func (c *cli) watch(ctx context.Context, a *app.App, req app.WatchRequest, every
 	return c.printRound(last)
 }
 
+// printRound prints one round of a watch under --json, and nothing otherwise.
 func (c *cli) printRound(round app.Round) error {
 	if !c.json {
 		return nil
@@ -122,6 +123,7 @@ func verdictChange(check app.Check) string {
 	return fmt.Sprintf("%s (was %s)", check.Verdict, check.Previous)
 }
 
+// watchHistory prints the earlier checks of the named watch targets.
 func (c *cli) watchHistory(a *app.App, names []string) error {
 	checks, err := a.WatchHistory(names...)
 	switch {

@@ -119,6 +119,7 @@ func admitSession(setup admit.Setup) core.Session {
 	return core.Session{Kind: core.KindAdmit, Subject: setup.Name, Endpoints: []string{setup.Endpoint.String()}}
 }
 
+// check returns an error if a setting is out of range or conflicts with another.
 func (r AdmitRequest) check() error {
 	switch {
 	case strings.TrimSpace(r.Name) == "" || len(r.Name) > maxNameLength || core.Visible(r.Name) != r.Name:

@@ -21,6 +21,7 @@ type admitEngine struct {
 	result func() (*reference.Reference, error)
 }
 
+// openAdmission rebuilds an admission from its stored settings and log, so that it can be shown or continued.
 func (a *App) openAdmission(s core.Session, stored []byte, log []core.Observation) (*Live, error) {
 	e := &admitEngine{app: a, session: s}
 	if err := json.Unmarshal(stored, &e.settings); err != nil {
@@ -51,6 +52,7 @@ func (e *admitEngine) SaveResult([]core.Observation) error {
 
 func (e *admitEngine) newFold() core.Fold { return admit.NewFold(e.settings.Setup) }
 
+// next starts the verification that is to follow this admission. It returns nil if none was asked for.
 func (e *admitEngine) next() (*Live, error) {
 	if e.settings.Then == nil {
 		return nil, nil

@@ -40,6 +40,7 @@ type Limits struct {
 	Budget int     `json:"budget,omitempty"`
 }
 
+// check returns an error if a limit is negative or not a finite number.
 func (l Limits) check() error {
 	switch {
 	case l.Timeout < 0:

@@ -74,6 +74,7 @@ func (a *App) QuoteEnrolment(req EnrollRequest) (Quote, error) {
 	return Quote{calls, most}, nil
 }
 
+// startEnrolment stores the library that the new answers will be added to, and starts the enrolment's session.
 func (a *App) startEnrolment(req EnrollRequest, models []model, setup modelSetup, base *iris.Library) (*Live, error) {
 	body, err := base.Encode()
 	if err != nil {
@@ -122,6 +123,7 @@ func (a *App) planEnrolment(req EnrollRequest, models []model) (setup modelSetup
 	return setup, base, e.UseStored(base, stored, req.Extend)
 }
 
+// checkSources returns an error if the library has no name, or there is neither an endpoint nor a recording to enroll.
 func (req EnrollRequest) checkSources(models []model) error {
 	switch {
 	case strings.TrimSpace(req.Library) == "":
@@ -164,6 +166,8 @@ func (req EnrollRequest) addQuestions(e *iris.Enrolment, known, base *iris.Libra
 	return nil
 }
 
+// addRecording merges the answers in a recorded file into base. It fails if base already has that label's answers to
+// one of the probes.
 func addRecording(base *iris.Library, e *iris.Enrolment, m model, q Questions) error {
 	records, err := llm.Replayed(m.Endpoint.File, m.Endpoint.Model)
 	if err != nil {

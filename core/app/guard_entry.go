@@ -51,6 +51,7 @@ func (a *App) GuardEntry(req GuardRequest) (GuardEntry, error) {
 	return entry, nil
 }
 
+// addVariables adds a NAME=${NAME} entry to Env for each environment variable that the stored endpoint needs.
 func (g GuardEntry) addVariables(stored endpoint.Endpoint) {
 	names := slices.Clone(stored.PassEnv)
 	text, _ := json.Marshal(stored) // it holds only strings

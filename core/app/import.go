@@ -81,6 +81,7 @@ func readBundle(path string) (bundle.Bundle, error) {
 	return b, nil
 }
 
+// checkBody returns an error unless body decodes as an artifact of the given kind.
 func checkBody(kind core.ArtifactKind, body []byte) (err error) {
 	switch kind {
 	case core.ArtifactReference:
@@ -95,6 +96,7 @@ func checkBody(kind core.ArtifactKind, body []byte) (err error) {
 	return err
 }
 
+// importSession checks an exported session and stores it, marked as imported. One that is already stored is left alone.
 func (a *App) importSession(path string, b bundle.Bundle) (Imported, error) {
 	s := *b.Session
 	s.Imported = true
@@ -131,6 +133,7 @@ type bundleStore struct {
 	bundle bundle.Bundle
 }
 
+// Body returns the body with the given digest from the exported file.
 func (s bundleStore) Body(digest string) ([]byte, error) {
 	for i, used := range s.bundle.Session.Uses {
 		if used == digest {

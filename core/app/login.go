@@ -57,6 +57,7 @@ func Logout(spelling, config string) (bool, error) {
 	return had, oauth.Forget(server.URL)
 }
 
+// findRemote is findServer, but fails unless the server has a URL.
 func findRemote(spelling, config string) (endpoint.Endpoint, error) {
 	e, err := findServer(spelling, config)
 	if err == nil && e.URL == "" {

@@ -42,6 +42,7 @@ type MaskRequest struct {
 	Why string
 }
 
+// mask converts the request to a validated mask. Unless the kind is given, a pattern implies a span and a width a band.
 func (r MaskRequest) mask() (canon.Mask, error) {
 	m := canon.Mask{
 		Kind: canon.Field, Path: r.Path, Pattern: r.Pattern, Why: cmp.Or(r.Why, "added by hand"), Manual: true,

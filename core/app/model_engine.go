@@ -25,6 +25,7 @@ type modelEngine struct {
 	enroller *iris.Enroller
 }
 
+// openModels rebuilds a run that queries LLMs from its stored settings and log, so that it can be shown or continued.
 func (a *App) openModels(s core.Session, stored []byte, log []core.Observation) (*Live, error) {
 	e := &modelEngine{app: a, session: s}
 	if err := json.Unmarshal(stored, &e.setup); err != nil {

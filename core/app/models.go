@@ -48,6 +48,7 @@ func (l ModelLimits) allowance() iris.Allowance {
 	return iris.Allowance{Calls: l.Budget, MaxCost: l.MaxCost, Price: iris.Price(l.Price)}
 }
 
+// check returns an error if a limit is out of range.
 func (l ModelLimits) check() error {
 	if l.Concurrency < 0 || l.Concurrency > maxConcurrency {
 		return core.WithRemedy(fmt.Errorf("the concurrency %d is not from 1 to %d", l.Concurrency, maxConcurrency),

@@ -65,6 +65,7 @@ func (a *App) Plan(req PlanRequest) (core.Plan, error) {
 	return p.Plan, err
 }
 
+// storePlan stores a plan under its id, unless an identical one is already there.
 func (a *App) storePlan(p *iris.Plan) (core.Artifact, error) {
 	body, err := p.Encode()
 	if err != nil {
@@ -92,6 +93,7 @@ func (a *App) storedPlan(id string) (core.Plan, error) {
 	return p.Plan, nil
 }
 
+// findPlan returns the stored plan with this id, or the only one whose id starts with it.
 func (a *App) findPlan(id string) (core.Artifact, error) {
 	meta, err := a.store.Artifact(core.ArtifactPlan, id)
 	if !errors.Is(err, core.ErrNotFound) {
@@ -108,6 +110,7 @@ func (a *App) findPlan(id string) (core.Artifact, error) {
 	return all[len(all)-1], nil
 }
 
+// planBody loads and decodes the plan that is stored under a digest.
 func (a *App) planBody(digest string) (*iris.Plan, error) {
 	body, err := a.store.Body(digest)
 	if err != nil {

@@ -117,6 +117,7 @@ func plotName(s core.Snapshot, req PlotRequest) string {
 	return strings.Join(words, "-")
 }
 
+// plotError adds the path and a remedy to an error from writing a plot. It returns nil for nil.
 func plotError(path string, err error) error {
 	if err == nil {
 		return nil

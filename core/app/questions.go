@@ -52,6 +52,7 @@ func ModelProbes() []ModelProbe {
 	return all
 }
 
+// check returns an error if the repeats, the temperature or the token limit is out of range.
 func (q Questions) check() error {
 	switch {
 	case q.Repeats != 0 && (q.Repeats < iris.MinEnrolled || q.Repeats > iris.MaxQueries):
@@ -101,6 +102,7 @@ func (q Questions) resolve(known []iris.Question) ([]iris.Question, error) {
 	return chosen, nil
 }
 
+// findQuestion returns the known question with this id, or else the built-in probe of that name.
 func findQuestion(id string, known []iris.Question) (iris.Question, error) {
 	builtIn, err := feature.Lookup(id)
 	for _, want := range []string{id, builtIn.ID} {
@@ -111,6 +113,7 @@ func findQuestion(id string, known []iris.Question) (iris.Question, error) {
 	return asQuestions([]feature.Probe{builtIn})[0], err
 }
 
+// asQuestions pairs each probe with the default temperature.
 func asQuestions(probes []feature.Probe) []iris.Question {
 	questions := make([]iris.Question, len(probes))
 	for i, p := range probes {
@@ -119,6 +122,7 @@ func asQuestions(probes []feature.Probe) []iris.Question {
 	return questions
 }
 
+// readOwnProbes reads the user's file of LLM probes. An empty path gives none.
 func readOwnProbes(path string) ([]feature.Probe, error) {
 	if path == "" {
 		return nil, nil

@@ -132,6 +132,7 @@ func (e *RosterEntry) takeVerdict(candidates []core.Candidate) {
 	e.Verdict, e.Last.Reason = candidates[i].Verdict, candidates[i].Reason
 }
 
+// candidates returns the endpoints that a stored verification checked, with their results.
 func (a *App) candidates(session string) ([]core.Candidate, error) {
 	live, err := a.Open(session)
 	if err != nil {
@@ -157,6 +158,8 @@ func (a *App) Remember(spelling string) (string, error) {
 // Forget removes an endpoint that Remember added. Its sessions stay.
 func (a *App) Forget(spelling string) error { return a.editTyped(spelling) }
 
+// editTyped updates the stored list of endpoints that the user typed in: it drops the one spelled remove, and appends
+// add.
 func (a *App) editTyped(remove string, add ...endpoint.Endpoint) error {
 	return a.store.UpdateMemo(typedKey, func(old []byte) ([]byte, error) {
 		typed, err := decodeTyped(old)
@@ -168,6 +171,7 @@ func (a *App) editTyped(remove string, add ...endpoint.Endpoint) error {
 	})
 }
 
+// decodeTyped decodes the stored list of endpoints that the user typed in.
 func decodeTyped(record []byte) (typed []endpoint.Endpoint, err error) {
 	if record == nil {
 		return nil, nil

@@ -78,6 +78,8 @@ func (a *App) Scan(ctx context.Context, req ScanRequest) (Scan, error) {
 	return scan, nil
 }
 
+// checkServer verifies one server of a scan. It starts none that is disabled, was never admitted, or has a changed
+// command that the user did not accept.
 func (a *App) checkServer(ctx context.Context, s Server, req ScanRequest) (Outcome, error) {
 	switch {
 	case s.Endpoint.Disabled:

@@ -29,6 +29,7 @@ func (e verifyEngine) newFold() core.Fold { return e.Question.Fold() }
 
 func (verifyEngine) next() (*Live, error) { return nil, nil }
 
+// restart starts a new verification with the same settings, and with a new seed unless the user chose one.
 func (e verifyEngine) restart() (*Live, error) {
 	setup := e.Setup
 	setup.Serving = false

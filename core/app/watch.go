@@ -82,6 +82,7 @@ func (a *App) Watch(ctx context.Context, req WatchRequest) (Round, error) {
 	return round, nil
 }
 
+// watchTargets resolves the targets of a watch. With none named, it takes every reference that was not imported.
 func (a *App) watchTargets(req WatchRequest) ([]watchedTarget, error) {
 	spellings := req.Targets
 	if len(spellings) == 0 {
@@ -113,6 +114,7 @@ func (a *App) watchTargets(req WatchRequest) ([]watchedTarget, error) {
 	return targets, nil
 }
 
+// watchTarget resolves REFERENCE, REFERENCE=ENDPOINT or PLAN=ENDPOINT to a target with the function that checks it.
 func (a *App) watchTarget(spelling string, req WatchRequest) (watchedTarget, error) {
 	if e, err := endpoint.Parse(spelling); err == nil {
 		return watchedTarget{}, core.WithRemedy(fmt.Errorf("nothing says what %s is to be checked against", e),
@@ -178,6 +180,7 @@ func checkStillConfigured(admitted endpoint.Endpoint) error {
 	return nil
 }
 
+// watchPlan sets the target's check to an audit of suspect under the stored plan.
 func (a *App) watchPlan(target watchedTarget, plan, suspect string, req WatchRequest) (watchedTarget, error) {
 	if _, err := a.findPlan(plan); err != nil {
 		return target, err

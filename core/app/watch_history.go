@@ -34,6 +34,7 @@ const watchTargetsKey = "watch/targets"
 func checksKey(target string) string    { return "watch/checks/" + core.Digest([]byte(target)) }
 func announcedKey(target string) string { return "watch/announced/" + core.Digest([]byte(target)) }
 
+// decodeList decodes a stored JSON list. It passes on err, which is the error from reading the record.
 func decodeList[T any](record []byte, err error) (list []T, _ error) {
 	if err != nil || record == nil {
 		return nil, err
@@ -44,6 +45,7 @@ func decodeList[T any](record []byte, err error) (list []T, _ error) {
 	return list, nil
 }
 
+// updateList replaces the JSON list stored under key with what update returns for it.
 func updateList[T any](store core.MemoStore, key string, update func([]T) []T) error {
 	return store.UpdateMemo(key, func(record []byte) ([]byte, error) {
 		list, err := decodeList[T](record, nil)
@@ -54,6 +56,7 @@ func updateList[T any](store core.MemoStore, key string, update func([]T) []T) e
 	})
 }
 
+// recordCheck appends an outcome to the target's watch history, which keeps the last checksKept checks.
 func (a *App) recordCheck(target string, o Outcome) (Check, error) {
 	check := Check{Target: target, At: time.Now().UTC(), Verdict: o.Verdict, Reason: o.Reason}
 	if o.Snapshot != nil {

@@ -154,6 +154,7 @@ func answersFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	return f, nil
 }
 
+// histogram draws the trusted model's and the suspect's share of each answer as pairs of bars.
 func (s page) histogram(c draw.Canvas, bars []view.AnswerShare, trusted, suspect mark) {
 	values, highest := make([]string, len(bars)), 0.0
 	for i, b := range bars {

@@ -52,6 +52,8 @@ type kind struct {
 	make func(page, core.Snapshot, Options) (*figure, error)
 }
 
+// kinds lists the kinds of plot, each with a test of whether a snapshot has data for it. The first that fits is the
+// default.
 func kinds() []kind {
 	verification := func(s core.Snapshot) bool { return s.Verification != nil }
 	audit := func(has func(*core.Audit) bool) func(core.Snapshot) bool {
@@ -122,6 +124,7 @@ func Draw(s core.Snapshot, format Format, o Options) ([]byte, error) {
 	return file.Bytes(), nil
 }
 
+// choose returns the named kind of plot, or the default for an empty name. It fails if the snapshot has no data for it.
 func choose(s core.Snapshot, name string) (kind, error) {
 	known := false
 	for _, k := range kinds() {

@@ -54,6 +54,7 @@ func checksOf(s core.Snapshot, tool string) ([]check, error) {
 		"its tools are "+strings.Join(tools, ", "))
 }
 
+// candidateNames returns the candidates' endpoints, shortened to fit a width of room.
 func (s page) candidateNames(v *core.Verification, room vg.Length) []string {
 	names := make([]string, len(v.Candidates))
 	for i, c := range v.Candidates {

@@ -52,6 +52,7 @@ func (h answerAcrossModels) spread() float64 {
 	return slices.Max(h.shares) - slices.Min(h.shares)
 }
 
+// answersAcrossModels lists the answers to each probe, with how often each enrolled model gave them.
 func answersAcrossModels(v view.View, models []core.EnrolledModel) []answerAcrossModels {
 	var allAnswers []answerAcrossModels
 	index := map[[2]string]int{}
@@ -138,6 +139,7 @@ func fibreGallery(s page, plan core.Plan) *figure {
 	return f
 }
 
+// fibres draws scores as spokes around a ring: outward if positive, inward if negative, and cut off at fibreLimit.
 func (s page) fibres(c draw.Canvas, scores []float64, above, below mark) {
 	radius := min(c.Size().X, c.Size().Y) / 2
 	at := func(turn, score float64) vg.Point {

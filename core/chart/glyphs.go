@@ -44,6 +44,7 @@ func (g glyph) advance() vg.Length {
 	return vg.Length(advance) / vg.Length(glyphScale)
 }
 
+// appendOutline appends the glyph's outline to path, scaled to size and placed at origin.
 func (g glyph) appendOutline(path vg.Path, origin vg.Point, size vg.Length) vg.Path {
 	segments, _ := g.font.LoadGlyph(nil, g.index, glyphScale, nil) // a damaged glyph is left blank
 	var pen vg.Point
@@ -91,6 +92,8 @@ var systemFonts = sync.OnceValue(func() []*sfnt.Font {
 	return slices.DeleteFunc(found, func(f *sfnt.Font) bool { return f == nil })
 })
 
+// openFont returns the first font in a file, or nil if it cannot be read. The file stays open for the font to read
+// from.
 func openFont(name string) *sfnt.Font {
 	file, err := os.Open(name)
 	if err != nil {

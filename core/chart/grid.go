@@ -38,6 +38,7 @@ func shades() []shade {
 	}
 }
 
+// shadeEntries returns the legend of a grid's colour scale.
 func shadeEntries(quantity string, format func(float64) string) []legendEntry {
 	var keys []legendEntry
 	for _, s := range shades() {
@@ -63,6 +64,7 @@ func (s page) grid(c draw.Canvas, columns, rows axis, at func(row, column int) c
 	})
 }
 
+// cell draws one cell of a grid: its shade, its text if that fits, and a cross if it is marked with one.
 func (s page) cell(c draw.Canvas, value cell, box vg.Rectangle) {
 	pen, all := textColor, shades()
 	if value.share >= 0 {

@@ -63,6 +63,7 @@ func heatmapFigure(s page, snap core.Snapshot, o Options) (*figure, error) {
 	return f, nil
 }
 
+// checkCell returns the heatmap cell for one tool of one candidate: shaded by distance, and crossed if refused.
 func checkCell(t core.ToolCheck) cell {
 	c := cell{share: -1, text: view.CheckSummary(t), crossed: t.Verdict == core.Refused}
 	if t.Probes > 0 && t.Verdict != core.Skipped {

@@ -15,6 +15,7 @@ import (
 // measuring a name.
 const maxLabelBytes = 1200
 
+// characters splits s into grapheme clusters, after cutting out the middle of a text over maxLabelBytes.
 func characters(s string) []string {
 	if len(s) > maxLabelBytes {
 		s = strings.ToValidUTF8(s[:maxLabelBytes/2]+"…"+s[len(s)-maxLabelBytes/2:], "")
@@ -74,6 +75,7 @@ func shorten(style text.Style, names []string, room vg.Length) []string {
 	return short
 }
 
+// withoutShared replaces the prefix and suffix that all names share with "…", cutting only at a space or a slash.
 func withoutShared(names []string) []string {
 	if len(slices.Compact(slices.Clone(names))) < 2 {
 		return slices.Clone(names)

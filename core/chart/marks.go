@@ -57,6 +57,7 @@ func threshold() mark { return mark{color: textColor, line: 1, dashes: []vg.Leng
 // guide is the dotted line of a value to compare with.
 func guide() mark { return mark{color: muted, line: 1, dashes: []vg.Length{0.12, 0.25}} }
 
+// verdictEntry returns the label, colour and shape that stand for a verdict.
 func verdictEntry(v core.Verdict) legendEntry {
 	m := mark{color: muted, shape: draw.RingGlyph{}}
 	switch v {
@@ -99,6 +100,7 @@ func (verticalBar) DrawGlyph(c *draw.Canvas, g draw.GlyphStyle, p vg.Point) {
 	c.StrokeLine2(draw.LineStyle{Color: g.Color, Width: g.Radius * 0.4}, p.X, p.Y-1.8*g.Radius, p.X, p.Y+1.8*g.Radius)
 }
 
+// stroke draws a line through the points in the mark's colour, width and dashes.
 func (m mark) stroke(s page, c draw.Canvas, points ...vg.Point) {
 	if m.line == 0 || len(points) < 2 {
 		return

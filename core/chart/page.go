@@ -112,6 +112,7 @@ func (s page) heading(f *figure) (labels []label, height vg.Length) {
 
 func (s page) footerHeight() vg.Length { return 2.4 * s.em }
 
+// height returns the page's height: 16:9 for a slide, and otherwise what the figure needs.
 func (s page) height(f *figure) vg.Length {
 	if s.slide {
 		return s.width * 9 / 16
@@ -120,6 +121,7 @@ func (s page) height(f *figure) vg.Length {
 	return vg.Length(int(s.em + heading + f.bodyHeight + s.footerHeight()))
 }
 
+// draw paints a figure on a white page, with its heading and footer.
 func (s page) draw(c draw.Canvas, f *figure) {
 	c.SetColor(color.White)
 	c.Fill(c.Path())

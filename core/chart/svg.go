@@ -28,6 +28,7 @@ func (s *svgCanvas) FillString(face font.Face, at vg.Point, line string) {
 	s.Canvas.FillString(face, at, line)
 }
 
+// WriteTo writes the SVG, adding a title and giving each text a fixed width and fallback fonts.
 func (s *svgCanvas) WriteTo(w io.Writer) (int64, error) {
 	var plain, out strings.Builder
 	if _, err := s.Canvas.WriteTo(&plain); err != nil {

@@ -35,6 +35,7 @@ func (l textHandler) Extents(f font.Font) font.Extents {
 	return extents
 }
 
+// Box measures a line of text. The width of a character that no font has is estimated.
 func (l textHandler) Box(line string, f font.Font) (width, height, depth vg.Length) {
 	face := l.Fonts.Lookup(f, f.Size)
 	for _, r := range l.drawable(face, line) {
@@ -65,6 +66,7 @@ func (l textHandler) drawable(face font.Face, line string) string {
 	return b.String()
 }
 
+// Draw draws a line of text: as text in SVG and for plain ASCII in PDF, and otherwise as glyph outlines.
 func (l textHandler) Draw(c vg.Canvas, line string, style text.Style, at vg.Point) {
 	if line == "" {
 		return

@@ -95,6 +95,7 @@ func (d *codeIndex) addProgram(path string) {
 // nowhere is the offset of a name that is not in the source.
 const nowhere = 4 * maxSourceBytes
 
+// readStart returns up to limit bytes from the start of a file, or nil if it cannot be opened.
 func readStart(path string, limit int) []byte {
 	if !paths.IsFile(path) {
 		return nil

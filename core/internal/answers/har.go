@@ -81,6 +81,7 @@ func ReadHAR(r io.Reader) (Set, error) {
 	return set, nil
 }
 
+// readEntries parses a HAR file of at most maxHARBytes and returns its log.entries.
 func readEntries(r io.Reader) ([]harEntry, error) {
 	limited := &io.LimitedReader{R: r, N: maxHARBytes + 1}
 	data, err := io.ReadAll(textfile.NewReader(limited))
@@ -147,6 +148,7 @@ func (e harEntry) recorded() (*Recorded, error) {
 	return answer, nil
 }
 
+// contentType returns the first line of the response's MIME type, or else of its Content-Type header.
 func (e harEntry) contentType() string {
 	kind := e.Response.Content.MimeType
 	for _, header := range e.Response.Headers {

@@ -38,6 +38,7 @@ func words(name string) []string {
 // wordSet is a set of lower-case words.
 type wordSet map[string]bool
 
+// setOf returns the set of the words in a space-separated list.
 func setOf(spaced string) wordSet {
 	set := wordSet{}
 	for _, word := range strings.Fields(spaced) {
@@ -84,6 +85,7 @@ func kindOfName(name string) kind {
 	return text
 }
 
+// formatOfName guesses from a field's name whether it holds a url, datetime, email or uuid. It returns "" for none.
 func formatOfName(name string) string {
 	switch last := lastOf(words(name)); {
 	case urlWords[last]:

@@ -62,6 +62,7 @@ func codeOfFile(file string, isProgram bool, installs []string) []string {
 	return []string{deepest}
 }
 
+// pythonPackage returns the paths at which a Python package or module is found under the install folders.
 func pythonPackage(name string, installs []string) (found []string) {
 	for _, dir := range installs {
 		sites, _ := filepath.Glob(filepath.Join(dir, "lib", "python3*", "site-packages"))

@@ -24,6 +24,7 @@ func shapeOfSchema(schema json.RawMessage) *shape {
 	return (&schemaReader{root: schema, stepsLeft: 300}).read(schema, 0)
 }
 
+// read converts a JSON Schema to the shape of a value that fits it. Of several branches or types it takes the first.
 func (r *schemaReader) read(schema json.RawMessage, depth int) *shape {
 	if r.stepsLeft--; r.stepsLeft < 0 || depth > 2*maxDepth {
 		return fixedShape("null")

@@ -43,6 +43,7 @@ type shape struct {
 // maxDepth ends recursive types.
 const maxDepth = 9
 
+// newShape returns an empty shape of a kind. A list starts as a list of objects.
 func newShape(k kind) *shape {
 	switch k {
 	case object:
@@ -72,6 +73,7 @@ func shapeOf(example []byte) *shape {
 	return fixedShape(string(example))
 }
 
+// clone returns a deep copy.
 func (s *shape) clone() *shape {
 	if s == nil {
 		return nil
@@ -183,6 +185,7 @@ func (s *shape) objects() []valueAt {
 
 func (s *shape) encode() []byte { return valueAt{shape: s}.appendJSON(nil) }
 
+// appendJSON appends the JSON of a made-up value of this shape to out.
 func (p valueAt) appendJSON(out []byte) []byte {
 	switch p.kind {
 	case list:

@@ -33,6 +33,7 @@ type routeAnswer struct {
 	found int
 }
 
+// clone returns a copy whose shapes can be changed without changing d.
 func (d draft) clone() draft {
 	c := slices.Clone(d)
 	for i := range c {
@@ -50,6 +51,7 @@ func (d draft) edited(change edit) draft {
 	return c
 }
 
+// rules encodes each drafted answer as the rule that serves it on its route.
 func (d draft) rules() []Rule {
 	rules := make([]Rule, len(d))
 	for i, answer := range d {

@@ -61,6 +61,7 @@ type zodIssue struct {
 
 var issueList = regexp.MustCompile(`\[\s*\{\s*"`)
 
+// zodRequirements finds a list of Zod validation issues in an error message, and returns what they ask of the answer.
 func zodRequirements(failure string) []requirement {
 	for _, at := range issueList.FindAllStringIndex(failure, 4) {
 		// Issues are read one by one, since a long list may have been cut short.
@@ -81,6 +82,8 @@ func zodRequirements(failure string) []requirement {
 	return nil
 }
 
+// requirements converts one Zod issue to the changes that would satisfy it. from is the path that the issue's own path
+// starts at.
 func (z zodIssue) requirements(from []string) (all []requirement) {
 	d := requirement{path: slices.Clone(from)}
 	for _, name := range z.Path {
@@ -172,6 +175,7 @@ func kindOfType(name string) kind {
 
 var pydanticError = regexp.MustCompile(`(?m)^(?:(\S+)\n)?  (\S.*?) [\[(]type=([\w.]+)`)
 
+// pydanticRequirements finds Pydantic validation errors in an error message, and returns what they ask of the answer.
 func pydanticRequirements(failure string) (all []requirement) {
 	for _, m := range pydanticError.FindAllStringSubmatch(failure, maxRequirements) {
 		d := requirement{path: splitPath(m[1])}

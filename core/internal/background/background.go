@@ -61,6 +61,8 @@ type matcher struct {
 	loose map[string]bool
 }
 
+// matcher returns the matcher for the family of effects that e belongs to, or nil if no background effect is of that
+// family. The first call builds all matchers.
 func (s *Set) matcher(e transcript.Effect) *matcher {
 	s.once.Do(func() {
 		s.families = map[string]*matcher{}

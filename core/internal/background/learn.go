@@ -82,6 +82,7 @@ func workOutlines(probes []Probe) map[string]bool {
 	return work
 }
 
+// add records one occurrence of a background effect with others of the same outline, keeping at most maxSightings.
 func (l *learner) add(seen Sighting, arguments string) {
 	key := [2]string{Outline(seen.Effect), arguments}
 	if arguments == "" && l.work[key[0]] {

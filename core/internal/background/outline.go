@@ -135,6 +135,7 @@ func likeness(a, b transcript.Effect) int {
 	return score
 }
 
+// byFamily groups the indexes of effects by their family.
 func byFamily(effects []transcript.Effect) map[string][]int {
 	indexes := map[string][]int{}
 	for i, e := range effects {

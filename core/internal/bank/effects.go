@@ -145,6 +145,8 @@ func (t *toolSearch) newTraitReader(p Probe, arguments []leaf) *traitReader {
 	return r
 }
 
+// readEffects adds traits for a call's effects: the routes and fields of requests, the programs run and their flags,
+// and whether a file was changed.
 func (r *traitReader) readEffects(effects []transcript.Effect) {
 	for _, e := range effects[:min(len(effects), maxEffectsRead)] {
 		switch e.Kind() {

@@ -185,6 +185,7 @@ func (t *toolSearch) tryAwkwardValues() {
 	t.repeatsInARow = 0
 }
 
+// parameterCount returns how many distinct argument names a probe uses, nested ones included.
 func parameterCount(c *playedProbe) int {
 	names := map[string]bool{}
 	for _, l := range leavesOf(c.arguments()) {

@@ -65,6 +65,7 @@ func markdownValues(text string) (found []leaf) {
 	return found
 }
 
+// cellsOf splits a row of a Markdown table into its cells, without markup.
 func cellsOf(row string) []string {
 	cells := strings.Split(strings.Trim(row, "|"), "|")
 	for i, cell := range cells {

@@ -53,6 +53,7 @@ func listsIn(text string) (lists [][]string) {
 	return slices.DeleteFunc(append(lists, distinct(bulleted)), func(list []string) bool { return len(list) < 2 })
 }
 
+// splitList splits a list written in prose into its distinct items, without quotes or "etc".
 func splitList(list string) []string {
 	parts := separators().Split(list, maxMentions+1)
 	for i, part := range parts {

@@ -47,6 +47,8 @@ func (g *generator) mutate(schema *schemaNode, at position, value any) any {
 	return g.value(schema, at)
 }
 
+// mutateObject returns a copy of o with a random change, usually one property added, removed or altered. It favours the
+// properties in toChange.
 func (g *generator) mutateObject(n *schemaNode, at position, o object) object {
 	if len(n.names) == 0 {
 		return g.object(n, at)
@@ -72,6 +74,8 @@ func (g *generator) mutateObject(n *schemaNode, at position, o object) object {
 	return o
 }
 
+// mutateArray returns a copy of items with one item removed, repeated, added or altered. An empty or full array is
+// generated anew.
 func (g *generator) mutateArray(n *schemaNode, at position, items []any) []any {
 	if len(items) == 0 || len(items) >= maxItems {
 		return g.array(n, at)

@@ -46,6 +46,7 @@ func (r *optionReader) add(option string) {
 	}
 }
 
+// read walks a schema and collects its options: optional properties, enum values and booleans. at is the path to n.
 func (r *optionReader) read(n *schemaNode, at string, depth int) {
 	if r.stepsLeft--; n == nil || n.rejectsAll || r.inside[n] || r.stepsLeft < 0 || depth > optionalDepth {
 		return

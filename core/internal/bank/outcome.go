@@ -30,6 +30,7 @@ type outcome struct {
 	resources []Resource
 }
 
+// outcomeOf extracts what the search uses from a reply: its success, text, JSON data, resources and kinds of content.
 func outcomeOf(r transcript.Reply) outcome {
 	o := outcome{success: !r.Failed(), text: r.Text()}
 	for _, block := range r.OtherBlocks() {

@@ -22,6 +22,8 @@ type pattern struct {
 	must, mustNot []*regexp.Regexp
 }
 
+// compile compiles the pattern on first use. Go has no lookaround, so a lookahead right after ^ becomes a separate
+// test, and any other is dropped.
 func (p *pattern) compile() {
 	if p.compiled {
 		return
@@ -103,6 +105,7 @@ func goEscapes(source string) string {
 	return b.String()
 }
 
+// matches reports whether s fits the pattern. A part that did not compile accepts everything.
 func (p *pattern) matches(s string) bool {
 	p.compile()
 	for _, re := range p.must {
@@ -135,6 +138,7 @@ type sampler struct {
 	text           []rune
 }
 
+// write appends random text that matches re, and stops after maxPatternSteps.
 func (s *sampler) write(re *syntax.Regexp) {
 	if s.steps++; s.steps > maxPatternSteps {
 		return
@@ -164,6 +168,8 @@ func (s *sampler) write(re *syntax.Regexp) {
 	}
 }
 
+// repeat writes re a random number of times from least to most, and at most stretch more than least. A negative most
+// means no limit.
 func (s *sampler) repeat(re *syntax.Regexp, least, most int) {
 	if most < 0 || most > least+s.stretch {
 		most = least + s.stretch

@@ -185,6 +185,7 @@ func emptySettings(name string) (family, text string) {
 	return "", ""
 }
 
+// emptyRepository returns the files of a Git repository with no commits.
 func emptyRepository() workspace.Seed {
 	return workspace.Seed{
 		{Path: ".git/HEAD", Data: []byte("ref: refs/heads/main\n")},

@@ -42,6 +42,7 @@ func newRelatedTools(tools []*toolSearch) *relatedTools {
 	return k
 }
 
+// parameterWords returns the word stems of a schema's property names, down to depth levels and for 16 names a level.
 func parameterWords(n *schemaNode, depth int) (words stems) {
 	if n == nil || depth == 0 {
 		return nil

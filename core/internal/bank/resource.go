@@ -27,6 +27,7 @@ func resourceIn(block json.RawMessage) Resource {
 	return Resource{URI: field("uri"), Name: field("name"), Text: field("text")}
 }
 
+// values extracts possible argument values from a resource's URI, name and text.
 func (r Resource) values() (found []leaf) {
 	if r.URI != "" {
 		found = addressValues(r.URI)
@@ -38,6 +39,7 @@ func (r Resource) values() (found []leaf) {
 	return found
 }
 
+// harvestResources adds a sample of the values in the server's resources to those that arguments are drawn from.
 func (s *serverSearch) harvestResources() {
 	var found []leaf
 	for _, r := range s.cfg.Resources[:min(len(s.cfg.Resources), maxResources)] {

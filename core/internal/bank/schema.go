@@ -126,6 +126,7 @@ func (r *schemaReader) lookup(ref string) any {
 	return at
 }
 
+// findAnchors records each subschema that has an $id or an $anchor, so that a $ref can find it.
 func (r *schemaReader) findAnchors(value any) {
 	for _, item := range listOf(value) {
 		r.findAnchors(item)
@@ -191,6 +192,7 @@ func (r *schemaReader) readInto(n *schemaNode, schema any) {
 
 var jsonTypes = []string{"string", "integer", "number", "boolean", "array", "object", "null"}
 
+// readScalars copies to n the JSON Schema keywords for types, enums, examples, strings and numbers.
 func readScalars(n *schemaNode, s object) {
 	n.types = slices.DeleteFunc(stringsOf(s["type"]), func(t string) bool { return !slices.Contains(jsonTypes, t) })
 	n.enum = listOf(s["enum"])
@@ -237,6 +239,7 @@ func (n *schemaNode) lowerMaximum(high float64, open bool) {
 	}
 }
 
+// readProperties copies to n the JSON Schema keywords for objects.
 func (r *schemaReader) readProperties(n *schemaNode, s object) {
 	if properties, _ := s["properties"].(object); len(properties) > 0 {
 		n.names, n.properties = sortedKeys(properties), map[string]*schemaNode{}

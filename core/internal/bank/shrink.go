@@ -97,6 +97,7 @@ func (g *generator) smaller(schema *schemaNode, name string, value any) (simpler
 	return simpler
 }
 
+// smallerObjects returns variants of o that each lack one optional property or have one simpler value.
 func (g *generator) smallerObjects(n *schemaNode, o object) (simpler []any) {
 	for _, key := range sortedKeys(o) {
 		if !g.mustGive(n, key) {
@@ -115,6 +116,8 @@ func (g *generator) smallerObjects(n *schemaNode, o object) (simpler []any) {
 	return simpler
 }
 
+// shorterStrings returns shorter variants of s: its halves, and s without its last or first character. A workspace path
+// gives its folder, and its base name at the workspace's root.
 func shorterStrings(s string) []string {
 	if strings.HasPrefix(s, workspaceMark+"/") {
 		return []string{path.Dir(s), path.Join(workspaceMark, path.Base(s))}

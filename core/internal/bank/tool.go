@@ -128,6 +128,7 @@ func newToolSearch(s *serverSearch, card mcp.Tool) *toolSearch {
 	return t
 }
 
+// hash returns the FNV-1a hash of the parts, each followed by a zero byte.
 func hash(parts ...string) uint64 {
 	h := fnv.New64a()
 	for _, part := range parts {

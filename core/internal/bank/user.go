@@ -47,6 +47,8 @@ func ReadProbes(r io.Reader) ([]Probe, error) {
 	return probes, core.WithRemedy(err, probeFileRemedy)
 }
 
+// readProbes parses the user's probes, given as a JSON array or as one object after another. An error in a probe names
+// its line.
 func readProbes(r io.Reader) ([]Probe, error) {
 	data, err := io.ReadAll(io.LimitReader(textfile.NewReader(r), maxProbeFile+1))
 	switch {
@@ -82,6 +84,7 @@ func readProbes(r io.Reader) ([]Probe, error) {
 	return probes, nil
 }
 
+// readProbe decodes and validates the next probe, which is one call or a list of calls.
 func readProbe(d *json.Decoder) (Probe, error) {
 	var w writtenProbe
 	var mistyped *json.UnmarshalTypeError
@@ -116,6 +119,7 @@ func readProbe(d *json.Decoder) (Probe, error) {
 	return p, nil
 }
 
+// call validates a call that the user wrote, and returns it with its arguments as compact JSON.
 func (c writtenCall) call() (core.Call, error) {
 	if (c.Tool == "") == (c.Name == "") {
 		return core.Call{}, errors.New(`a call needs one "tool"`)

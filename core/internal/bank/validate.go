@@ -27,6 +27,7 @@ func (n *schemaNode) accepts(value any) bool {
 // validator checks values against schemas. Its value is the number of checks that it may still make.
 type validator int
 
+// accepts reports whether value is valid under the schema n. It accepts everything once the validator's steps run out.
 func (c *validator) accepts(n *schemaNode, value any) bool {
 	if *c--; n == nil || *c < 0 || !n.rejectsAll && n.enum == nil && recall.IsMark(value) {
 		return true
@@ -52,6 +53,7 @@ func (c *validator) accepts(n *schemaNode, value any) bool {
 	return ok && (c.acceptsCombinations(n, value) || *c < 0)
 }
 
+// acceptsCombinations checks value against allOf, anyOf, oneOf, not and if/then/else.
 func (c *validator) acceptsCombinations(n *schemaNode, value any) bool {
 	matches := func(branches []*schemaNode) (total int) {
 		for _, branch := range branches {
@@ -151,6 +153,7 @@ func (n *schemaNode) property(name string) *schemaNode {
 	return schema
 }
 
+// typeOf returns the JSON type of a decoded value.
 func typeOf(value any) string {
 	switch value.(type) {
 	case string:
@@ -175,6 +178,7 @@ func hasType(value any, name string) bool {
 	return typeOf(value) == name
 }
 
+// containsValue reports whether list holds value. Numbers are compared by value, so 1 equals 1.0.
 func containsValue(list []any, value any) bool {
 	f, numeric := floatOf(value)
 	return slices.ContainsFunc(list, func(item any) bool {

@@ -13,6 +13,7 @@ import (
 // numbers. They are never changed in place, so they can share parts.
 type object = map[string]any
 
+// decode parses JSON, keeping numbers as json.Number.
 func decode(raw []byte) (value any, ok bool) {
 	if !json.Valid(raw) {
 		return nil, false
@@ -73,6 +74,7 @@ func mapLeaves(name string, value any, edit func(leaf) any) any {
 	return value
 }
 
+// leavesOf lists the scalar values in a decoded JSON value.
 func leavesOf(value any) []leaf {
 	var leaves []leaf
 	mapLeaves("", value, func(l leaf) any {

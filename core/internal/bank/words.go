@@ -32,6 +32,7 @@ func stemsOf(text string) stems {
 	return all
 }
 
+// singular strips a regular English plural ending from word.
 func singular(word string) string {
 	switch {
 	case len(word) > 4 && strings.HasSuffix(word, "ies"):

@@ -109,6 +109,7 @@ func (x *index) add(file int, secret string) {
 	}
 }
 
+// search calls found for each occurrence in text of a string in the index.
 func (x *index) search(text []byte, found func(needle)) {
 	for ; len(text) >= keyLength; text = text[1:] {
 		key := binary.LittleEndian.Uint64(text)

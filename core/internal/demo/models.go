@@ -24,6 +24,7 @@ const (
 	simulatedClaim   = "sim-flagship"
 )
 
+// modelScenarios returns the demos that audit a simulated LLM gateway.
 func modelScenarios() []Scenario {
 	return []Scenario{{
 		Name:  "dilution",
@@ -64,6 +65,7 @@ func (d *Audit) Plan(ctx context.Context, seed uint64) (*iris.Plan, error) {
 	return iris.NewPlan("simulated models", l, o)
 }
 
+// enrollSimulated enrolls three simulated models and returns their library.
 func enrollSimulated(ctx context.Context, seed uint64) (*iris.Library, error) {
 	e := iris.Enrolment{Repeats: simulatedRepeats}
 	for _, id := range []string{"int100", "colour", "animal"} {
@@ -119,6 +121,8 @@ type gateway struct {
 	input io.Closer
 }
 
+// startGateway runs this binary's simulated gateway as a child process, and connects to it with behaviour as the model
+// name.
 func startGateway(behaviour string, seed uint64) (*gateway, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -146,6 +150,7 @@ func startGateway(behaviour string, seed uint64) (*gateway, error) {
 	return g, nil
 }
 
+// Close closes the gateway's input, which ends it, and waits for its process.
 func (g *gateway) Close() {
 	if g.Client != nil {
 		g.Client.Close()

@@ -44,6 +44,7 @@ func ReadProbes(r io.Reader) ([]Probe, error) {
 	return probes, core.WithRemedy(err, fileRemedy)
 }
 
+// decodeProbes parses probes given as a JSON array or as one object after another.
 func decodeProbes(data []byte) ([]Probe, error) {
 	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.DisallowUnknownFields()
@@ -70,6 +71,7 @@ func decodeProbes(data []byte) ([]Probe, error) {
 	return probes, nil
 }
 
+// decodeProbe decodes the next probe, and refuses an id that an earlier or a built-in probe has.
 func decodeProbe(dec *json.Decoder, earlier []Probe) (Probe, error) {
 	if len(earlier) == MaxProbes {
 		return Probe{}, fmt.Errorf("more than %d probes", MaxProbes)

@@ -89,6 +89,7 @@ func inferLetters(answers []string, length int) (string, int, bool) {
 	return string(slices.Sorted(maps.Keys(letters))), length, ok
 }
 
+// count returns how many answers satisfy match.
 func count(answers []string, match func(string) bool) int {
 	n := 0
 	for _, answer := range answers {

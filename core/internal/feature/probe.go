@@ -77,6 +77,7 @@ func (p Probe) Validate() error {
 	return nil
 }
 
+// validateSymbols checks the alphabet and the length of a probe that asks for a sequence of symbols.
 func (p Probe) validateSymbols() error {
 	if n := utf8.RuneCountInString(p.Alphabet); n < 2 || n > MaxAlphabet {
 		return fmt.Errorf(`"alphabet" must hold 2 to %d characters`, MaxAlphabet)

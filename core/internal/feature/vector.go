@@ -68,6 +68,7 @@ func (v *vector) addContent(p Probe, text string) sequence {
 	return seq
 }
 
+// addNumber sets the features of a numeric answer: its value, logarithm, length, parity and last digits.
 func (v *vector) addNumber(n int64) {
 	size := max(n, -n)
 	v[numberFound] = 1

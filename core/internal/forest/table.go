@@ -30,6 +30,7 @@ type column struct {
 	nonZero []uint64
 }
 
+// newTable prepares training data: it merges equal rows, weights the classes equally and drops constant features.
 func newTable(x [][]float32, y []int, classes int) *table {
 	t := &table{itemOf: make([]int32, len(x)), classWeights: make([]float64, classes), width: len(x[0])}
 	items := t.mergeRows(x, y)
@@ -71,6 +72,7 @@ func (t *table) mergeRows(x [][]float32, y []int) (items [][]float32) {
 	return items
 }
 
+// newColumn returns the sorted distinct values of one feature, and each item's rank among them.
 func newColumn(items [][]float32, feature int) column {
 	c := column{feature: int32(feature), values: make([]float32, len(items)), rank: make([]uint32, len(items))}
 	for i, item := range items {

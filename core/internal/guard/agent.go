@@ -49,6 +49,7 @@ func (a *agent) markGone() { close(a.gone) }
 
 func (a *agent) stateless() bool { return a.hello.Load().protocol >= mcp.Stateless }
 
+// send writes one message to the agent, and calls broken if the write fails. It is safe for concurrent use.
 func (a *agent) send(m mcp.Message) {
 	a.writing.Lock()
 	defer a.writing.Unlock()

@@ -152,6 +152,7 @@ func (g *guard) read(in io.Reader) error {
 	return nil
 }
 
+// dispatch hands a message from the agent to the handler for a response, a notification, initialize or another request.
 func (g *guard) dispatch(m mcp.Message) {
 	switch {
 	case m.Method == "":

@@ -100,6 +100,7 @@ func (g *guard) describe() (result, identity json.RawMessage) {
 
 func versions() json.RawMessage { return stringList(mcp.Versions()) }
 
+// stringList encodes texts as a JSON array.
 func stringList(texts []string) json.RawMessage {
 	values := make([]json.RawMessage, len(texts))
 	for i, text := range texts {
@@ -108,6 +109,7 @@ func stringList(texts []string) json.RawMessage {
 	return list(values)
 }
 
+// list joins JSON values into a JSON array.
 func list(values []json.RawMessage) json.RawMessage {
 	array := []byte("[")
 	for i, value := range values {

@@ -108,6 +108,7 @@ func redact(arguments []byte) json.RawMessage {
 	return []byte(endpoint.Redact(string(arguments)))
 }
 
+// decodeLearned decodes the stored arguments of an agent's real calls, by tool name.
 func decodeLearned(memo []byte) (map[string][]json.RawMessage, error) {
 	kept := map[string][]json.RawMessage{}
 	if len(memo) == 0 {

@@ -21,6 +21,7 @@ type redactingWriter struct {
 	line    []byte
 }
 
+// Write passes on complete lines with secrets hidden. A line over maxLogLine is replaced by a note of its length.
 func (h *redactingWriter) Write(p []byte) (int, error) {
 	for part := range bytes.Lines(p) {
 		if len(h.line) <= maxLogLine {

@@ -86,6 +86,7 @@ func (h *histogram) order(a, b core.Bin) int {
 	return cmp.Compare(a.Value, b.Value)
 }
 
+// views converts histograms to the form that a snapshot holds.
 func views(histograms []*histogram) []core.Histogram {
 	all := make([]core.Histogram, len(histograms))
 	for i, h := range histograms {

@@ -34,6 +34,7 @@ func (p Price) cost(input, output int) float64 {
 	return (p.Input*float64(input) + p.Output*float64(output)) / 1e6
 }
 
+// check returns an error unless both prices are valid amounts.
 func (p Price) check() error {
 	if !isAmount(p.Input) || !isAmount(p.Output) {
 		return core.WithRemedy(fmt.Errorf("the price %g,%g is not two amounts", p.Input, p.Output),

@@ -73,6 +73,7 @@ func takePilot(reducers []answerReducer) (pilot []answerReducer) {
 
 func tooFewForPilot(r answerReducer) bool { return len(r.enrolled.Answers[0]) <= pilotEvery }
 
+// design fills in the plan's query counts, power and candidates, and notes what limits its power.
 func (exactMethod) design(p *Plan, o PlanOptions) (err error) {
 	reducers := reducersOf(p)
 	goal := exact.Goal{Epsilon: o.Epsilon, Alpha: o.Alpha, Delta: o.Delta, Queries: o.Queries, Seed: o.Seed}
@@ -107,6 +108,7 @@ func (exactMethod) design(p *Plan, o PlanOptions) (err error) {
 	return nil
 }
 
+// judgeFactory rebuilds the enrolment from a plan, and returns a function that makes the judge of one audit.
 func (exactMethod) judgeFactory(p *Plan) (func(AuditOptions) judge, error) {
 	var state exactState
 	if err := json.Unmarshal(p.State, &state); err != nil {
@@ -157,6 +159,7 @@ func (j *exactJudge) threshold() float64 {
 	return -math.Log10(j.plan.Alpha)
 }
 
+// add takes the suspect's answer to a probe, and reports whether a sequential audit can stop.
 func (j *exactJudge) add(probe int, text string) bool {
 	value := j.reducers[probe].reduce(text)
 	j.audit.Add(probe, value)
@@ -188,6 +191,7 @@ func (j *exactJudge) ruledOut(shareOfDelta float64) float64 {
 	return bound
 }
 
+// describe fills in the threshold, the likeliest models and the best-fitting diluent, and returns the evidence so far.
 func (j *exactJudge) describe(a *core.Audit) float64 {
 	a.Threshold, a.Likeliest = j.threshold(), j.plan.rankModels(j.audit.Likeliest())
 	if among := j.separable; j.answers > 0 && len(j.candidates) > 0 {
@@ -228,6 +232,7 @@ func (j *exactJudge) pValue() float64 {
 	return min(p, 1)
 }
 
+// conclude refuses if the p-value is at most alpha, and otherwise works out how much dilution the answers rule out.
 func (j *exactJudge) conclude(a *core.Audit) finding {
 	p := j.pValue()
 	a.PValue = &p

@@ -23,6 +23,7 @@ func paperOptions(p *Plan) paper.Options {
 	return paper.Options{Mode: p.Mode, Epsilon: p.Epsilon, Alpha: p.Alpha, Delta: p.Delta, Seed: p.Seed}
 }
 
+// design fills in the plan by the published method, which spends all queries on one probe.
 func (paperMethod) design(p *Plan, o PlanOptions) error {
 	options, probes := paperOptions(p), make([]paper.Answers, len(p.Questions))
 	options.PaperOptions, options.Queries = o.Paper, o.Queries
@@ -46,6 +47,7 @@ func (paperMethod) design(p *Plan, o PlanOptions) error {
 	return nil
 }
 
+// judgeFactory loads the plan's calibration, and returns a function that makes the judge of one audit.
 func (paperMethod) judgeFactory(p *Plan) (func(AuditOptions) judge, error) {
 	if p.Paper == nil || len(p.Questions) != 1 {
 		return nil, errors.New("the plan is damaged: it lacks the published method's calibration")
@@ -106,6 +108,8 @@ func (j *paperJudge) controlQueries(finding) []int {
 	return []int{max(len(j.texts), len(j.plan.Texts[0][0]))}
 }
 
+// confirm judges again after calibrating on the control's fresh answers. A refusal that does not hold becomes an
+// abstention.
 func (j *paperJudge) confirm(a *core.Audit, before finding, window [][]string) finding {
 	f := j.report(a, j.audit.Recalibrate(window[0]).Conclude())
 	f.notes = append(f.notes, fmt.Sprintf("The test was calibrated again on %s of %s.",

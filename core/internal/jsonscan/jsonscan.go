@@ -88,6 +88,7 @@ func CheckEnd(b []byte, end int) error {
 	return nil
 }
 
+// scanValue returns the index after the JSON value that starts at b[i], or a negative error code.
 func scanValue(b []byte, i, depth int) int {
 	if i >= len(b) {
 		return Invalid
@@ -174,6 +175,7 @@ func scanArray(b []byte, i, depth int, read func(start int) int) int {
 	}
 }
 
+// scanString returns the index after the JSON string that starts at b[i], or Invalid.
 func scanString(b []byte, i int) int {
 	if i >= len(b) || b[i] != '"' {
 		return Invalid
@@ -202,6 +204,7 @@ func allOrdinary(word uint64) bool {
 	return special&^word&tops == 0
 }
 
+// scanEscape returns the index after an escape whose backslash is at b[i-1], or Invalid.
 func scanEscape(b []byte, i int) int {
 	if i >= len(b) {
 		return Invalid
@@ -230,6 +233,7 @@ func scanWord(b []byte, i int, word string) int {
 	return Invalid
 }
 
+// scanNumber returns the index after the JSON number that starts at b[i], or Invalid.
 func scanNumber(b []byte, i int) int {
 	if b[i] == '-' {
 		i++
@@ -253,6 +257,7 @@ func scanNumber(b []byte, i int) int {
 	return i
 }
 
+// scanDigits returns the index after a run of digits, or Invalid if there is none.
 func scanDigits(b []byte, start int) int {
 	i := start
 	for i < len(b) && b[i]-'0' <= 9 {

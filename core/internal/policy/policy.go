@@ -93,6 +93,7 @@ func Decide(f Facts) (Site, Reason) {
 	return Fresh, None
 }
 
+// refusal returns the reason why the tool may not be called, or None.
 func (f Facts) refusal() Reason {
 	switch {
 	case f.Operator.Skipped:

@@ -62,6 +62,8 @@ var trySandbox = sync.OnceValue(func() error {
 	return unavailable(fmt.Errorf("this user may not create namespaces (%w)", err))
 })
 
+// command returns the command that runs this binary again in new namespaces, as the sandbox's launcher. It fails
+// without Landlock or a seccomp filter for this CPU.
 func (linux) command(l plan) (*exec.Cmd, error) {
 	abi, err := ll.LandlockGetABIVersion()
 	if err != nil {

@@ -92,6 +92,7 @@ func raiseLoopback() error {
 	return unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, request)
 }
 
+// setLimits caps the size of files at maxFileBytes and turns off core dumps.
 func setLimits() error {
 	var size unix.Rlimit
 	if err := unix.Getrlimit(unix.RLIMIT_FSIZE, &size); err != nil {

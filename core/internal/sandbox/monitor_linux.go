@@ -49,6 +49,7 @@ type monitor struct {
 	listeners   int // opened since the last take
 }
 
+// watched returns the command that starts a sandboxed server, and a running monitor that records what the server does.
 func (h linux) watched(s Spec, w Watch) (*exec.Cmd, observer, error) {
 	if w.Network == nil {
 		return nil, nil, errors.New("a watched server needs a stand-in network")
@@ -255,6 +256,7 @@ func (m *monitor) withFiles(use func(*workspace.Layers)) {
 	}
 }
 
+// take returns the server's activity since the last call, with its file changes, and starts a new record.
 func (m *monitor) take() Activity {
 	var changes []workspace.Change
 	var opened []string
@@ -285,6 +287,7 @@ func (m *monitor) reset() (err error) {
 	return err
 }
 
+// close kills the sandboxed process and releases everything that the monitor holds. Later calls do nothing.
 func (m *monitor) close() {
 	m.closing.Do(func() {
 		_, _ = m.bridge.launcher.conn.Close(), m.launcherEnd.Close()

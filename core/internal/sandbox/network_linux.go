@@ -96,6 +96,7 @@ func (s *networkBridge) socket(at netip.AddrPort, kind int) (int, error) {
 	return fds[0], nil
 }
 
+// accept hands each connection on l to the stand-in network, until l is closed.
 func (s *networkBridge) accept(l net.Listener) {
 	for {
 		switch conn, err := l.Accept(); {
@@ -137,6 +138,7 @@ func (s *networkBridge) ownsUDP(at netip.AddrPort) bool {
 	return errors.Is(bindTo(fd, at), unix.EADDRINUSE)
 }
 
+// close closes the listeners and marks the bridge as closed.
 func (s *networkBridge) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

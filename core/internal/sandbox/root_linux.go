@@ -63,6 +63,7 @@ func moveRootAside() error {
 	return mountScratch(newRoot)
 }
 
+// mountScratch creates dir and mounts a tmpfs on it.
 func mountScratch(dir string) error {
 	if err := os.MkdirAll(dir, dirMode); err != nil {
 		return err
@@ -111,6 +112,8 @@ func (l launcher) writeSettings() error {
 	return errors.Join(errs...)
 }
 
+// mountReadable puts each planned path into the new root: as an empty folder, an overlay, a read-only bind mount or a
+// link.
 func (l launcher) mountReadable() error {
 	for _, m := range l.Mounts {
 		at := newRoot + m.Path

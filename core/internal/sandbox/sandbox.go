@@ -51,6 +51,7 @@ func Available() error { return host.available() }
 // Command returns the confined process, not yet started.
 func Command(s Spec) (*exec.Cmd, error) { return host.command(s.plan()) }
 
+// plan converts the spec to the instructions that are passed to the launcher process.
 func (s Spec) plan() plan {
 	p := plan{Args: s.Args, Env: s.Env, Dir: s.Dir, Mounts: planMounts(s.Readable), Concealed: paths.Concealed()}
 	if s.Workspace != nil {

@@ -21,6 +21,7 @@ const (
 	archOffset = 4
 )
 
+// auditArch returns the AUDIT_ARCH value by which a seccomp filter recognises this CPU.
 func auditArch() (uint32, error) {
 	switch runtime.GOARCH {
 	case "amd64":

@@ -24,6 +24,7 @@ type requestReader struct {
 	text []byte
 }
 
+// line reads one line without its ending. It fails once the text read so far exceeds maxHead.
 func (r *requestReader) line() (string, error) {
 	start := len(r.text)
 	for {
@@ -102,6 +103,7 @@ func (r *requestReader) body(to io.Writer, header http.Header) error {
 	}
 }
 
+// copy copies size bytes of the body to a writer. size is a number written in the given base.
 func (r *requestReader) copy(to io.Writer, size string, base int) error {
 	count, err := strconv.ParseUint(size, base, 63)
 	if err == nil {

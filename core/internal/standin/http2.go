@@ -40,6 +40,7 @@ func (s *stream) serveHTTP2() {
 	}
 }
 
+// answerHTTP2 reads an HTTP/2 request, and returns the status, headers and body of the stand-in network's answer.
 func (s *stream) answerHTTP2(r *http.Request) (int, http.Header, []byte) {
 	s.network.addPending(1)
 	defer s.network.addPending(-1)

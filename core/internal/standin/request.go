@@ -29,6 +29,7 @@ type countedBody struct {
 	size    int
 }
 
+// Write appends to the body, and fails once the network's limit on bytes is passed.
 func (b *countedBody) Write(p []byte) (int, error) {
 	b.size += len(p)
 	if !b.network.countBytes(0, len(p)) {
@@ -126,6 +127,7 @@ func (r route) defaultPort() uint16 {
 	return 80
 }
 
+// url returns the URL of a request on this route, without a default port.
 func (r route) url(path, query string) *url.URL {
 	u := &url.URL{Scheme: "http", Host: r.to.String(), Path: path, RawQuery: query}
 	if r.secure {

@@ -41,6 +41,7 @@ type socket struct {
 	timeout atomic.Int64
 }
 
+// Read reads under the socket's time-out, and fails once the network's limit on bytes is passed.
 func (s *socket) Read(p []byte) (int, error) {
 	if timeout := s.timeout.Load(); timeout > 0 {
 		_ = s.SetReadDeadline(time.Now().Add(time.Duration(timeout)))
@@ -121,6 +122,7 @@ func (n *Network) ServeConn(conn net.Conn) {
 	n.mu.Unlock()
 }
 
+// setBusy records whether the stream has work in progress, and keeps the network's count of pending work in step.
 func (s *stream) setBusy(busy bool) {
 	if s.busy.Swap(busy) == busy {
 		return

@@ -79,6 +79,8 @@ type answerCount struct {
 	probability []float64
 }
 
+// suspectAnswers lists each distinct answer of the suspect, with its count and its probability under each enrolled
+// model.
 func (a *Audit) suspectAnswers() answerCounts {
 	var seen answerCounts
 	for _, t := range a.probes {

@@ -17,6 +17,8 @@ type backoff struct {
 	novel      float64
 }
 
+// newBackoff builds the fallback distribution of answers: each is weighted by how many models gave it, and a little is
+// left for unseen ones.
 func newBackoff(t *table) backoff {
 	const unseen = 0.5
 	n := backoff{background: make([]float64, len(t.groups))}

@@ -53,6 +53,7 @@ type table struct {
 	sizes, distinct []float64
 }
 
+// newTable counts each model's enrolled answers to a probe.
 func newTable(p Probe) *table {
 	rows := len(p.Answers)
 	t := &table{

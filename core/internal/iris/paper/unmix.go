@@ -15,6 +15,8 @@ type signatures struct {
 	noise float64
 }
 
+// newSignatures computes each model's mean posterior over its held-out answers, and the typical standard error of those
+// means.
 func newSignatures(heldOut [][]prediction) signatures {
 	var s signatures
 	for _, predictions := range heldOut {

@@ -108,6 +108,7 @@ func Resume(setup Setup, log []core.Observation, limiter *rate.Limiter) *Run {
 	return r
 }
 
+// resume returns an admission that continues from log, and starts servers with open.
 func resume(setup Setup, log []core.Observation, open func(Setup, map[string]string) server) *Run {
 	r := &Run{fold: NewFold(setup), script: newScript(setup, log, open)}
 	for _, o := range log {
@@ -116,6 +117,8 @@ func resume(setup Setup, log []core.Observation, open func(Setup, map[string]str
 	return r
 }
 
+// events runs the admission's script as an iterator, and stops the server when it ends. The script's error goes to
+// r.failed.
 func (r *Run) events() iter.Seq[event] {
 	return func(yield func(event) bool) {
 		r.script.yield = yield

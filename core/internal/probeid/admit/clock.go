@@ -45,6 +45,7 @@ type clock struct {
 	ranOut   bool
 }
 
+// tick adds the time since the last observation to the elapsed time. A pause counts for at most longestPause.
 func (c *clock) tick(o core.Observation) {
 	gap := o.Elapsed
 	if !c.last.IsZero() {

@@ -38,6 +38,8 @@ func (s *script) checkCards() error {
 	)
 }
 
+// cardChange describes the first difference between two listings of a server's instructions and tools. what is empty if
+// there is none.
 func cardChange(before, after target.Cards) (what string, diff core.Diff) {
 	if before.Info.Instructions != after.Info.Instructions {
 		return "its instructions changed", core.Diff{

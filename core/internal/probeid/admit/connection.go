@@ -34,6 +34,8 @@ type waitLimits struct {
 	wasted time.Duration
 }
 
+// waitLimits returns the time-outs for calls: from the user's, if one is set, or else shorter for a local server
+// without credentials.
 func (s Setup) waitLimits() waitLimits {
 	switch {
 	case s.Timeout > 0:
@@ -95,6 +97,7 @@ func (w *connection) stopServer() {
 	w.server, w.warm = nil, false
 }
 
+// ensureStarted starts the server if it is not running, and returns its tool cards.
 func (w *connection) ensureStarted(ctx context.Context) (target.Cards, error) {
 	if w.server == nil {
 		w.server = w.open(w.env)
@@ -104,6 +107,7 @@ func (w *connection) ensureStarted(ctx context.Context) (target.Cards, error) {
 	return cards, err
 }
 
+// observeCards lists the server's tools, and returns the listing as an observation for the log.
 func (w *connection) observeCards(ctx context.Context) ([]core.Observation, error) {
 	cards, err := w.ensureStarted(ctx)
 	if err != nil {

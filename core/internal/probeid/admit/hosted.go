@@ -38,6 +38,7 @@ func (s *script) listHostedCards() error {
 	})
 }
 
+// notes returns a warning if the tools offered to clients with sampling, elicitation or roots could not be listed.
 func (h hostedCards) notes() []string {
 	if h.Failure == "" {
 		return nil

@@ -92,6 +92,7 @@ func (s *script) applyPolicy(t *tool) {
 // namesListed is how many tools an error lists.
 const namesListed = 12
 
+// checkNames returns an error if the user named a tool that the server lacks, unless a reference is being renewed.
 func (s *script) checkNames() error {
 	for _, name := range slices.Concat(s.Only, s.Allow) {
 		if s.byName[name] != nil || s.Renewal {
@@ -112,6 +113,7 @@ func (s *script) checkNames() error {
 	return nil
 }
 
+// checkProbes returns an error for the first of the user's probes that cannot be played.
 func (s *script) checkProbes() error {
 	for i, p := range s.Probes {
 		if err := s.checkPlayable(p); err != nil && !s.CardsOnly {
@@ -140,6 +142,7 @@ func (s *script) checkPlayable(p bank.Probe) error {
 	return nil
 }
 
+// checkAnyToProbe returns an error if the admission is meant to call tools and may call none.
 func (s *script) checkAnyToProbe() error {
 	if s.CardsOnly || s.DryRun || len(s.active()) > 0 {
 		return nil
@@ -209,6 +212,7 @@ func (s *script) shareCalls() error {
 	return nil
 }
 
+// describePlan says how many tools the admission will call, where, and how often at most.
 func (s *script) describePlan() string {
 	active := s.active()
 	if len(active) == 0 {

@@ -54,6 +54,7 @@ func (b *processPool) take(ctx context.Context) server {
 	}
 }
 
+// giveBack takes a used server. It starts it again if more processes are wanted, and otherwise closes it.
 func (b *processPool) giveBack(s server) {
 	if b.wanted > 0 {
 		b.start(s)
@@ -62,6 +63,7 @@ func (b *processPool) giveBack(s server) {
 	}
 }
 
+// close cancels the starts in progress and closes the servers that are waiting.
 func (b *processPool) close() {
 	b.cancel()
 	b.wanted = 0

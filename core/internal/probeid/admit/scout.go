@@ -106,6 +106,8 @@ type round struct {
 	written   []string
 }
 
+// run tries the server in up to scoutRounds surroundings, and keeps a change while no fewer tools succeed. It then
+// finds the stand-in network's answers and the setter tools.
 func (sc *scout) run() (surroundings, error) {
 	best, err := sc.try(surroundings{State: sc.Watch.State, Answers: sc.Watch.Answers})
 	defer func() { _ = best.server.Close() }() // at worst a scratch folder is left behind
@@ -199,6 +201,8 @@ func (sc *scout) play(r *round, name string, calls []core.Call) ([]byte, error) 
 	return stored, err
 }
 
+// note records what one probe showed: its arguments, whether the tool succeeded, what it wrote and whether it sent a
+// request.
 func (r *round) note(tool string, calls []core.Call, played transcript.Transcript) {
 	for i, c := range calls {
 		r.arguments = append(r.arguments, c.Arguments...)

@@ -87,6 +87,7 @@ var (
 	)
 )
 
+// run takes the admission through its stages in order, giving each a share of the time limit.
 func (s *script) run() error {
 	if err := s.plan(); err != nil || s.DryRun {
 		return err
@@ -227,6 +228,7 @@ func (s *script) findOrKeepLong(transcript []byte, position int) (at int, known 
 	return position, false
 }
 
+// askCards returns the server's tool cards, from the log when resuming and otherwise from the server.
 func (s *script) askCards() (target.Cards, error) {
 	var cards target.Cards
 	got, err := s.ask("", [][]byte{nil}, func(int) ([]core.Observation, error) { return s.observeCards(s.ctx) })
@@ -267,6 +269,7 @@ func (s *script) playAll(t *tool, episodes [][]core.Call, iso core.Isolation) ([
 	})
 }
 
+// playOne is playAll for a single probe.
 func (s *script) playOne(t *tool, calls []core.Call, iso core.Isolation) (core.Observation, error) {
 	got, err := s.playAll(t, [][]core.Call{calls}, iso)
 	if err != nil {

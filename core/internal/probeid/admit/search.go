@@ -35,6 +35,8 @@ const (
 // searchShare is the part of a progress bar that the search takes.
 const searchShare = 0.5
 
+// bankConfig returns the settings for the search for probes, with the user's probes and the earlier ones that can still
+// be played.
 func (s *script) bankConfig() bank.Config {
 	cfg := bank.Config{Size: s.bankSize(), Seed: s.Seed, Files: s.Files, User: slices.Clone(s.Probes)}
 	cfg.StandIn, cfg.Exact = s.Watch.SeesEffects(), s.Bank > 0

@@ -114,6 +114,7 @@ func pickEvenly[T any](items []T, n int) []T {
 	return picked
 }
 
+// callOnce plays the tool's first probe of this round, and reports whether there was one and it could be played.
 func (sc *scout) callOnce(r *round, t *tool) bool {
 	probes := r.probes[t.card.Name]
 	if len(probes) == 0 {

@@ -106,6 +106,7 @@ func (t *tool) learn() {
 	t.learned = reference.NewTool(t.card.Name, probes, t.background)
 }
 
+// describe summarises the tool's admission so far, for a snapshot.
 func (t *tool) describe() core.AdmittedTool {
 	d := core.AdmittedTool{Tool: t.card.Name, Skipped: t.skipped, Probes: len(t.probes)}
 	if t.learned != nil {
@@ -143,6 +144,7 @@ func (s *script) active() []*tool {
 	return slices.DeleteFunc(slices.Clone(s.tools), func(t *tool) bool { return t.skipped != "" })
 }
 
+// describe summarises each tool's admission so far, for a snapshot.
 func describe(tools []*tool) []core.AdmittedTool {
 	all := make([]core.AdmittedTool, len(tools))
 	for i, t := range tools {

@@ -80,6 +80,7 @@ func (t *Tool) sendsInput(e transcript.Effect) bool {
 // maxErrorShown bounds the characters of a commonest error.
 const maxErrorShown = 200
 
+// commonestError returns the error that the tool's valid probes got most often at admission, and advice on avoiding it.
 func (t *Tool) commonestError() (text, advice string) {
 	counts, most := map[string]int{}, 0
 	for i, p := range t.Probes {

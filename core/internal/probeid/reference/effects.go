@@ -43,6 +43,7 @@ type trustedPlay struct {
 	want  Reply
 }
 
+// trusted returns the trusted server's transcript of a probe, with background effects removed. The result is cached.
 func (t *Tool) trusted(probe int) *trustedPlay {
 	if cached, ok := t.trustedPlays.Load(probe); ok {
 		return cached.(*trustedPlay)

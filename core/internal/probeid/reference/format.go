@@ -44,6 +44,7 @@ type learned struct {
 // Encode returns the body under which the reference is stored.
 func (r *Reference) Encode() ([]byte, error) { return r.encode(canon.Version) }
 
+// encode returns the stored form of a reference: a version line, a JSON header, and then each tool's probes in binary.
 func (r *Reference) encode(canonVersion int) ([]byte, error) {
 	h := header{Reference: r, Canon: canonVersion}
 	for _, t := range r.Tools {
@@ -69,6 +70,7 @@ func appendBytes(out, b []byte) []byte { return append(appendInt(out, len(b)), b
 
 func (p *Probe) flags() []*bool { return []*bool{&p.Invalid, &p.Success, &p.Supplied} }
 
+// appendTo appends the probe's binary form to out. Equal transcripts are written once.
 func (p *Probe) appendTo(out []byte) []byte {
 	flags := 0
 	for bit, set := range p.flags() {
@@ -124,6 +126,8 @@ func Decode(body []byte) (*Reference, error) {
 	return r, nil
 }
 
+// decode reads what encode wrote after the version line. It learns the masks again if another version of canon made
+// them.
 func decode(in *reader) (*Reference, error) {
 	var h header
 	head := in.bytes()
@@ -156,6 +160,7 @@ func decode(in *reader) (*Reference, error) {
 	return h.Reference, nil
 }
 
+// check returns an error if a decoded tool is inconsistent, as in a damaged file.
 func (t *Tool) check() error {
 	switch {
 	case len(t.noise.Wants) != len(t.Probes):
@@ -189,6 +194,7 @@ func (in *reader) fail() {
 	in.rest, in.err = nil, errors.New("it is cut short")
 }
 
+// int reads a signed varint. On bad input it marks the reader as failed and returns 0.
 func (in *reader) int() int64 {
 	n, size := binary.Varint(in.rest)
 	if size <= 0 {
@@ -219,6 +225,7 @@ func (in *reader) bytes() []byte {
 // maxReserved bounds the room that a count alone can claim.
 const maxReserved = 4096
 
+// readList reads a count and then that many items, stopping at the first error.
 func readList[T any](in *reader, item func() T) []T {
 	n := in.count()
 	list := slices.Grow([]T(nil), min(n, maxReserved))
@@ -228,6 +235,7 @@ func readList[T any](in *reader, item func() T) []T {
 	return list
 }
 
+// probe reads one probe as appendTo wrote it.
 func (in *reader) probe(tool string) Probe {
 	var p Probe
 	flags := in.int()

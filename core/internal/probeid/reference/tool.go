@@ -186,6 +186,8 @@ func (t *Tool) Want(probe int) []byte { return t.want(probe).Transcript }
 // maxCachedReply bounds the replies that are kept in parsed form.
 const maxCachedReply = 16 << 10
 
+// template returns a probe's trusted reply with the tool's masks applied, ready for matching. Small masked ones are
+// cached.
 func (t *Tool) template(probe int) *canon.Template {
 	if cached, ok := t.templates.Load(probe); ok {
 		return cached.(*canon.Template)

@@ -52,6 +52,8 @@ func (f *Fold) applyCards(o core.Observation) {
 	suspect.cardsChangedMidRun = o.Role == roleRecheck && f.cardChanges(o.Endpoint) > before
 }
 
+// compareTools compares a candidate's tool cards with the reference's, and records which are changed, missing, new or
+// no longer safe to call.
 func (f *Fold) compareTools(candidate int, got []mcp.Tool) {
 	suspect := f.candidates[candidate]
 	// A name may be listed twice, and an agent may be shown either card.
@@ -87,6 +89,8 @@ func (f *Fold) compareTools(candidate int, got []mcp.Tool) {
 	}
 }
 
+// noteNewTool records a tool that the reference lacks, and notes it as a possible renaming of each missing tool with
+// the same schema.
 func (f *Fold) noteNewTool(suspect *candidate, card mcp.Tool, missing []mcp.Tool) {
 	if len(f.q.set.Tools) == 0 {
 		suspect.extra = append(suspect.extra, card.Name)

@@ -111,6 +111,8 @@ func (k *kernel) add(want, got []byte) float64 {
 	return min(1, math.Sqrt(k.squared/2)/float64(k.replies))
 }
 
+// shift adds a reply's normalised feature vector, times sign, to the running difference, and updates its squared
+// length.
 func (k *kernel) shift(features []uint64, sign float64) {
 	if k.difference == nil {
 		k.difference = map[uint64]float64{}
@@ -130,6 +132,8 @@ type baseline struct {
 	spread float64
 }
 
+// baseline returns how much the trusted server differs from itself on a tool, under a way of comparing. The result is
+// cached.
 func (q *Question) baseline(t *reference.Tool, by core.Comparison) baseline {
 	type key struct {
 		tool *reference.Tool

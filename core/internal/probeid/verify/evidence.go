@@ -75,6 +75,8 @@ func (f *Fold) sortAnswers(t *tool, log []core.Observation, answers []answer) (p
 	return probe, controlDiffered
 }
 
+// applyAnswer adds a candidate's answer to one probe to the tool's test. A mismatch is not counted if the control
+// differed too.
 func (f *Fold) applyAnswer(t *tool, candidate int, a answer, controlDiffered bool) {
 	suspect, c := f.candidates[candidate], t.checks[candidate]
 	c.lastDiffered = false

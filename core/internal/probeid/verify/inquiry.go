@@ -103,6 +103,8 @@ func (in *Inquiry) Shrink(ctx context.Context, log []core.Observation, step int)
 	return in.exchange(ctx, t.Name, smallest)
 }
 
+// exchange sends the calls to every candidate at once, and compares the replies with the trusted one if that can be
+// had.
 func (in *Inquiry) exchange(ctx context.Context, tool string, calls []core.Call) (core.Exchange, error) {
 	x := core.Exchange{
 		Tool:    tool,
@@ -137,6 +139,7 @@ func (in *Inquiry) expected(ctx context.Context, tool string, calls []core.Call)
 	return canon.NewTemplate(want, 0, noise.Masks), want.Reply, nil
 }
 
+// answer plays the calls on one candidate, and compares its reply with want unless that is nil.
 func (in *Inquiry) answer(
 	ctx context.Context,
 	candidate int,

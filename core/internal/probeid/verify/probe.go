@@ -82,6 +82,8 @@ func (r *Run) probe(ctx context.Context, probes, candidates []int) ([]core.Obser
 	return log, nil
 }
 
+// firstAttempt plays a probe on a candidate. It reuses a known answer, and leaves out a probe that calls a tool which
+// may not be called.
 func (r *Run) firstAttempt(ctx context.Context, candidate, probe int) attempt {
 	o := core.Observation{Role: roleProbe, Endpoint: candidate, Subject: r.tool.ref.Name, Probe: probe}
 	if known, ok := r.tool.checks[candidate].known[probe]; ok {

@@ -32,6 +32,7 @@ func (f *Fold) runReason(s core.Snapshot) string {
 	return "The cards give nothing away, but cards can be copied. Only the answers to probes can tell."
 }
 
+// conclusion returns the sentence that explains a verification's overall verdict.
 func conclusion(s core.Snapshot) string {
 	candidates := s.Verification.Candidates
 	if len(candidates) == 1 {

@@ -74,6 +74,8 @@ func (r *Run) Step(ctx context.Context, pace core.Pace) ([]core.Observation, err
 	return log, nil
 }
 
+// advance takes the next step of a verification: listing the cards, sending the current tool's next probes, or listing
+// the cards again at the end.
 func (r *Run) advance(ctx context.Context, pace core.Pace) ([]core.Observation, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -152,6 +154,8 @@ func (r *Run) commitStep(log []core.Observation, step ...core.Observation) []cor
 	return log
 }
 
+// observeCards lists every candidate's tools in parallel, as one step. At the final listing it first traces stray
+// effects.
 func (r *Run) observeCards(ctx context.Context, role string) ([]core.Observation, error) {
 	step := make([]core.Observation, len(r.fold.candidates))
 	traces := make([][]core.Observation, len(step))
@@ -207,6 +211,7 @@ type budget struct {
 
 func (b *budget) reset(limit, used int) { b.limit, b.used = limit, used }
 
+// take reserves calls from the budget, and reports whether they fit. A limit of 0 means no limit.
 func (b *budget) take(calls int) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()

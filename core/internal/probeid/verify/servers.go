@@ -50,6 +50,7 @@ type connection struct {
 	lastTool string
 }
 
+// get returns the connection for key, and creates it on first use.
 func (s *servers) get(key serverKey) *connection {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -92,6 +93,7 @@ func (s *servers) spare(endpoint, n int, tool string) Server {
 	return c.Server
 }
 
+// close closes all connections in parallel.
 func (s *servers) close() error {
 	s.mu.Lock()
 	open := s.open

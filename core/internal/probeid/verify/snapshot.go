@@ -76,6 +76,7 @@ func (f *Fold) stepsLeft(candidates []core.Candidate) int {
 	return left
 }
 
+// candidate returns the snapshot of candidate i: the result of each tool, and its verdict.
 func (f *Fold) candidate(i int) core.Candidate {
 	suspect := f.candidates[i]
 	c := core.Candidate{
@@ -95,6 +96,7 @@ func (f *Fold) candidate(i int) core.Candidate {
 	return c
 }
 
+// toolCheck returns the snapshot of one tool on one candidate: its counts, distances, gates and verdict.
 func (f *Fold) toolCheck(t *tool, candidate int) core.ToolCheck {
 	c := t.checks[candidate]
 	out := core.ToolCheck{
@@ -156,6 +158,7 @@ func (f *Fold) withCard(t core.ToolCheck) core.ToolCheck {
 	return t
 }
 
+// witness returns the calls, both replies and the diff of a mismatch, building them once. It returns nil for nil.
 func (f *Fold) witness(t *tool, e *mismatch) *core.Witness {
 	if e == nil {
 		return nil

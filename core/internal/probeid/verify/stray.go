@@ -78,6 +78,8 @@ func (all strays) find(sort straySort) int {
 	return slices.IndexFunc(all, func(s stray) bool { return s.sort == sort })
 }
 
+// add counts one more occurrence of a stray effect. A new sort of stray is dropped when the list is full, and untrusted
+// sorts get twice the room.
 func (all *strays) add(e transcript.Effect, sort straySort, sent int) {
 	if i := all.find(sort); i >= 0 {
 		(*all)[i].seen, (*all)[i].sent = (*all)[i].seen+1, max((*all)[i].sent, sent)

@@ -62,6 +62,7 @@ func describeMatches(test *gate.Test) string {
 	return fmt.Sprintf("%d of %s differed", test.Mismatches, prose.Counted(test.Probes, "probe"))
 }
 
+// refusalReason says in words why a tool was refused.
 func (f *Fold) refusalReason(t *tool, c *check) string {
 	test := c.test
 	switch {

@@ -24,6 +24,7 @@ func exposureKey(setup Setup, candidate int) string {
 	return "exposure/" + setup.Digest + "/" + core.Digest([]byte(setup.Endpoints[candidate].Spelling()))
 }
 
+// decodeExposure decodes the stored record of which probes an endpoint has been sent.
 func decodeExposure(record []byte) (exposure, error) {
 	seen := exposure{}
 	if record == nil {
@@ -65,6 +66,7 @@ func ExposureNotes(memos core.MemoStore, ref *reference.Reference, setup Setup) 
 	return notes, nil
 }
 
+// exposureNote says what share of the bank a candidate has seen before, and warns if it could have memorised it.
 func exposureNote(name, candidate string, share float64, confined bool) string {
 	note := fmt.Sprintf("%s was sent %s of this bank in earlier checks", candidate, prose.Percent(share))
 	switch {
@@ -99,6 +101,7 @@ func recordExposure(memos core.MemoStore, setup Setup, log []core.Observation) e
 	return nil
 }
 
+// add marks probes as sent. They are given as indexes, by tool name.
 func (e exposure) add(sent map[string][]int) {
 	for tool, probes := range sent {
 		set := e[tool]
@@ -112,6 +115,7 @@ func (e exposure) add(sent map[string][]int) {
 	}
 }
 
+// count returns how many distinct probes have been sent.
 func (e exposure) count() int {
 	n := 0
 	for _, set := range e {
