@@ -91,6 +91,8 @@ func (a *App) AddMask(name string, req MaskRequest) (core.Mask, error) {
 		return core.Mask{}, core.WithRemedy(fmt.Errorf("a %s mask at %s would cover nothing in the replies of %s",
 			m.Kind, m.Path, t.Name),
 			"copy the path from the diff of a witness, such as result.content[0].text")
+	case !t.Touches(m):
+		m.Why += "; it matches nothing in the recorded replies, so check its path and kind"
 	}
 	if t.EditMasks([]canon.Mask{m}, nil); t.Compared() == 0 {
 		return core.Mask{}, core.WithRemedy(fmt.Errorf("that mask would leave nothing of %s to compare", t.Name),

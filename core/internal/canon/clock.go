@@ -27,6 +27,8 @@ type clock struct {
 	// requestDates holds the dates in the request. With one there, a time far from now
 	// is taken to be computed from it.
 	requestDates []time.Time
+	// namesDate says that one of them is written as a date, and is not just a number of the right length.
+	namesDate bool
 	// nextDue is the earliest future time in the reply. Once it has passed, a list of upcoming times is expected to
 	// have changed.
 	nextDue time.Time
@@ -37,6 +39,7 @@ func newClock(s Sample) *clock {
 	scan(c.request, func(t token) {
 		if st, ok := readTimestamp(c.request[t.from:t.to], t.class); ok && !st.undated && !st.relative {
 			c.requestDates = append(c.requestDates, st.instants...)
+			c.namesDate = c.namesDate || t.class == aTime
 		}
 	})
 	return c
@@ -62,12 +65,13 @@ func (s timestamp) showsTimeOfDay(t time.Time) bool {
 	return nearMultiple(t.Sub(s.instants[0]), zoneStep, clockLeeway)
 }
 
-// mayBeFromClock reports whether a token of the trusted reply may come from the clock. It also updates
-// c.nextDue.
-func (c *clock) mayBeFromClock(text string, cl class) bool {
+// mayBeFromClock reports whether a token of the trusted reply may come from the clock. One at a known offset
+// from now may, whatever the request holds. It also updates c.nextDue.
+func (c *clock) mayBeFromClock(text string, cl class, offsets []time.Duration) bool {
 	st, ok := readTimestamp(text, cl)
+	known := ok && slices.ContainsFunc(offsets, func(d time.Duration) bool { return st.isAhead(c.repliedAt, d) })
 	switch {
-	case !ok || c.repliedAt.IsZero() || strings.Contains(c.request, text):
+	case !ok || c.repliedAt.IsZero() || !known && strings.Contains(c.request, text):
 		return false
 	case st.relative:
 		return true
@@ -75,7 +79,7 @@ func (c *clock) mayBeFromClock(text string, cl class) bool {
 		return st.showsTimeOfDay(c.repliedAt)
 	}
 	t := st.nearest(c.repliedAt)
-	if slices.ContainsFunc(c.requestDates, t.Equal) {
+	if !known && slices.ContainsFunc(c.requestDates, t.Equal) {
 		return false
 	}
 	ahead := t.Sub(c.repliedAt)
@@ -83,7 +87,7 @@ func (c *clock) mayBeFromClock(text string, cl class) bool {
 	// A bare number far from now needs more than its size to count as a time.
 	wholeDays := st.precision <= time.Minute && ahead.Abs() <= 400*day && nearMultiple(ahead, day, clockLeeway)
 	computed := cl == aTime && len(c.requestDates) == 0 && ahead > -recentPast && ahead < farFuture
-	if !near && !wholeDays && !computed {
+	if !known && !near && !wholeDays && !computed {
 		return false
 	}
 	if !st.zoned {
@@ -160,9 +164,9 @@ func calendarFacts(t time.Time) []string {
 
 // changedCalendarFacts maps each fact about the day of the trusted reply to what that
 // fact has become by now. It is empty on the same day, and when the request
-// names a date itself.
+// names a date itself. A number that may be a date keeps only the facts of that date compared.
 func (c *clock) changedCalendarFacts(now time.Time) map[string][]string {
-	if c.repliedAt.IsZero() || len(c.requestDates) > 0 {
+	if c.repliedAt.IsZero() || c.namesDate {
 		return nil
 	}
 	var changed map[string][]string
@@ -175,8 +179,12 @@ func (c *clock) changedCalendarFacts(now time.Time) map[string][]string {
 			changed = map[string][]string{}
 		}
 		after := calendarFacts(now)
+		var asked []string
+		for _, date := range c.requestDates {
+			asked = append(asked, calendarFacts(date.In(zone))...)
+		}
 		for i, fact := range calendarFacts(then) {
-			if fact != after[i] && !strings.Contains(c.request, fact) {
+			if fact != after[i] && !strings.Contains(c.request, fact) && !slices.Contains(asked, fact) {
 				changed[fact] = append(changed[fact], after[i])
 			}
 		}

@@ -27,7 +27,7 @@ type Noise struct {
 // that may come from the clock are masked even if they never varied.
 func Learn(probes [][]Sample) Noise {
 	l := learner{groups: map[groupKey]*maskEvidence{}, samples: map[string]int{}, leaves: map[string]int{},
-		presumedAt: map[groupKey]bool{}}
+		presumedAt: map[groupKey]bool{}, offsets: offsetFinder{byPath: map[string][]*offset{}}}
 	noise := Noise{Wants: make([]int, len(probes))}
 	for i, samples := range probes {
 		if len(samples) == 0 {
@@ -42,6 +42,7 @@ func Learn(probes [][]Sample) Noise {
 			noise.Varying = append(noise.Varying, i)
 		}
 	}
+	l.addOffsets()
 	noise.Masks = l.masks()
 	return noise
 }
@@ -96,6 +97,7 @@ type learner struct {
 	order      []*maskEvidence
 	presumed   []Mask
 	presumedAt map[groupKey]bool
+	offsets    offsetFinder
 	// samples and leaves count, for each path, the chances that noise had there.
 	samples, leaves map[string]int
 	// sporadic holds the variations that are not persistent in their own probe.
@@ -117,7 +119,7 @@ func (l *learner) learnProbe(probe int, samples []Sample, chosen int) probeNoise
 	want := samples[chosen]
 	t := NewTemplate(want, probe, nil)
 	l.total += len(samples)
-	l.scanTrustedReply(t, len(samples))
+	l.scanTrustedReply(probe, t, len(samples))
 	w := variationFinder{byLocation: map[location]*variation{}}
 	var found probeNoise
 	var flipped []int
@@ -144,7 +146,10 @@ func (l *learner) learnProbe(probe int, samples []Sample, chosen int) probeNoise
 
 // scanTrustedReply counts the paths of a trusted reply, and masks what is noise even if it never varied: clock
 // times and minified names.
-func (l *learner) scanTrustedReply(t *Template, samples int) {
+func (l *learner) scanTrustedReply(probe int, t *Template, samples int) {
+	if len(t.clock.requestDates) > 0 {
+		l.offsets.dated++
+	}
 	seen := map[string]bool{}
 	t.root.walk(nil, func(at path, n *node) {
 		where := at.pattern()
@@ -152,6 +157,7 @@ func (l *learner) scanTrustedReply(t *Template, samples int) {
 			seen[where] = true
 			l.samples[where] += samples
 		}
+		l.offsets.add(probe, t.clock, where, n.text)
 		clock := &Mask{Kind: Clock, Path: where}
 		for _, h := range t.rangesFor(clock, n) {
 			t.apply(clock, n, h)

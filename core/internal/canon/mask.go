@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"time"
 
 	"touchstone/core"
 )
@@ -46,6 +47,8 @@ type Mask struct {
 	// A Band reaches Absolute plus Relative times the trusted value either way.
 	Absolute float64 `json:"absolute,omitempty"`
 	Relative float64 `json:"relative,omitempty"`
+	// Offsets are distances from now at which a Clock covers a time whatever the request holds.
+	Offsets []time.Duration `json:"offsets,omitempty"`
 	// Rate is the chance that one leaf differs, for noise that affects leaves at
 	// random. A reply in which far more of them differ is not excused.
 	Rate   float64 `json:"rate,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"sort"
+	"strings"
 )
 
 // Template is a trusted reply with its masks in place. It is safe for use from
@@ -155,7 +156,7 @@ func (t *Template) coversToken(m *Mask, text string, c class) bool {
 		_, ok := readTimestamp(text, c)
 		return ok
 	case m.Kind == Clock:
-		return t.clock.mayBeFromClock(text, c)
+		return t.clock.mayBeFromClock(text, c, m.Offsets)
 	case m.Kind == Band:
 		return c == aNumber
 	}
@@ -202,6 +203,18 @@ func (h maskedRange) stillCompares(text string) bool {
 
 // Masked reports whether any mask applies.
 func (t *Template) Masked() bool { return len(t.rules) > 0 }
+
+// Touches reports whether a mask finds something of its kind in a transcript. Unlike [Template.Masked], it does
+// not count a member that is absent.
+func Touches(m Mask, stored []byte) bool {
+	for n, r := range NewTemplate(Sample{Reply: stored}, 0, []Mask{m}).rules {
+		ordered := n.kind == array || strings.Contains(n.text, "\n")
+		if r.anyValue || len(r.ranges) > 0 || r.anyOrder && ordered || r.anyKeys && n.kind == object {
+			return true
+		}
+	}
+	return false
+}
 
 // Compared returns the share of the reply's text that lies outside the masks.
 // A leaf that noise affects only now and then counts in part.

@@ -49,6 +49,19 @@ func (t *Tool) Covers(m canon.Mask) bool {
 	return false
 }
 
+// Touches reports whether a mask finds something in any recorded reply. One that [Tool.Covers] accepts need not,
+// as it may name a member that is yet to appear.
+func (t *Tool) Touches(m canon.Mask) bool {
+	for _, p := range t.Probes {
+		for _, r := range slices.Concat(p.Replies, p.HeldOut) {
+			if canon.Touches(m, r.Transcript) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // EditMasks adds the operator's masks, each in place of any with its id, and
 // removes those with the given ids. The self distance is measured again.
 func (t *Tool) EditMasks(add []canon.Mask, remove []string) {
