@@ -53,7 +53,7 @@ func (a *App) GuardEntry(req GuardRequest) (GuardEntry, error) {
 
 // addVariables adds a NAME=${NAME} entry to Env for each environment variable that the stored endpoint needs.
 func (g GuardEntry) addVariables(stored endpoint.Endpoint) {
-	names := slices.Clone(stored.PassEnv)
+	names := stored.Inherited()
 	text, _ := json.Marshal(stored) // it holds only strings
 	variable := regexp.MustCompile(`\$\{(secret:|env:)?([A-Z_][A-Z0-9_]*)\}`)
 	for _, m := range variable.FindAllStringSubmatch(string(text), -1) {

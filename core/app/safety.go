@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,8 +26,13 @@ func applyPolicy(s *verifysession.Setup, ref loadedReference, req VerifyRequest)
 		if err != nil {
 			return err
 		}
+		disabled := func(tool string) bool { return e.Tools.Disables(cmp.Or(s.Map[tool], tool)) }
 		for _, t := range ref.Tools {
+			if disabled(t.Name) {
+				s.Disabled = append(s.Disabled, t.Name)
+			}
 			facts.Tool = policy.Tool{ReadOnly: t.ReadOnly, NeedsStandIn: t.HasEffects()}
+			facts.Tool.Disabled = t.CallsAny(disabled)
 			facts.Operator.Allowed = slices.Contains(req.Allow, t.Name)
 			if site, reason := policy.Decide(facts); site == policy.Nowhere {
 				s.Skip[t.Name] = skipReason(reason, t.Name)
@@ -77,6 +83,8 @@ func endpointFacts(e endpoint.Endpoint, confined bool, ref loadedReference, req 
 // skipReason words the policy's reason for a verification's report.
 func skipReason(reason policy.Reason, tool string) string {
 	switch reason {
+	case policy.Disabled:
+		return "the config entry disables a tool that its probes call"
 	case policy.NoStandIn:
 		return "it was admitted on the stand-in network, which only the sandbox has"
 	case policy.UsesAccount:

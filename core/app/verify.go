@@ -130,7 +130,7 @@ func (req VerifyRequest) findEndpoints(
 				fmt.Errorf("the reference %s came from a file, so the endpoint that it names is not started", ref.name),
 				fmt.Sprintf("name the endpoint yourself: %s", remedy.Verify.With(req.Reference, "ENDPOINT")))
 		}
-		candidates = append(candidates, ref.Endpoint)
+		candidates = append(candidates, ref.Endpoint.WithCurrentTools())
 	}
 	spellings := req.Endpoints
 	if req.Control != "" {

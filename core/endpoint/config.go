@@ -37,7 +37,7 @@ func ReadConfig(path string) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	text, err := readText(path)
+	text, err := readText(path, sizeLimit(path))
 	if err != nil {
 		return Config{}, core.WithRemedy(err, "name the config file of an MCP client")
 	}

@@ -131,19 +131,3 @@ func (m machine) projectFolders() []string {
 		}
 	}
 }
-
-// projectFolder returns the folder that e's relative paths start from.
-func (e Endpoint) projectFolder() (string, error) {
-	folder := filepath.Dir(e.Source)
-	home, _ := os.UserHomeDir()
-	clientFolders := []string{".cursor", ".vscode", ".gemini", ".codex", ".zed", ".opencode"}
-	switch name := filepath.Base(e.Source); {
-	case e.Project != "":
-		return e.Project, nil
-	case name == ".mcp.json":
-		return folder, nil
-	case slices.Contains(clientFolders, filepath.Base(folder)) && filepath.Dir(folder) != home:
-		return filepath.Dir(folder), nil
-	}
-	return os.Getwd()
-}

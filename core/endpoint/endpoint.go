@@ -36,6 +36,8 @@ type Endpoint struct {
 	Project   string    `json:"project,omitempty"`
 	Transport Transport `json:"transport"`
 	Disabled  bool      `json:"disabled,omitempty"`
+	// Tools says which of the server's tools the entry switches off.
+	Tools ToolFilter `json:"tools,omitzero"`
 
 	Command []string          `json:"command,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
@@ -153,6 +155,8 @@ type place struct {
 	name string
 	// credential marks a place where a value of any length is a secret.
 	credential bool
+	// script marks a text that a shell will run.
+	script bool
 }
 
 // rewrite returns a copy of e with change applied, in a fixed order, to every
@@ -161,7 +165,7 @@ func (e Endpoint) rewrite(change func(at place, text string) string) Endpoint {
 	values := func(m map[string]string, credential func(string) bool) map[string]string {
 		m = maps.Clone(m)
 		for _, name := range slices.Sorted(maps.Keys(m)) {
-			m[name] = change(place{name, credential(name)}, m[name])
+			m[name] = change(place{name: name, credential: credential(name)}, m[name])
 		}
 		return m
 	}
@@ -170,13 +174,14 @@ func (e Endpoint) rewrite(change func(at place, text string) string) Endpoint {
 	e.Headers = values(e.Headers, isCredentialName)
 	e.Options = values(e.Options, never)
 
-	words := e.Command
+	words, script := e.Command, scriptStart(e.Command)
 	e.Command = slices.Clone(words)
 	for i, word := range words {
 		var at place
 		if i > 0 && isFlag(words[i-1]) && !strings.HasPrefix(word, "--") {
 			at.name = words[i-1]
 		}
+		at.script = i >= script
 		e.Command[i] = change(at, word)
 	}
 	e.URL = change(place{}, e.URL)
@@ -184,7 +189,7 @@ func (e Endpoint) rewrite(change func(at place, text string) string) Endpoint {
 	e.Dir = change(place{}, e.Dir)
 	e.EnvFile = change(place{}, e.EnvFile)
 	e.OAuth.ClientID = change(place{}, e.OAuth.ClientID)
-	e.OAuth.ClientSecret = change(place{"CLIENT_SECRET", true}, e.OAuth.ClientSecret)
+	e.OAuth.ClientSecret = change(place{name: "CLIENT_SECRET", credential: true}, e.OAuth.ClientSecret)
 	return e
 }
 

@@ -168,6 +168,7 @@ func readEntry(fields object) (Endpoint, error) {
 	default:
 		err = errors.New("it has neither a command nor a URL")
 	}
+	e.Tools = r.toolFilter()
 	e.Disabled = r.flag("disabled", false) || !r.flag("enabled", true)
 	return e, err
 }

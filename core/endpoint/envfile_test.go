@@ -40,3 +40,20 @@ func TestAnEnvFileInAnotherEncodingIsNotPassedOver(t *testing.T) {
 	_, err := Endpoint{Transport: Stdio, Source: path, Command: []string{"x", "${dotenv:KEY}"}}.Resolve()
 	wantError(t, err, path+": not UTF-8")
 }
+
+func TestBackslashesInAnEnvFile(t *testing.T) {
+	for _, path := range []string{
+		`C:\Users\bob`, `C:\new\temp`, `D:\data\`, `\\nas\reports`, `.\tools`, `%APPDATA%\notes`, `corp\bob`, `\d+`,
+	} {
+		got := must(readEnvFile(write(t, ".env", `A="`+path+`" # note`+"\nB='"+path+"'\nC="+path)))
+		same(t, map[string]string{"A": path, "B": path, "C": path}, got)
+	}
+	got := must(readEnvFile(write(t, ".env", `A="C:\\Users\\bob"`+"\n"+`B="plan b:\none"`)))
+	same(t, map[string]string{"A": `C:\Users\bob`, "B": "plan b:\none"}, got)
+}
+
+func TestABrokenEnvFileIsNamedWhenItsSecretIsMissing(t *testing.T) {
+	path := write(t, ".env", "KEY_=1\nB=\"open")
+	_, err := Endpoint{Transport: Stdio, Source: path, Command: []string{"x", "${dotenv:KEY_}"}}.Resolve()
+	wantError(t, err, "a quote is never closed")
+}

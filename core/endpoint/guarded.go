@@ -19,7 +19,7 @@ func serversBehindGuard(e Endpoint) ([]Endpoint, error) {
 	}
 	guard := Endpoint{
 		Name: e.Name, Source: e.Source, Project: e.Project, Disabled: e.Disabled, Guard: operands[1],
-		GuardEnv: e.Env,
+		GuardEnv: e.Env, Tools: e.Tools,
 	}
 	var servers []Endpoint
 	for _, spelling := range operands[2:] {
@@ -47,6 +47,7 @@ func (e Endpoint) Guarding(server Endpoint) Endpoint {
 	}
 	server.Name, server.Source, server.Project, server.Disabled = e.Name, e.Source, e.Project, e.Disabled
 	server.Guard, server.GuardEnv = e.Guard, e.GuardEnv
+	server.Tools = server.Tools.with(e.Tools)
 	return server
 }
 

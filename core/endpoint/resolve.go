@@ -19,6 +19,8 @@ type Resolved struct {
 	// Key is an LLM endpoint's key, or "" when it has none.
 	Key     string
 	Secrets Secrets
+	// Base is the project folder that the entry's client starts it in, or "" if it belongs to no project.
+	Base string
 }
 
 // String names the endpoint with its secrets hidden.
@@ -60,13 +62,16 @@ func (e Endpoint) resolve() (Resolved, error) {
 			"leave the endpoint out to use the admitted one")
 	}
 	x := expansion{endpoint: e}
-	e.GuardEnv = nil
+	e.GuardEnv, e.PassEnv = nil, e.Inherited()
 	r := Resolved{Endpoint: e.rewrite(func(_ place, text string) string { return x.expand(text) })}
 	if x.err != nil {
 		return r, x.err
 	}
 	if folder, err := e.projectFolder(); err == nil && e.Source != "" {
 		r.Dir, r.EnvFile = inFolder(folder, r.Dir), inFolder(folder, r.EnvFile)
+	}
+	if e.Origin == "" {
+		r.Base = e.baseFolder()
 	}
 	r.makeFilesAbsolute()
 	if err := r.mergeEnv(); err != nil {

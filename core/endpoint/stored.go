@@ -76,7 +76,7 @@ func (e Endpoint) withoutSecrets() (Endpoint, map[string]string) {
 		done := 0
 		for _, s := range findSecrets(at, text) {
 			value := text[s.start:s.end]
-			if !isLiteral(value) {
+			if !isLiteral(value) || at.script && shellExpands(text, s.start, s.end) {
 				continue
 			}
 			name := s.name

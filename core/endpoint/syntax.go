@@ -13,37 +13,17 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Limits on a file that is not plain JSON. Its parsers recurse, so the brackets
-// that it may hold bound their depth.
-const (
-	maxBrackets  = 20_000
-	maxYAMLNodes = 200_000
-	maxYAMLDepth = 100
-)
-
 // object is a JSON object whose keys are matched exactly, as clients do.
 type object map[string]json.RawMessage
 
 // parseFile reads JSON with comments and trailing commas, TOML or YAML. Errors
 // name the line, and quote nothing that could be a secret.
 func parseFile(path, text string) (object, error) {
-	var top object
-	plainErr := json.Unmarshal([]byte(text), &top)
-	if plainErr == nil {
-		return top, nil
-	}
-	if strings.Count(text, "{")+strings.Count(text, "[") > maxBrackets {
-		if syntax := (*json.SyntaxError)(nil); errors.As(plainErr, &syntax) {
-			return nil, fmt.Errorf(
-				"line %d: %w, and the file is over the limit of %d brackets for anything but plain JSON",
-				lineAt(text, int(syntax.Offset)), plainErr, maxBrackets,
-			)
-		}
-	}
 	data, err := converterFor(path, text)(text)
 	if err != nil {
 		return nil, err
 	}
+	var top object
 	if err := json.Unmarshal(data, &top); err != nil {
 		return nil, errors.New("line 1: the file is not an object with servers in it")
 	}
@@ -56,6 +36,9 @@ func lineAt(text string, offset int) int {
 
 // converterFor chooses the function that turns a file into JSON, by its extension or else by its content.
 func converterFor(path, text string) func(string) ([]byte, error) {
+	if strings.HasPrefix(strings.TrimSpace(text), "{") && len(text) <= maxSmallFile && json.Valid([]byte(text)) {
+		return fromJSONC
+	}
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".json", ".jsonc":
 		return fromJSONC
@@ -67,13 +50,23 @@ func converterFor(path, text string) func(string) ([]byte, error) {
 	switch {
 	case regexp.MustCompile(`^\s*[{/]`).MatchString(text):
 		return fromJSONC
-	case regexp.MustCompile(`(?m)^\s*\[?\s*mcp_servers\s*[].=]`).MatchString(text):
+	case len(text) <= maxSmallFile && regexp.MustCompile(`(?m)^\s*\[?\s*mcp_servers\s*[].=]`).MatchString(text):
 		return fromTOML
 	}
 	return fromYAML
 }
 
 func fromJSONC(text string) ([]byte, error) {
+	if err := checkJSONLimits(text, maxJSONValues); err != nil {
+		return nil, err
+	}
+	plain := []byte(text)
+	if json.Valid(plain) {
+		return plain, nil
+	}
+	if err := checkJSONLimits(text, maxValues); err != nil {
+		return nil, fmt.Errorf("%w for anything but plain JSON", err)
+	}
 	// A client's settings start out empty, or as comments alone.
 	if _, err := hujson.Parse([]byte(text + "\n{}")); err == nil {
 		return []byte("{}"), nil
@@ -97,6 +90,12 @@ func fromJSONC(text string) ([]byte, error) {
 }
 
 func fromTOML(text string) ([]byte, error) {
+	if err := checkSmallFile(text); err != nil {
+		return nil, err
+	}
+	if err := checkTOMLLimits(text); err != nil {
+		return nil, err
+	}
 	var top struct {
 		Servers any `toml:"mcp_servers" json:"mcp_servers"`
 	}
@@ -112,18 +111,24 @@ func fromTOML(text string) ([]byte, error) {
 }
 
 func fromYAML(text string) ([]byte, error) {
+	if err := checkSmallFile(text); err != nil {
+		return nil, err
+	}
 	var root yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &root); err != nil {
 		cause := strings.TrimPrefix(err.Error(), "yaml: ")
+		if strings.Contains(cause, "exceeded max depth") {
+			return nil, fmt.Errorf("it is over the limit of %d levels", maxLevels)
+		}
 		if !strings.Contains(cause, "line ") && !strings.Contains(cause, "anchor") {
 			cause = "line 1: " + cause // the parser counts from zero, and leaves zero out
 		}
 		return nil, errors.New(cause)
 	}
-	c := yamlConverter{budget: maxYAMLNodes}
+	c := yamlConverter{budget: maxValues}
 	value := c.convert(&root, 0)
 	if c.budget < 0 {
-		return nil, fmt.Errorf("it expands to more than %d values or %d levels", maxYAMLNodes, maxYAMLDepth)
+		return nil, fmt.Errorf("it expands to more than the limit of %d values or %d levels", maxValues, maxLevels)
 	}
 	return json.Marshal(value)
 }
@@ -133,7 +138,7 @@ func fromYAML(text string) ([]byte, error) {
 type yamlConverter struct{ budget int }
 
 func (c *yamlConverter) convert(n *yaml.Node, depth int) any {
-	if c.budget -= 1 + len(n.Value)/256; c.budget < 0 || depth > maxYAMLDepth {
+	if c.budget -= 1 + len(n.Value)/64; c.budget < 0 || depth > maxLevels {
 		c.budget = -1
 		return nil
 	}
@@ -162,6 +167,7 @@ func (c *yamlConverter) mapping(n *yaml.Node, depth int) map[string]any {
 	members := map[string]any{}
 	for i := 0; i+1 < len(n.Content); i += 2 {
 		key, value := n.Content[i], c.convert(n.Content[i+1], depth+1)
+		c.budget -= len(key.Value) / 64
 		if key.Tag != "!!merge" {
 			members[key.Value] = value
 			continue

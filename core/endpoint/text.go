@@ -10,27 +10,31 @@ import (
 	"touchstone/core/internal/textfile"
 )
 
-// maxFileSize bounds a config or .env file. Claude Code keeps its history in
-// its config, which can reach tens of megabytes.
-const maxFileSize = 128 << 20
-
-// readText returns a file as UTF-8 with LF line ends.
-func readText(path string) (string, error) {
+// readText returns a file of at most limit bytes as UTF-8 with LF line ends.
+func readText(path string, limit int64) (string, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(textfile.NewReader(f), maxFileSize+1))
+	tooLarge := fmt.Errorf("%s is larger than the limit of %d MiB", path, limit>>20)
+	var data strings.Builder
+	if info, err := f.Stat(); err == nil {
+		if info.Size() > limit {
+			return "", tooLarge
+		}
+		data.Grow(int(info.Size()))
+	}
+	size, err := io.Copy(&data, io.LimitReader(textfile.NewReader(f), limit+1))
 	switch {
 	case errors.Is(err, textfile.ErrEncoding):
 		return "", fmt.Errorf("%s: %w", path, err)
 	case err != nil:
 		return "", err
-	case len(data) > maxFileSize:
-		return "", fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFileSize>>20)
+	case size > limit:
+		return "", tooLarge
 	}
 	// Old Windows tools end a file with Ctrl-Z.
-	text := strings.TrimRight(strings.TrimLeft(string(data), "\ufeff"), "\x1a")
+	text := strings.TrimRight(strings.TrimLeft(data.String(), "\ufeff"), "\x1a")
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), nil
 }

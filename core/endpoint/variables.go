@@ -89,7 +89,7 @@ func (x *expansion) value(variable string) (string, error) {
 	switch {
 	case variable == "userHome":
 		return os.UserHomeDir()
-	case variable == "workspaceFolder":
+	case isProjectVariable(variable) && os.Getenv(variable) == "":
 		return x.endpoint.projectFolder()
 	case variable == "workspaceFolderBasename":
 		folder, err := x.endpoint.projectFolder()
@@ -100,7 +100,7 @@ func (x *expansion) value(variable string) (string, error) {
 		value, err := x.secret(name)
 		return x.recordSecret(name, value, true), err
 	case kind == "file":
-		text, err := readText(expandHome(name))
+		text, err := readText(expandHome(name), maxSmallFile)
 		return x.recordSecret("FILE_SECRET", strings.TrimSpace(text), true), err
 	case kind == "input":
 		// The client would prompt for it; here the environment answers.
@@ -122,6 +122,11 @@ func (x *expansion) value(variable string) (string, error) {
 		return "", core.WithRemedy(fmt.Errorf("the variable %s is not set", name), "export "+name+" and try again")
 	}
 	return x.recordSecret(name, value, kind == "dotenv" || isSecretName(name)), nil
+}
+
+// isProjectVariable reports whether a variable is some client's name for the project's folder.
+func isProjectVariable(name string) bool {
+	return slices.Contains([]string{"workspaceFolder", "workspaceRoot", "workspacePath", "CLAUDE_PROJECT_DIR"}, name)
 }
 
 // lookup finds a variable. Entries that run mcp-remote name their own variables
@@ -162,7 +167,7 @@ func (e Endpoint) Shown() Endpoint {
 				return b.String()
 			}
 			value := "${" + variable + "}"
-			if variable == "userHome" || variable == "workspaceFolder" || strings.Contains(variable, ":-") {
+			if variable == "userHome" || isProjectVariable(variable) || strings.Contains(variable, ":-") {
 				x := expansion{endpoint: e}
 				if now := x.expand(value); x.err == nil && len(x.secrets) == 0 {
 					value = now

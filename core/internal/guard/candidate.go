@@ -95,7 +95,7 @@ func (s *candidate) String() string { return s.name }
 // Dial connects to the server that will take the agent's calls, and attaches a target so that probes can use the same
 // connection.
 func (s *candidate) Dial(ctx context.Context, host *mcp.Host) (*mcp.Client, error) {
-	config, _, err := target.Live(ctx, s.served)
+	config, _, err := target.Live(ctx, s.served.Inheriting())
 	if err != nil {
 		return nil, err
 	}

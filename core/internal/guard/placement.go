@@ -21,6 +21,7 @@ import (
 // skipReasons words the policy's reasons for the agent and the log.
 var skipReasons = map[policy.Reason]string{
 	policy.Skipped:     "the guard was told to skip it",
+	policy.Disabled:    "the config entry disables a tool that its probes call",
 	policy.NoWorkspace: "it was admitted on a scratch workspace, which this endpoint does not take",
 	policy.NoStandIn:   "it was admitted on the stand-in network, and there is no sandboxed copy to probe",
 	policy.UsesAccount: "probing it would spend an account that its admission did not name",
@@ -38,6 +39,7 @@ func (s *candidate) probeSite(t *reference.Tool) (at policy.Site, why string) {
 	at, reason := policy.Decide(policy.Facts{
 		Tool: policy.Tool{
 			ReadOnly: t.ReadOnly, NeedsStandIn: t.HasEffects(), NeedsIsolation: t.Isolation != core.IsolateNone,
+			Disabled: t.CallsAny(s.probed.Tools.Disables),
 			// Reading every reply takes time, so it is done only where the answer can matter.
 			DependsOnSandbox: confined && !scratch && (s.keepsState || repliesDependOnSandbox(t, s.Reference.Seed)),
 		},

@@ -6,6 +6,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,8 @@ type Command struct {
 	Args []string
 	Env  map[string]string
 	Dir  string
+	// Base, if set, takes the place of this process's working folder.
+	Base string
 	// Confine asks for the sandbox, and Readable adds to what it may read.
 	Confine  bool
 	Readable []string
@@ -78,6 +81,7 @@ func Prepare(ctx context.Context, c Command) (*Program, error) {
 		if p.dir == "" && c.NeedsWorkspace() && !needs.needsBaseDir {
 			p.dir = workspace.Placeholder
 		}
+		p.dir = cmp.Or(p.dir, c.Base)
 		maps.Copy(p.env, c.Env)
 		return p, nil
 	}

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -33,7 +34,7 @@ type requirements struct {
 }
 
 func newRequirements(c Command) *requirements {
-	base := c.Dir
+	base := cmp.Or(c.Dir, c.Base)
 	if strings.Contains(base, workspace.Placeholder) {
 		base = ""
 	}

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -131,6 +132,7 @@ func (s *stdio) write() {
 
 // read receives the lines of the server's stdout until that ends.
 func (s *stdio) read() {
+	started := false
 	for lines := NewLines(s.stdout); ; {
 		line, err := lines.Next()
 		switch {
@@ -141,6 +143,8 @@ func (s *stdio) read() {
 			s.endConnection("closed its output")
 			return
 		case len(line) > 0:
+			line = withoutPrefix(line, started)
+			started = started || bytes.HasPrefix(line, []byte("{"))
 			s.client.receive(line)
 		}
 	}

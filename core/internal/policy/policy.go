@@ -15,6 +15,8 @@ type Facts struct {
 type Tool struct {
 	// ReadOnly means that every call is of a tool whose card says that it only reads.
 	ReadOnly bool
+	// Disabled means that a call is of a tool that the server's config entry switches off.
+	Disabled bool
 	// NeedsStandIn means that the calls were recorded on the stand-in network.
 	NeedsStandIn bool
 	// NeedsIsolation means that each probe needs a fresh process or workspace, or must run alone.
@@ -80,6 +82,8 @@ const (
 	MayWrite
 	// UsesAccount means that the calls would use a real account, and nobody has allowed that.
 	UsesAccount
+	// Disabled means that the server's config entry switches the tool off. Nothing overrides that.
+	Disabled
 )
 
 // Decide returns where the tool may be called, or else Nowhere and the reason.
@@ -98,6 +102,8 @@ func (f Facts) refusal() Reason {
 	switch {
 	case f.Operator.Skipped:
 		return Skipped
+	case f.Tool.Disabled:
+		return Disabled
 	case f.Server.Guarded && f.lacksWorkspace():
 		return NoWorkspace
 	case f.Server.Sandbox:

@@ -10,6 +10,7 @@ func factsOf(t *testing.T, words string) Facts {
 	var f Facts
 	fields := map[string]*bool{
 		"read-only": &f.Tool.ReadOnly, "stand-in": &f.Tool.NeedsStandIn,
+		"disabled": &f.Tool.Disabled,
 		"isolated": &f.Tool.NeedsIsolation, "depends-on-sandbox": &f.Tool.DependsOnSandbox,
 		"sandbox": &f.Server.Sandbox, "account": &f.Server.Credentialed, "guarded": &f.Server.Guarded,
 		"workspace": &f.Server.Workspace, "only-workspace": &f.Server.OnlyWorkspace,
@@ -41,6 +42,7 @@ func TestDecide(t *testing.T) {
 		{"allowed account", Fresh, None},
 		{"read-only account", Nowhere, UsesAccount},
 		{"read-only account named", Fresh, None},
+		{"disabled read-only sandbox allowed named", Nowhere, Disabled},
 		// Verification.
 		{"local", Fresh, None},
 		{"local had-sandbox", Nowhere, MayWrite},

@@ -107,7 +107,7 @@ func describe(ctx context.Context, e endpoint.Endpoint, o Options) (*server, err
 }
 
 func commandOf(r endpoint.Resolved, o Options) (launch.Command, error) {
-	c := launch.Command{Env: map[string]string{}, Dir: r.Dir, Confine: o.Sandbox, Readable: o.Readable}
+	c := launch.Command{Env: map[string]string{}, Dir: r.Dir, Base: r.Base, Confine: o.Sandbox, Readable: o.Readable}
 	maps.Copy(c.Env, o.Env)
 	maps.Copy(c.Env, r.Env)
 	for _, arg := range r.Command {

@@ -71,7 +71,7 @@ func (s *script) plan() (err error) {
 func (s *script) applyPolicy(t *tool) {
 	allowed, named := slices.Contains(s.Allow, t.card.Name), slices.Contains(s.Only, t.card.Name)
 	site, reason := policy.Decide(policy.Facts{
-		Tool:     policy.Tool{ReadOnly: t.card.ReadOnly},
+		Tool:     policy.Tool{ReadOnly: t.card.ReadOnly, Disabled: s.Endpoint.Tools.Disables(t.card.Name)},
 		Server:   policy.Server{Sandbox: s.Sandbox, Credentialed: s.Credentialed},
 		Operator: policy.Operator{Allowed: allowed, Named: named, Skipped: s.CardsOnly},
 	})
@@ -79,6 +79,8 @@ func (s *script) applyPolicy(t *tool) {
 	switch {
 	case reason == policy.Skipped:
 		t.skipped = "cards only"
+	case reason == policy.Disabled:
+		t.skipped = "its config entry disables it"
 	case len(s.Only) > 0 && !named && (!allowed || s.Sandbox):
 		// In the sandbox it may still supply values and state to the tools that are probed.
 		t.skipped, t.callable = fmt.Sprintf("not named by %s", remedy.Tool), s.Sandbox
@@ -146,6 +148,10 @@ func (s *script) checkPlayable(p bank.Probe) error {
 func (s *script) checkAnyToProbe() error {
 	if s.CardsOnly || s.DryRun || len(s.active()) > 0 {
 		return nil
+	}
+	if !slices.ContainsFunc(s.tools, func(t *tool) bool { return !s.Endpoint.Tools.Disables(t.card.Name) }) {
+		return core.WithRemedy(errors.New("nothing could be admitted: the config entry disables every tool"),
+			fmt.Sprintf("enable one there, or pin the cards alone with %s", remedy.CardsOnly))
 	}
 	return core.WithRemedy(
 		errors.New("nothing could be admitted: no tool that may be probed is marked read-only"),

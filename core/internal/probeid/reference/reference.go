@@ -82,3 +82,15 @@ func (r *Reference) AdmissionFacts(foreign bool) policy.Admission {
 		Workspace: target.HasWorkspace(r.Endpoint, false),
 	}
 }
+
+// CallsAny reports whether t, or a tool that one of its probes calls along the way, passes the test.
+func (t *Tool) CallsAny(test func(tool string) bool) bool {
+	for _, probe := range t.Probes {
+		for _, call := range probe.Calls {
+			if test(call.Tool) {
+				return true
+			}
+		}
+	}
+	return test(t.Name)
+}

@@ -51,7 +51,10 @@ func (in *Inquiry) Ask(ctx context.Context, call core.Call) (core.Exchange, erro
 	set := in.q.set
 	probed := t.Skipped == "" && set.Skip[t.Name] == "" && (len(set.Tools) == 0 || slices.Contains(set.Tools, t.Name))
 	facts := policy.Facts{Server: policy.Server{Sandbox: set.Confined}, Operator: policy.Operator{Allowed: probed}}
-	if site, _ := policy.Decide(facts); site == policy.Nowhere {
+	facts.Tool.Disabled = slices.Contains(set.Disabled, t.Name)
+	if site, reason := policy.Decide(facts); reason == policy.Disabled {
+		return core.Exchange{}, fmt.Errorf("the config entry disables %s", t.Name)
+	} else if site == policy.Nowhere {
 		return core.Exchange{}, core.WithRemedy(fmt.Errorf("%s was not cleared for calls outside the sandbox", t.Name),
 			fmt.Sprintf("admit the server with %s, or with %s", remedy.Sandbox, remedy.Allow.With(t.Name)))
 	}

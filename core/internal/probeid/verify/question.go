@@ -65,6 +65,8 @@ type Settings struct {
 	Tools []string `json:"tools,omitempty"`
 	// Skip gives the reason for each tool that must not be called in this run.
 	Skip map[string]string `json:"skip,omitempty"`
+	// Disabled names the tools that a candidate's config entry switches off.
+	Disabled []string `json:"disabled,omitempty"`
 	// Map gives a reference's tool the name that it has on the candidates.
 	Map map[string]string `json:"map,omitempty"`
 	// Confined says that calls to the candidates are free and harmless. The
