@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"touchstone/core"
-	"touchstone/core/internal/textfile"
+	"touchstone/core/internal/jsonlist"
 	"touchstone/core/remedy"
 )
 
@@ -27,7 +27,7 @@ const probeFileRemedy = `Write one probe a line: {"tool": "NAME", "arguments": {
 type writtenProbe struct {
 	writtenCall
 	Calls []writtenCall   `json:"calls"`
-	Focus *int            `json:"focus"`
+	Focus *jsonlist.Int   `json:"focus"`
 	Want  json.RawMessage `json:"want"`
 	Got   json.RawMessage `json:"got"`
 }
@@ -37,62 +37,32 @@ type writtenCall struct {
 	// Name is what the protocol calls the tool.
 	Name      string          `json:"name"`
 	Arguments json.RawMessage `json:"arguments"`
-	APIStatus int             `json:"api_status"`
+	APIStatus jsonlist.Int    `json:"api_status"`
 }
 
 // ReadProbes reads the user's own probes: JSON objects, one after another or in
 // an array. An episode tests its last call unless "focus" indexes another.
 func ReadProbes(r io.Reader) ([]Probe, error) {
-	probes, err := readProbes(r)
-	return probes, core.WithRemedy(err, probeFileRemedy)
-}
-
-// readProbes parses the user's probes, given as a JSON array or as one object after another. An error in a probe names
-// its line.
-func readProbes(r io.Reader) ([]Probe, error) {
-	data, err := io.ReadAll(io.LimitReader(textfile.NewReader(r), maxProbeFile+1))
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("reading probes: %w", err)
-	case len(data) > maxProbeFile:
-		return nil, fmt.Errorf("the probes take more than %d MB", maxProbeFile>>20)
-	}
-	d := json.NewDecoder(bytes.NewReader(data))
-	d.DisallowUnknownFields()
-	lineAt := func(offset int64) int {
-		return 1 + bytes.Count(data[:len(data)-len(bytes.TrimLeft(data[offset:], ", \t\r\n"))], []byte("\n"))
-	}
-	inArray := bytes.HasPrefix(bytes.TrimSpace(data), []byte("["))
-	if inArray {
-		_, _ = d.Token() // The bracket that was just seen.
-	}
 	var probes []Probe
-	for d.More() {
-		start := d.InputOffset()
-		p, err := readProbe(d)
-		if err != nil {
-			return nil, fmt.Errorf("the probe on line %d: %w", lineAt(start), err)
-		}
+	limits := jsonlist.Limits{File: maxProbeFile, Object: maxProbeFile}
+	err := jsonlist.Read(r, limits, func(_ int, object []byte) error {
+		p, err := readProbe(object)
 		probes = append(probes, p)
+		return err
+	})
+	if err == nil && len(probes) == 0 {
+		err = errors.New("the file holds no probes")
 	}
-	if rest := string(bytes.TrimSpace(data[d.InputOffset():])); inArray && rest != "]" || !inArray && rest != "" {
-		return nil, fmt.Errorf("line %d: the probes do not end as they began", lineAt(d.InputOffset()))
-	}
-	if len(probes) == 0 {
-		return nil, errors.New("the file holds no probes")
+	if err != nil {
+		return nil, core.WithRemedy(err, probeFileRemedy)
 	}
 	return probes, nil
 }
 
-// readProbe decodes and validates the next probe, which is one call or a list of calls.
-func readProbe(d *json.Decoder) (Probe, error) {
+// readProbe decodes and validates a probe, which is one call or a list of calls.
+func readProbe(object []byte) (Probe, error) {
 	var w writtenProbe
-	var mistyped *json.UnmarshalTypeError
-	switch err := d.Decode(&w); {
-	case errors.As(err, &mistyped) && mistyped.Field == "":
-		return Probe{}, fmt.Errorf("it is a JSON %s, not an object", mistyped.Value)
-	case errors.As(err, &mistyped):
-		return Probe{}, fmt.Errorf("%q cannot be a JSON %s", mistyped.Field, mistyped.Value)
+	switch err := jsonlist.DecodeStrict(object, &w); {
 	case err != nil:
 		return Probe{}, err
 	case len(w.Calls) == 0:
@@ -104,7 +74,7 @@ func readProbe(d *json.Decoder) (Probe, error) {
 	}
 	p := Probe{Focus: len(w.Calls) - 1, Source: fromUser}
 	if w.Focus != nil {
-		p.Focus = *w.Focus
+		p.Focus = int(*w.Focus)
 	}
 	if p.Focus < 0 || p.Focus >= len(w.Calls) {
 		return Probe{}, fmt.Errorf(`"focus" is %d, but its calls are numbered from 0 to %d`, p.Focus, len(w.Calls)-1)
@@ -127,7 +97,7 @@ func (c writtenCall) call() (core.Call, error) {
 	if c.APIStatus != 0 && (c.APIStatus < 400 || c.APIStatus > 599) {
 		return core.Call{}, fmt.Errorf(`"api_status" is %d, but an error status lies from 400 to 599`, c.APIStatus)
 	}
-	call := core.Call{Tool: c.Tool + c.Name, Arguments: json.RawMessage("{}"), APIStatus: c.APIStatus}
+	call := core.Call{Tool: c.Tool + c.Name, Arguments: json.RawMessage("{}"), APIStatus: int(c.APIStatus)}
 	if c.Arguments == nil || string(c.Arguments) == "null" {
 		return call, nil
 	}

@@ -11,7 +11,7 @@ import (
 
 const (
 	loneProbe    = `{"tool": "get", "arguments": {"n": 9007199254740993, "a": 1.0}}`
-	episodeProbe = `{"calls": [{"name": "put"}, {"tool": "get", "arguments": null}], "focus": 0}`
+	episodeProbe = `{"calls": [{"name": "put"}, {"tool": "get", "arguments": null}], "focus": 0.0}`
 )
 
 func TestReadProbes(t *testing.T) {
@@ -33,8 +33,8 @@ func TestBadProbeFilesNameTheCause(t *testing.T) {
 		loneProbe + "\n\n{\"tool\":":             "line 3",
 		loneProbe + "\n}":                        "line 2",
 		"[" + loneProbe:                          "line 1",
-		"[" + loneProbe + "]\n" + loneProbe:      "line 1",
-		`"get"`:                                  "not an object",
+		"[" + loneProbe + "]\n" + loneProbe:      "line 2",
+		`"get"`:                                  "not a JSON object",
 		`{"tool":7}`:                             "cannot be a JSON number",
 		`{"tool":"a","args":{}}`:                 `"args"`,
 		`{"tool":"a","arguments":"{}"}`:          "not an object",

@@ -153,6 +153,14 @@ func TestReadProbes(t *testing.T) {
 	}
 }
 
+func TestWholeNumbersMayBeFloats(t *testing.T) {
+	got, err := ReadProbes(strings.NewReader(`{"id":"y","prompt":"A year?","min":1900.0,"max":2e3,"max_tokens":9.0}`))
+	want := Probe{ID: "y", Prompt: "A year?", Parser: Number, Min: 1900, Max: 2000, MaxTokens: 9}
+	if err != nil || got[0] != want {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func FuzzAnswer(f *testing.F) {
 	for _, seed := range []string{"", "0110", "-99999999999999999999999", "ref: İ\xff", "flags=", "aaaa"} {
 		f.Add(seed)

@@ -1,16 +1,14 @@
 package feature
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
 	"touchstone/core"
-	"touchstone/core/internal/textfile"
+	"touchstone/core/internal/jsonlist"
 )
 
 // Limits on a file of probes.
@@ -28,56 +26,39 @@ type userProbe struct {
 	Like string `json:"like"`
 	// Task is an ordinary request to embed it in.
 	Task string `json:"task"`
+	// These take the place of the Probe's numbers while it is read.
+	Length    jsonlist.Int `json:"length"`
+	Min       jsonlist.Int `json:"min"`
+	Max       jsonlist.Int `json:"max"`
+	MaxTokens jsonlist.Int `json:"max_tokens"`
 }
 
 // ReadProbes reads a user's own probes: JSON objects, in an array or one
 // after another. An error names the line at fault.
 func ReadProbes(r io.Reader) ([]Probe, error) {
-	data, err := io.ReadAll(io.LimitReader(textfile.NewReader(r), MaxFileBytes+1))
-	if err != nil {
-		return nil, fmt.Errorf("reading probes: %w", err)
-	}
-	if len(data) > MaxFileBytes {
-		return nil, fmt.Errorf("a file of probes may hold at most %d MiB", MaxFileBytes>>20)
-	}
-	probes, err := decodeProbes(data)
-	return probes, core.WithRemedy(err, fileRemedy)
-}
-
-// decodeProbes parses probes given as a JSON array or as one object after another.
-func decodeProbes(data []byte) ([]Probe, error) {
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.DisallowUnknownFields()
-	inArray := bytes.HasPrefix(bytes.TrimSpace(data), []byte("["))
-	if inArray {
-		_, _ = dec.Token() // the bracket just seen
-	}
 	var probes []Probe
-	for dec.More() {
-		start := len(data) - len(bytes.TrimLeft(data[dec.InputOffset():], ", \t\r\n"))
-		p, err := decodeProbe(dec, probes)
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(data[:start], []byte("\n")), err)
-		}
+	limits := jsonlist.Limits{File: MaxFileBytes, Object: MaxFileBytes}
+	err := jsonlist.Read(r, limits, func(_ int, object []byte) error {
+		p, err := decodeProbe(object, probes)
 		probes = append(probes, p)
+		return err
+	})
+	if err == nil && len(probes) == 0 {
+		err = errors.New("the file holds no probe")
 	}
-	rest := string(bytes.TrimSpace(data[dec.InputOffset():]))
-	switch {
-	case inArray && rest != "]", !inArray && rest != "":
-		return nil, errors.New("the list of probes is cut short, or other text follows it")
-	case len(probes) == 0:
-		return nil, errors.New("the file holds no probe")
+	if err != nil {
+		return nil, core.WithRemedy(err, fileRemedy)
 	}
 	return probes, nil
 }
 
-// decodeProbe decodes the next probe, and refuses an id that an earlier or a built-in probe has.
-func decodeProbe(dec *json.Decoder, earlier []Probe) (Probe, error) {
+// decodeProbe decodes a probe, and refuses an id that an earlier or a built-in probe has.
+func decodeProbe(object []byte, earlier []Probe) (Probe, error) {
 	if len(earlier) == MaxProbes {
 		return Probe{}, fmt.Errorf("more than %d probes", MaxProbes)
 	}
 	var own userProbe
-	if err := dec.Decode(&own); err != nil {
+	if err := jsonlist.DecodeStrict(object, &own); err != nil {
 		return Probe{}, err
 	}
 	if slices.ContainsFunc(earlier, func(p Probe) bool { return p.ID == own.ID }) {
@@ -92,6 +73,7 @@ func decodeProbe(dec *json.Decoder, earlier []Probe) (Probe, error) {
 // complete fills in what the user left out.
 func (own userProbe) complete() (Probe, error) {
 	p := own.Probe
+	p.Length, p.MaxTokens, p.Min, p.Max = int(own.Length), int(own.MaxTokens), int64(own.Min), int64(own.Max)
 	if own.Like != "" {
 		like, err := Lookup(own.Like)
 		if err != nil {

@@ -2,7 +2,6 @@ package llm
 
 import (
 	"bufio"
-	"bytes"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -15,7 +14,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"touchstone/core"
-	"touchstone/core/internal/textfile"
+	"touchstone/core/internal/jsonlist"
 )
 
 // Limits on a recording, after unzipping.
@@ -34,7 +33,7 @@ type Record struct {
 	Temperature                        float64
 }
 
-// ReadFile reads a recording: JSON Lines, plain or gzipped. An error names the
+// ReadFile reads a recording: JSON Lines or an array, plain or gzipped. An error names the
 // file and the line.
 func ReadFile(path string) ([]Record, error) {
 	f, err := os.Open(path)
@@ -54,39 +53,21 @@ func read(r io.Reader) ([]Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	bounded := &io.LimitedReader{R: r, N: MaxRecordingBytes + 1}
-	lines := bufio.NewScanner(textfile.NewReader(bounded))
-	lines.Buffer(nil, MaxLineBytes)
-	lines.Split(splitLines)
-
 	var records []Record
 	shared := stringPool{}
-	number := 1
-	for ; lines.Scan() && bounded.N > 0 && len(records) <= MaxRecords; number++ {
-		// Files that were joined have a byte order mark at each joint.
-		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
-		if len(line) == 0 {
-			continue
+	limits := jsonlist.Limits{File: MaxRecordingBytes, Object: MaxLineBytes}
+	err = jsonlist.Read(r, limits, func(line int, object []byte) error {
+		if len(records) == MaxRecords {
+			return fmt.Errorf("it holds more than %d answers", MaxRecords)
 		}
-		record, err := parseRecord(line, shared)
-		if err != nil {
-			if lines.Err() != nil {
-				break // the line is only what came before the damage
-			}
-			return nil, fmt.Errorf("line %d: %w", number, err)
-		}
-		record.Line = number
+		record, err := parseRecord(object, shared)
+		record.Line = line
 		records = append(records, record)
-	}
-	switch err := lines.Err(); {
-	case bounded.N == 0 || len(records) > MaxRecords:
-		return nil, fmt.Errorf("it holds more than %d answers or %d MB", MaxRecords, MaxRecordingBytes>>20)
-	case errors.Is(err, bufio.ErrTooLong):
-		return nil, fmt.Errorf("line %d: longer than %d bytes", number, MaxLineBytes)
-	case errors.Is(err, textfile.ErrEncoding):
-		return nil, fmt.Errorf("line %d: %w", number, err)
+		return err
+	})
+	switch {
 	case err != nil:
-		return nil, fmt.Errorf("line %d: the file cannot be read on: %w", number, err)
+		return nil, err
 	case len(records) == 0:
 		return nil, errors.New("it holds no answers")
 	}
@@ -106,20 +87,6 @@ func unzipped(r io.Reader) (io.Reader, error) {
 	return z, nil
 }
 
-// splitLines ends a line at LF, CRLF or CR.
-func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexAny(data, "\r\n")
-	switch {
-	case end < 0 && atEOF && len(data) > 0:
-		return len(data), data, nil
-	case end < 0, data[end] == '\r' && end+1 == len(data) && !atEOF:
-		return 0, nil, nil
-	case bytes.HasPrefix(data[end:], []byte("\r\n")):
-		return end + 2, data[:end], nil
-	}
-	return end + 1, data[:end], nil
-}
-
 // stringPool keeps one copy of the strings that every line repeats.
 type stringPool map[string]string
 
@@ -131,7 +98,7 @@ func (n stringPool) intern(s scalar) string {
 	return s.text
 }
 
-// scalar is a field that may be a string or a number. A null is present and empty.
+// scalar is a field that may be a string or a number. A null is present and empty, and 42.0 is 42.
 type scalar struct {
 	text             string
 	present, complex bool
@@ -146,17 +113,17 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 		s.complex = true
 	default:
 		s.text = string(data)
+		if n := new(jsonlist.Int); n.UnmarshalJSON(data) == nil {
+			s.text = strconv.FormatInt(int64(*n), 10)
+		}
 	}
 	return nil
 }
 
-func parseRecord(line []byte, shared stringPool) (Record, error) {
+func parseRecord(object []byte, shared stringPool) (Record, error) {
 	var f struct{ Model, Probe, Prompt, System, Text, Temperature scalar }
-	if line[0] != '{' {
-		return Record{}, errors.New("not a JSON object")
-	}
-	if err := json.Unmarshal(line, &f); err != nil {
-		return Record{}, fmt.Errorf("not one JSON object: %w", err)
+	if err := jsonlist.Decode(object, &f); err != nil {
+		return Record{}, err
 	}
 	f.Model.text = norm.NFC.String(strings.TrimSpace(f.Model.text))
 	f.Probe.text = norm.NFC.String(strings.TrimSpace(f.Probe.text))

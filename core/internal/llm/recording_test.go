@@ -36,6 +36,7 @@ func TestReadsEverySaving(t *testing.T) {
 	for name, text := range map[string]string{
 		"plain": twoLines, "gzip": zipped(twoLines), "UTF-16": wide, "no last newline": strings.TrimSpace(twoLines),
 		"CRLF": strings.ReplaceAll(twoLines, "\n", "\r\n"), "CR": strings.ReplaceAll(twoLines, "\n", "\r"),
+		"an array": "[" + firstLine + ",\n" + secondLine + "]", "a float": strings.Replace(twoLines, "42", "42.0", 1),
 		"joined, with marks": "\ufeff" + firstLine + "\n\ufeff" + secondLine + "\n \n",
 	} {
 		got, err := read(strings.NewReader(text))
@@ -55,16 +56,16 @@ func TestAccentsAreSpelledOneWay(t *testing.T) {
 func TestErrorsNameTheLine(t *testing.T) {
 	truncated := zipped(twoLines)
 	for text, want := range map[string]string{
-		twoLines + "\n" + firstLine[:30]:                               "line 4: not one JSON object",
-		twoLines + `{"model":"a","probe":"p","prompt":"x"}`:            `line 3: "text" is missing`,
-		`{"model":" ","probe":"p","prompt":"x","text":"7"}`:            `line 1: "model" is missing`,
-		`{"model":"a","probe":"p","prompt":"x","text":["7"]}`:          `line 1: "text" is a list`,
-		strings.Replace(twoLines, "0.5", `"0,5"`, 1):                   `line 2: "temperature" is "0,5"`,
-		strings.Replace(twoLines, "é", "\xe9", 1):                      "line 1: not UTF-8",
-		"[" + firstLine + "]":                                          "line 1: not a JSON object",
-		zipped(firstLine + "\n" + strings.Repeat("x", 2*MaxLineBytes)): "line 2: longer than",
-		truncated[:len(truncated)-12]:                                  "cannot be read on",
-		"\n":                                                           "no answers",
+		twoLines + "\n" + firstLine[:30]:                                "line 4: not one JSON object",
+		twoLines + `{"model":"a","probe":"p","prompt":"x"}`:             `line 3: "text" is missing`,
+		`{"model":" ","probe":"p","prompt":"x","text":"7"}`:             `line 1: "model" is missing`,
+		`{"model":"a","probe":"p","prompt":"x","text":["7"]}`:           `line 1: "text" is a list`,
+		strings.Replace(twoLines, "0.5", `"0,5"`, 1):                    `line 2: "temperature" is "0,5"`,
+		strings.Replace(twoLines, "é", "\xe9", 1):                       "line 1: not UTF-8",
+		"[[" + firstLine + "]]":                                         "line 1: not a JSON object",
+		zipped(firstLine + "\n{" + strings.Repeat(" ", 2*MaxLineBytes)): "line 2: longer than",
+		truncated[:len(truncated)-12]:                                   "cannot be read on",
+		"\n":                                                            "no answers",
 	} {
 		if _, err := read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
