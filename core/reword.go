@@ -47,6 +47,7 @@ func (t AdmittedTool) Reworded(w remedy.Wording) AdmittedTool {
 	return t
 }
 
+// reworded returns a copy whose reasons and remedies are in a front end's wording.
 func (c Candidate) reworded(w remedy.Wording) Candidate {
 	c.Reason, c.Failure = w.Reword(c.Reason), w.Reword(c.Failure)
 	c.Tools = mapped(c.Tools, func(t ToolCheck) ToolCheck {

@@ -40,6 +40,7 @@ func Visible(s string) string {
 	return b.String()
 }
 
+// hidden reports whether r is a control, formatting, line-separating or invalid character.
 func hidden(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r < ' ' || r == 0x7f

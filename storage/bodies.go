@@ -16,6 +16,7 @@ func (s *Store) PutBody(body []byte) (string, error) {
 	return digest, s.update(func(t *txn) error { return t.putBody(digest, body) })
 }
 
+// putBody stores a body in parts under its digest, unless it is already there.
 func (t *txn) putBody(digest string, body []byte) error {
 	if len(body) > maxValue {
 		return core.WithRemedy(

@@ -100,6 +100,7 @@ type chunkReader struct {
 	failed bool
 }
 
+// number reads a signed varint. On bad input it sets failed and returns 0.
 func (r *chunkReader) number() int64 {
 	n, size := binary.Varint(r.rest)
 	if size <= 0 {
@@ -110,6 +111,7 @@ func (r *chunkReader) number() int64 {
 	return n
 }
 
+// bytes reads a length and then that many bytes, without copying them. On bad input it sets failed.
 func (r *chunkReader) bytes() []byte {
 	n := r.number()
 	if n < 0 || n > int64(len(r.rest)) {

@@ -119,6 +119,7 @@ func (w pageWalk) markUsed(id uint64) error {
 	return nil
 }
 
+// readPage reads the header of a bbolt page, and checks its id and its extent.
 func (w pageWalk) readPage(id uint64) (page, error) {
 	var b [pageHeader]byte
 	if _, err := w.file.ReadAt(b[:], int64(id*w.pageSize)); err != nil {

@@ -27,6 +27,8 @@ func checksum(b []byte) uint32 { return crc32.Checksum(b, crc32.MakeTable(crc32.
 
 func (r record) size() int { return recordHeader + len(r.key) + len(r.value) }
 
+// encode returns the stored form of a record: a marker, a checksum, the table, the commit, two lengths, the key and the
+// value.
 func (r record) encode() []byte {
 	b := append(make([]byte, 0, r.size()), recordMark+"\x00\x00\x00\x00"...)
 	b = append(b, byte(r.table))

@@ -77,6 +77,7 @@ type salvager struct {
 
 const salvageBatch = 32 << 20
 
+// copyAll copies every artifact, session and memo that can be recovered to the new store, in batches.
 func (s *salvager) copyAll() error {
 	for _, step := range []struct {
 		table table
@@ -108,6 +109,7 @@ func (s *salvager) queue(records ...record) {
 	}
 }
 
+// commit writes the queued records to the new store in one transaction.
 func (s *salvager) commit() error {
 	defer func() { s.pending, s.pendingSize = nil, 0 }()
 	return s.to.update(func(t *txn) error {
@@ -146,6 +148,7 @@ func (s *salvager) copyBody(digest string) bool {
 	return s.whole[digest]
 }
 
+// copyArtifact queues one version of an artifact with its body, or notes it as lost.
 func (s *salvager) copyArtifact(key string) {
 	var a core.Artifact
 	text, _ := s.value(artifacts, key)
@@ -194,6 +197,7 @@ func (s *salvager) copySession(id string) {
 	s.Sessions++
 }
 
+// copyMemo queues a memo's recovered value, and notes if its last change was lost.
 func (s *salvager) copyMemo(key string) {
 	value, ok := s.value(memos, key)
 	if ok {

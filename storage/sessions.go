@@ -21,6 +21,7 @@ type sessionRecord struct {
 	Length int `json:"length"`
 }
 
+// session reads a session's record. The error wraps core.ErrNotFound if there is none.
 func (t *txn) session(id string) (sessionRecord, error) {
 	var r sessionRecord
 	text, err := t.get(sessions, id)

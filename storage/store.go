@@ -136,6 +136,7 @@ func (t *txn) hasRecords() bool {
 	return bytes.Contains(start[:n], []byte(recordMark))
 }
 
+// checkVersion returns an error unless text names a store format that this release reads.
 func checkVersion(text []byte) error {
 	if version, err := strconv.Atoi(string(text)); err != nil || version > formatVersion {
 		return core.WithRemedy(
@@ -149,6 +150,7 @@ func checkVersion(text []byte) error {
 	return nil
 }
 
+// createTables sets up a new store: its buckets, its file mode and its format version.
 func (t *txn) createTables() error {
 	for tb := range tableCount {
 		if _, err := t.bolt.CreateBucket(tb.bucket()); err != nil {

@@ -54,6 +54,7 @@ func checkName(what, name string) error {
 	return nil
 }
 
+// bucket returns a table's bbolt bucket. A missing one means that the store is damaged.
 func (t *txn) bucket(tb table) (*bolt.Bucket, error) {
 	b := t.bolt.Bucket(tb.bucket())
 	if b == nil {
@@ -147,6 +148,8 @@ func (t *txn) walk(tb table, prefix string, visit func(key, stored []byte) error
 	return nil
 }
 
+// put stores a value as a checksummed record. A new key's checksum is added to the bucket's sequence, which lets a lost
+// key be noticed.
 func (t *txn) put(tb table, key string, value []byte) error {
 	b, err := t.bucket(tb)
 	if err != nil {
@@ -172,6 +175,7 @@ func (t *txn) putJSON(tb table, key string, value any) error {
 	return t.put(tb, key, text)
 }
 
+// remove deletes a key, if present, and subtracts its checksum from the bucket's sequence.
 func (t *txn) remove(tb table, key string) error {
 	b, err := t.bucket(tb)
 	if err != nil || b.Get([]byte(key)) == nil {

@@ -75,6 +75,7 @@ func (m *model) hints() []screen.Hint {
 	return hints
 }
 
+// help opens the page that lists the keys of this screen and those that work everywhere.
 func (m *model) help() tea.Cmd {
 	here, always := screen.KeyGroup{Title: "On this screen"}, screen.KeyGroup{Title: "Everywhere"}
 	for _, a := range m.actions {

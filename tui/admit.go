@@ -58,6 +58,7 @@ func suggestName(e app.RosterEntry) string {
 		path.Base(strings.Join(e.Endpoint.Command[:min(len(e.Endpoint.Command), 1)], "")))
 }
 
+// admit opens the form for admitting a server.
 func (m *model) admit(e app.RosterEntry) tea.Cmd {
 	name := form.Text("Name", suggestName(e), "").Help("What the reference is stored under.")
 	sandbox, header, budget := sandboxField(isLocal(e)), headerField(), budgetField()

@@ -17,6 +17,7 @@ func checkLabel(m *model) string { return cmp.Or(textIf(m.llmIsChosen(), "audit"
 
 func pairLabel(m *model) string { return cmp.Or(textIf(m.llmIsChosen(), "compare"), "diff") }
 
+// runLabel returns the footer's word for the key that runs and pauses.
 func runLabel(m *model) string {
 	switch w := m.active; {
 	case w.running:
@@ -64,6 +65,7 @@ func needWitnesses(m *model) string {
 		"There is no witness: no probe has been answered differently time after time.")
 }
 
+// needWitness says why there is no witness to shrink, or returns "" if there is one.
 func needWitness(m *model) string {
 	witness := m.active.run().Check().Witness
 	if witness != nil && len(witness.Calls) == 0 {
@@ -99,6 +101,7 @@ func needEndpoint(m *model) string {
 	return textIf(!ok, "No endpoint is selected. + adds one.")
 }
 
+// needOneKind objects unless endpoints are chosen and they are all MCP servers or all LLMs. "" means no objection.
 func needOneKind(m *model) string {
 	chosen := m.chosenEndpoints()
 	if len(chosen) == 0 {
@@ -108,6 +111,7 @@ func needOneKind(m *model) string {
 		"MCP servers and LLMs are marked together. Esc clears the marks.")
 }
 
+// needRecordable says why the chosen endpoints cannot be admitted or enrolled, or returns "".
 func needRecordable(m *model) string {
 	return cmp.Or(
 		needOneKind(m),
@@ -116,6 +120,7 @@ func needRecordable(m *model) string {
 	)
 }
 
+// needCheckable says why the chosen endpoints cannot be verified or audited, or returns "".
 func needCheckable(m *model) string {
 	if m.llmIsChosen() {
 		return cmp.Or(needOneKind(m),
@@ -133,6 +138,7 @@ func needLibrary(m *model) string {
 		"No model is on record yet. First enroll those that you trust, with a.")
 }
 
+// needPair objects unless exactly two endpoints of one kind are chosen. "" means no objection.
 func needPair(m *model) string {
 	return cmp.Or(
 		needOneKind(m),
@@ -147,6 +153,7 @@ func needTyped(m *model) string {
 	return textIf(!e.Typed, "Only an endpoint that was added with + can be removed here.")
 }
 
+// needConfigured objects unless a server from a client's config has been admitted. "" means no objection.
 func needConfigured(m *model) string {
 	for _, e := range m.stored.roster.Entries {
 		if e.Reference != "" && e.Endpoint.Name != "" {
@@ -156,6 +163,7 @@ func needConfigured(m *model) string {
 	return "No configured server has been admitted yet."
 }
 
+// needPreview says why the tools of an admission cannot be chosen now, or returns "".
 func needPreview(m *model) string {
 	switch w := m.active; {
 	case w.admit == nil || w.head.Calls > 0 || w.head.Done && !w.admit.DryRun:
@@ -185,6 +193,7 @@ func needAdmitted(m *model) string {
 		textIf(len(m.entriesOf(m.active.head.Session.Subject)) == 0, "Its endpoint is not listed."))
 }
 
+// needChange says why the session has no change to approve, or returns "".
 func needChange(m *model) string {
 	s, _ := m.session()
 	verdict := s.Verdict
@@ -206,6 +215,7 @@ func needAbstention(m *model) string {
 	return textIf(m.active.head.Verdict != core.Abstained, "Only an audit that abstained can have been cut short.")
 }
 
+// needPlot says why there is nothing to plot, or returns "".
 func needPlot(m *model) string {
 	if m.screen() == onSessions && needSession(m) != "" {
 		return needSession(m)

@@ -54,6 +54,7 @@ func (w *activeSession) scrubTo(step int) {
 	w.scroll = 0
 }
 
+// show makes snap, taken at the position from, the snapshot on screen.
 func (w *activeSession) show(snap core.Snapshot, from logPosition) {
 	// Rewording copies every tool of every candidate, so it is not repeated for each key.
 	if snap.Verification == nil || snap.Verification != w.shownSource || from != w.shownFor {
@@ -123,6 +124,8 @@ func (m *model) fetch(job func() (keep func(), err error)) tea.Cmd {
 	})
 }
 
+// fetchSnapshot returns a job that computes the snapshot at a position of the log. The job returns a function that
+// shows it.
 func (w *activeSession) fetchSnapshot(from logPosition) func() (func(), error) {
 	return func() (keep func(), err error) {
 		var snap core.Snapshot
@@ -138,6 +141,7 @@ func (w *activeSession) fetchSnapshot(from logPosition) func() (func(), error) {
 	}
 }
 
+// fetchExchange returns a job that loads the calls and replies of a step. The job returns a function that keeps them.
 func (w *activeSession) fetchExchange(step int) func() (func(), error) {
 	return func() (func(), error) {
 		x, err := w.live.Exchange(step)
@@ -149,6 +153,8 @@ func (w *activeSession) fetchExchange(step int) func() (func(), error) {
 	}
 }
 
+// fetchRuleResults returns a job that scores the log under every rule. The job returns a function that keeps the
+// results.
 func (w *activeSession) fetchRuleResults(from logPosition) func() (func(), error) {
 	return func() (func(), error) {
 		var ruleResults []screen.RuleResult

@@ -40,6 +40,7 @@ func (m *model) spellings(entries []app.RosterEntry) []string {
 	return each(entries, func(e app.RosterEntry) string { return m.asTyped(e.Spelling) })
 }
 
+// toggleMark marks or unmarks the selected endpoint, and moves down a row.
 func (m *model) toggleMark() tea.Cmd {
 	p := &m.endpoints
 	selected, _ := p.Selected()
@@ -90,6 +91,7 @@ func (m *model) diffOrCompare() tea.Cmd {
 	return m.diff(m.chosenEndpoints())
 }
 
+// addEndpoint opens the form for typing in a new endpoint.
 func (m *model) addEndpoint() tea.Cmd {
 	spelling := form.Text("Endpoint", "", "")
 	a := m.app
@@ -118,6 +120,7 @@ func (m *model) addEndpoint() tea.Cmd {
 	})
 }
 
+// forgetEndpoint asks for confirmation, and then removes the selected endpoint from the list.
 func (m *model) forgetEndpoint() tea.Cmd {
 	a := m.app
 	selected, _ := m.endpoints.Selected()
@@ -130,6 +133,7 @@ func (m *model) forgetEndpoint() tea.Cmd {
 	)
 }
 
+// scan asks for confirmation, verifies the configured servers that were admitted, and shows the results.
 func (m *model) scan() tea.Cmd {
 	a, config := m.app, m.config
 	question := "This starts every configured server that was admitted, one at a time, and " +

@@ -64,6 +64,7 @@ func checkPathIsFree(path string) error {
 	return nil
 }
 
+// plot saves a plot of what is on screen in the current folder.
 func (m *model) plot() tea.Cmd {
 	a := m.app
 	snap, req := m.snapshotOnScreen()
@@ -73,6 +74,7 @@ func (m *model) plot() tea.Cmd {
 	})
 }
 
+// choosePlot opens the form for choosing a plot's kind and file.
 func (m *model) choosePlot() tea.Cmd {
 	a := m.app
 	snap, shown := m.snapshotOnScreen()
@@ -107,6 +109,8 @@ type exportable struct {
 	name             string
 }
 
+// exportables lists what can be exported for a session: its reports, the session itself, and its reference, library or
+// plan.
 func (m *model) exportables(s core.Session) []exportable {
 	all := []exportable{
 		{label: "report as HTML, with plots", extension: ".html", format: "html"},
@@ -132,6 +136,7 @@ func (m *model) exportables(s core.Session) []exportable {
 	return all
 }
 
+// export opens the form for exporting the current session.
 func (m *model) export() tea.Cmd {
 	s, _ := m.session()
 	ways := m.exportables(s)
@@ -177,6 +182,7 @@ func (m *model) exportWithWarning(s core.Session, way exportable, path string) t
 	})
 }
 
+// saveExport writes an export or a report to path, unless a file is already there.
 func saveExport(a *app.App, x *app.Export, way exportable, path string) error {
 	if err := checkPathIsFree(path); err != nil {
 		return err
@@ -192,6 +198,7 @@ func saveExport(a *app.App, x *app.Export, way exportable, path string) error {
 	return app.SaveReport(snap, way.format, path)
 }
 
+// importFile opens the form for importing an exported file.
 func (m *model) importFile() tea.Cmd {
 	a := m.app
 	file := form.Text("File", "", "").

@@ -16,6 +16,7 @@ import (
 	"touchstone/tui/internal/screen"
 )
 
+// details opens the page of details for the current screen.
 func (m *model) details() tea.Cmd {
 	switch w := m.active; m.screen() {
 	case onPlan:
@@ -118,6 +119,8 @@ func (m *model) ownProbe() tea.Cmd {
 	})
 }
 
+// shrink asks for confirmation, and then searches for the smallest arguments on which the selected witness still
+// differs.
 func (m *model) shrink() tea.Cmd {
 	w := m.active
 	w.running = false

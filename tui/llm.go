@@ -20,6 +20,7 @@ const openPaused = "open the run, paused"
 // spendFields holds the fields that bound what a run may spend on models.
 type spendFields struct{ budget, maxCost, input, output *form.Field }
 
+// newSpendFields returns the form fields that limit the calls and cost of a run on LLMs.
 func newSpendFields() spendFields {
 	return spendFields{
 		budgetField(),
@@ -47,6 +48,7 @@ func repeatsField() *form.Field {
 	return form.Text("Repeats", "", "the default").Help("How many answers to record for each probe.")
 }
 
+// enroll opens the form for enrolling models.
 func (m *model) enroll(models []app.RosterEntry) tea.Cmd {
 	library := form.Text("Library", cmp.Or(append(m.stored.names(core.ArtifactLibrary), "models")...), "").
 		Help("Where the answers are kept. Other models in it stay.")
@@ -86,6 +88,7 @@ func (m *model) newPlan() tea.Cmd {
 	})
 }
 
+// askPlan opens the form for planning an audit. claims lists the enrolled models to choose from.
 func (m *model) askPlan(claims []app.PlanRequest) tea.Cmd {
 	if len(claims) == 0 {
 		m.notify(draw.Warn, "The libraries hold no model.")
@@ -158,6 +161,7 @@ func sequentialField() *form.Field {
 	return form.Toggle("Sequential", false, "stop as soon as the evidence allows")
 }
 
+// askAudit opens the form for auditing suspect under one of the stored plans.
 func (m *model) askAudit(ids, summaries []string, suspect string) tea.Cmd {
 	endpoint := form.Text("Suspect", suspect, "").Help("Such as openai:MODEL@https://example.com/v1,key=VAR")
 	plan := form.Choice("Plan", "", summaries...).Help("N on the endpoints screen makes another.")
@@ -180,6 +184,8 @@ func (m *model) askAudit(ids, summaries []string, suspect string) tea.Cmd {
 	)
 }
 
+// auditAgainst opens the form that enrolls, plans and audits in one go. The first endpoint is the trusted one and the
+// last is the suspect.
 func (m *model) auditAgainst(chosen []app.RosterEntry) tea.Cmd {
 	last := len(chosen) - 1
 	names := each(chosen, func(e app.RosterEntry) string { return e.Endpoint.String() })
@@ -204,6 +210,7 @@ func (m *model) auditAgainst(chosen []app.RosterEntry) tea.Cmd {
 	})
 }
 
+// compare opens the form for comparing two LLM endpoints.
 func (m *model) compare(pair []app.RosterEntry) tea.Cmd {
 	probes, repeats, limits := probesField(), repeatsField(), newSpendFields()
 	return m.openForm(form.Form{

@@ -106,6 +106,7 @@ func (m *model) body() draw.Size { return screen.Layout(m.size).Body.Size }
 
 func (m *model) tooSmall() bool { return m.size.W < screen.MinWidth || m.size.H < screen.MinHeight }
 
+// screen returns which screen is showing.
 func (m *model) screen() screens {
 	w := m.active
 	switch {
@@ -167,6 +168,7 @@ func (m *model) key(key tea.KeyMsg) tea.Cmd {
 	}
 }
 
+// taskKey handles a key while a background task runs: esc cancels it and q quits.
 func (m *model) taskKey(name string) tea.Cmd {
 	switch name {
 	case "esc":

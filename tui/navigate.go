@@ -2,6 +2,7 @@ package tui
 
 import tea "github.com/charmbracelet/bubbletea"
 
+// goTo returns the action that switches to a tab, closing any open session.
 func goTo(tab screens) func(*model, int) tea.Cmd {
 	return func(m *model, _ int) tea.Cmd {
 		if m.tab, m.plan = tab, nil; m.active != nil {

@@ -31,6 +31,7 @@ func (m *model) confirm(title, question, verb string, do func() tea.Cmd) tea.Cmd
 	return m.openForm(form.Form{Title: title, Intro: question}, verb, func() (tea.Cmd, error) { return do(), nil })
 }
 
+// dialogKey handles a key while a dialog is open.
 func (m *model) dialogKey(key tea.KeyMsg) tea.Cmd {
 	d, name := m.dialog, key.String()
 	question := len(d.form.Fields) == 0
@@ -53,6 +54,7 @@ func (m *model) dialogKey(key tea.KeyMsg) tea.Cmd {
 	return nil
 }
 
+// draw draws the dialog, with its form or its error, on top of over.
 func (d *dialog) draw(over draw.Block, s draw.Size) draw.Block {
 	room, hints := screen.DialogRoom(s), d.hints()
 	ends := slices.Compact([]screen.Hint{hints[0], hints[len(hints)-1]})
@@ -63,6 +65,7 @@ func (d *dialog) draw(over draw.Block, s draw.Size) draw.Block {
 	return screen.Dialog(over, d.form.Title, d.form.Draw(room), ends, s)
 }
 
+// hints returns the keys that work in the dialog, for the footer.
 func (d *dialog) hints() []screen.Hint {
 	switch {
 	case d.failure != nil:
@@ -105,6 +108,7 @@ func (p *page) scroll(by int, s draw.Size) {
 	p.offset = max(min(p.offset+by, len(p.rows)-s.Inner().H), 0)
 }
 
+// pageKey handles a key while a page of text is open: it scrolls, closes or quits.
 func (m *model) pageKey(name string) tea.Cmd {
 	s := m.body()
 	switch name {
@@ -138,6 +142,7 @@ func (m *model) startFilter() tea.Cmd {
 	return nil
 }
 
+// filterKey handles a key while a filter is being typed.
 func (m *model) filterKey(key tea.KeyMsg) {
 	switch key.Type {
 	case tea.KeyEnter:

@@ -17,6 +17,7 @@ const spinsBeforeWaiting = 4
 // View draws the model.
 func (m *model) View() string { return m.terminal.theme.Render(m.draw()) }
 
+// draw renders the whole terminal: the header, the body with any dialog, the status lines and the footer.
 func (m *model) draw() draw.Block {
 	if m.tooSmall() {
 		return screen.TooSmall(m.size)
@@ -161,6 +162,7 @@ func (m *model) coverage() core.Coverage {
 	return core.Coverage{}
 }
 
+// noticeLine draws the line above the footer: a running task, the filter, a notice or the session's progress.
 func (m *model) noticeLine(w int) draw.Line {
 	switch {
 	case m.task != nil:
@@ -177,6 +179,7 @@ func (m *model) noticeLine(w int) draw.Line {
 	return nil
 }
 
+// footer draws the keys that work now.
 func (m *model) footer(s draw.Size) draw.Block {
 	quit := screen.Hint{Key: "q", Does: "quit"}
 	switch {

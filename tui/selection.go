@@ -101,6 +101,7 @@ func toolNames(tools []core.ToolCheck) []string {
 	return each(tools, func(t core.ToolCheck) string { return t.Tool })
 }
 
+// each returns the result of f for each item.
 func each[T, U any](items []T, f func(T) U) []U {
 	out := make([]U, len(items))
 	for i, item := range items {

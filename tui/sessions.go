@@ -27,6 +27,7 @@ func (m *model) openSession() tea.Cmd {
 	return m.startSession("Opening the session", func(context.Context) (*app.Live, error) { return a.Open(s.ID) })
 }
 
+// nameSession opens the form for a session's name and note.
 func (m *model) nameSession() tea.Cmd {
 	a, w := m.app, m.active
 	s, _ := m.session()
@@ -53,6 +54,7 @@ func (m *model) nameSession() tea.Cmd {
 	)
 }
 
+// deleteSession asks for confirmation, and then deletes the selected session.
 func (m *model) deleteSession() tea.Cmd {
 	a := m.app
 	s, _ := m.session()

@@ -238,6 +238,7 @@ func (m *model) openNextRun() tea.Cmd {
 	})
 }
 
+// restart runs the open session's question again as a new session, at the same pace.
 func (m *model) restart() tea.Cmd {
 	old := m.active
 	old.running = false

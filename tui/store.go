@@ -109,6 +109,7 @@ func (s stored) row(e app.RosterEntry) screen.Endpoint {
 	return row
 }
 
+// entry finds the listed endpoint with the given id.
 func (s stored) entry(id string) (app.RosterEntry, bool) {
 	i := slices.IndexFunc(s.roster.Entries, func(e app.RosterEntry) bool { return entryID(e) == id })
 	if i < 0 {

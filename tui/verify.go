@@ -16,6 +16,7 @@ import (
 	"touchstone/tui/internal/screen"
 )
 
+// verify opens the form for verifying servers against a reference.
 func (m *model) verify(suspects []app.RosterEntry) tea.Cmd {
 	own := cmp.Or(each(suspects, func(e app.RosterEntry) string { return e.Reference })...)
 	reference := form.Choice("Reference", own, m.stored.names(core.ArtifactReference)...).
@@ -75,6 +76,7 @@ func (m *model) verify(suspects []app.RosterEntry) tea.Cmd {
 	})
 }
 
+// renames parses OLD=NEW pairs into a map.
 func renames(pairs []string) (map[string]string, error) {
 	names := map[string]string{}
 	for _, pair := range pairs {
@@ -130,6 +132,7 @@ func (m *model) approve() tea.Cmd {
 		func(m *model) tea.Cmd { return m.askApproval(m.active.head, m.active.candidate) })
 }
 
+// askApproval asks whether to trust a candidate as the next version of the reference, and then starts admitting it.
 func (m *model) askApproval(snap core.Snapshot, candidate int) tea.Cmd {
 	v := *snap.Verification
 	c := v.Candidates[candidate]

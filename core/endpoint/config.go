@@ -44,6 +44,7 @@ func ReadConfig(path string) (Config, error) {
 	return parseConfig(path, text)
 }
 
+// parseConfig reads the servers from the text of any known client's config file.
 func parseConfig(path, text string) (Config, error) {
 	top, err := parseFile(path, text)
 	if err != nil {

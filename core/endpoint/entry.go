@@ -15,6 +15,7 @@ func launchKeys() []string {
 	return []string{"command", "cmd", "httpUrl", "url", "serverUrl", "uri"}
 }
 
+// asObject decodes a JSON object, and returns nil for anything else.
 func asObject(raw json.RawMessage) object {
 	var o object
 	if json.Unmarshal(raw, &o) != nil {
@@ -83,6 +84,7 @@ func (r fieldReader) fail(key, want string) {
 	*r.err = cmp.Or(*r.err, fmt.Errorf("%q is not %s", key, want))
 }
 
+// text returns the first non-empty value among keys. A list or an object there is recorded as an error.
 func (r fieldReader) text(keys ...string) string {
 	for _, key := range keys {
 		text, ok := scalar(r.fields[key])
@@ -96,6 +98,7 @@ func (r fieldReader) text(keys ...string) string {
 	return ""
 }
 
+// list returns the list of strings at key. A value of another type is recorded as an error.
 func (r fieldReader) list(key string) (list []string) {
 	var items []json.RawMessage
 	if r.fields.has(key) && json.Unmarshal(r.fields[key], &items) != nil {
@@ -115,6 +118,7 @@ func (r fieldReader) list(key string) (list []string) {
 	return list
 }
 
+// table merges the objects of strings at keys into one map, in which later keys win.
 func (r fieldReader) table(keys ...string) map[string]string {
 	table := map[string]string{}
 	for _, key := range keys {

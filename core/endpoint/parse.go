@@ -46,6 +46,7 @@ func Parse(spelling string) (Endpoint, error) {
 	return Endpoint{}, core.WithRemedy(fmt.Errorf("%q is %w", Redact(spelling), ErrName), spellings)
 }
 
+// parseCommand parses what follows "cmd:": any NAME=VALUE settings, and then a program and its arguments.
 func parseCommand(line string) (Endpoint, error) {
 	words, err := splitCommand(line)
 	if err != nil {
@@ -69,6 +70,7 @@ func parseCommand(line string) (Endpoint, error) {
 	return e, nil
 }
 
+// parseReplay parses what follows "replay:", which is FILE or FILE#MODEL.
 func parseReplay(rest string) (Endpoint, error) {
 	e := Endpoint{Transport: Replay, File: rest}
 	if i := strings.LastIndexByte(rest, '#'); i >= 0 {
@@ -82,6 +84,7 @@ func parseReplay(rest string) (Endpoint, error) {
 	return e, nil
 }
 
+// parseLLM parses what follows a vendor's prefix: MODEL[@URL], and then options such as ",key=VARIABLE".
 func parseLLM(t Transport, rest string) (Endpoint, error) {
 	e := Endpoint{Transport: t}
 	form := fmt.Sprintf("write %s:MODEL[@URL][,key=VARIABLE]", t)
@@ -174,6 +177,7 @@ func WithHeaders(endpoints []Endpoint, headers []string) ([]Endpoint, error) {
 		fmt.Sprintf("put each endpoint with its own headers in a config file, and name them with %s", remedy.Config))
 }
 
+// hasHeader reports whether headers has the name, in any letter case.
 func hasHeader(headers map[string]string, name string) bool {
 	for have := range headers {
 		if strings.EqualFold(have, name) {
@@ -191,6 +195,7 @@ func (e Endpoint) urlOrigin() string {
 	return originOf(e.URL)
 }
 
+// originOf returns a URL's scheme and host, or text itself if it is no such URL.
 func originOf(text string) string {
 	u, err := url.Parse(text)
 	if err != nil || u.Host == "" {

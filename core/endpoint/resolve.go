@@ -29,6 +29,7 @@ func (r Resolved) String() string { return r.Secrets.HideString(r.Endpoint.Strin
 // vendor holds an LLM API's default URL and the variables that usually hold its key.
 type vendor struct{ url, keyVar, otherKeyVar string }
 
+// vendorOf returns the default URL and API key variables of an LLM transport.
 func vendorOf(t Transport) (vendor, bool) {
 	switch t {
 	case OpenAI, Responses:
@@ -56,6 +57,8 @@ func (e Endpoint) Resolve() (Resolved, error) {
 	return r, nil
 }
 
+// resolve expands the endpoint's variables, makes its paths absolute, reads its environment and key, and collects the
+// secrets to hide.
 func (e Endpoint) resolve() (Resolved, error) {
 	if e.Transport == "" {
 		return Resolved{}, core.WithRemedy(errors.New("the entry runs a guard and names no server of its own"),

@@ -120,6 +120,7 @@ func (s *Secrets) addBasicAuth(address string) {
 	}
 }
 
+// addForm registers one spelling of a secret, to be replaced by name. Longer spellings are kept first.
 func (s *Secrets) addForm(text, name string) {
 	if slices.ContainsFunc(s.forms, func(f form) bool { return string(f.text) == text }) {
 		return

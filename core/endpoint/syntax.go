@@ -56,6 +56,7 @@ func converterFor(path, text string) func(string) ([]byte, error) {
 	return fromYAML
 }
 
+// fromJSONC converts JSON with comments and trailing commas to plain JSON.
 func fromJSONC(text string) ([]byte, error) {
 	if err := checkJSONLimits(text, maxJSONValues); err != nil {
 		return nil, err
@@ -89,6 +90,7 @@ func fromJSONC(text string) ([]byte, error) {
 	return nil, errors.New(cause)
 }
 
+// fromTOML converts the mcp_servers table of a TOML file to JSON. Long quoted values are left out of syntax errors.
 func fromTOML(text string) ([]byte, error) {
 	if err := checkSmallFile(text); err != nil {
 		return nil, err
@@ -110,6 +112,7 @@ func fromTOML(text string) ([]byte, error) {
 	return json.Marshal(top)
 }
 
+// fromYAML converts YAML to JSON, within limits on its expanded size and depth.
 func fromYAML(text string) ([]byte, error) {
 	if err := checkSmallFile(text); err != nil {
 		return nil, err
@@ -137,6 +140,7 @@ func fromYAML(text string) ([]byte, error) {
 // since an argument such as 1.10 is text.
 type yamlConverter struct{ budget int }
 
+// convert turns a YAML node into maps, lists and strings, following aliases. Past a limit it leaves budget negative.
 func (c *yamlConverter) convert(n *yaml.Node, depth int) any {
 	if c.budget -= 1 + len(n.Value)/64; c.budget < 0 || depth > maxLevels {
 		c.budget = -1
@@ -163,6 +167,7 @@ func (c *yamlConverter) convert(n *yaml.Node, depth int) any {
 	return nil
 }
 
+// mapping converts a YAML mapping, and applies its "<<" merge keys.
 func (c *yamlConverter) mapping(n *yaml.Node, depth int) map[string]any {
 	members := map[string]any{}
 	for i := 0; i+1 < len(n.Content); i += 2 {

@@ -44,6 +44,7 @@ type admittedToolJSON struct {
 	reachJSON
 }
 
+// admissionDocument returns the JSON form of an admission.
 func admissionDocument(s core.Snapshot) admissionJSON {
 	a := s.Admission
 	return admissionJSON{
@@ -64,6 +65,7 @@ func WriteApprovalJSON(w io.Writer, changes, admitted core.Snapshot) error {
 	}{admissionDocument(admitted), verificationDocument(changes)})
 }
 
+// admittedToolDocuments returns the JSON form of an admission's tools.
 func admittedToolDocuments(tools []core.AdmittedTool) []admittedToolJSON {
 	docs := make([]admittedToolJSON, len(tools))
 	for i, t := range tools {

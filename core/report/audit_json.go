@@ -19,6 +19,7 @@ type enrolledModelJSON struct {
 	Served   []string `json:"served"`
 }
 
+// enrolmentDocument returns the JSON form of an enrolment.
 func enrolmentDocument(s core.Snapshot) any {
 	e := s.Enrolment
 	models := make([]enrolledModelJSON, len(e.Models))
@@ -69,6 +70,7 @@ type auditJSON struct {
 	Paper         *core.PaperAudit `json:"paper,omitempty"`
 }
 
+// auditDocument returns the JSON form of an audit or a comparison.
 func auditDocument(s core.Snapshot) auditJSON {
 	a := s.Audit
 	return auditJSON{

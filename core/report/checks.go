@@ -150,6 +150,7 @@ func suitesOf(snaps []core.Snapshot, extra []Finding) ([][]check, error) {
 	return suites, nil
 }
 
+// visibleLines escapes the control characters in each line, and ends each with a newline.
 func visibleLines(lines []string) string {
 	var b strings.Builder
 	for _, line := range lines {

@@ -70,6 +70,7 @@ type hunkLine struct {
 	Key, Before, Changed, After string
 }
 
+// hunks groups consecutive diff lines by their path.
 func hunks(diff core.Diff) []hunk {
 	var all []hunk
 	for i, line := range diff {

@@ -80,6 +80,8 @@ func WriteJUnit(w io.Writer, snaps []core.Snapshot, extra ...Finding) error {
 	return err
 }
 
+// add appends a check as a JUnit test case: passed if verified, an error if abstained, skipped if skipped or an
+// alternative, and otherwise a failure.
 func (s *junitSuite) add(c check) {
 	test := junitCase{
 		Class: core.Visible(cmp.Or(c.endpoint, c.subject)), Name: core.Visible(cmp.Or(c.tool, "(verdict)")),

@@ -123,6 +123,7 @@ func orNull(s string) *string {
 	return &s
 }
 
+// each returns the result of f for each item.
 func each[T, U any](items []T, f func(T) U) []U {
 	out := make([]U, len(items))
 	for i, item := range items {

@@ -88,6 +88,7 @@ type sarifLogical struct {
 	Name string `json:"fullyQualifiedName"`
 }
 
+// sarifRules returns the rules that a SARIF result can cite.
 func sarifRules() []sarifRule {
 	describe := func(id rule, level, short, help string) sarifRule {
 		r := sarifRule{ID: id, Short: sarifText{short}, Help: sarifText{remedy.Reword(help)}}
@@ -143,6 +144,7 @@ func WriteSARIF(w io.Writer, snaps []core.Snapshot, extra ...Finding) error {
 	return err
 }
 
+// sarif converts the check to a SARIF result.
 func (c check) sarif(ruleIndex int, level string) sarifResult {
 	if c.alternative {
 		level = "note"

@@ -48,6 +48,7 @@ func lineText(b *strings.Builder, prefix, text string) {
 	}
 }
 
+// sectionText writes a section of a report as plain text, without the facts that are marked as details.
 func sectionText(b *strings.Builder, s view.Section) {
 	lineText(b, "", s.Heading)
 	for _, line := range s.Failure {
@@ -68,6 +69,7 @@ func sectionText(b *strings.Builder, s view.Section) {
 	evidenceText(b, s.Evidence)
 }
 
+// tableText writes a table as aligned text, without the columns that are marked as details.
 func tableText(b *strings.Builder, t view.Table) {
 	table := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
 	titles := each(t.Columns, func(c view.Column) string { return strings.ToUpper(c.Title) })
@@ -91,6 +93,7 @@ func remarksText(b *strings.Builder, remarks []view.Fact) {
 	}
 }
 
+// unreachedText writes the tools that no probe exercised, with their commonest errors and the remedy.
 func unreachedText(b *strings.Builder, all []view.Unreached) {
 	for _, u := range all {
 		b.WriteString("\n")
@@ -104,6 +107,7 @@ func unreachedText(b *strings.Builder, all []view.Unreached) {
 	}
 }
 
+// evidenceText writes each piece of evidence: its title, its calls and how the replies and effects differ.
 func evidenceText(b *strings.Builder, all []view.Evidence) {
 	for _, e := range all {
 		lineText(b, "\n  ", e.Title)

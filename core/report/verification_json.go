@@ -55,6 +55,7 @@ type witnessJSON struct {
 	Diff    core.Diff       `json:"diff"`
 }
 
+// verificationDocument returns the JSON form of a verification.
 func verificationDocument(s core.Snapshot) verificationJSON {
 	v := s.Verification
 	doc := verificationJSON{
@@ -75,6 +76,7 @@ func verificationDocument(s core.Snapshot) verificationJSON {
 	return doc
 }
 
+// toolCheckDocument returns the JSON form of one tool's result.
 func toolCheckDocument(t core.ToolCheck) toolCheckJSON {
 	doc := toolCheckJSON{
 		Tool: t.Tool, Verdict: t.Verdict, Card: t.Card, Behaviour: t.Behaviour,

@@ -93,6 +93,7 @@ func outcomeKey(stored []byte) string {
 	return string(spelled)
 }
 
+// equal reports whether two JSON trees are identical, in the order of their members too.
 func equal(a, b *node) bool {
 	if !a.sameKind(b) || a.text != b.text || len(a.kids) != len(b.kids) {
 		return false
@@ -105,6 +106,7 @@ func equal(a, b *node) bool {
 	return true
 }
 
+// appendJSON appends the node as compact JSON. JSON that was embedded in a string is quoted again.
 func (n *node) appendJSON(out []byte) []byte {
 	switch {
 	case n.kind == str:
@@ -132,6 +134,7 @@ func (n *node) appendJSON(out []byte) []byte {
 	return append(out, brackets[1])
 }
 
+// appendQuoted appends s as a JSON string, escaping only what JSON requires.
 func appendQuoted(out []byte, s string) []byte {
 	const hex = "0123456789abcdef"
 	out = append(out, '"')

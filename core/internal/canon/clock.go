@@ -34,6 +34,7 @@ type clock struct {
 	nextDue time.Time
 }
 
+// newClock notes when a sample was answered, and which dates its request contains.
 func newClock(s Sample) *clock {
 	c := &clock{repliedAt: s.At, request: string(s.Request)}
 	scan(c.request, func(t token) {

@@ -33,6 +33,8 @@ func DiffJSON(want, got []byte) core.Diff {
 // Diff shows how a transcript that arrived at now differs from the trusted one.
 func (t *Template) Diff(got []byte, now time.Time) core.Diff { return t.diff(parseCanonical(got), now) }
 
+// diff returns the abridged differences between the trusted reply and got. It ignores the masks if they would hide too
+// much random noise.
 func (t *Template) diff(got *node, now time.Time) core.Diff {
 	d := differ{matcher: t.matcher(now), oneCall: len(replies(t.root)) == 1}
 	if d.match(t.root, got) && d.tooMuchRandomNoise() {
@@ -232,6 +234,7 @@ func rangesWithin(ranges []maskedRange, from, to int) []maskedRange {
 	return parts
 }
 
+// commonPrefix returns how many leading bytes a and b share.
 func commonPrefix(a, b string) int {
 	n := 0
 	for n < len(a) && n < len(b) && a[n] == b[n] {

@@ -65,6 +65,7 @@ func dropTextLabels(root *node) *node {
 	return root
 }
 
+// contentBlocks returns the items of a reply's result.content.
 func contentBlocks(reply *node) []*node {
 	content := reply.member("result").member("content")
 	if content == nil {
@@ -77,6 +78,8 @@ func contentBlocks(reply *node) []*node {
 	return blocks
 }
 
+// structural returns a distance from 0 to 1 between two JSON trees: 1 if their kinds or values differ, and otherwise
+// the mean over their children.
 func structural(a, b *node) float64 {
 	if a == nil || b == nil || !a.sameKind(b) || a.text != b.text {
 		return 1

@@ -45,6 +45,7 @@ type maskEvidence struct {
 
 type numberChange struct{ size, by float64 }
 
+// evidenceFor returns the evidence gathered for a possible mask, creating it on first use.
 func (l *learner) evidenceFor(key groupKey) *maskEvidence {
 	g := l.groups[key]
 	if g == nil {

@@ -25,6 +25,7 @@ type matcher struct {
 	excusedAsRandom int
 }
 
+// matcher returns the state for matching one reply, received at now, against the template.
 func (t *Template) matcher(now time.Time) *matcher {
 	m := &matcher{Template: t, now: now}
 	if t.clock != nil {

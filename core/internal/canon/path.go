@@ -71,6 +71,7 @@ func (p path) child(parent, kid *node, i int) path {
 	return append(p, step{index: i})
 }
 
+// parsePath parses the path of a mask, such as result.content[0].text.
 func parsePath(s string) (path, error) {
 	var p path
 	for rest := s; rest != ""; {

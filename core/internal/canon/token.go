@@ -132,6 +132,7 @@ func continuesNumber(before string, c byte) bool {
 // maxNumberLength is the longest spelling that counts as a quantity.
 const maxNumberLength = 40
 
+// parseNumber parses a decimal number of at most maxNumberLength characters. It refuses hex, NaN and Inf.
 func parseNumber(s string) (float64, bool) {
 	digits := strings.TrimPrefix(s, "-")
 	if digits == "" || len(s) > maxNumberLength || !isDigit(digits[0]) || strings.Trim(s, "0123456789.eE+-") != "" ||

@@ -67,6 +67,8 @@ func (w *variationFinder) compare(at path, want, got *node) {
 	}
 }
 
+// compareChildren pairs the members of two lists or objects, records any that moved or are unpaired, and compares the
+// rest.
 func (w *variationFinder) compareChildren(at path, want, got *node) {
 	// The replies of an episode come in the order of its calls.
 	anyOrder := len(at) > 1 || len(at) == 1 && at[0].key == transcript.EffectsKey

@@ -136,6 +136,7 @@ func (m packageManager) run(ctx context.Context, dir, stdin string, args ...stri
 	return nil, fmt.Errorf("%s: %w", programName(m.program), err)
 }
 
+// cacheFolder returns the folder that fetched packages are kept in, and creates it if needed.
 func cacheFolder() (string, error) {
 	dir, err := os.UserCacheDir()
 	if err != nil {
@@ -237,6 +238,7 @@ func withInstallRemedy(err error) error {
 	return core.WithRemedy(err, "install the package yourself, and make the endpoint the command that runs it")
 }
 
+// fetchError adds the package's name and a remedy to an error from fetching it.
 func fetchError(spec string, err error) error {
 	return core.WithRemedy(
 		fmt.Errorf("cannot fetch %s: %w", spec, err),

@@ -12,6 +12,7 @@ import (
 // and any other effort is passed on.
 type anthropic struct{}
 
+// encode returns the path and body of a request to Anthropic's Messages API.
 func (anthropic) encode(model string, r Request, s paramStyle) (string, any) {
 	type thinking struct {
 		Type string `json:"type"`
@@ -47,6 +48,7 @@ func (anthropic) authorize(h http.Header, key string) {
 	}
 }
 
+// decode parses a reply of Anthropic's Messages API.
 func (anthropic) decode(body []byte) (decoded, error) {
 	var reply struct {
 		ID, Model, Type string

@@ -25,6 +25,7 @@ type apiError struct {
 	Daily bool
 }
 
+// UnmarshalJSON reads a vendor's error, given as a string or an object. Anything else is taken as no error.
 func (e *apiError) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, &e.Message) == nil {
 		return nil
@@ -49,6 +50,7 @@ func (e *apiError) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// readDetails takes the retry delay, and whether a daily quota was hit, from the details of a Google API error.
 func (e *apiError) readDetails(data []byte) {
 	var details []struct {
 		RetryDelay string

@@ -21,6 +21,7 @@ type geminiContent struct {
 	Parts []geminiPart `json:"parts"`
 }
 
+// encode returns the path and body of a request to Gemini's generateContent.
 func (gemini) encode(model string, r Request, s paramStyle) (string, any) {
 	var body struct {
 		Contents []geminiContent `json:"contents"`
@@ -57,6 +58,7 @@ func (gemini) authorize(h http.Header, key string) {
 	}
 }
 
+// decode parses a Gemini reply. Thoughts are left out of the text, and counted as output tokens.
 func (gemini) decode(body []byte) (decoded, error) {
 	var reply struct {
 		ResponseID, ModelVersion string

@@ -9,6 +9,7 @@ import (
 // ollama is Ollama's own chat API, which streams and thinks unless told not to.
 type ollama struct{}
 
+// encode returns the path and body of a request to Ollama's chat API.
 func (ollama) encode(model string, r Request, s paramStyle) (string, any) {
 	type options struct {
 		// Ollama's default is not 1, so the temperature is always sent.
@@ -31,6 +32,7 @@ func (ollama) encode(model string, r Request, s paramStyle) (string, any) {
 
 func (ollama) authorize(h http.Header, key string) { setBearer(h, key) }
 
+// decode parses a reply of Ollama's chat API.
 func (ollama) decode(body []byte) (decoded, error) {
 	var reply struct {
 		Model      string

@@ -24,6 +24,7 @@ func messages(r Request) []message {
 // content is a message's text, sent as null, a string or an array of parts.
 type content struct{ text, refusal string }
 
+// UnmarshalJSON reads content that is a string or a list of parts, of which it joins the text ones.
 func (c *content) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, &c.text) == nil {
 		return nil
@@ -52,6 +53,8 @@ type fullSampling struct {
 	MinP *float64 `json:"min_p,omitempty"`
 }
 
+// fullSamplingFor returns the settings that turn off top-k, top-p and min-p, if the request asks for untruncated
+// sampling.
 func fullSamplingFor(r Request) fullSampling {
 	if !r.Untruncated {
 		return fullSampling{}
@@ -74,6 +77,7 @@ type chat struct {
 	provider string
 }
 
+// encode returns the path and body of a request to an OpenAI-style Chat Completions API.
 func (c chat) encode(model string, r Request, s paramStyle) (string, any) {
 	type routing struct {
 		Order          []string `json:"order"`
@@ -130,6 +134,7 @@ func setOpenAIKey(h http.Header, key string, azure bool) {
 	}
 }
 
+// decode parses a Chat Completions reply, and takes its first choice.
 func (c chat) decode(body []byte) (decoded, error) {
 	d, err := c.decodeChunk(body)
 	d.Text = cmp.Or(d.Text, d.delta)

@@ -48,6 +48,7 @@ func ReadFile(path string) ([]Record, error) {
 	return records, nil
 }
 
+// read parses recorded answers from JSON Lines, which may be compressed, within the limits on size and count.
 func read(r io.Reader) ([]Record, error) {
 	r, err := unzipped(r)
 	if err != nil {
@@ -90,6 +91,7 @@ func unzipped(r io.Reader) (io.Reader, error) {
 // stringPool keeps one copy of the strings that every line repeats.
 type stringPool map[string]string
 
+// intern returns one shared copy of each distinct text, to save memory.
 func (n stringPool) intern(s scalar) string {
 	if kept, ok := n[s.text]; ok {
 		return kept
@@ -104,6 +106,7 @@ type scalar struct {
 	present, complex bool
 }
 
+// UnmarshalJSON keeps a string, number or boolean as text, and marks a list or an object as complex.
 func (s *scalar) UnmarshalJSON(data []byte) error {
 	s.present = true
 	switch data[0] {
@@ -120,6 +123,7 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// parseRecord parses and validates one line of a recording.
 func parseRecord(object []byte, shared stringPool) (Record, error) {
 	var f struct{ Model, Probe, Prompt, System, Text, Temperature scalar }
 	if err := jsonlist.Decode(object, &f); err != nil {

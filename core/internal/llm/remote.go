@@ -74,6 +74,7 @@ func newRemote(e endpoint.Resolved, timeout time.Duration) *remote {
 	}
 }
 
+// apiFor returns the request and reply format of an endpoint's vendor. The default is Chat Completions.
 func apiFor(e endpoint.Resolved) vendorAPI {
 	switch e.Transport {
 	case endpoint.Responses:
@@ -95,6 +96,7 @@ func apiFor(e endpoint.Resolved) vendorAPI {
 
 func (c *remote) Close() { c.http.CloseIdleConnections() }
 
+// Ask queries the model, and hides secrets in its reply or failure.
 func (c *remote) Ask(ctx context.Context, r Request) (Reply, error) {
 	reply, failed := c.attempt(ctx, r)
 	switch {
@@ -170,6 +172,7 @@ func (r httpResponse) decode(api vendorAPI) (decoded, error) {
 	return api.decode(r.body)
 }
 
+// post sends one HTTP request, and reads a response of at most MaxReplyBytes.
 func (c *remote) post(ctx context.Context, r Request, s paramStyle) (httpResponse, *Failure) {
 	request, err := c.request(ctx, r, s)
 	if err != nil {
@@ -192,6 +195,8 @@ func (c *remote) post(ctx context.Context, r Request, s paramStyle) (httpRespons
 	return httpResponse{response.StatusCode, response.Header, body, parseStream(body)}, nil
 }
 
+// request builds the HTTP request for a query, with the key, the user's headers and headers that ask gateways not to
+// cache.
 func (c *remote) request(ctx context.Context, r Request, s paramStyle) (*http.Request, error) {
 	path, body := c.vendorAPI.encode(c.endpoint.Model, r, s)
 	payload, err := json.Marshal(body)
@@ -241,6 +246,7 @@ func joinPath(base, route string, t endpoint.Transport) string {
 	return base + route
 }
 
+// networkFailure describes a time-out or another transport error, without the request's URL.
 func networkFailure(err error, timeout time.Duration) *Failure {
 	var timed interface{ Timeout() bool }
 	if errors.As(err, &timed) && timed.Timeout() {

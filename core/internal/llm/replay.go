@@ -42,6 +42,7 @@ func Replayed(path, model string) ([]Record, error) {
 	return own, nil
 }
 
+// openReplay returns a client that answers from a recording. It skips as many answers to each probe as served gives.
 func openReplay(path, model string, served map[string]int) (Client, error) {
 	records, err := Replayed(path, model)
 	if err != nil {

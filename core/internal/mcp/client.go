@@ -289,6 +289,8 @@ func (c *Client) handleBadFrame(frame []byte, why error) {
 	fmt.Fprintf(&c.printed, "%s\n", frame[:min(len(frame), maxExcerpt+1)])
 }
 
+// handleNotification cancels the server's request that a cancellation names, and passes any other notification to the
+// host.
 func (c *Client) handleNotification(m Message) {
 	if m.Method == "notifications/cancelled" {
 		c.mu.Lock()

@@ -96,6 +96,7 @@ type newlineReader struct {
 	afterCR bool
 }
 
+// Read turns CR and CRLF line endings into LF.
 func (l *newlineReader) Read(p []byte) (int, error) {
 	n, err := l.in.Read(p)
 	if !l.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {

@@ -51,6 +51,8 @@ func Parse(frame []byte) ([]Message, error) {
 	return batch, nil
 }
 
+// parseMessage splits a JSON-RPC message into its raw members. It returns errNotRPC for JSON that is no request,
+// notification or response.
 func parseMessage(frame []byte) (m Message, err error) {
 	err = jsonscan.Members(frame, func(key, value []byte) {
 		switch string(unquote(key)) {

@@ -26,6 +26,8 @@ type processTree struct {
 // process dies, even by SIGKILL.
 const watchdogScript = `read _; kill -s TERM -- "-$0" && sleep 1; kill -s KILL -- "-$0"`
 
+// startProcessTree starts cmd in its own process group, with a watchdog shell that kills the group if this process
+// dies.
 func startProcessTree(cmd *exec.Cmd) (*processTree, error) {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
@@ -72,6 +74,7 @@ func (t *processTree) findDescendants() {
 // is gone.
 func (t *processTree) terminate() { _ = syscall.Kill(-t.root.Pid, syscall.SIGTERM) }
 
+// kill kills the process group, the descendants that are known and the watchdog.
 func (t *processTree) kill() {
 	_ = syscall.Kill(-t.root.Pid, syscall.SIGKILL)
 	_ = t.root.Kill()

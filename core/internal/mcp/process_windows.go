@@ -12,6 +12,7 @@ import (
 // a job's processes when its last handle closes, however this process dies.
 type processTree struct{ job windows.Handle }
 
+// startProcessTree starts cmd in a job object, so that its processes are killed when the job is closed.
 func startProcessTree(cmd *exec.Cmd) (*processTree, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {

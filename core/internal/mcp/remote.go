@@ -153,6 +153,7 @@ func statusError(response *http.Response, body []byte) error {
 	return err
 }
 
+// readBody reads a response of at most MaxMessage bytes, and hides OAuth tokens in it.
 func (r remote) readBody(response *http.Response) ([]byte, error) {
 	if response.ContentLength > MaxMessage {
 		return nil, ErrTooLarge

@@ -21,6 +21,7 @@ type sse struct {
 	postURL *url.URL
 }
 
+// openSSE connects by the older HTTP+SSE transport, and waits for its event stream to open.
 func openSSE(ctx context.Context, c *Client) error {
 	r, err := newRemote(c)
 	if err != nil {
@@ -80,6 +81,7 @@ func (s *sse) read(opened chan<- struct{}) error {
 	}
 }
 
+// send posts a message. Any reply arrives on the event stream.
 func (s *sse) send(ctx context.Context, m Message) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -43,6 +43,7 @@ type stdio struct {
 	queued chan struct{}
 }
 
+// openStdio starts the server's process, and the goroutines that serve its pipes.
 func openStdio(_ context.Context, c *Client) error {
 	cmd, err := c.cfg.Cmd()
 	if err != nil {
@@ -150,6 +151,7 @@ func (s *stdio) read() {
 	}
 }
 
+// copyStderr copies the server's standard error to the client's record of it, and to cfg.Stderr if that is set.
 func (s *stdio) copyStderr() {
 	defer close(s.drained)
 	var to io.Writer = &s.client.printed

@@ -34,6 +34,7 @@ func openStreamable(_ context.Context, c *Client) error {
 	return err
 }
 
+// header returns the HTTP headers of every request: Accept, and the protocol version and session id once known.
 func (s *streamable) header() http.Header {
 	header := http.Header{"Accept": {"application/json, text/event-stream"}}
 	if version := s.client.protocol(); version != "" {
@@ -45,6 +46,7 @@ func (s *streamable) header() http.Header {
 	return header
 }
 
+// send posts a message, and reads any answer from the response, which is plain JSON or an event stream.
 func (s *streamable) send(ctx context.Context, m Message) error {
 	header := s.header()
 	header.Set("Content-Type", "application/json")
@@ -203,6 +205,7 @@ func (s *streamable) listen(ctx context.Context) {
 	closesWithin(cleanupTimeout, opened.Done())
 }
 
+// close asks the server to end the session, if there is one, and closes idle connections.
 func (s *streamable) close() {
 	defer s.http.CloseIdleConnections()
 	if s.session.Load() == nil {

@@ -17,6 +17,7 @@ type outputTail struct {
 	text []byte
 }
 
+// Write keeps the last tailBytes of all that was written.
 func (t *outputTail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -41,6 +41,7 @@ type grant struct {
 // grantFile is the path of one server's grant.
 type grantFile string
 
+// fileFor returns the file that holds a server's tokens. It is named by a hash of the URL.
 func fileFor(serverURL string) grantFile {
 	dir := os.Getenv("INSPECT_TOKENS")
 	if dir == "" {

@@ -130,6 +130,7 @@ type callback struct {
 	server   *http.Server
 }
 
+// listen opens the loopback port that the browser is redirected to after signing in. Port 0 means any free one.
 func listen(port int) (*callback, error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {

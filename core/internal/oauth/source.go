@@ -28,6 +28,8 @@ type tokenSource struct {
 // until someone has signed in, and never opens a browser.
 func NewAuthorizer(serverURL string) mcp.Authorizer { return &tokenSource{file: fileFor(serverURL)} }
 
+// Token returns an access token, and renews the stored one if it has expired or is the rejected one. It returns "" if
+// the user never signed in.
 func (s *tokenSource) Token(ctx context.Context, rejected string) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -192,6 +192,8 @@ func (s *stream) startsWithRequest() bool {
 	}
 }
 
+// serveTLS completes a TLS handshake and serves the requests inside it. A failed handshake is recorded as a bare
+// connection.
 func (s *stream) serveTLS() {
 	s.secure = true
 	conn := tls.Server(bufferedConn{s.conn, s.in}, &tls.Config{GetConfigForClient: s.configureTLS})
@@ -204,6 +206,8 @@ func (s *stream) serveTLS() {
 	s.serve()
 }
 
+// configureTLS makes a certificate for the name that the client asks for, and checks the client's hello for decoy
+// credentials.
 func (s *stream) configureTLS(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 	s.serverName = hostName(hello.ServerName)
 	if s.serverName != s.to.host {

@@ -36,6 +36,7 @@ func (n *names) setWorkspace(path string) {
 	n.add(filepath.Dir(path), workspace.Placeholder+"/..", true)
 }
 
+// setFolders registers the placeholders that replace the install folders and the home folders in replies.
 func (n *names) setFolders(installs, homes []string) {
 	for _, dir := range installs {
 		n.add(dir, InstallPlaceholder, false)
@@ -45,6 +46,8 @@ func (n *names) setFolders(installs, homes []string) {
 	}
 }
 
+// add registers name as the placeholder for path, in its plain, JSON-escaped and URL-escaped spellings. A root folder
+// is ignored.
 func (n *names) add(path, name string, unique bool) {
 	if filepath.Dir(path) == path {
 		return
@@ -88,6 +91,8 @@ func (n *names) hide(b []byte) []byte {
 
 func (n *names) hideString(text string) string { return string(n.hide([]byte(text))) }
 
+// replace puts the folder's placeholder in place of its path in b. Unless the path is unique, it must stand as a whole
+// path.
 func (f folder) replace(b []byte) []byte {
 	var out []byte
 	copied := 0
@@ -115,6 +120,7 @@ func wholePath(before, after []byte) bool {
 	return startsPath(before) && (len(after) == 0 || !inName(after[0]))
 }
 
+// startsPath reports whether a path could begin right after the text before, as after a space, a quote or "://".
 func startsPath(before []byte) bool {
 	n := len(before)
 	return n == 0 || strings.IndexByte(" \t\r\n\"'`([=:,;|", before[n-1]) >= 0 ||

@@ -81,6 +81,8 @@ func (t *Target) begin(ctx context.Context, iso core.Isolation, alone bool) (*mc
 	}
 }
 
+// call makes the calls in order, under the rate limit. It fills in placeholders in the arguments, and puts them back in
+// the replies.
 func (t *Target) call(
 	ctx context.Context,
 	client *mcp.Client,

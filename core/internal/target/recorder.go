@@ -206,6 +206,7 @@ func (r *recorder) collect() (effects []transcript.Effect, changes []workspace.C
 	return effects, changes
 }
 
+// reset undoes the server's changes to files, in the sandbox and in the workspace.
 func (r *recorder) reset() error {
 	r.unchecked = false
 	if r.monitor != nil {

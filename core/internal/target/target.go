@@ -160,6 +160,7 @@ func (t *Target) connect(ctx context.Context, calling bool) (*mcp.Client, *serve
 	return t.client, t.server, nil
 }
 
+// start prepares the server on first use and opens a new connection to it.
 func (t *Target) start(ctx context.Context) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -183,6 +184,7 @@ func (t *Target) failed(client *mcp.Client, err error) {
 	}
 }
 
+// drop disconnects, unless client has already been replaced.
 func (t *Target) drop(client *mcp.Client) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

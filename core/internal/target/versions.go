@@ -32,6 +32,8 @@ var versionNumber = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\d{1,8}(\.\d{1,8}){1,3}(-(alpha|beta|rc|next|dev|canary)\.?\d{0,8})?`)
 })
 
+// versions returns the version numbers of a sandboxed server, from its package and from what it reports. An unconfined
+// one gives none.
 func (s *server) versions(info mcp.Info) Versions {
 	if !s.confined {
 		return Versions{}

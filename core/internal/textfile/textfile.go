@@ -24,6 +24,7 @@ func NewReader(r io.Reader) io.Reader {
 
 type reader struct{ decoded io.Reader }
 
+// Read returns decoded text, and ErrEncoding at a zero byte or invalid UTF-8.
 func (r reader) Read(p []byte) (int, error) {
 	n, err := r.decoded.Read(p)
 	// UTF-16 without a mark can be valid UTF-8, but it is full of zero bytes, which no text holds.

@@ -14,6 +14,7 @@ import (
 // likeliestShown is how many models a fact ranks.
 const likeliestShown = 3
 
+// addEnrolment fills in the document for an enrolment: its models, its cost and the next command to run.
 func (d *Document) addEnrolment(s core.Snapshot) {
 	e := s.Enrolment
 	table := newTable(columns(Name, "model"), columns(Number, "answers"), detailColumn(Number, "planned"),
@@ -31,6 +32,7 @@ func (d *Document) addEnrolment(s core.Snapshot) {
 	}
 }
 
+// addAudit fills in the document for an audit or a comparison.
 func (d *Document) addAudit(s core.Snapshot) {
 	a := s.Audit
 	d.Title, d.Outcome = "Audit of "+cmp.Or(a.Plan.Claimed, a.Endpoint), VerdictWord(s.Verdict)
@@ -86,6 +88,7 @@ func (v View) Ranking() (models []core.ModelOdds, whyNone string) {
 	}
 }
 
+// fractionText says what share of the answers is estimated to come from another model, or "" if there is no estimate.
 func (v View) fractionText() string {
 	switch a, f := v.snap.Audit, v.snap.Audit.Fraction; {
 	case f == nil:
@@ -109,6 +112,7 @@ func (v View) Fraction() (share, interval, source string) {
 	return prose.Percent(f.Estimate), prose.Percent(f.Low) + " to " + prose.Percent(f.High), a.Diluent
 }
 
+// oddsText lists models with their shares, such as "a 0.70, b 0.30".
 func oddsText(odds []core.ModelOdds) string {
 	parts := make([]string, len(odds))
 	for i, o := range odds {
@@ -117,6 +121,7 @@ func oddsText(odds []core.ModelOdds) string {
 	return strings.Join(parts, ", ")
 }
 
+// spendText says how many tokens were used, and what they cost if that is known.
 func spendText(s core.Spend) string {
 	text := fmt.Sprintf("%d tokens in, %d out", s.InputTokens, s.OutputTokens)
 	if s.Cost > 0 {

@@ -99,6 +99,7 @@ func namesKind(l core.DiffLine) bool {
 	return slices.Contains(transcript.Kinds(), transcript.Kind(l.Path))
 }
 
+// effectDiff sorts the diff lines of one effect into headings, changed and unchanged lines, with HTTP headers last.
 func effectDiff(lines core.Diff, index int, want json.RawMessage) EffectDiff {
 	var e EffectDiff
 	for i, line := range lines {

@@ -40,6 +40,7 @@ func paperPlanSections(p core.Plan) []Section {
 	return []Section{{Facts: facts}, {Tables: []Table{probes}}, {Tables: []Table{pairTable(p)}}}
 }
 
+// pairTable tabulates the published method's calibration for each candidate model.
 func pairTable(p core.Plan) Table {
 	byMode := columns(Number, "threshold", "honest tells", "its tells", "cutoff")
 	if p.Mode == core.ModeSubstitution {

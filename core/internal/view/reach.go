@@ -53,6 +53,7 @@ func groupBy[T any](items []T, key func(T) string) [][]T {
 	return groups
 }
 
+// unreached groups the tools that have an error or a remedy to show, by remedy and then by commonest error.
 func unreached(tools []reach) (all []Unreached) {
 	tools = slices.DeleteFunc(slices.Clone(tools), func(t reach) bool { return t.commonestError+t.remedy == "" })
 	for _, sameRemedy := range groupBy(tools, func(t reach) string { return t.remedy }) {

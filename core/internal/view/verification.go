@@ -22,6 +22,7 @@ type Evidence struct {
 // Call is one call of a witness. Condition is empty unless the stand-in network was told how to answer.
 type Call struct{ Text, Condition string }
 
+// candidateSection returns the part of a report about one endpoint: its verdict, a table of its tools and the evidence.
 func candidateSection(c core.Candidate) Section {
 	s := Section{Subject: c.Endpoint, Outcome: VerdictWord(c.Verdict), Reason: c.Reason}
 	s.Heading = c.Endpoint + ": " + WithCoverage(s.Outcome, c.Coverage())

@@ -85,6 +85,7 @@ const (
 // noValue stands in a cell for a figure that was not measured.
 const noValue = "-"
 
+// columns returns a column of the given kind for each title.
 func columns(kind CellKind, titles ...string) []Column {
 	all := make([]Column, len(titles))
 	for i, title := range titles {
@@ -165,6 +166,7 @@ func DocumentOf(s core.Snapshot) Document {
 	return d
 }
 
+// about returns the facts about the session itself: its id, start, calls, method and coverage.
 func about(s core.Snapshot) []Fact {
 	facts := []Fact{
 		{Name: "session", Value: strings.TrimSpace(s.Session.ID + " " + s.Session.Name)},

@@ -46,6 +46,7 @@ func removeAbandoned(temp string) {
 	}
 }
 
+// removeIfAbandoned removes a scratch folder that has a claim file and that no process holds a lock on.
 func removeIfAbandoned(scratch string) {
 	root, err := os.OpenRoot(scratch)
 	if err != nil {

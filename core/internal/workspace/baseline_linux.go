@@ -34,6 +34,7 @@ type entry struct {
 	seen stamp
 }
 
+// entryOf converts a tree of seed files to the entries that the file system is compared with.
 func entryOf(n *node) *entry {
 	e := &entry{mode: n.perm(), data: n.Data}
 	_, e.modified = seedTimes()
@@ -310,6 +311,7 @@ func (l *layer) create(name string, e *entry) error {
 	return l.View.Chmod(name, e.mode)
 }
 
+// write writes an entry's data to a file, and gives it the entry's mode and modification time.
 func (l *layer) write(name string, e *entry, flags int) error {
 	l.noteOwnOpen(name)
 	f, err := l.View.OpenFile(name, os.O_WRONLY|openWithoutWaiting|flags, 0o600)

@@ -140,6 +140,7 @@ func (s *scan) recordAdded(rel string) {
 	}
 }
 
+// record adds a changed file to the scan's findings, and counts its content against bytesLeft.
 func (s *scan) record(rel string, info fs.FileInfo, usual fs.FileMode) {
 	c := describe(s.w.root, inRoot(rel), info, usual, s.bytesLeft)
 	if c.Path = path.Clean(rel); c.Kind != Link {

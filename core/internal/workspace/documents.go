@@ -6,19 +6,19 @@ import (
 	"fmt"
 )
 
-// sampleDocuments returns the least that readers of some binary formats accept.
+// sampleDocuments returns a minimal valid file in each of five binary formats: XLSX, DOCX, PDF, ZIP and SQLite.
 func sampleDocuments() []File {
 	return []File{
 		{Path: "data/fruit.xlsx", Data: sampleWorkbook()},
-		{Path: "docs/letter.docx", Data: sampleLetter()},
+		{Path: "docs/letter.docx", Data: sampleWordDocument()},
 		{Path: "docs/report.pdf", Data: samplePDF()},
 		{Path: "data/bundle.zip", Data: zipOf("notes.txt", "alpha\nbeta\n", "docs/guide.md", "# Guide\n")},
 		{Path: "data/orchard.db"}, // An empty file is an empty SQLite database.
 	}
 }
 
-// zipOf archives names and texts, given in turn. It compresses nothing, so that
-// no encoder's version changes it.
+// zipOf returns a ZIP archive of the entries, which alternate between a file's name and its text. It does not compress,
+// so the bytes do not depend on the Go version.
 func zipOf(entries ...string) []byte {
 	var b bytes.Buffer
 	archive := zip.NewWriter(&b)
@@ -37,7 +37,9 @@ const (
 	officeType = "application/vnd.openxmlformats-officedocument."
 )
 
-func contentTypes(partsAndTypes ...string) string {
+// officeContentTypes returns the [Content_Types].xml file of an Office document. The arguments alternate between a
+// part's path and its type.
+func officeContentTypes(partsAndTypes ...string) string {
 	s := xmlHeader + `<Types xmlns="` + openXML +
 		`package/2006/content-types"><Default Extension="xml" ContentType="application/xml"/>` +
 		`<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>`
@@ -48,12 +50,14 @@ func contentTypes(partsAndTypes ...string) string {
 	return s + `</Types>`
 }
 
-func relationship(kind, target string) string {
+// officeRelationships returns an Office .rels file with a single relationship, of the given kind, to target.
+func officeRelationships(kind, target string) string {
 	return xmlHeader + `<Relationships xmlns="` + openXML +
 		`package/2006/relationships"><Relationship Id="rId1" Type="` +
 		openXML + `officeDocument/2006/relationships/` + kind + `" Target="` + target + `"/></Relationships>`
 }
 
+// sampleWorkbook returns an Excel file with one sheet of fruit and their counts.
 func sampleWorkbook() []byte {
 	const namespace = ` xmlns="` + openXML + `spreadsheetml/2006/main"`
 	rows := `<row r="1"><c r="A1" t="inlineStr"><is><t>name</t></is></c><c r="B1" t="inlineStr"><is>` +
@@ -66,30 +70,32 @@ func sampleWorkbook() []byte {
 	}
 	return zipOf(
 		"[Content_Types].xml",
-		contentTypes(
+		officeContentTypes(
 			"xl/workbook.xml", "spreadsheetml.sheet.main", "xl/worksheets/sheet1.xml", "spreadsheetml.worksheet",
 		),
-		"_rels/.rels", relationship("officeDocument", "xl/workbook.xml"),
+		"_rels/.rels", officeRelationships("officeDocument", "xl/workbook.xml"),
 		"xl/workbook.xml",
 		xmlHeader+`<workbook`+namespace+` xmlns:r="`+openXML+`officeDocument/2006/relationships">`+
 			`<bookViews><workbookView/></bookViews><sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/>`+
 			`</sheets></workbook>`,
-		"xl/_rels/workbook.xml.rels", relationship("worksheet", "worksheets/sheet1.xml"),
+		"xl/_rels/workbook.xml.rels", officeRelationships("worksheet", "worksheets/sheet1.xml"),
 		"xl/worksheets/sheet1.xml",
 		xmlHeader+`<worksheet`+namespace+`><dimension ref="A1:B4"/>`+
 			`<sheetViews><sheetView workbookViewId="0"/></sheetViews><sheetData>`+rows+`</sheetData></worksheet>`,
 	)
 }
 
-func sampleLetter() []byte {
+// sampleWordDocument returns a Word file with two paragraphs.
+func sampleWordDocument() []byte {
 	return zipOf(
-		"[Content_Types].xml", contentTypes("word/document.xml", "wordprocessingml.document.main"),
-		"_rels/.rels", relationship("officeDocument", "word/document.xml"),
+		"[Content_Types].xml", officeContentTypes("word/document.xml", "wordprocessingml.document.main"),
+		"_rels/.rels", officeRelationships("officeDocument", "word/document.xml"),
 		"word/document.xml", xmlHeader+`<w:document xmlns:w="`+openXML+`wordprocessingml/2006/main"><w:body>`+
 			`<w:p><w:r><w:t>Dear orchard,</w:t></w:r></w:p><w:p><w:r>`+
 			`<w:t>The apple crop was 12 crates.</w:t></w:r></w:p></w:body></w:document>`)
 }
 
+// samplePDF returns a PDF file with one page and one line of text.
 func samplePDF() []byte {
 	const page = "BT /F1 12 Tf 20 100 Td (Orchard report: 12 crates of apple) Tj ET"
 	objects := []string{

@@ -74,6 +74,7 @@ func WatchLayers(layers []Layer) (*Layers, error) {
 	return s, nil
 }
 
+// writeDecoys creates the layer's files of made-up credentials.
 func (l *layer) writeDecoys() error {
 	top, err := l.Decoys.tree()
 	if err != nil {
@@ -194,6 +195,7 @@ func (s *Layers) Changes() []Change {
 	return found
 }
 
+// describe converts a difference from the baseline to a Change, reading at most bytesLeft of content.
 func (l *layer) describe(d difference, bytesLeft int64) Change {
 	switch {
 	case d.info == nil:
@@ -220,6 +222,7 @@ func (s *Layers) Keep() {
 	_ = s.watchDecoys() // fails only for want of a watch on a decoy that the server has replaced with its own
 }
 
+// keep makes the files as they are now the baseline that later changes are measured from.
 func (s *Layers) keep() {
 	s.eachWritten(func(l *layer) {
 		for _, d := range l.compare() {

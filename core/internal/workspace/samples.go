@@ -42,6 +42,7 @@ const tinyPNG = "\x89PNG\r\n\x1a\n" +
 	"\x00\x00\x00\rIHDR\x00\x00\x00\x01\x00\x00\x00\x01\x08\x00\x00\x00\x00\x3a\x7e\x9b\x55" +
 	"\x00\x00\x00\nIDAT\x78\x9c\x63\x60\x00\x00\x00\x02\x00\x01\x48\xaf\xa4\x71\x00\x00\x00\x00IEND\xae\x42\x60\x82"
 
+// sampleTexts returns the text files of the default workspace, by path.
 func sampleTexts() map[string]string {
 	return map[string]string{
 		"README.md": "# Orchard\n\nKeeps count of fruit.\n\n## Usage\n\n- Pick an apple\n" +

@@ -42,6 +42,7 @@ type File struct {
 // Seed is what a fresh workspace holds. Parent folders may be left out.
 type Seed []File
 
+// perm returns the permissions to create the file with. Its owner can always read it.
 func (f File) perm() fs.FileMode {
 	switch {
 	case f.Dir:
@@ -63,6 +64,8 @@ func SeedFrom(dir string) (Seed, error) {
 	return seed, nil
 }
 
+// readFolder copies a folder's files into a seed, leaving out concealed paths. It fails past the limits on files and
+// bytes.
 func readFolder(dir string) (Seed, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -173,6 +176,8 @@ func (s Seed) tree() (*node, error) {
 	return top, nil
 }
 
+// add inserts a file into the tree, with any missing parent folders. It refuses a duplicate, and a path or link that
+// leaves the workspace.
 func (n *node) add(f File) error {
 	if _, err := filepath.Localize(f.Path); err != nil || f.Path == "." {
 		return errors.New("is not a plain path inside the workspace")

@@ -75,6 +75,7 @@ func (n *node) remember(info fs.FileInfo, at time.Time) {
 	n.stampReliable = at.UnixNano()-n.seen.changed > int64(clockTick)
 }
 
+// sameKind reports whether the node and info are both folders, both links or both regular files.
 func (n *node) sameKind(info fs.FileInfo) bool {
 	switch {
 	case n.Dir:
@@ -235,6 +236,7 @@ func (w *Workspace) restore(n *node) error {
 	return w.restoreMetadata(n, info, now)
 }
 
+// restoreMetadata resets a file's permissions and times to the seed's, if they have changed.
 func (w *Workspace) restoreMetadata(n *node, info fs.FileInfo, now time.Time) error {
 	accessed, modified := seedTimes()
 	if n.Link != "" || info.ModTime().Equal(modified) && permOf(info, n.perm()) == n.perm() {

@@ -110,6 +110,8 @@ func (x Box) Draw(s Size, body Block) Block {
 	return append(out, border(edge, "╰", "╯", nil, x.Foot, s.W))
 }
 
+// border draws the top or bottom edge of a box, w cells wide, with a title on the left and a note on the right if it
+// fits.
 func border(edge Style, open, shut string, title, note Line, w int) Line {
 	pad := func(l Line, room int) Line {
 		if len(l) == 0 || room < 3 {

@@ -91,6 +91,7 @@ func (c Chart) labels(rows, parts int) (labels []Line, margin int) {
 	return labels, margin
 }
 
+// plotCurve draws a curve into the grid, one point to a column, joined by box-drawing characters. NaN leaves a gap.
 func (c Chart) plotCurve(grid [][]cell, curve Curve) {
 	pen, cols, last := curve.Stroke.runes(), len(grid[0]), -1
 	for x := range cols {

@@ -16,6 +16,7 @@ func blankCells(n int) []cell {
 	return cells
 }
 
+// lineOf joins cells into a line, with one span for each run of the same style.
 func lineOf(cells []cell) Line {
 	var l Line
 	for start := 0; start < len(cells); {

@@ -233,6 +233,7 @@ func (l Line) cut(w int) (head, tail Line) {
 	return l, nil
 }
 
+// width returns how many terminal cells s takes.
 func width(s string) int {
 	for i := range len(s) {
 		if s[i] >= 0x80 {

@@ -68,6 +68,7 @@ func (t Table) In(box Box, s Size) Block {
 	return box.Draw(s, t.Draw(s.Inner()))
 }
 
+// line lays out one row after lead, fitting each cell to its column. A column of width 0 is left out.
 func (t Table) line(lead Line, cells []Line, widths []int) Line {
 	parts := make([]Line, 0, len(cells))
 	for i, cell := range cells {

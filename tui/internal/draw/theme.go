@@ -46,6 +46,7 @@ func shade(full, of256, of16 string) lipgloss.CompleteColor {
 	return lipgloss.CompleteColor{TrueColor: full, ANSI256: of256, ANSI: of16}
 }
 
+// colour returns a style's colour for dark and light terminals.
 func colour(role Style) lipgloss.TerminalColor {
 	pair := func(dark, light lipgloss.CompleteColor) lipgloss.TerminalColor {
 		return lipgloss.CompleteAdaptiveColor{Dark: dark, Light: light}

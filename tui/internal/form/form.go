@@ -247,6 +247,7 @@ func (f *Form) Draw(s draw.Size) draw.Block {
 	return slices.Concat(head, table.Draw(room), draw.Block{table.Position(room).Right(s.W)}, foot)
 }
 
+// alert draws the form's error, or else its warning, if there is one.
 func (f *Form) alert(w int) draw.Block {
 	if f.Problem != "" {
 		return draw.WrapBeside(draw.Text(draw.Bad, "✗ "), draw.Text(draw.Bad, f.Problem), w)

@@ -87,6 +87,7 @@ func (a Admission) plannedCalls(w int) draw.Block {
 		fact("endpoint", plain(ad.Endpoint).ClipMiddle(2*(w-20)), w), bullets(draw.Dim, a.Snapshot.Notes, w))
 }
 
+// list draws the table of tools with their progress.
 func (a Admission) list(s draw.Size) draw.Block {
 	ad, tools := a.Snapshot.Admission, a.Tools()
 	box := draw.Box{Title: plain("Tools"), Note: dim(ad.Server), Active: true}
@@ -128,6 +129,7 @@ func (a Admission) list(s draw.Size) draw.Block {
 	}.In(box, s)
 }
 
+// toolState returns the text of a tool's state column, such as "reached" or "searching".
 func (a Admission) toolState(t core.AdmittedTool) draw.Line {
 	var noise draw.Line
 	if len(t.Masks) > 0 {
@@ -149,6 +151,7 @@ func (a Admission) toolState(t core.AdmittedTool) draw.Line {
 	return draw.Text(draw.Warn, "may write")
 }
 
+// toolFacts draws what admission found about a tool, with its masks.
 func (a Admission) toolFacts(t core.AdmittedTool, w int) draw.Block {
 	b := factList(report.ViewOf(a.Snapshot).AdmittedFacts(t), w)
 	for _, m := range t.Masks {

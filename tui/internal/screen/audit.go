@@ -55,6 +55,7 @@ func (a Audit) Details(w int) draw.Block {
 		section("Latest answer", lastAnswer(au.Last, w)), section("Plan", planFacts(au.Plan, w)))
 }
 
+// lastAnswer draws the latest prompt, its answer and the value that it was counted as.
 func lastAnswer(last *core.Answer, w int) draw.Block {
 	if last == nil {
 		return nil
@@ -64,6 +65,7 @@ func lastAnswer(last *core.Answer, w int) draw.Block {
 		fact("answered", plain(cutToArea(last.Text, s)), w), fact("counted as", plain(last.Value), w))
 }
 
+// spend formats the tokens used and their cost.
 func spend(s core.Spend) draw.Line {
 	var tokens, cost draw.Line
 	if n := s.InputTokens + s.OutputTokens; n > 0 {
@@ -75,6 +77,7 @@ func spend(s core.Spend) draw.Line {
 	return joinDots(tokens, cost)
 }
 
+// plan draws the box that says what is audited, how many queries are done and what power the plan has.
 func (a Audit) plan(s draw.Size) draw.Block {
 	au, w := a.Snapshot.Audit, s.Inner().W
 	who := fitEndpoint(au.Endpoint, max(w/2, w-15-plain(au.Plan.Claimed).Width()))
@@ -106,6 +109,7 @@ func (a Audit) plan(s draw.Size) draw.Block {
 	return draw.Box{Title: plain("Plan"), Note: note}.Draw(s, draw.Block{who, joinDots(progress, power)})
 }
 
+// evidence draws the chart of the evidence against the claimed model, with its threshold.
 func (a Audit) evidence(s draw.Size) draw.Block {
 	au := a.Snapshot.Audit
 	box := draw.Box{Title: plain("Evidence against the claim")}
@@ -134,6 +138,7 @@ func (a Audit) evidence(s draw.Size) draw.Block {
 		[]draw.Line{draw.Concat(odds.Sample(), dim(" log₁₀ odds")), draw.Concat(bar.Sample(), dim(meaning))}, s)
 }
 
+// fraction draws the estimated share of answers from another model, with its interval.
 func (a Audit) fraction(s draw.Size) draw.Block {
 	au, w := a.Snapshot.Audit, s.Inner().W
 	box := draw.Box{Title: plain("Fraction from another model")}
@@ -161,6 +166,7 @@ func (a Audit) fraction(s draw.Size) draw.Block {
 	return box.Draw(s, draw.Block{draw.Concat(bold(share), dim(bounds), plain(source)), v.Draw(style, w), scale[0]})
 }
 
+// answers draws the histogram of answers to the selected probe.
 func (a Audit) answers(s draw.Size) draw.Block {
 	all := a.Snapshot.Audit.Histograms
 	if len(all) == 0 {
@@ -207,6 +213,7 @@ func histogram(v report.View, h core.Histogram, paired bool, s draw.Size) draw.B
 	return out
 }
 
+// models draws the enrolled models, ranked by how likely each is to have given the answers.
 func (a Audit) models(s draw.Size) draw.Block {
 	au, in := a.Snapshot.Audit, s.Inner()
 	box := draw.Box{Title: plain("Likeliest single source")}

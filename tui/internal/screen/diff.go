@@ -77,6 +77,7 @@ func fromFirstChange(d core.Diff, s draw.Size) core.Diff {
 	return d
 }
 
+// diffSign returns the symbol and style that mark a kind of diff line.
 func diffSign(op core.DiffOp) (string, draw.Style) {
 	switch op {
 	case core.DiffWant:

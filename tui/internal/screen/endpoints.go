@@ -59,6 +59,7 @@ func (p Endpoints) cursor(rows []Endpoint) int {
 	return max(slices.IndexFunc(rows, func(e Endpoint) bool { return e.ID == p.Cursor }), 0)
 }
 
+// state returns the text of an endpoint's last column: its verdict, or else how far it has been recorded.
 func (e Endpoint) state() draw.Line {
 	switch {
 	case e.Changed:
@@ -106,6 +107,7 @@ func (p Endpoints) Draw(s draw.Size) draw.Block {
 	return b
 }
 
+// problems draws the warnings about client configs.
 func (p Endpoints) problems(w int) draw.Block {
 	var b draw.Block
 	for _, problem := range p.Problems {
@@ -114,6 +116,7 @@ func (p Endpoints) problems(w int) draw.Block {
 	return b
 }
 
+// welcome draws the introduction for a new user, with the first keys to try.
 func (p Endpoints) welcome(s draw.Size) draw.Block {
 	w := min(s.W, 68)
 	way := func(key, does string) draw.Block {
@@ -139,6 +142,7 @@ func (p Endpoints) welcome(s draw.Size) draw.Block {
 	return body.Fit(draw.Size{W: w, H: len(body)}).Centre(s)
 }
 
+// table lays out the list of endpoints.
 func (p Endpoints) table(rows []Endpoint) draw.Table {
 	name := max(widest(len(rows), func(i int) string { return rows[i].Name }), 8)
 	return draw.Table{
@@ -165,6 +169,7 @@ func (p Endpoints) table(rows []Endpoint) draw.Table {
 	}
 }
 
+// facts draws the details of the selected endpoint.
 func (p Endpoints) facts(e Endpoint, w int) draw.Block {
 	b := slices.Concat(fact("endpoint", plain(e.Spelling).ClipMiddle(3*(w-24)), w), fact("from", plain(e.Source), w),
 		fact("trusted as", bold(e.Trusted), w))

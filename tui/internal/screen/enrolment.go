@@ -45,6 +45,7 @@ func (e Enrolment) Details(w int) draw.Block {
 		section("Latest answer", lastAnswer(e.Snapshot.Enrolment.Last, w)))
 }
 
+// plannedCalls draws how many queries the enrolment will make, with its probes and notes.
 func (e Enrolment) plannedCalls(w int) draw.Block {
 	en, calls := e.Snapshot.Enrolment, 0
 	for _, m := range en.Models {
@@ -57,6 +58,7 @@ func (e Enrolment) plannedCalls(w int) draw.Block {
 	)
 }
 
+// list draws the table of models with their progress.
 func (e Enrolment) list(s draw.Size) draw.Block {
 	en := e.Snapshot.Enrolment
 	name := max(widest(len(en.Models), func(i int) string { return en.Models[i].Label }), 5)

@@ -52,6 +52,7 @@ func (g Gates) Draw(s draw.Size) draw.Block {
 	return b
 }
 
+// settings draws the scoring settings with their keys, and stars those that differ from the run's own.
 func (g Gates) settings(s draw.Size) draw.Block {
 	setting := func(key, name string, value, own any) draw.Line {
 		shown := bold(fmt.Sprint(value))
@@ -82,6 +83,7 @@ func (r RuleResult) candidate(i int) core.Candidate {
 	return core.Candidate{}
 }
 
+// rules draws a table of how each decision rule judges the selected tool and the whole run.
 func (g Gates) rules(s draw.Size) draw.Block {
 	box := draw.Box{Title: plain("Rules"), Active: true}
 	if g.RuleResults == nil {

@@ -71,6 +71,7 @@ func (p Plan) powerPanes(s draw.Size) draw.Block {
 	return b
 }
 
+// power draws the chart of the plan's power by number of queries.
 func (p Plan) power(s draw.Size) draw.Block {
 	box, points := draw.Box{Title: plain("Power by number of queries")}, p.Plan.PowerCurve
 	if len(points) == 0 {

@@ -106,6 +106,7 @@ func (r Run) plannedCalls(w int) draw.Block {
 		called)
 }
 
+// answerLabel says in a word or two how a candidate's reply compares with the trusted one.
 func answerLabel(x core.Exchange, a core.ExchangeAnswer) draw.Line {
 	switch {
 	case a.Failure != "":
@@ -118,6 +119,7 @@ func answerLabel(x core.Exchange, a core.ExchangeAnswer) draw.Line {
 	return draw.Text(draw.Good, "✓ same")
 }
 
+// answerLines draws a candidate's failure, or its diff against the trusted reply, or else its reply.
 func answerLines(x core.Exchange, a core.ExchangeAnswer, s draw.Size) draw.Block {
 	switch {
 	case a.Failure != "":
@@ -128,6 +130,7 @@ func answerLines(x core.Exchange, a core.ExchangeAnswer, s draw.Size) draw.Block
 	return jsonLines(a.Got, s)
 }
 
+// jsonLines draws JSON indented, or as plain wrapped text if it is invalid or too large for the area.
 func jsonLines(raw json.RawMessage, s draw.Size) draw.Block {
 	var pretty bytes.Buffer
 	if len(raw) > s.W*s.H || json.Indent(&pretty, raw, "", "  ") != nil {

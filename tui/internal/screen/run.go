@@ -65,6 +65,7 @@ func (r Run) candidate() core.Candidate {
 // Check returns the evidence on the selected tool of the selected candidate.
 func (r Run) Check() core.ToolCheck { return checkOf(r.candidate(), r.Tool) }
 
+// checkOf returns a candidate's result for a tool, or an empty one with that name.
 func checkOf(c core.Candidate, tool string) core.ToolCheck {
 	for i := range c.Tools {
 		if c.Tools[i].Tool == tool {
@@ -122,6 +123,7 @@ func notes(items []string, s draw.Size) draw.Block {
 	return draw.Box{Title: plain("Notes")}.Draw(s, bullets(draw.Dim, items, s.Inner().W).Head(s.Inner()))
 }
 
+// candidateList draws the table of candidates, with their distances, gates and verdicts on the selected tool.
 func (r Run) candidateList(s draw.Size) draw.Block {
 	all, rows := r.Snapshot.Verification.Candidates, r.Candidates()
 	name := max(widest(len(rows), func(i int) string { return all[rows[i]].Endpoint }), 8)
@@ -261,6 +263,7 @@ func verdictOrLead(c core.Candidate, t core.ToolCheck) draw.Line {
 	return verdictLabel(c.Verdict)
 }
 
+// toolList draws the selected candidate's tools, each with its progress or verdict.
 func (r Run) toolList(s draw.Size) draw.Block {
 	tools, decided := r.Tools(), 0
 	for _, t := range r.candidate().Tools {

@@ -51,6 +51,7 @@ func (p Sessions) cursor(rows []core.Session) int {
 	return max(slices.IndexFunc(rows, func(s core.Session) bool { return s.ID == p.Cursor }), 0)
 }
 
+// state returns the text of a session's verdict column.
 func state(s core.Session) draw.Line {
 	switch {
 	case !s.Done:
@@ -83,6 +84,7 @@ func (p Sessions) Draw(s draw.Size) draw.Block {
 	return b
 }
 
+// table lays out the list of sessions.
 func (p Sessions) table(rows []core.Session) draw.Table {
 	return draw.Table{
 		Columns: []draw.Column{
@@ -113,6 +115,7 @@ func exercised(c core.Coverage) draw.Line {
 	return plain(outOf(c.Exercised, c.Tools))
 }
 
+// sessionName returns the session's own name, or else its demo or subject.
 func sessionName(s core.Session) draw.Line {
 	switch {
 	case s.Name != "":
@@ -155,6 +158,7 @@ func (p Sessions) events(of core.Session) (events []event, drift []float64) {
 	return events, drift
 }
 
+// history draws the checks and versions of a session's subject over time, with a chart of its drift if there is room.
 func (p Sessions) history(of core.Session, s draw.Size) draw.Block {
 	in := s.Inner()
 	box := draw.Box{Title: joinDots(plain("History"), plain(of.Subject)), Note: dim("session " + of.ID)}

@@ -20,6 +20,7 @@ type shortNames struct {
 	holders map[string]int
 }
 
+// shortNamesOf counts how many candidates share each part of their endpoints, so that common parts can be left out.
 func shortNamesOf(candidates []core.Candidate) shortNames {
 	n := shortNames{len(candidates), map[string]int{}}
 	for _, c := range candidates {

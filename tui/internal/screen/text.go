@@ -117,6 +117,7 @@ func wrapText(style draw.Style, text string, w int) draw.Block {
 	return b
 }
 
+// bullets draws items as a bulleted list, wrapped to w cells.
 func bullets(style draw.Style, items []string, w int) draw.Block {
 	var b draw.Block
 	for _, item := range items {
