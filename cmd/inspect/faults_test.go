@@ -149,3 +149,30 @@ func TestAKilledRunResumesAndLeavesNoChild(t *testing.T) {
 		})
 	}
 }
+
+func TestTheFirstSignalEndsACommandThatIsBlocked(t *testing.T) {
+	t.Parallel()
+	o := newOperator(t)
+	pipe := filepath.Join(o.home, "export.json")
+	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var said bytes.Buffer
+	run := o.command("import", pipe)
+	run.Stderr = &said
+	if err := run.Start(); err != nil {
+		t.Fatal(err)
+	}
+	// The pipe opens once the command reads it, and then gives it nothing.
+	var writer *os.File
+	o.await("the command reads the pipe", func() bool {
+		writer, _ = os.OpenFile(pipe, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+		return writer != nil
+	})
+	defer writer.Close()
+	defer time.AfterFunc(time.Minute, func() { _ = run.Process.Kill() }).Stop()
+	err := errors.Join(run.Process.Signal(syscall.SIGTERM), run.Wait())
+	if run.ProcessState.ExitCode() != exitFailed || !strings.Contains(said.String(), "interrupted") {
+		t.Errorf("it ended with %v, and said %q", err, &said)
+	}
+}

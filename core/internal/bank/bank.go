@@ -93,6 +93,8 @@ type Config struct {
 	// Progress, if set, is told the tool in hand and how much of the whole
 	// search is done, from 0 to 1.
 	Progress func(tool string, fraction float64)
+	// TooCostly, if set, is told each tool whose bank is empty because its schema passes the limits on size or work.
+	TooCostly func(tool string)
 }
 
 // MaxCalls bounds the calls that a search makes on behalf of one tool, set-up
@@ -157,6 +159,9 @@ func Search(cfg Config, ask Ask) (map[string][]Probe, error) {
 			s.reportProgress(t, surveyShare+(1-surveyShare)*(float64(i)+part)/float64(len(wanted)))
 		})
 		banks[t.name] = t.chooseBank()
+		if len(banks[t.name]) == 0 && t.schema.work.isSpent() && cfg.TooCostly != nil {
+			cfg.TooCostly(t.name)
+		}
 	}
 	if s.err != nil {
 		return nil, s.err

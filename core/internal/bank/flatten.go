@@ -13,7 +13,7 @@ const maxMerges = 64
 // applies into one node. That is a guide to making a value, which must still be
 // put to [node.accepts]: "not" and the exclusiveness of "oneOf" are left out.
 func flatten(rng *rand.Rand, n *schemaNode) *schemaNode {
-	if n == nil {
+	if n == nil || !n.work.spend(n.steps) {
 		return anySchema()
 	}
 	if n.allOf == nil && n.anyOf == nil && n.oneOf == nil && n.ifSchema == nil {
@@ -25,6 +25,11 @@ func flatten(rng *rand.Rand, n *schemaNode) *schemaNode {
 		if part == nil || slices.Contains(parts[:i], part) {
 			continue
 		}
+		// Merging goes through the properties so far again, and compares every pair of values of two enums.
+		if !n.work.spend(stepsPerValue + part.steps + 8*int64(len(flat.names)+len(part.names)+len(flat.prefix)) +
+			flat.countSteps() + int64(len(flat.enum))*sizeOf(part.enum)/bytesPerStep) {
+			return anySchema()
+		}
 		flat.merge(part)
 		parts = append(parts, part.allOf...)
 		parts = append(parts, pickBranch(rng, part.anyOf), pickBranch(rng, part.oneOf))
@@ -34,6 +39,7 @@ func flatten(rng *rand.Rand, n *schemaNode) *schemaNode {
 			parts = append(parts, part.elseSchema)
 		}
 	}
+	flat.work, flat.steps = n.work, flat.countSteps()
 	return flat
 }
 
@@ -57,7 +63,7 @@ func intersectSchemas(a, b *schemaNode) *schemaNode {
 		return cmp.Or(a, b)
 	}
 	n := anySchema()
-	n.allOf = []*schemaNode{a, b}
+	n.allOf, n.work = []*schemaNode{a, b}, cmp.Or(a.work, b.work)
 	return n
 }
 

@@ -10,13 +10,14 @@ import (
 
 // Limits on generated arguments.
 const (
-	maxDepth      = 24   // of nesting
-	optionalDepth = 5    // below which nothing optional is added
-	maxValues     = 2000 // in one call
-	maxItems      = 128  // in one array or map
-	maxLength     = 4096 // of a string made to fit a length
-	maxDraws      = 12   // to fill one slot
-	maxAttempts   = 24   // to satisfy a whole schema
+	maxDepth      = 24        // of nesting
+	optionalDepth = 5         // below which nothing optional is added
+	maxValues     = 2000      // in one call
+	maxItems      = 128       // in one array or map
+	maxLength     = 4096      // of a string made to fit a length
+	maxBytes      = 256 << 10 // in one call
+	maxDraws      = 12        // to fill one slot
+	maxAttempts   = 24        // to satisfy a whole schema
 )
 
 // generator makes the arguments of one call.
@@ -33,6 +34,9 @@ type generator struct {
 	file       string
 	used       []drawnValue
 	valueCount int
+	byteCount  int64
+	// tooLarge says that the present attempt has passed a limit on size, and is given up.
+	tooLarge bool
 	// toChange holds the parameters that a mutation should change first. repairing says that an error pointed at
 	// them.
 	toChange  []string
@@ -52,37 +56,64 @@ const (
 	allOptionals
 )
 
-// retryUntilValid calls attempt until it returns arguments that satisfy the schema.
+// retryUntilValid calls attempt until it returns arguments that satisfy the schema. If none do, it returns the
+// last that were within the limits on size.
 func (g *generator) retryUntilValid(attempt func() any) (arguments object, ok bool) {
 	for range maxAttempts {
-		g.used, g.valueCount, g.file = nil, 0, ""
-		arguments, ok = attempt().(object)
-		if ok && g.schema.accepts(arguments) {
+		g.used, g.valueCount, g.byteCount, g.tooLarge, g.file = nil, 0, 0, false, ""
+		made, isObject := attempt().(object)
+		if g.givenUp() {
+			continue
+		}
+		if arguments = made; isObject && g.schema.accepts(arguments) {
 			return arguments, true
 		}
 	}
 	return arguments, false
 }
 
+// givenUp reports whether the present attempt has passed a limit on size or work.
+func (g *generator) givenUp() bool { return g.tooLarge || g.schema.work.isSpent() }
+
+// fits gives up the present attempt unless a size is within its limit, and reports whether the attempt goes on.
+func (g *generator) fits(size, limit int) bool {
+	g.tooLarge = g.tooLarge || size > limit
+	return !g.givenUp()
+}
+
+// counted adds a value to the size of the present attempt, and returns it.
+func (g *generator) counted(value any) any {
+	size := sizeOf(value)
+	g.byteCount += size
+	g.tooLarge = g.tooLarge || g.byteCount > maxBytes
+	g.schema.work.spend(size / bytesPerStep)
+	return value
+}
+
 // arguments makes arguments that satisfy the schema, and reports whether it could.
 func (g *generator) arguments() (object, bool) {
-	return g.retryUntilValid(func() any { return g.object(flatten(g.rng, g.schema), position{}) })
+	arguments, ok := g.retryUntilValid(func() any { return g.object(flatten(g.rng, g.schema), position{}) })
+	if arguments == nil && g.optional == noOptionals && g.calls == 0 {
+		g.schema.work.left = -1 // Even the least that the schema allows is too large, so the search ends.
+	}
+	return arguments, ok
 }
 
 // value makes a value for a schema at a position in the arguments.
 func (g *generator) value(schema *schemaNode, at position) any {
-	if g.valueCount++; at.depth > maxDepth || g.valueCount > maxValues {
+	if g.valueCount++; !g.fits(g.valueCount, maxValues) || at.depth > maxDepth ||
+		!g.schema.work.spend(stepsPerValue+int64(len(at.path)+len(at.description))/bytesPerStep) {
 		return nil
 	}
 	n := flatten(g.rng, schema)
 	at.description = cmp.Or(n.description, at.description)
 	if len(n.enum) > 0 {
-		return g.pickOption(at.path, n.enum)
+		return g.counted(g.pickOption(at.path, n.enum))
 	}
 	switch valueType := chooseType(g.rng, n); valueType {
 	case "object", "array":
 		if whole := g.example(n, at, valueType); whole != nil && !g.wantsOptionAt(at.path) {
-			return whole
+			return g.counted(whole)
 		}
 		if valueType == "array" {
 			return g.array(n, at)
@@ -93,7 +124,10 @@ func (g *generator) value(schema *schemaNode, at position) any {
 	case "null":
 		return nil
 	default:
-		return g.scalar(n, at, valueType)
+		if valueType == "string" && !g.fits(n.length.min, maxLength) {
+			return nil
+		}
+		return g.counted(g.scalar(n, at, valueType))
 	}
 }
 
@@ -149,6 +183,10 @@ func (g *generator) makeSafe(name stems, value any) any {
 // object makes an object with the required properties and some of the optional ones.
 func (g *generator) object(n *schemaNode, at position) object {
 	o := object{}
+	if !g.fits(n.propertyCount.min, len(n.names)+len(n.required)+maxItems) ||
+		!g.schema.work.spend(stepsPerValue*int64(len(n.names)+len(n.required))) {
+		return o
+	}
 	share := pick(g.rng, []float64{0, 0.3, 0.5, 0.5, 0.9})
 	if at.depth >= optionalDepth || g.optional == noOptionals {
 		share = 0
@@ -158,15 +196,20 @@ func (g *generator) object(n *schemaNode, at position) object {
 	// Paths come first, so that other arguments can quote their files.
 	names := slices.Concat(n.names, n.required)
 	if len(names) > 1 && g.search.cfg.Files != nil {
-		slices.SortStableFunc(names, func(a, b string) int { return oneIf(g.isPath(b)) - oneIf(g.isPath(a)) })
+		isPath := make(map[string]int, len(names))
+		for _, name := range names {
+			isPath[name] = oneIf(g.isPath(name))
+		}
+		slices.SortStableFunc(names, func(a, b string) int { return isPath[b] - isPath[a] })
 	}
 	for _, name := range names {
 		schema := n.property(name)
-		if _, done := o[name]; done || schema != nil && schema.rejectsAll {
+		if _, done := o[name]; done || g.givenUp() || schema != nil && schema.rejectsAll {
 			continue
 		}
 		needed := g.mustGive(n, name) || len(g.wantedOptions) > 0 && g.wantsOptionAt(at.path+"/"+name)
 		if needed || len(o) < n.propertyCount.max && (g.rng.Float64() < share || len(o) < n.propertyCount.min) {
+			g.counted(name)
 			o[name] = g.value(schema, at.property(name))
 		}
 	}
@@ -177,6 +220,7 @@ func (g *generator) object(n *schemaNode, at position) object {
 	}
 	for range min(extra, maxItems) {
 		name := g.propertyName(n, at)
+		g.counted(name)
 		if schema := n.property(name); schema == nil || !schema.rejectsAll {
 			o[name] = g.value(schema, position{name: cmp.Or(at.name, name), parent: at.parent, depth: at.depth + 1})
 		}
@@ -223,6 +267,9 @@ func (g *generator) propertyName(n *schemaNode, at position) string {
 
 // array makes an array, usually a short one.
 func (g *generator) array(n *schemaNode, at position) []any {
+	if !g.fits(n.itemCount.min, maxItems) {
+		return nil
+	}
 	length := pick(g.rng, []int{1, 1, 1, 1, 2, 2, 2, 3, 3, 5, 0})
 	if n.itemCount.max <= 16 && g.rng.IntN(8) == 0 {
 		length = n.itemCount.max
@@ -235,7 +282,7 @@ func (g *generator) array(n *schemaNode, at position) []any {
 	}
 	length = min(n.itemCount.clamp(max(length, len(n.prefix), oneIf(n.contains != nil))), maxItems)
 	items := []any{}
-	for tries := 0; len(items) < length && tries < 4*length; tries++ {
+	for tries := 0; len(items) < length && tries < 4*length && !g.givenUp(); tries++ {
 		schema := n.item(len(items))
 		if schema != nil && schema.rejectsAll {
 			break

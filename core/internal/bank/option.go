@@ -23,13 +23,14 @@ type optionReader struct {
 	// inside marks the schemas that lead to the present one, and stepsLeft bounds the walk.
 	inside    map[*schemaNode]bool
 	stepsLeft int
+	work      *workBudget
 }
 
 // readOptions lists a schema's options, the shallowest first, and marks the
 // names of all its parameters.
 func readOptions(schema *schemaNode) (options []string, declared map[string]bool) {
 	r := optionReader{known: map[string]bool{}, declared: map[string]bool{}, inside: map[*schemaNode]bool{},
-		stepsLeft: maxChecks}
+		stepsLeft: maxChecks, work: newWorkBudget()}
 	r.read(schema, "", 0)
 	depth := func(option string) int {
 		at, _, _ := strings.Cut(option, "=")
@@ -49,6 +50,10 @@ func (r *optionReader) add(option string) {
 // read walks a schema and collects its options: optional properties, enum values and booleans. at is the path to n.
 func (r *optionReader) read(n *schemaNode, at string, depth int) {
 	if r.stepsLeft--; n == nil || n.rejectsAll || r.inside[n] || r.stepsLeft < 0 || depth > optionalDepth {
+		return
+	}
+	// Each of its options repeats the path.
+	if !r.work.spend(n.steps + int64(len(n.names)+len(n.enum))*int64(stepsPerValue+len(at)/bytesPerStep)) {
 		return
 	}
 	r.inside[n] = true
@@ -108,9 +113,11 @@ func (g *generator) wantsOptionAt(at string) bool {
 
 // pickOption returns the wanted one of the values that a path may have, or else any.
 func (g *generator) pickOption(at string, values []any) any {
-	for _, value := range values {
-		if len(g.wantedOptions) > 0 && slices.Contains(g.wantedOptions, valueOption(at, value)) {
-			return value
+	if g.wantsOptionAt(at) && g.schema.work.spend(int64(len(values))*int64(4+len(at)/bytesPerStep)) {
+		for _, value := range values {
+			if slices.Contains(g.wantedOptions, valueOption(at, value)) {
+				return value
+			}
 		}
 	}
 	return pick(g.rng, values)

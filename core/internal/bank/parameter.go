@@ -90,6 +90,7 @@ func (t *toolSearch) parameterAt(at position, n *schemaNode, valueType string) *
 	if t.parameters[key] != nil {
 		return t.parameters[key]
 	}
+	t.schema.work.spend(stepsPerParameter + 10*int64(min(len(at.description), maxProse)))
 	s := &parameter{key: at.name, name: stemsOf(at.name), reuses: map[string]*valueSource{}}
 	t.parameters[key] = s
 	t.formatted[at.name] = t.formatted[at.name] || valueType == "string" && n.format != ""

@@ -8,18 +8,55 @@ import (
 	"unicode/utf8"
 )
 
-// maxPatternSteps bounds the work of making one string from a pattern.
-const maxPatternSteps = 8192
+const (
+	// maxPatternSteps bounds the work of making one string from a pattern.
+	maxPatternSteps = 8192
+	// maxPatternSize bounds a pattern's source, and its parts once the repetitions are written out.
+	maxPatternSize = 20_000
+)
 
 // pattern is an ECMAScript regular expression, compiled when first used. Go
 // has no lookaround, so a lookahead at the start is checked apart and any other
-// is dropped. A pattern that still does not compile matches everything.
+// is dropped. A pattern that still does not compile, or is too large, matches everything.
 type pattern struct {
 	source        string
 	compiled      bool
 	re            *regexp.Regexp
 	tree          *syntax.Regexp
 	must, mustNot []*regexp.Regexp
+	// size counts the parts of all its expressions.
+	size int64
+	work *workBudget
+}
+
+// compilePart compiles one of the pattern's expressions. It returns nil for one that is wrong or too large.
+func (p *pattern) compilePart(source string) (*regexp.Regexp, *syntax.Regexp) {
+	if len(p.source) > maxPatternSize || !p.work.spend(stepsPerValue*int64(len(source))) {
+		return nil, nil
+	}
+	tree, err := syntax.Parse(source, syntax.Perl)
+	if err != nil {
+		return nil, nil
+	}
+	size := expandedSize(tree)
+	if p.size+size > maxPatternSize || !p.work.spend(4*size) {
+		return nil, nil
+	}
+	p.size += size
+	re, _ := regexp.Compile(source) // It has just been parsed.
+	return re, tree
+}
+
+// expandedSize counts the parts of an expression, with its repetitions written out.
+func expandedSize(re *syntax.Regexp) int64 {
+	size := int64(1)
+	if re.Op == syntax.OpLiteral {
+		size = int64(len(re.Rune))
+	}
+	for _, sub := range re.Sub {
+		size += expandedSize(sub)
+	}
+	return size * int64(max(re.Min, re.Max, 1))
 }
 
 // compile compiles the pattern on first use. Go has no lookaround, so a lookahead right after ^ becomes a separate
@@ -30,13 +67,13 @@ func (p *pattern) compile() {
 	}
 	p.compiled = true
 	var plain strings.Builder
-	for rest := p.source; rest != ""; {
+	for rest := p.source; rest != "" && len(p.source) <= maxPatternSize; {
 		token := nextToken(rest)
 		rest = rest[len(token):]
 		switch {
 		case strings.HasPrefix(token, "(?=") || strings.HasPrefix(token, "(?!"):
-			re, err := regexp.Compile("^(?:" + goEscapes(token[3:]))
-			if err != nil || plain.String() != "^" {
+			re, _ := p.compilePart("^(?:" + goEscapes(token[3:]))
+			if re == nil || plain.String() != "^" {
 				continue
 			}
 			if token[2] == '=' {
@@ -48,10 +85,7 @@ func (p *pattern) compile() {
 			plain.WriteString(token)
 		}
 	}
-	if re, err := regexp.Compile(goEscapes(plain.String())); err == nil {
-		p.re = re
-		p.tree, _ = syntax.Parse(re.String(), syntax.Perl) // It has just compiled.
-	}
+	p.re, p.tree = p.compilePart(goEscapes(plain.String()))
 }
 
 func isLookaround(s string) bool {
@@ -107,7 +141,9 @@ func goEscapes(source string) string {
 
 // matches reports whether s fits the pattern. A part that did not compile accepts everything.
 func (p *pattern) matches(s string) bool {
-	p.compile()
+	if p.compile(); !p.work.spend(2 + int64(len(s))*p.size/bytesPerStep) {
+		return true
+	}
 	for _, re := range p.must {
 		if !re.MatchString(s) {
 			return false
@@ -123,11 +159,12 @@ func (p *pattern) matches(s string) bool {
 
 // sample returns a string that is likely to match. A repetition repeats up to stretch times more than it must.
 func (p *pattern) sample(rng *rand.Rand, stretch int) string {
-	if p.compile(); p.tree == nil {
+	if p.compile(); p.tree == nil || p.work.isSpent() {
 		return ""
 	}
 	s := sampler{rng: rng, stretch: stretch}
 	s.write(p.tree)
+	p.work.spend(int64(s.steps + s.ranges/4))
 	return string(s.text)
 }
 
@@ -136,6 +173,8 @@ type sampler struct {
 	rng            *rand.Rand
 	stretch, steps int
 	text           []rune
+	// ranges counts the ranges of characters that it has chosen among.
+	ranges int
 }
 
 // write appends random text that matches re, and stops after maxPatternSteps.
@@ -181,6 +220,7 @@ func (s *sampler) repeat(re *syntax.Regexp, least, most int) {
 
 // writeOneOf appends a character from ranges given as pairs of bounds. It prefers printable ASCII.
 func (s *sampler) writeOneOf(bounds []rune) {
+	s.ranges += len(bounds) / 2
 	printable := func(i int) (low, high rune) { return max(bounds[2*i], ' '), min(bounds[2*i+1], '~') }
 	i := pickWeighted(s.rng, len(bounds)/2, func(i int) float64 {
 		low, high := printable(i)

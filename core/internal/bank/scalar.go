@@ -14,7 +14,7 @@ func (g *generator) scalar(n *schemaNode, at position, valueType string) any {
 	s := g.parameterAt(at, n, valueType)
 	// least is the value nearest to zero that the bounds allow.
 	least := max(n.low+float64(oneIf(n.lowOpen)), min(n.high-float64(oneIf(n.highOpen)), 0))
-	for draws, looks := 0, 0; draws < maxDraws && looks < 8*maxDraws; looks++ {
+	for draws, looks := 0, 0; draws < maxDraws && looks < 8*maxDraws && g.schema.work.spend(stepsPerValue); looks++ {
 		var value any
 		var from *valueSource
 		if len(g.earlier) > 0 && looks < 2 {
@@ -32,6 +32,7 @@ func (g *generator) scalar(n *schemaNode, at position, valueType string) any {
 		if value = asType(value, valueType); value == nil {
 			continue
 		}
+		g.schema.work.spend(sizeOf(value) / 4)
 		if value, draws = g.fitToSchema(n, s, value, least), draws+1; value == nil || !n.accepts(value) {
 			continue
 		}

@@ -16,6 +16,10 @@ const maxSchemaNodes = 50_000
 // schemaNode is one JSON Schema, of any draft. A keyword of the wrong type, and a
 // reference that leads outside the document, are ignored. Nodes may form cycles.
 type schemaNode struct {
+	// work is shared by the nodes of one schema, and steps is what one use of this node takes from it.
+	work  *workBudget
+	steps int64
+
 	rejectsAll  bool
 	types       []string
 	enum        []any // nil when there is none
@@ -74,13 +78,18 @@ type schemaReader struct {
 	refs    map[string]*schemaNode
 	anchors map[string]any
 	nodes   int
+	// reading bounds the work of reading, and work is given to the nodes.
+	reading, work *workBudget
+	// unread stands for every subschema past the limits.
+	unread *schemaNode
 }
 
 // readSchema reads a tool's input schema. It reports whether there is one that
 // says anything about the arguments.
 func readSchema(raw json.RawMessage) (n *schemaNode, stated bool) {
 	root, _ := decode(raw)
-	r := schemaReader{root: root, refs: map[string]*schemaNode{}}
+	r := schemaReader{root: root, refs: map[string]*schemaNode{}, reading: newWorkBudget(), work: newWorkBudget(),
+		unread: anySchema()}
 	keywords, _ := root.(object)
 	return r.resolve("#"), len(keywords) > 0
 }
@@ -152,6 +161,9 @@ func (r *schemaReader) child(schema any) *schemaNode {
 }
 
 func (r *schemaReader) read(schema any) *schemaNode {
+	if r.nodes > maxSchemaNodes || r.reading.isSpent() {
+		return r.unread
+	}
 	n := anySchema()
 	r.readInto(n, schema)
 	return n
@@ -166,12 +178,15 @@ func (r *schemaReader) children(list any) (nodes []*schemaNode) {
 
 // readInto reads the keywords of a schema into n.
 func (r *schemaReader) readInto(n *schemaNode, schema any) {
-	n.rejectsAll = schema == false
+	n.rejectsAll, n.work = schema == false, r.work
 	s, ok := schema.(object)
-	if r.nodes++; !ok || r.nodes > maxSchemaNodes {
+	if r.nodes++; !ok || r.nodes > maxSchemaNodes || r.reading.isSpent() {
 		return
 	}
 	readScalars(n, s)
+	for _, p := range n.patterns {
+		p.work = r.work
+	}
 	r.readProperties(n, s)
 
 	n.itemCount = readSizeRange(s, "minItems", "maxItems")
@@ -188,6 +203,8 @@ func (r *schemaReader) readInto(n *schemaNode, schema any) {
 	}
 	n.anyOf, n.oneOf, n.not = r.children(s["anyOf"]), r.children(s["oneOf"]), r.child(s["not"])
 	n.ifSchema, n.thenSchema, n.elseSchema = r.child(s["if"]), r.child(s["then"]), r.child(s["else"])
+	n.steps = n.countSteps()
+	r.reading.spend(n.steps)
 }
 
 var jsonTypes = []string{"string", "integer", "number", "boolean", "array", "object", "null"}
@@ -250,7 +267,7 @@ func (r *schemaReader) readProperties(n *schemaNode, s object) {
 	patterned, _ := s["patternProperties"].(object)
 	for _, source := range sortedKeys(patterned) {
 		n.patternProperties = append(n.patternProperties,
-			patternedProperty{&pattern{source: source}, r.read(patterned[source])})
+			patternedProperty{&pattern{source: source, work: r.work}, r.read(patterned[source])})
 	}
 	n.required, n.propertyCount = stringsOf(s["required"]), readSizeRange(s, "minProperties", "maxProperties")
 	n.additional, n.propertyNames = r.child(s["additionalProperties"]), r.child(s["propertyNames"])

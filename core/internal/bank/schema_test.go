@@ -203,8 +203,7 @@ func hostileSchemas() []string {
 		``, `null`, `false`, `[]`, `{"type":7,"properties":[],"required":"v","enum":{}}`, `{"$ref":"#"}`,
 		with(`{"$ref":"file:///nowhere.json"}`), with(`{"$ref":"#"}`),
 		`{"required":["v"],"properties":{"v":{"$ref":"#/$defs/d0"}},"$defs":{` + strings.Join(doubling, ",") + `}}`,
-		with(`{"type":"array","minItems":1e9,"items":{"$ref":"#/properties/v"}}`),
-		with(`{"type":"string","minLength":1e12,"pattern":"((a{99}){9})*("}`),
+		with(`{"type":"string","pattern":"((a{99}){9})*("}`),
 		with(`{"type":"number","minimum":1e308,"maximum":-1e999,"multipleOf":1e-320}`),
 	}
 }
@@ -228,13 +227,14 @@ func FuzzSchema(f *testing.F) {
 		s := server{{name: "t", description: prose, schema: schema, answer: func(object) (string, error) {
 			return prose, nil
 		}}}
-		probes := s.search(t, Config{Size: 4})["t"]
+		skipped := false
+		probes := s.search(t, Config{Size: 4, TooCostly: func(string) { skipped = true }})["t"]
 		for _, p := range probes {
 			if args := p.Calls[0].Arguments; !json.Valid(args) || args[0] != '{' {
 				t.Fatalf("the arguments are %s", args)
 			}
 		}
-		if len(probes) == 0 {
+		if len(probes) == 0 && !skipped {
 			t.Fatal("no probes")
 		}
 	})

@@ -54,8 +54,9 @@ func (s *serverSearch) smallerEpisodes(calls []core.Call) (episodes [][]core.Cal
 		if t == nil || !ok {
 			continue
 		}
+		t.schema.work.left = maxSteps
 		for _, smaller := range t.newGenerator(nil).smaller(t.schema, "", arguments) {
-			if t.schema.accepts(smaller) {
+			if t.schema.accepts(smaller) && !t.schema.work.isSpent() {
 				episode := slices.Clone(calls)
 				episode[i].Arguments = encode(smaller)
 				episodes = append(episodes, episode)

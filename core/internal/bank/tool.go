@@ -155,7 +155,7 @@ func (t *toolSearch) call(arguments object) core.Call {
 
 // mustStop reports whether nothing more should be asked on this tool's behalf.
 func (t *toolSearch) mustStop() bool {
-	return t.search.err != nil || t.calls >= t.search.maxCalls ||
+	return t.search.err != nil || t.calls >= t.search.maxCalls || t.schema.work.isSpent() ||
 		t.unansweredInARow >= maxUnanswered || t.unanswered >= 2*maxUnanswered ||
 		t.largeDropped > minLargeReplies && t.largeDropped > len(t.played)
 }
@@ -173,6 +173,7 @@ func (t *toolSearch) play(calls []core.Call) *playResult {
 		return nil
 	}
 	t.calls += len(calls)
+	t.schema.work.left += stepsPerCall
 	raw, err := t.search.ask(t.name, calls)
 	if endsSearch(err) {
 		t.search.err = err

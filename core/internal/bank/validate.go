@@ -18,7 +18,7 @@ import (
 const maxChecks = 5000
 
 // accepts reports whether value satisfies the schema. What cannot be judged
-// within maxChecks is given the benefit of the doubt.
+// within maxChecks and the schema's work budget is given the benefit of the doubt.
 func (n *schemaNode) accepts(value any) bool {
 	remaining := validator(maxChecks)
 	return remaining.accepts(n, value)
@@ -30,6 +30,10 @@ type validator int
 // accepts reports whether value is valid under the schema n. It accepts everything once the validator's steps run out.
 func (c *validator) accepts(n *schemaNode, value any) bool {
 	if *c--; n == nil || *c < 0 || !n.rejectsAll && n.enum == nil && recall.IsMark(value) {
+		return true
+	}
+	if !n.work.spend(n.stepsToCheck(value)) {
+		*c = -1
 		return true
 	}
 	if n.rejectsAll ||
@@ -51,6 +55,24 @@ func (c *validator) accepts(n *schemaNode, value any) bool {
 		ok = c.acceptsObject(n, v)
 	}
 	return ok && (c.acceptsCombinations(n, value) || *c < 0)
+}
+
+// stepsToCheck returns the work of checking a value against n's own keywords, patterns aside.
+func (n *schemaNode) stepsToCheck(value any) int64 {
+	switch v := value.(type) {
+	case string:
+		return n.steps + int64(len(v))/bytesPerStep
+	case json.Number:
+		return n.steps + int64(len(n.enum)+len(v)/bytesPerStep+stepsPerValue*oneIf(n.multipleOf > 0))
+	case []any:
+		if n.unique {
+			return n.steps + int64(len(v))*sizeOf(v)/bytesPerStep
+		}
+		return n.steps + int64(len(v))
+	case object:
+		return n.steps + 4*int64(len(v))
+	}
+	return n.steps
 }
 
 // acceptsCombinations checks value against allOf, anyOf, oneOf, not and if/then/else.
@@ -143,6 +165,9 @@ func (n *schemaNode) item(i int) *schemaNode {
 func (n *schemaNode) property(name string) *schemaNode {
 	schema := n.properties[name]
 	for _, p := range n.patternProperties {
+		if n.work.isSpent() {
+			break
+		}
 		if p.name.matches(name) {
 			schema = intersectSchemas(schema, p.value)
 		}

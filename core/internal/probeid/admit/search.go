@@ -65,6 +65,9 @@ func (s *script) search() error {
 	cfg.Progress = func(name string, fraction float64) {
 		stopped = cmp.Or(stopped, s.progress("searching "+name, from+(searchShare-from)*fraction))
 	}
+	cfg.TooCostly = func(name string) {
+		s.byName[name].skip("its schema asks for arguments that are too large or too costly to make")
+	}
 	banks := map[string][]bank.Probe{}
 	for _, part := range s.splitSearch(cfg) {
 		found, err := bank.Search(part, func(name string, calls []core.Call) ([]byte, error) {
@@ -193,7 +196,7 @@ func (s *script) keepBank(t *tool, found []bank.Probe, supplied map[string]bool)
 	case len(t.probes) == 0 && t.searchTimedOut:
 		t.skip(outOfTime)
 	case len(t.probes) == 0:
-		t.skip("no probe could be made for it")
+		t.skip(cmp.Or(t.skipped, "no probe could be made for it"))
 	default:
 		t.cutBank(len(t.probes))
 	}
