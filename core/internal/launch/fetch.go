@@ -2,6 +2,7 @@ package launch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -28,7 +29,7 @@ const (
 	resolvedFor = 10 * time.Minute
 )
 
-// Package is a release that was fetched for npx or uvx.
+// Package is a release that was fetched for a runner such as npx or uvx.
 type Package struct {
 	// Spec is the package as the command spells it.
 	Spec    string `json:"spec"`
@@ -41,31 +42,6 @@ type Package struct {
 // Pinned spells this very release as npx and uvx take it.
 func (p Package) Pinned() string { return p.Name + "@" + p.Version }
 
-// fetch installs what an npx or uvx command would, and returns the command
-// that runs the result. ok is false for any other command.
-func (s *requirements) fetch(ctx context.Context, args []string) (command []string, ok bool, err error) {
-	words := append([]string{programName(args[0])}, args[1:]...)
-	for _, runner := range []struct {
-		words []string
-		fetch func(ctx context.Context, packageManager string, args []string) ([]string, error)
-		using string
-	}{
-		{[]string{"npx"}, s.fetchNPM, "npm"},
-		{[]string{"npm", "exec"}, s.fetchNPM, "npm"},
-		{[]string{"uvx"}, s.fetchUV, "uv"},
-		{[]string{"uv", "tool", "run"}, s.fetchUV, "uv"},
-	} {
-		if n := len(runner.words); len(words) >= n && slices.Equal(words[:n], runner.words) {
-			packageManager, err := s.findBeside(args[0], runner.using)
-			if err == nil {
-				command, err = runner.fetch(ctx, packageManager, words[n:])
-			}
-			return command, true, err
-		}
-	}
-	return nil, false, nil
-}
-
 // findBeside finds a program in the same folder as another, or else on the PATH.
 func (s *requirements) findBeside(other, name string) (string, error) {
 	file, err := s.lookPath(other)
@@ -76,6 +52,11 @@ func (s *requirements) findBeside(other, name string) (string, error) {
 		return sibling, nil
 	}
 	return s.lookPath(name)
+}
+
+// registryOf returns the registry that a runner's own variable names, in the entry or else in this process.
+func (s *requirements) registryOf(r runner) string {
+	return cmp.Or(s.given.Env[r.registryVariable], os.Getenv(r.registryVariable))
 }
 
 // packageManager runs a package manager outside the sandbox, as the user has set it up.

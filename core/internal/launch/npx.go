@@ -35,19 +35,30 @@ func parseNPMSpec(spec string) (Package, error) {
 	return p, nil
 }
 
-// fetchNPM installs the packages of an npx command, and returns the command that runs them.
-func (s *requirements) fetchNPM(ctx context.Context, npm string, args []string) ([]string, error) {
+// npxOptions maps each option of npx and its like that takes a value to its long name.
+var npxOptions = map[string]string{
+	"-p": "--package", "--package": "--package", "--registry": "--registry", "--loglevel": "--loglevel",
+	"--reporter": "--reporter", "--allow-build": "--allow-build",
+}
+
+// fetchNPM installs the packages of a runner such as npx, and returns the command that runs them.
+func (s *requirements) fetchNPM(ctx context.Context, r runner, program, npm string, all []string) ([]string, error) {
 	options, args, err := splitOptions(
-		"npx", args,
-		map[string]string{
-			"-p": "--package", "--package": "--package", "--registry": "--registry",
-			"--loglevel": "--loglevel",
-		},
+		r.String(), all, npxOptions,
 		"-y", "--yes", "--no", "--no-install", "-q", "--quiet", "-s", "--silent", "--prefer-offline",
-		"--prefer-online", "--ignore-scripts",
+		"--prefer-online", "--ignore-scripts", "--verbose", "--bun", "-b",
 	)
 	if err != nil {
 		return nil, err
+	}
+	// With --bun, Bun runs the command whatever its #! line says.
+	var runtime []string
+	if given := all[:len(all)-len(args)]; slices.Contains(given, "--bun") || slices.Contains(given, "-b") {
+		bun, err := s.findBeside(program, "bun")
+		if err != nil {
+			return nil, err
+		}
+		runtime = []string{bun}
 	}
 	if len(args) > 1 && args[1] == "--" {
 		args = slices.Delete(slices.Clone(args), 1, 2)
@@ -57,8 +68,8 @@ func (s *requirements) fetchNPM(ctx context.Context, npm string, args []string) 
 	}
 	specs := options["--package"]
 	if len(specs) == 0 {
-		if local := s.localBin(args[0]); local != "" {
-			return s.addCommand(ctx, append([]string{local}, args[1:]...))
+		if local := s.localBin(args[0]); local != "" && r.prefersLocal {
+			return s.addCommand(ctx, slices.Concat(runtime, []string{local}, args[1:]))
 		}
 		specs = args[:1]
 	}
@@ -66,6 +77,9 @@ func (s *requirements) fetchNPM(ctx context.Context, npm string, args []string) 
 	flags := []string{
 		"--ignore-scripts", "--git=false-git", "--no-audit", "--no-fund", "--no-update-notifier",
 		"--loglevel=error",
+	}
+	if registry := s.registryOf(r); registry != "" {
+		flags = append(flags, "--registry="+registry)
 	}
 	for _, registry := range options["--registry"] {
 		flags = append(flags, "--registry="+registry)
@@ -88,7 +102,7 @@ func (s *requirements) fetchNPM(ctx context.Context, npm string, args []string) 
 			return nil, withInstallRemedy(fmt.Errorf("the command of %s lies outside the package", specs[0]))
 		}
 	}
-	return s.addCommand(ctx, append([]string{name}, args[1:]...))
+	return s.addCommand(ctx, slices.Concat(runtime, []string{name}, args[1:]))
 }
 
 // localBin returns the command of a package that the working folder has
@@ -148,9 +162,20 @@ func npmVersion(ctx context.Context, npm packageManager, dir string, p Package) 
 	if err != nil {
 		return "", err
 	}
-	var packed []struct{ Version string }
-	if json.Unmarshal(out, &packed) == nil && len(packed) == 1 {
-		if exact, err := parseNPMSpec(p.Name + "@" + packed[0].Version); err == nil && !exact.Floating {
+	return packedVersion(out)
+}
+
+// packedVersion reads what npm pack printed for one package: a list up to npm 11, and from npm 12 an object by name.
+func packedVersion(printed []byte) (string, error) {
+	type tarball struct{ Version string }
+	var packed []tarball
+	var byName map[string]tarball
+	if json.Unmarshal(printed, &packed) != nil && json.Unmarshal(printed, &byName) == nil {
+		packed = slices.Collect(maps.Values(byName))
+	}
+	if len(packed) == 1 {
+		version, _, _ := strings.Cut(packed[0].Version, "+") // the registry ignores a build's label
+		if exact, err := parseNPMSpec("package@" + version); err == nil && !exact.Floating {
 			return exact.Version, nil
 		}
 	}

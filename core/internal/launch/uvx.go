@@ -40,16 +40,21 @@ func parsePythonPackage(spec string) (pythonPackage, error) {
 	return r, nil
 }
 
-// fetchUV installs the packages of a uvx command, and returns the command that runs them.
-func (s *requirements) fetchUV(ctx context.Context, program string, args []string) ([]string, error) {
-	options, args, err := splitOptions("uvx", args, map[string]string{
+// fetchUV installs the packages of a runner such as uvx, and returns the command that runs them.
+func (s *requirements) fetchUV(ctx context.Context, r runner, program string, args []string) ([]string, error) {
+	options, args, err := splitOptions(r.String(), args, map[string]string{
+		"--spec": "--from", // as pipx calls it
 		"--from": "--from", "--with": "--with", "-w": "--with", "--python": "--python", "-p": "--python",
 		"--index": "--index", "--default-index": "--default-index", "--index-url": "--index-url", "-i": "--index-url",
 		"--extra-index-url": "--extra-index-url", "--find-links": "--find-links", "-f": "--find-links",
 		"--prerelease": "--prerelease", "--exclude-newer": "--exclude-newer", "--index-strategy": "--index-strategy",
-	}, "-q", "--quiet", "-n", "--no-cache", "--isolated", "--refresh", "--no-progress", "--no-build", "--native-tls")
+	}, "-q", "--quiet", "-n", "--no-cache", "--isolated", "--refresh", "--no-progress", "--no-build", "--native-tls",
+		"-v", "--verbose")
 	if err != nil {
 		return nil, err
+	}
+	if index := s.registryOf(r); index != "" && options["--index-url"] == nil {
+		options["--index-url"] = []string{index}
 	}
 	specs := slices.Concat(options["--from"], options["--with"])
 	name := args[0]

@@ -3,7 +3,6 @@ package admit
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -47,20 +46,20 @@ func (s *script) floatingNotes() []string {
 
 // runnerPackage returns the package that a command such as npx runs.
 func runnerPackage(command []string) (launch.Package, bool) {
-	if len(command) == 0 {
+	args, ok := launch.RunnerArgs(command)
+	if !ok {
 		return launch.Package{}, false
 	}
-	program := strings.TrimSuffix(filepath.Base(command[0]), filepath.Ext(command[0]))
-	if !slices.Contains([]string{"npx", "bunx", "pnpx", "uvx"}, program) {
-		return launch.Package{}, false
-	}
+	command = append([]string{command[0]}, args...)
 	spec := regexp.MustCompile(`^((?:@[\w.-]+/)?\w[\w.-]*)(?:(?:@|==)(\S+))?$`)
 	exact := regexp.MustCompile(`^v?\d+\.\d+\.\d+\S*$`)
 	for i, arg := range command[1:] {
 		// After a flag that is not known to be plain, a word may be its value.
 		flag := command[i]
 		if strings.HasPrefix(arg, "-") || strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") &&
-			!slices.Contains([]string{"-y", "--yes", "-q", "--quiet", "-p", "--package", "--from", "--"}, flag) {
+			!slices.Contains([]string{
+				"-y", "--yes", "-q", "--quiet", "--silent", "--bun", "-p", "--package", "--from", "--spec", "--",
+			}, flag) {
 			continue
 		}
 		parts := spec.FindStringSubmatch(arg)
