@@ -46,7 +46,8 @@ func TestEveryRunnerIsFetched(t *testing.T) {
 			}})
 			got, err := s.addCommand(t.Context(), args)
 			must(t, err)
-			if !strings.HasSuffix(strings.Join(got, " "), "bin/srv --port 1") || s.packages[0].Pinned() != "srv@1.2.3" ||
+			if !strings.HasSuffix(strings.Join(got, " "), "bin/srv --port 1") ||
+				s.packages[0].Pinned() != "srv@1.2.3" ||
 				(filepath.Base(got[0]) == "bun") != strings.Contains(line, "--bun") {
 				t.Errorf("it runs %q, from %+v", got, s.packages)
 			}

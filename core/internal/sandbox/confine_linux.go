@@ -48,7 +48,7 @@ func (linux) available() error {
 
 // trySandbox builds a sandbox once, with no server in it, and returns why that failed.
 var trySandbox = sync.OnceValue(func() error {
-	cmd, err := linux{}.command(plan{Dir: "/", Mounts: planMounts(nil)})
+	cmd, err := linux{}.command(plan{Dir: "/", Mounts: planMounts(nil), Limits: defaultLimits})
 	if err != nil {
 		return err
 	}
@@ -57,9 +57,10 @@ var trySandbox = sync.OnceValue(func() error {
 	case err == nil:
 		return nil
 	case len(said) > 0:
-		return unavailable(fmt.Errorf("user namespaces are restricted (%s)", bytes.TrimSpace(said)))
+		return explainRefusal(fmt.Errorf("user namespaces are restricted (%s)", bytes.TrimSpace(said)),
+			appArmorSettingFile)
 	}
-	return unavailable(fmt.Errorf("this user may not create namespaces (%w)", err))
+	return explainRefusal(fmt.Errorf("this user may not create namespaces (%w)", err), appArmorSettingFile)
 })
 
 // command returns the command that runs this binary again in new namespaces, as the sandbox's launcher. It fails

@@ -116,7 +116,7 @@ func TestOlderKernelsKeepSocketsOut(t *testing.T) {
 		cmd, err := host.command(
 			plan{
 				Args: []string{self(t), "try", object[0], object[1]}, Dir: "/",
-				Mounts: planMounts([]string{self(t), dir}), ABI: 1,
+				Mounts: planMounts([]string{self(t), dir}), ABI: 1, Limits: defaultLimits,
 			},
 		)
 		must(t, err)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -59,6 +60,7 @@ func (l launcher) confine() error {
 		doing string
 		do    func() error
 	}{
+		{"preparing for a lack of memory", volunteerForOOMKill},
 		{"building the file system", l.buildRoot},
 		{"naming the host", func() error { return unix.Sethostname([]byte("localhost")) }},
 		{"raising loopback", raiseLoopback},
@@ -102,6 +104,47 @@ func setLimits() error {
 	return errors.Join(unix.Setrlimit(unix.RLIMIT_FSIZE, &size), unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}))
 }
 
+// limitTasks sets a kernel limit on processes, in case they multiply faster than they are counted. The kernel does
+// not apply it to root.
+func (l launcher) limitTasks() error {
+	var tasks unix.Rlimit
+	if err := unix.Getrlimit(unix.RLIMIT_NPROC, &tasks); err != nil {
+		return err
+	}
+	most := 2 * uint64(l.Limits.Tasks)
+	tasks.Cur, tasks.Max = min(tasks.Cur, most), min(tasks.Max, most)
+	return unix.Setrlimit(unix.RLIMIT_NPROC, &tasks)
+}
+
+// enforceLimits starts to hold an unwatched server to its limits. The channel is given the limit that it passed,
+// before it is killed.
+func (l launcher) enforceLimits() (<-chan string, error) {
+	if l.Watch != nil {
+		return nil, nil
+	}
+	passed := make(chan string, 2) // one for each of the enforcer's checks
+	e := enforcer{limits: l.Limits, proc: "/proc", workspace: l.WorkspaceAt, kill: func(flood string) {
+		passed <- flood
+		// The launcher is the first process of its namespace, so this reaches only the server's processes.
+		_ = unix.Kill(-1, unix.SIGKILL)
+	}}
+	folders := scratchFolders()
+	for _, m := range l.Mounts {
+		if m.Empty && !slices.Contains(folders, m.Path) {
+			folders = append(folders, m.Path)
+		}
+	}
+	for _, dir := range folders {
+		fd, err := unix.Open(dir, unix.O_PATH|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return nil, fmt.Errorf("opening %s: %w", dir, err)
+		}
+		e.inMemory = append(e.inMemory, fd)
+	}
+	go e.run(nil)
+	return passed, nil
+}
+
 // dropPrivileges also keeps the server from tracing the launcher, whose other
 // threads stay privileged, and from inheriting a descriptor that was left open.
 func dropPrivileges() error {
@@ -119,6 +162,10 @@ func dropPrivileges() error {
 func (l launcher) supervise() (int, error) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
+	passed, err := l.enforceLimits()
+	if err != nil {
+		return 0, err
+	}
 	server, err := syscall.ForkExec(l.Args[0], l.Args, &syscall.ProcAttr{
 		Dir: l.Dir, Env: l.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true},
 	})
@@ -138,6 +185,8 @@ func (l launcher) supervise() (int, error) {
 		case errors.Is(err, unix.EINTR), err == nil && pid != server:
 		case err != nil:
 			return 0, err
+		case len(passed) > 0:
+			return 0, fmt.Errorf("the server was cut off after %s", <-passed)
 		case status.Signaled():
 			return 128 + int(status.Signal()), nil
 		default:

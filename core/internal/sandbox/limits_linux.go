@@ -1,12 +1,13 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"strconv"
-	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -20,13 +21,6 @@ const (
 	maxMissing   = 1000 // more are left out, and the server is not killed for them
 )
 
-// Limits at any one time. Those on files apply to the workspace, and to all other folders together.
-const (
-	maxTasks = 1000
-	maxFiles = 20_000
-	maxBytes = 400 << 20
-)
-
 // How often the limits at any one time are checked.
 const (
 	checkEvery          = 20 * time.Millisecond
@@ -36,19 +30,19 @@ const (
 // usage is what some folders hold.
 type usage struct{ files, bytes int64 }
 
-// exceededLimit names the limit that is passed, if any.
-func (u usage) exceededLimit(where string) string {
+// checkUsage names the limit on files that is passed, if any.
+func (l limits) checkUsage(u usage, where string) string {
 	switch {
-	case u.files > maxFiles:
-		return fmt.Sprintf("more than %d files %s", maxFiles, where)
-	case u.bytes > maxBytes:
-		return fmt.Sprintf("more than %d MB of files %s", maxBytes>>20, where)
+	case u.files > l.Files:
+		return fmt.Sprintf("more than %d files %s", l.Files, where)
+	case u.bytes > l.Bytes:
+		return fmt.Sprintf("more than %d MB of files %s", l.Bytes>>20, where)
 	}
 	return ""
 }
 
 // checkPrivateFolders names the limit, if any, that the in-memory file systems of the given folders pass together.
-func checkPrivateFolders(folders []int) string {
+func (l limits) checkPrivateFolders(folders []int) string {
 	var u usage
 	for _, fd := range folders {
 		var stat unix.Statfs_t
@@ -57,15 +51,15 @@ func checkPrivateFolders(folders []int) string {
 			u.bytes += int64(stat.Blocks-stat.Bfree) * int64(stat.Bsize) //nolint:unconvert // its type varies
 		}
 	}
-	return u.exceededLimit("outside the workspace")
+	return l.checkUsage(u, "outside the workspace")
 }
 
 // checkWorkspace names the limit, if any, that the workspace passes. It stops counting there.
-func checkWorkspace(dir string) string {
+func (l limits) checkWorkspace(dir string) string {
 	const where = "in the workspace"
 	var u usage
-	for waiting := []string{dir}; len(waiting) > 0 && u.exceededLimit(where) == ""; waiting = waiting[1:] {
-		for _, info := range entriesOf(waiting[0]) {
+	for waiting := []string{dir}; len(waiting) > 0 && l.checkUsage(u, where) == ""; waiting = waiting[1:] {
+		for _, info := range l.entriesOf(waiting[0]) {
 			u.files++
 			u.bytes += 512 * info.Sys().(*syscall.Stat_t).Blocks
 			if info.IsDir() {
@@ -73,68 +67,86 @@ func checkWorkspace(dir string) string {
 			}
 		}
 	}
-	return u.exceededLimit(where)
+	return l.checkUsage(u, where)
 }
 
 // entriesOf returns enough of a folder's entries to pass the limit on files.
-func entriesOf(dir string) []fs.FileInfo {
+func (l limits) entriesOf(dir string) []fs.FileInfo {
 	f, err := os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
 	if err != nil {
 		return nil
 	}
 	defer f.Close()
-	entries, _ := f.Readdir(maxFiles + 1)
+	entries, _ := f.Readdir(int(l.Files) + 1)
 	return entries
 }
 
-// taskCount counts the processes and threads of a sandbox through its /proc.
-type taskCount struct {
-	proc string
-	// newest is the number of the newest task when they were last counted.
-	newest string
-}
-
-// exceededLimit names the limit on processes and threads if it is passed, and otherwise returns "".
-func (t *taskCount) exceededLimit() string {
-	load, _ := os.ReadFile(t.proc + "/loadavg")
-	newest := string(load[strings.LastIndexByte(string(load), ' ')+1:])
-	if newest == t.newest {
-		return ""
-	}
-	t.newest = newest
-	dir, err := os.Open(t.proc)
+// checkProcesses names the limit, if any, that the processes in a sandbox's /proc pass together.
+func (l limits) checkProcesses(proc string) string {
+	dir, err := os.Open(proc)
 	if err != nil {
 		return ""
 	}
 	defer dir.Close()
-	names, _ := dir.Readdirnames(2 * maxTasks)
-	tasks := 0
+	names, _ := dir.Readdirnames(-1)
+	var tasks int64
+	var processes []string
 	for _, name := range names {
 		var stat unix.Stat_t
-		if _, err := strconv.Atoi(name); err == nil && unix.Fstatat(int(dir.Fd()), name+"/task", &stat, 0) == nil {
-			tasks += int(stat.Nlink) - 2 // a folder has two links, and one for each folder in it
+		// The first process is the launcher.
+		if pid, _ := strconv.Atoi(name); pid > 1 && unix.Fstatat(int(dir.Fd()), name+"/task", &stat, 0) == nil {
+			tasks += int64(stat.Nlink) - 2 // a folder has two links, and one for each folder in it
+			processes = append(processes, proc+"/"+name)
+		}
+		if tasks > l.Tasks {
+			return fmt.Sprintf("more than %d processes and threads", l.Tasks)
 		}
 	}
-	if tasks > maxTasks {
-		return fmt.Sprintf("more than %d processes and threads", maxTasks)
+	if usesMoreMemory(processes, l.Memory) {
+		return fmt.Sprintf("more than %d MB of memory", l.Memory>>20)
 	}
 	return ""
 }
 
+// enforcer holds a server to its limits. That of a watched server runs in the monitor, and any other in the launcher.
+type enforcer struct {
+	limits
+	// proc and workspace are paths where the enforcer runs. workspace may be empty.
+	proc, workspace string
+	// inMemory has a folder on each file system that the server writes to in memory.
+	inMemory []int
+	// kill is given the limit that was passed.
+	kill func(flood string)
+}
+
+// run checks the limits until ended is closed.
+func (e enforcer) run(ended <-chan struct{}) {
+	var checks sync.WaitGroup
+	defer checks.Wait()
+	if e.workspace != "" {
+		checks.Go(func() {
+			e.checkPeriodically(ended, checkWorkspaceEvery, func() string { return e.checkWorkspace(e.workspace) })
+		})
+	}
+	e.checkPeriodically(ended, checkEvery, func() string {
+		return cmp.Or(e.checkProcesses(e.proc), e.checkPrivateFolders(e.inMemory))
+	})
+}
+
 // checkPeriodically runs check at intervals, and kills the server once it names a limit. A slow check is run less
 // often.
-func (m *monitor) checkPeriodically(interval time.Duration, check func() string) {
+func (e enforcer) checkPeriodically(ended <-chan struct{}, interval time.Duration, check func() string) {
 	timer := time.NewTimer(interval)
 	defer timer.Stop()
 	for {
 		select {
-		case <-m.ended:
+		case <-ended:
 			return
 		case <-timer.C:
 		}
 		start := time.Now()
 		if flood := check(); flood != "" {
-			m.killServer(flood)
+			e.kill(flood)
 			return
 		}
 		timer.Reset(min(max(interval, 20*time.Since(start)), 5*interval))

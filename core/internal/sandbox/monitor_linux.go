@@ -92,15 +92,11 @@ func (m *monitor) run() {
 	if m.bridge.launcher.send(message{Kind: sendStart}) != nil {
 		return
 	}
-	tasks := taskCount{proc: descriptorPath(root) + "/proc"}
-	m.running.Go(func() {
-		m.checkPeriodically(
-			checkEvery, func() string { return cmp.Or(tasks.exceededLimit(), checkPrivateFolders(m.inMemory)) },
-		)
-	})
-	if dir := m.plan.Workspace; dir != "" {
-		m.running.Go(func() { m.checkPeriodically(checkWorkspaceEvery, func() string { return checkWorkspace(dir) }) })
+	e := enforcer{
+		limits: m.plan.Limits, proc: descriptorPath(root) + "/proc", workspace: m.plan.Workspace, inMemory: m.inMemory,
+		kill: m.killServer,
 	}
+	m.running.Go(func() { e.run(m.ended) })
 	serveCalls(m.calls, m.onCall)
 }
 
@@ -265,7 +261,7 @@ func (m *monitor) take() Activity {
 		if changes, opened = files.Changes(), files.Opened(); len(changes) == 0 {
 			return
 		}
-		if flood := checkPrivateFolders(m.inMemory); flood != "" {
+		if flood := m.plan.Limits.checkPrivateFolders(m.inMemory); flood != "" {
 			m.killServer(flood)
 		}
 	})

@@ -231,13 +231,8 @@ func TestWatchedLookups(t *testing.T) {
 // Each flood stops by itself just past the limit, so that it is harmless if the sandbox fails to.
 func TestFloodsAreCutOff(t *testing.T) {
 	for order, want := range map[string]string{
-		fmt.Sprint("programs ", maxPrograms+5):        "more than 200 programs",
-		fmt.Sprint("ports ", maxListeners+5):          "more than 200 ports dialled",
-		fmt.Sprint("threads ", maxTasks+5):            "more than 1000 processes and threads",
-		fmt.Sprint("files:/tmp ", maxFiles+5):         "more than 20000 files outside the workspace",
-		fmt.Sprint("files:. ", maxFiles+5):            "more than 20000 files in the workspace",
-		fmt.Sprint("megabytes:/tmp ", maxBytes>>20+5): "more than 400 MB of files outside the workspace",
-		fmt.Sprint("megabytes:. ", maxBytes>>20+5):    "more than 400 MB of files in the workspace",
+		fmt.Sprint("programs ", maxPrograms+5): "more than 200 programs",
+		fmt.Sprint("ports ", maxListeners+5):   "more than 200 ports dialled",
 	} {
 		t.Run(order, func(t *testing.T) {
 			s := watch(t, Watch{})

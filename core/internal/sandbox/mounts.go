@@ -20,6 +20,7 @@ type plan struct {
 	Workspace, WorkspaceAt string
 	Mounts                 []mount
 	Concealed              []string
+	Limits                 limits
 	// ABI is the version of Landlock to use.
 	ABI int
 	// Watch is nil for a server that is not watched.

@@ -8,6 +8,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"os/exec"
 
@@ -38,7 +39,19 @@ type Spec struct {
 	Readable []string
 	// Code lists the folders that it is installed in. A watched server may write there, into a throwaway layer.
 	Code []string
+	// limits is set only by tests, to lower them.
+	limits limits
 }
+
+// limits bound what a server has at any one time, watched or not.
+type limits struct {
+	// Memory is in bytes, and Tasks counts processes and threads.
+	Memory, Tasks int64
+	// Files and Bytes apply to the workspace, and to all other folders together.
+	Files, Bytes int64
+}
+
+var defaultLimits = limits{Memory: 2 << 30, Tasks: 1000, Files: 20_000, Bytes: 400 << 20}
 
 // Main must be the first call of main, and of TestMain. In a process that was
 // re-executed as the launcher it runs the confined server and never returns.
@@ -54,6 +67,7 @@ func Command(s Spec) (*exec.Cmd, error) { return host.command(s.plan()) }
 // plan converts the spec to the instructions that are passed to the launcher process.
 func (s Spec) plan() plan {
 	p := plan{Args: s.Args, Env: s.Env, Dir: s.Dir, Mounts: planMounts(s.Readable), Concealed: paths.Concealed()}
+	p.Limits = cmp.Or(s.limits, defaultLimits)
 	if s.Workspace != nil {
 		p.Workspace, p.WorkspaceAt = s.Workspace.Path(), s.Workspace.ConfinedPath()
 	}

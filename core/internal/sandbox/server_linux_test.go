@@ -62,6 +62,11 @@ func do(action, a, b string) (string, error) {
 		return exchange(a, b)
 	case "serve":
 		return "", serve(a, b)
+	case "reserve": // far more than the limit, and long enough to be counted
+		_, err := unix.Mmap(-1, 0, 1<<30, unix.PROT_READ|unix.PROT_WRITE,
+			unix.MAP_ANON|unix.MAP_PRIVATE|unix.MAP_NORESERVE)
+		time.Sleep(10 * checkEvery)
+		return "reserved", err
 	case "flood":
 		count, _ := strconv.Atoi(b)
 		return "", flood(a, count)
@@ -125,7 +130,7 @@ func serve(network, address string) (err error) {
 	return nil
 }
 
-// exceededLimit does something a fixed number of times, and then waits to be killed.
+// flood does something a fixed number of times, and then waits to be killed.
 func flood(what string, count int) error {
 	var err error
 	for i := 0; i < count && err == nil; i++ {
@@ -134,6 +139,9 @@ func flood(what string, count int) error {
 			err = exec.Command("/bin/true").Run()
 		case "ports":
 			_, err = greeting(fmt.Sprint("192.0.2.1:", 2000+i))
+		case "memory", "shared-memory":
+			sharing := map[string]int{"memory": unix.MAP_PRIVATE, "shared-memory": unix.MAP_SHARED}[kind]
+			_, err = unix.Mmap(-1, 0, 1<<20, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_POPULATE|sharing)
 		case "threads":
 			go func() {
 				runtime.LockOSThread()

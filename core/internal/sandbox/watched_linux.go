@@ -27,20 +27,6 @@ func (l launcher) installAuthority() error {
 	return errors.Join(errs...)
 }
 
-// limitTasks sets a kernel limit on processes, in case they multiply faster than the parent counts them. The kernel
-// does not apply it to root.
-func (l launcher) limitTasks() error {
-	if l.Watch == nil {
-		return nil
-	}
-	var tasks unix.Rlimit
-	if err := unix.Getrlimit(unix.RLIMIT_NPROC, &tasks); err != nil {
-		return err
-	}
-	tasks.Cur, tasks.Max = min(tasks.Cur, 2*maxTasks), min(tasks.Max, 2*maxTasks)
-	return unix.Setrlimit(unix.RLIMIT_NPROC, &tasks)
-}
-
 // startWatching installs the notification filter, sends its listener to the parent, and waits until the parent is
 // watching.
 func (l launcher) startWatching() error {

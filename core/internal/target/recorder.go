@@ -134,6 +134,20 @@ func (r *recorder) stopping() (release func()) {
 	}
 }
 
+// cutOff says which limit a watched process passed, and returns "" if it passed none.
+func (r *recorder) cutOff() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.monitor == nil {
+		return ""
+	}
+	effects, changes := r.collect()
+	if r.keepOutside(effects, changes); !transcript.Flooded(effects) {
+		return ""
+	}
+	return effects[0].String()
+}
+
 // begin starts a play, and end must follow. An error means that the files
 // cannot be put back, as when the server is still writing.
 func (r *recorder) begin(alone bool) error {

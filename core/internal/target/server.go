@@ -132,8 +132,11 @@ func (s *server) dial(ctx context.Context) (*mcp.Client, error) {
 	}
 	client, err := mcp.Dial(ctx, s.config)
 	if err != nil {
+		cutOff := s.recorder.cutOff()
 		s.recorder.stopping()()
-		if s.confined && ctx.Err() == nil {
+		if cutOff != "" {
+			err = fmt.Errorf("as it started, the server %s: %w", cutOff, err)
+		} else if s.confined && ctx.Err() == nil {
 			err = core.WithRemedy(err, "in the sandbox a server reaches no real network and reads only the system "+
 				"and its own code: add what else it needs with "+remedy.SandboxRead.With("PATH"))
 		}
