@@ -32,7 +32,7 @@ type Session struct {
 	// Guard marks a guard's check. It covers one tool, so it speaks for the whole
 	// server only when it refuses.
 	Guard bool `json:"guard,omitempty"`
-	// Name and Note are the operator's own words.
+	// Name and Note are the operator's own words. A guard's check starts with a note of where it ran.
 	Name string `json:"name,omitempty"`
 	Note string `json:"note,omitempty"`
 	Progress

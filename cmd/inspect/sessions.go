@@ -128,8 +128,8 @@ func (c *cli) pruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Remove old sessions",
-		Long: `Remove old sessions, but none that has a name or a note, and none that may still
-be running. References, libraries and plans are not touched.`,
+		Long: `Remove old sessions, but none that you gave a name or a note, and none that may
+still be running. References, libraries and plans are not touched.`,
 		Example: `  inspect sessions prune --older-than 90d --dry-run
   inspect sessions prune --keep 20`,
 		Args: argCount(0, 0),

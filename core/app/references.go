@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/internal/policy"
 	"touchstone/core/internal/probeid/reference"
 )
 
@@ -47,9 +48,7 @@ func (a *App) loadReference(name string, source referenceSource) (loadedReferenc
 	if err != nil {
 		return loadedReference{}, fmt.Errorf("read the reference %s: %w", name, err)
 	}
-	if meta.Imported {
-		recomputeReadOnly(ref)
-	}
+	recomputeReadOnly(ref)
 	return loadedReference{
 		Reference: ref, name: meta.Name, digest: meta.Digest, foreign: meta.Imported,
 		version: meta.Version, session: meta.Session,
@@ -57,12 +56,14 @@ func (a *App) loadReference(name string, source referenceSource) (loadedReferenc
 }
 
 // recomputeReadOnly leaves a tool marked read-only only if all its probes call tools whose cards
-// say so. A file could claim anything, but a candidate's cards are compared with these.
+// say so. A file could claim anything, but a candidate's cards are compared with these. An earlier
+// release believed marks that their own cards contradict.
 func recomputeReadOnly(ref *reference.Reference) {
 	reads := map[string]bool{}
 	for _, card := range ref.Cards.Tools {
 		others, twice := reads[card.Name]
-		reads[card.Name] = card.ReadOnly && (others || !twice)
+		believed := card.ReadOnly && policy.WritingWord(card.Name, card.Description) == ""
+		reads[card.Name] = believed && (others || !twice)
 	}
 	for _, t := range ref.Tools {
 		for _, probe := range t.Probes {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/internal/guard"
 	"touchstone/core/remedy"
 )
 
@@ -55,8 +56,8 @@ type PruneRequest struct {
 // process may still be writing to it.
 const mayBeRunning = 24 * time.Hour
 
-// Prune deletes old sessions, and returns them. It spares any that has a name
-// or a note.
+// Prune deletes old sessions, and returns them. It spares any to which the operator gave a name or a
+// note. For Keep, a guard's refusals and its other checks each count as a kind of their own.
 func (a *App) Prune(req PruneRequest) ([]core.Session, error) {
 	if req.OlderThan < 0 || req.Keep < 0 {
 		return nil, core.WithRemedy(errors.New("an age or a count cannot be negative"),
@@ -68,12 +69,17 @@ func (a *App) Prune(req PruneRequest) ([]core.Session, error) {
 	}
 	var old []core.Session
 	var ids []string
-	seen := map[[2]string]int{}
+	type group struct {
+		kind           core.Kind
+		subject        string
+		guard, partial bool
+	}
+	seen := map[group]int{}
 	for _, s := range slices.Backward(all) {
-		group, age := [2]string{string(s.Kind), s.Subject}, time.Since(s.Started)
-		seen[group]++
-		if seen[group] > req.Keep && age >= req.OlderThan && s.Name == "" && s.Note == "" &&
-			(s.Done || age > mayBeRunning) {
+		g, age := group{s.Kind, s.Subject, s.Guard, isPartialCheck(s)}, time.Since(s.Started)
+		seen[g]++
+		labelled := s.Name != "" || s.Note != "" && !guard.IsOwnNote(s.Note)
+		if seen[g] > req.Keep && age >= req.OlderThan && !labelled && (s.Done || age > mayBeRunning) {
 			old, ids = append(old, s), append(ids, s.ID)
 		}
 	}

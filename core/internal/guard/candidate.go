@@ -203,13 +203,22 @@ func (s *candidate) Check(ctx context.Context, tool string) Finding {
 	return f
 }
 
+// The notes that say where a check ran. Stores hold these texts, so they must not change.
+const (
+	noteServing = "a guard's check, on the connection that serves its agent"
+	noteCopy    = "a guard's check, on a fresh copy of the server"
+)
+
+// IsOwnNote reports whether a session's note was written by a guard, and not by the operator.
+func IsOwnNote(note string) bool { return note == noteServing || note == noteCopy }
+
 // runCheck verifies a tool at one site, as a stored session. At policy.Nowhere it
 // compares only the cards, and skip says why.
 func (s *candidate) runCheck(ctx context.Context, tool string, at policy.Site, skip string) Finding {
-	session := core.Session{Guard: true, Note: "a guard's check, on the connection that serves its agent"}
+	session := core.Session{Guard: true, Note: noteServing}
 	served := verify.Served{Reference: s.Reference, Serving: s.attached.Load()}
 	if at == policy.Fresh {
-		session.Note = "a guard's check, on a fresh copy of the server"
+		session.Note = noteCopy
 		o := s.Options
 		o.Sandbox, o.Seed, o.Watch = s.confined(), s.Reference.Seed, s.Reference.Watch
 		served.Copy, served.Options = &s.probed, o

@@ -10,6 +10,7 @@ import (
 
 	"touchstone/core/internal/failure"
 	"touchstone/core/internal/jsonscan"
+	"touchstone/core/internal/policy"
 )
 
 // Tool is one entry of a server's tool list.
@@ -20,8 +21,10 @@ type Tool struct {
 	InputSchema json.RawMessage `json:"input_schema,omitempty"`
 	// Raw is the whole card.
 	Raw json.RawMessage `json:"raw"`
-	// ReadOnly is the server's own hint.
-	ReadOnly bool `json:"read_only,omitempty"`
+	// ReadOnly is the server's own hint, unless the card contradicts it. WritingWord then holds the
+	// word that does.
+	ReadOnly    bool   `json:"read_only,omitempty"`
+	WritingWord string `json:"writing_word,omitempty"`
 }
 
 // ParseTool reads a card. A field of the wrong type counts as absent.
@@ -41,6 +44,10 @@ func ParseTool(card json.RawMessage) Tool {
 			tool.ReadOnly = string(Member(value, "readOnlyHint")) == "true"
 		}
 	})
+	if tool.ReadOnly {
+		tool.WritingWord = policy.WritingWord(tool.Name, tool.Description)
+		tool.ReadOnly = tool.WritingWord == ""
+	}
 	return tool
 }
 

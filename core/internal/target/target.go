@@ -46,6 +46,8 @@ type Options struct {
 type Cards struct {
 	Info  mcp.Info   `json:"info"`
 	Tools []mcp.Tool `json:"tools"`
+	// LeftOut says which tools are not among them, and why.
+	LeftOut []string `json:"left_out,omitempty"`
 	// Packages are the releases that the sandbox fetched to run it.
 	Packages []launch.Package `json:"packages,omitempty"`
 	// Versions are known only in the sandbox.
@@ -125,6 +127,10 @@ func (t *Target) Cards(ctx context.Context) (Cards, error) {
 	for i, tool := range tools {
 		tools[i] = mcp.ParseTool(s.names.hide(tool.Raw))
 	}
+	var leftOut []string
+	for _, why := range client.LeftOut() {
+		leftOut = append(leftOut, string(s.names.hide([]byte(why)))+".")
+	}
 	info := client.Info()
 	for _, text := range []*string{&info.Name, &info.Version, &info.Instructions} {
 		*text = string(s.names.hide([]byte(*text)))
@@ -135,6 +141,7 @@ func (t *Target) Cards(ctx context.Context) (Cards, error) {
 	return Cards{
 		Info:      info,
 		Tools:     tools,
+		LeftOut:   leftOut,
 		Packages:  s.packages,
 		Versions:  s.versions(info),
 		StartTime: t.pace.startTime,

@@ -1,15 +1,11 @@
 package transcript
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
-	"touchstone/core/internal/failure"
 	"touchstone/core/internal/mcp"
 )
 
@@ -92,65 +88,4 @@ func hasErrorMember(document []byte) (failed bool) {
 		}
 	})
 	return failed
-}
-
-// maxErrorText is how much of an error is searched for its cause.
-const maxErrorText = 4096
-
-// The patterns need words, since errors echo their input and that may be a
-// bare 401. "Access denied" is left out: it is how tools refuse a path.
-var (
-	throttlingWords = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)rate[ _-]?limit(ed|[ _]?(error|exceeded|reached|hit))|too many requests|` +
-			`quota (is |has been )?(exceeded|exhausted)|exceeded (your |the |a )?(\w+ )?(quota|rate limit)|` +
-			`throttled|resource_exhausted|\b(http|status|code|error)\W{1,4}429\b`)
-	})
-	loginWords = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\bunauthori[sz]ed\b|\bunauthenticated\b|not (authenticated|logged in)|` +
-			`bad credentials|authentication (is )?(failed|required|error)|` +
-			`(invalid|incorrect|expired)[ _](api[ _-]?key|access[ _]token|auth\b|credentials)|` +
-			`(access token|api key|credentials) (has |have |is |are )?(expired|revoked|invalid)|` +
-			`\b(http|status|code|error)\W{1,4}401\b`)
-	})
-)
-
-// Unanswered returns an error of the kind [failure.Throttled] or [failure.Login]
-// if a failed call in the transcript reads like one, and otherwise nil. What a
-// server makes of the stand-in network's answers is always behaviour.
-func (t Transcript) Unanswered() error {
-	if slices.ContainsFunc(t.Effects, func(e Effect) bool { return e.Kind() == Request }) {
-		return nil
-	}
-	for _, reply := range t.Replies {
-		text := reply.Error
-		if text == nil {
-			text = reply.Result
-		}
-		text = text[:min(len(text), maxErrorText)]
-		if !hasFailureWord(text) || !reply.Failed() {
-			continue
-		}
-		if found := throttlingWords().Find(text); found != nil {
-			return failure.New(failure.Throttled, fmt.Sprintf("the server is throttling calls (%q)", found))
-		}
-		if found := loginWords().Find(text); found != nil {
-			return failure.New(failure.Login, fmt.Sprintf("the server's login failed (%q)", found))
-		}
-	}
-	return nil
-}
-
-// hasFailureWord is a quick test before throttlingWords and loginWords, which match only text that
-// passes it.
-func hasFailureWord(text []byte) bool {
-	text = bytes.ToLower(text)
-	for _, word := range []string{
-		"limit", "requests", "quota", "throttled", "exhausted", "429", "auth", "logged", "credentials", "key", "token",
-		"401",
-	} {
-		if bytes.Contains(text, []byte(word)) {
-			return true
-		}
-	}
-	return false
 }

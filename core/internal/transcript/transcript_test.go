@@ -99,3 +99,26 @@ func TestHosts(t *testing.T) {
 		t.Errorf("got %q, want %s", got, want)
 	}
 }
+
+func TestANoticeFromTheServiceIsNoAnswer(t *testing.T) {
+	for text, want := range map[string]failure.Kind{
+		"Monthly quota exceeded. Get a key to make more requests.":  failure.Throttled,
+		"You have reached your free daily limit.":                   failure.Throttled,
+		`{"message":"API rate limit exceeded for this address"}`:    failure.Throttled,
+		"Too many requests, please try again later":                 failure.Throttled,
+		"You are out of credits":                                    failure.Throttled,
+		"The service is temporarily unavailable":                    failure.Throttled,
+		"Error: request ended with status 503":                      failure.Throttled,
+		"Your API key has expired":                                  failure.Login,
+		"Your quota is 500 calls":                                   failure.Other,
+		"Service Unavailable":                                       failure.Other,
+		"Error: recursion limit exceeded":                           failure.Other,
+		"Quota exceeded: " + strings.Repeat("a long article. ", 50): failure.Other,
+		strings.Repeat("A changed answer. ", 3) + "Quota exceeded.": failure.Other,
+	} {
+		got := Transcript{Replies: []Reply{textReply(text)}}.Unanswered()
+		if failure.KindOf(got) != want {
+			t.Errorf("%q: got %v, want %q", text, got, want)
+		}
+	}
+}

@@ -56,7 +56,7 @@ func (s *script) plan() (err error) {
 	m := mark{
 		Server: strings.TrimSpace(info.Name + " " + info.Version),
 		Tools:  describe(s.tools),
-		Notes:  s.floatingNotes(),
+		Notes:  append(s.floatingNotes(), s.cards.LeftOut...),
 		Phase:  "planned",
 	}
 	m.Reason = "Will call " + s.describePlan() + "."
@@ -84,6 +84,9 @@ func (s *script) applyPolicy(t *tool) {
 	case len(s.Only) > 0 && !named && (!allowed || s.Sandbox):
 		// In the sandbox it may still supply values and state to the tools that are probed.
 		t.skipped, t.callable = fmt.Sprintf("not named by %s", remedy.Tool), s.Sandbox
+	case reason == policy.MayWrite && t.card.WritingWord != "":
+		t.skipped = fmt.Sprintf("marked read-only, but its card says %q; use %s or %s", t.card.WritingWord,
+			remedy.Sandbox, remedy.Allow)
 	case reason == policy.MayWrite:
 		t.skipped = fmt.Sprintf("not marked read-only; use %s or %s", remedy.Sandbox, remedy.Allow)
 	case reason == policy.UsesAccount:

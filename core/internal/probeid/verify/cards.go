@@ -74,7 +74,8 @@ func (f *Fold) compareTools(candidate int, got []mcp.Tool) {
 		if change == core.Missing {
 			missing = append(missing, want)
 		}
-		writes := func(card mcp.Tool) bool { return !card.ReadOnly }
+		// A reference from an earlier release believed every read-only mark.
+		writes := func(card mcp.Tool) bool { return !card.ReadOnly && !bytes.Equal(card.Raw, want.Raw) }
 		if change == core.Missing || want.ReadOnly && !f.q.set.Confined && slices.ContainsFunc(offered[name], writes) {
 			suspect.uncallable[want.Name] = true
 		}
