@@ -82,7 +82,20 @@ func DecodeLibrary(body []byte) (*Library, error) {
 			return nil, fmt.Errorf("the library's probe %q is damaged: %w", p.ID, err)
 		}
 	}
+	for _, m := range l.Models {
+		for _, s := range m.Samples {
+			stripStoredReasoning(s.Texts)
+		}
+	}
 	return &l, nil
+}
+
+// stripStoredReasoning makes stored answers comparable with new ones. An earlier release knew fewer
+// marks of reasoning, and left the others in.
+func stripStoredReasoning(texts []string) {
+	for i, text := range texts {
+		texts[i] = llm.StripReasoning(text)
+	}
 }
 
 // decode reads a stored library or plan into into, whose format number version points to, and rejects

@@ -311,6 +311,9 @@ func DecodePlan(body []byte) (*Plan, error) {
 	if err := p.check(); err != nil {
 		return nil, fmt.Errorf("the plan is damaged: %w", err)
 	}
+	for _, texts := range slices.Concat(p.Texts...) {
+		stripStoredReasoning(texts)
+	}
 	return &p, nil
 }
 

@@ -39,6 +39,7 @@ func recordOf(o core.Observation) record {
 	if json.Unmarshal(o.Reply, &r) != nil {
 		return record{}
 	}
+	r.Text = llm.StripReasoning(r.Text) // as in stripStoredReasoning
 	return r
 }
 

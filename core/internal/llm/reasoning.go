@@ -22,10 +22,10 @@ var (
 	answerMarks = regexp.MustCompile(`(?i)^<(?:answer|response|final)>|</(?:answer|response|final)>$|<\|\w+\|>`)
 )
 
-// stripReasoning drops the reasoning that some models write into their text, and normalizes the rest
+// StripReasoning drops the reasoning that some models write into their text, and normalizes the rest
 // to NFC. Either mark may be missing: the opening one may be in the chat template, and the token limit
 // may cut off the closing one.
-func stripReasoning(text string) string {
+func StripReasoning(text string) string {
 	if !strings.ContainsAny(text, "<[◁") && !strings.Contains(text, "assistantfinal") {
 		return norm.NFC.String(strings.TrimSpace(text))
 	}

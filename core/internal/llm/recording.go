@@ -153,7 +153,7 @@ func parseRecord(object []byte, shared stringPool) (Record, error) {
 	record := Record{
 		Model: shared.intern(f.Model), Probe: shared.intern(f.Probe), Prompt: shared.intern(f.Prompt),
 		System: shared.intern(f.System),
-		Text:   stripReasoning(f.Text.text), Temperature: DefaultTemperature,
+		Text:   StripReasoning(f.Text.text), Temperature: DefaultTemperature,
 	}
 	if f.Temperature.text != "" {
 		t, err := strconv.ParseFloat(strings.TrimSpace(f.Temperature.text), 64)

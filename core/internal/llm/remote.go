@@ -141,7 +141,7 @@ func (c *remote) attempt(ctx context.Context, r Request) (Reply, *Failure) {
 	case d.refusal != "":
 		return d.Reply, &Failure{Cause: CauseDeclined, Detail: d.refusal}
 	}
-	if d.Text = stripReasoning(d.Text); d.Text == "" {
+	if d.Text = StripReasoning(d.Text); d.Text == "" {
 		detail := "the reply holds no text"
 		if d.truncated {
 			detail = fmt.Sprintf("reasoning used the whole cap of %d tokens", r.MaxTokens)

@@ -301,7 +301,7 @@ func FuzzReply(f *testing.F) {
 		response := httpResponse{status: 200, body: []byte(body), stream: parseStream([]byte(body))}
 		_ = responseFailure(response)
 		for _, d := range []vendorAPI{chat{}, responses{}, anthropic{}, gemini{}, ollama{}} {
-			if got, _ := response.decode(d); strings.Contains(stripReasoning(got.Text), "<think>") {
+			if got, _ := response.decode(d); strings.Contains(StripReasoning(got.Text), "<think>") {
 				t.Errorf("thinking is left in %q", got.Text)
 			}
 		}

@@ -34,7 +34,7 @@ func TestReasoningIsNotTheAnswer(t *testing.T) {
 
 		"<|channel|>analysis<|message|>7?<|end|><|start|>assistant<|channel|>final<|message|>42<|return|>": "42",
 	} {
-		if got := stripReasoning(text); got != want {
+		if got := StripReasoning(text); got != want {
 			t.Errorf("%q gave %q, want %q", text, got, want)
 		}
 	}
