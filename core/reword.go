@@ -29,19 +29,19 @@ func (s Snapshot) Reworded(w remedy.Wording) Snapshot {
 	return s
 }
 
-// Reworded is as [Snapshot.Reworded].
+// Reworded returns the session with the remedy placeholders in its reason replaced by w.
 func (s Session) Reworded(w remedy.Wording) Session {
 	s.Reason = w.Reword(s.Reason)
 	return s
 }
 
-// Reworded is as [Snapshot.Reworded].
+// Reworded returns the plan with the remedy placeholders in its notes replaced by w.
 func (p Plan) Reworded(w remedy.Wording) Plan {
 	p.Notes = mapped(p.Notes, w.Reword)
 	return p
 }
 
-// Reworded is as [Snapshot.Reworded].
+// Reworded returns the tool with the remedy placeholders in its Skipped and Remedy texts replaced by w.
 func (t AdmittedTool) Reworded(w remedy.Wording) AdmittedTool {
 	t.Skipped, t.Remedy = w.Reword(t.Skipped), w.Reword(t.Remedy)
 	return t

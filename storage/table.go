@@ -80,7 +80,7 @@ func (t *txn) has(tb table, key string) bool {
 	return err == nil && b.Get([]byte(key)) != nil
 }
 
-// get returns nil for a key that was never stored.
+// get returns the value of a key after checking its checksum, or nil if the key is absent and the table is intact.
 func (t *txn) get(tb table, key string) ([]byte, error) {
 	b, err := t.bucket(tb)
 	if err != nil {

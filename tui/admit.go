@@ -208,7 +208,7 @@ func (m *model) addMask() tea.Cmd {
 	})
 }
 
-// removeMask offers the masks that the reference has now.
+// removeMask loads the reference's masks, and opens a form for choosing one to remove.
 func (m *model) removeMask() tea.Cmd {
 	a, name := m.app, m.active.head.Session.Subject
 	return m.startTask("Reading the masks", func(context.Context) (modelChange, error) {

@@ -174,7 +174,7 @@ func needPreview(m *model) string {
 	return ""
 }
 
-// needReference asks for a session about a reference that is in the store.
+// needReference objects unless the session is finished and its reference was admitted here. "" means no objection.
 func needReference(m *model) string {
 	s, _ := m.session()
 	switch {

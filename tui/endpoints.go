@@ -52,7 +52,7 @@ func (m *model) toggleMark() tea.Cmd {
 	return m.move(1)
 }
 
-// admitOrEnroll records the chosen endpoints.
+// admitOrEnroll opens the form to admit the chosen MCP server, or to enroll the chosen LLMs.
 func (m *model) admitOrEnroll() tea.Cmd {
 	if m.llmIsChosen() {
 		return m.enroll(m.chosenEndpoints())
@@ -60,7 +60,7 @@ func (m *model) admitOrEnroll() tea.Cmd {
 	return m.admit(m.chosenEndpoints()[0])
 }
 
-// verifyOrAudit checks the chosen endpoints against what was recorded.
+// verifyOrAudit opens the form to verify the chosen MCP servers, or to audit the chosen LLM.
 func (m *model) verifyOrAudit() tea.Cmd {
 	if m.llmIsChosen() {
 		return m.audit(m.chosenEndpoints())
@@ -83,7 +83,7 @@ func (m *model) checkOrRecord() tea.Cmd {
 	return m.admitOrEnroll()
 }
 
-// diffOrCompare sets the two marked endpoints side by side.
+// diffOrCompare opens the form to diff two marked MCP servers, or to compare two marked LLMs.
 func (m *model) diffOrCompare() tea.Cmd {
 	if m.llmIsChosen() {
 		return m.compare(m.chosenEndpoints())

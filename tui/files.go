@@ -151,8 +151,7 @@ func (m *model) export() tea.Cmd {
 	})
 }
 
-// fileRune keeps a character that is safe in a file's name: an imported
-// session's id was chosen by someone else.
+// fileRune maps any character but a-z and 0-9 to "-", so that an imported session's id is safe in a file name.
 func fileRune(r rune) rune {
 	if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
 		return r

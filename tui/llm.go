@@ -133,8 +133,8 @@ func (m *model) askPlan(claims []app.PlanRequest) tea.Cmd {
 	})
 }
 
-// audit questions the chosen model by a stored plan, and makes one first if
-// there is none. Among several, all but the last are the trusted side.
+// audit opens the form for auditing the chosen model under a stored plan, or for making a plan if there is none. With
+// several chosen, the last is the suspect and the others are enrolled first.
 func (m *model) audit(chosen []app.RosterEntry) tea.Cmd {
 	ids := m.stored.names(core.ArtifactPlan)
 	switch {
@@ -149,7 +149,7 @@ func (m *model) audit(chosen []app.RosterEntry) tea.Cmd {
 	}), chosen[0].Spelling)
 }
 
-// auditPlanned questions an endpoint by the plan on screen.
+// auditPlanned opens the form for auditing an endpoint under the plan on screen.
 func (m *model) auditPlanned() tea.Cmd {
 	selected, _ := m.endpoints.Selected()
 	p := m.plan

@@ -131,7 +131,7 @@ func (m *model) notify(style draw.Style, text string) {
 	m.notice = draw.Text(style, wording.Reword(text))
 }
 
-// keys takes apart fast typing, which arrives as one message of several runes.
+// keys handles a key message. Fast typing arrives as one message of several runes, which are handled one by one.
 func (m *model) keys(msg tea.KeyMsg) tea.Cmd {
 	if msg.Type != tea.KeyRunes || msg.Paste || len(msg.Runes) < 2 {
 		return m.key(msg)
@@ -143,7 +143,8 @@ func (m *model) keys(msg tea.KeyMsg) tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-// key gives a key to whatever is on top.
+// key passes a key to the running task, the dialog, the page or the filter, whichever is open, and otherwise runs its
+// action.
 func (m *model) key(key tea.KeyMsg) tea.Cmd {
 	if m.terminal.readAnswer(key) {
 		return nil

@@ -145,7 +145,7 @@ func (m *model) sentence() (core.Verdict, string) {
 	return m.active.shown.Verdict, screen.Reason(m.active.shown)
 }
 
-// coverage is that of the verdict which the sentence gives, and zero when it gives none.
+// coverage returns how many tools were exercised for the verdict in the status line, or zero if that shows none.
 func (m *model) coverage() core.Coverage {
 	switch here := m.screen(); {
 	case here == onSessions:

@@ -38,7 +38,8 @@ func (w *activeSession) enrolment() screen.Enrolment {
 	return screen.Enrolment{Snapshot: w.shown, Model: w.candidate, Probe: w.probe, Story: w.story}
 }
 
-// follow moves the cursors that are not pinned, and keeps all inside the filter.
+// follow moves the selection along with the run unless the user has pinned it, and keeps it among the rows that pass
+// the filter.
 func (w *activeSession) follow() {
 	v := w.shown.Verification
 	if v == nil {
@@ -170,7 +171,7 @@ func (w *activeSession) moveTool(by int) {
 	w.tool, w.toolPinned, w.scroll = shift(toolNames(w.run().Tools()), w.tool, by), true, 0
 }
 
-// next moves the second cursor of the present screen, going round.
+// next selects the next or previous tool, or probe on the LLM screens, wrapping around.
 func (m *model) next(by int) tea.Cmd {
 	w := m.active
 	switch m.screen() {
@@ -200,7 +201,7 @@ func (m *model) scrub(by int) tea.Cmd {
 	return nil
 }
 
-// scrubFar scrubs by a twentieth of the run.
+// scrubFar moves the step on screen by a twentieth of the run, and by at least two.
 func (m *model) scrubFar(by int) tea.Cmd { return m.scrub(by * max(m.active.head.Step/20, 2)) }
 
 // toWitness goes to the next or the previous witness, going round.

@@ -81,7 +81,8 @@ func (m *model) setStored(s stored, err error) {
 	})
 }
 
-// entryID tells an entry from the others: one server may be admitted twice.
+// entryID returns a unique id for a listed endpoint. It includes the reference's name where needed, since one server
+// may be admitted twice.
 func entryID(e app.RosterEntry) string {
 	if e.Typed || e.Endpoint.Name != "" && e.Spelling != e.Endpoint.Spelling() {
 		return e.Spelling

@@ -110,7 +110,7 @@ func (m *model) startSessionWithConsent(
 	})
 }
 
-// verifyAdmitted goes from a finished admission to checking its server.
+// verifyAdmitted opens the form for verifying the server that was just admitted.
 func (m *model) verifyAdmitted() tea.Cmd {
 	return m.verify(m.entriesOf(m.active.head.Session.Subject)[:1])
 }

@@ -77,7 +77,8 @@ func admitFlags(cmd *cobra.Command, req *app.AdmitRequest) {
 	seedFlag(cmd, &req.Seed)
 }
 
-// runAdmission is runToEnd, and says what will be called before the first call.
+// runAdmission runs an admission to its end. After the first step, which only lists the tools, it says what will be
+// called.
 func (c *cli) runAdmission(ctx context.Context, live *app.Live) (core.Snapshot, error) {
 	if err := live.Step(ctx, core.Running); err != nil {
 		return live.Snapshot(), errors.Join(err, live.Close())

@@ -79,7 +79,8 @@ func (c *cli) approve(ctx context.Context, req app.ApproveRequest, yes bool) err
 	return c.print(admitted)
 }
 
-// changesToApprove verifies the server, and notes in req any consent to start it.
+// changesToApprove verifies the server against its reference, to show what has changed. If the user agrees to start a
+// changed command, it sets req.AcceptChanged.
 func (c *cli) changesToApprove(ctx context.Context, a *app.App, req *app.ApproveRequest) (core.Snapshot, error) {
 	live, err := a.Verify(ctx, req.Verification())
 	if c.confirmChangedCommand(ctx, err) {

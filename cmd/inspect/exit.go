@@ -27,7 +27,8 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// verdictStatus is what a command returns once it has printed a verdict.
+// verdictStatus returns an error that carries the exit code of a refusal or an abstention, and nil for any other
+// verdict.
 func verdictStatus(v core.Verdict) error {
 	switch v {
 	case core.Refused:

@@ -106,7 +106,8 @@ func (c *cli) printGuardEntry(cmd *cobra.Command, a *app.App, req app.GuardReque
 	}{map[string]server{entry.Reference: {self, args, entry.Env}}})
 }
 
-// entryFlag spells a flag as the entry needs it.
+// entryFlag returns the arguments that repeat a flag in the guard's config entry. A flag that does not belong there
+// gives none.
 func entryFlag(f *pflag.Flag, req app.GuardRequest) (args []string) {
 	values := []string{f.Value.String()}
 	if list, ok := f.Value.(pflag.SliceValue); ok {
@@ -142,7 +143,8 @@ func absolutePath(path string) string {
 	return path
 }
 
-// printEntry leaves out "schema" unless --json asks for it: the entry is for pasting.
+// printEntry prints a config entry as indented JSON for pasting. Only under --json does it get the usual "schema"
+// field.
 func (c *cli) printEntry(document any) error {
 	if c.json {
 		return report.WriteJSON(c.stdout, document)

@@ -27,7 +27,8 @@ func (c *cli) setUIAsDefault(root *cobra.Command) {
 	}
 }
 
-// openUI shows the UI, on live if that is not nil, and closes live.
+// openUI runs the terminal UI until the user quits. If live is not nil, the UI starts on that session, paused, and
+// closes it at the end.
 func openUI(cmd *cobra.Command, a *app.App, live *app.Live) error {
 	theme, _ := cmd.Flags().GetString("theme")
 	config, _ := cmd.Flags().GetString("config") // not every command has one

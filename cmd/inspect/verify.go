@@ -48,7 +48,8 @@ and all the others are refused.`,
 	return cmd
 }
 
-// startVerification starts one, asking first where that takes consent.
+// startVerification starts a verification. If the server's command has changed since admission, it asks the user before
+// starting it.
 func (c *cli) startVerification(ctx context.Context, req app.VerifyRequest) (*app.Live, error) {
 	a, err := c.app()
 	if err != nil {

@@ -64,8 +64,8 @@ INSPECT_PREVIOUS, INSPECT_REASON, INSPECT_SESSION and INSPECT_STORE set.`,
 	return cmd
 }
 
-// watch makes rounds until it is interrupted. Under --json it prints the last
-// whole one as it ends.
+// watch checks the targets at each interval until it is interrupted, or a single time if once is set. Under --json it
+// prints the last complete round at the end.
 func (c *cli) watch(ctx context.Context, a *app.App, req app.WatchRequest, every time.Duration, once bool) error {
 	bar := c.progressBar()
 	defer bar.clear()

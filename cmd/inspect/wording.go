@@ -97,7 +97,8 @@ var commandLineNames = map[remedy.Ref]string{
 
 func init() { remedy.SetDefault(commandLineWording) }
 
-// commandLineWording words a reference as it would be typed.
+// commandLineWording returns the flag or command, with its arguments, that a remedy refers to, as the user would type
+// it.
 func commandLineWording(ref remedy.Ref, args string) (string, bool) {
 	name, ok := commandLineNames[ref]
 	return strings.TrimSuffix(name+" "+remedy.Wording(commandLineWording).Reword(args), " "), ok

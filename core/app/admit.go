@@ -251,7 +251,7 @@ func readAnswersFile(path string) (answers.Set, error) {
 	return set, nil
 }
 
-// episodeProbes makes of each episode a probe that tests its last call.
+// episodeProbes turns each sequence of calls into a probe that tests its last call.
 func episodeProbes(episodes [][]core.Call) []bank.Probe {
 	var probes []bank.Probe
 	for _, calls := range episodes {

@@ -33,7 +33,7 @@ func (a *App) openAdmission(s core.Session, stored []byte, log []core.Observatio
 	return &Live{session: journal.Open(a.store, s, e, log), engine: e}, nil
 }
 
-// unlisted reports whether the reference serves only the verification that follows, and so never a guard.
+// unlisted reports whether the reference is made only for the verification that follows, and is not kept under a name.
 func (e *admitEngine) unlisted() bool { return e.settings.Then != nil && e.settings.Then.Unlisted }
 
 // SaveResult stores the reference as the next version of its name.

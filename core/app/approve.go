@@ -39,9 +39,8 @@ func (r ApproveRequest) Verification() VerifyRequest {
 	return v
 }
 
-// After returns the request that follows its finished Verification: the
-// witnesses join the new bank, so that going back would be noticed too, and the
-// calls come out of the budget.
+// After returns r updated with the result of its Verification. The probes that differed are added to the new bank, so
+// that a return to the old behaviour is noticed, and the calls made are taken off the budget.
 func (r ApproveRequest) After(changes core.Snapshot) ApproveRequest {
 	r.Probes = slices.Clone(r.Probes)
 	for _, t := range changes.Verification.Candidates[0].Tools {

@@ -51,7 +51,8 @@ type History struct {
 	Sessions []core.Session
 }
 
-// History returns the history of a name. With no kind, the name must be of one.
+// History returns the stored versions of a name, and the sessions that made or used them. kind may be empty if only one
+// kind of artifact has the name.
 func (a *App) History(kind core.ArtifactKind, name string) (History, error) {
 	meta, err := a.findArtifact(kind, name)
 	if err != nil {
@@ -70,8 +71,8 @@ func (a *App) History(kind core.ArtifactKind, name string) (History, error) {
 	return h, err
 }
 
-// RemoveArtifact deletes every version of a name, and returns the last. The
-// sessions that used it can still be read. With no kind, the name must be of one.
+// RemoveArtifact deletes every version of a name, and returns the last. The sessions that used it can still be read.
+// kind may be empty if only one kind of artifact has the name.
 func (a *App) RemoveArtifact(kind core.ArtifactKind, name string) (core.Artifact, error) {
 	meta, err := a.findArtifact(kind, name)
 	if err != nil {
@@ -111,7 +112,7 @@ func (a *App) findArtifact(kind core.ArtifactKind, name string) (core.Artifact, 
 // namesInRemedy is how many stored names a remedy lists.
 const namesInRemedy = 8
 
-// unknownArtifact names what is missing, and says what there is in its place.
+// unknownArtifact returns a "not found" error whose remedy lists the stored names of that kind.
 func (a *App) unknownArtifact(kind core.ArtifactKind, name string) error {
 	advice := map[core.ArtifactKind]string{
 		core.ArtifactReference: fmt.Sprintf("record one with `%s`", remedy.Admit.With("NAME", "ENDPOINT")),

@@ -185,7 +185,7 @@ func sharedProbes(answered []iris.Question, base *iris.Library, claimed string) 
 	return ids
 }
 
-// skipEnrolled keeps a recording from serving the audit what it served the enrolment.
+// skipEnrolled makes a suspect that replays a trusted model's recording skip the answers that were enrolled from it.
 func skipEnrolled(suspects, trusted []model, base *iris.Library) {
 	for i, suspect := range suspects {
 		if same := slices.IndexFunc(trusted, suspect.sameRecording); same >= 0 {

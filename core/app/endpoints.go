@@ -80,7 +80,8 @@ func (a *App) loadReferences() ([]*loadedReference, error) {
 	return references, nil
 }
 
-// referenceOf returns the reference that an entry is meant to satisfy, or nil.
+// referenceOf returns the reference that a config entry should be checked against, matched by guard, name, origin or
+// command. It returns nil if there is none.
 func referenceOf(e endpoint.Endpoint, references []*loadedReference) *loadedReference {
 	if e.Guard != "" {
 		return firstMatch(references, func(r *loadedReference) bool { return r.name == e.Guard })
@@ -98,7 +99,7 @@ func referenceOf(e endpoint.Endpoint, references []*loadedReference) *loadedRefe
 		func(r *loadedReference) bool { return r.Endpoint.Name == e.Name })
 }
 
-// firstMatch returns a reference that passes the earliest test that any passes.
+// firstMatch tries the tests in order, and returns the first reference that passes one, or nil.
 func firstMatch(references []*loadedReference, tests ...func(*loadedReference) bool) *loadedReference {
 	for _, test := range tests {
 		if i := slices.IndexFunc(references, test); i >= 0 {
@@ -117,7 +118,7 @@ func (s *Server) setReference(ref *loadedReference) {
 	s.Changed = s.Endpoint.Transport != "" && !s.candidate().SameLaunch(ref.Endpoint)
 }
 
-// candidate is the entry as it is started for a check.
+// candidate returns the endpoint to start for a check: the config entry, with {workspace} where its reference has that.
 func (s *Server) candidate() endpoint.Endpoint {
 	return s.Endpoint.InWorkspaceOf(s.reference.Endpoint)
 }

@@ -136,8 +136,8 @@ func (req EnrollRequest) checkSources(models []model) error {
 	return nil
 }
 
-// addQuestions sets what the live endpoints are asked, and reports a probe
-// that nobody would answer.
+// addQuestions sets the questions for the endpoints being enrolled. With recordings alone, it only checks that they
+// answer the named probes.
 func (req EnrollRequest) addQuestions(e *iris.Enrolment, known, base *iris.Library) (err error) {
 	if len(e.Subjects) == 0 {
 		for _, id := range req.Probes {

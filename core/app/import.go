@@ -160,7 +160,8 @@ func (a *App) checkImportedLog(s core.Session, b bundle.Bundle) (progress core.P
 	return live.Snapshot().Progress(), live.Close()
 }
 
-// referenceFile reads an exported reference for one use, under no name in the store.
+// referenceFile reads a reference from an exported file. It stores the body for sessions to use, but gives it no name
+// in the store.
 func (a *App) referenceFile(path string) (core.Artifact, []byte, error) {
 	b, err := readBundle(path)
 	if err != nil {

@@ -72,8 +72,8 @@ func (m model) sameRecording(other model) bool {
 	return m.recorded() && m.Endpoint.File == other.Endpoint.File && m.Endpoint.Model == other.Endpoint.Model
 }
 
-// halfOfAnswers returns how many answers to each probe, up to most, one side may take
-// of a recording that also serves the other.
+// halfOfAnswers returns half of a recording's answers to its most-answered probe, capped at most and no less than
+// iris.MinEnrolled. It lets one recording serve both sides of a test.
 func (m model) halfOfAnswers(most int) (int, error) {
 	records, err := llm.Replayed(m.Endpoint.File, m.Endpoint.Model)
 	counts, fullest := map[string]int{}, 0

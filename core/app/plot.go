@@ -32,8 +32,8 @@ type PlotRequest struct {
 // only a session has the plot "drift": the history of that session's subject.
 func PlotKinds(s core.Snapshot) []string { return chart.Kinds(s) }
 
-// Plottable returns a stored session as it was after a step, or with a nil
-// step as it is now. A plan's id gives an audit that has asked nothing yet.
+// Plottable returns a stored session's snapshot after a step, or its latest if step is nil. Given a plan's id instead,
+// it returns a snapshot that holds only the plan.
 func (a *App) Plottable(session string, step *int) (core.Snapshot, error) {
 	live, err := a.Open(session)
 	if errors.Is(err, core.ErrNotFound) && step == nil {
@@ -102,8 +102,8 @@ func (a *App) drawPlot(s core.Snapshot, req PlotRequest, format chart.Format) ([
 		})
 }
 
-// plotName names a plot that could be drawn. An endpoint chose the tool's name,
-// so only letters and digits are kept.
+// plotName returns a file name, without extension, made of the subject, the tool and the kind of plot. An endpoint
+// chose the tool's name, so only letters and digits are kept.
 func plotName(s core.Snapshot, req PlotRequest) string {
 	var words []string
 	parts := []string{cmp.Or(s.Session.Subject, string(s.Session.Kind)), req.Tool, cmp.Or(req.Kind, PlotKinds(s)[0])}

@@ -68,8 +68,8 @@ func (q Questions) check() error {
 	return nil
 }
 
-// resolve returns the questions to ask. Those in known come before the
-// built-in ones, and are the default where there are any.
+// resolve returns the questions to ask: the user's own and those named, or else the known ones, or else the built-in
+// defaults. The request's sampling settings are applied to each.
 func (q Questions) resolve(known []iris.Question) ([]iris.Question, error) {
 	own, err := readOwnProbes(q.ProbesFile)
 	if err != nil {

@@ -115,7 +115,8 @@ func (a *App) findVerdicts(entries []RosterEntry) error {
 	return nil
 }
 
-// judgedBy reports whether a session's verdict still says something of e.
+// judgedBy reports whether a session's verdict applies to e as it is now: the same endpoint and reference version, and
+// no demo, import or partial check.
 func (e *RosterEntry) judgedBy(s core.Session) bool {
 	return s.Verdict != core.Undecided && !s.Imported && !isPartialCheck(s) && s.Demo == "" && !e.Changed &&
 		slices.Contains(s.Endpoints, e.Endpoint.String()) &&

@@ -93,7 +93,8 @@ func skipReason(reason policy.Reason, tool string) string {
 	return "its probes may write, and this run is outside the sandbox; add " + remedy.Allow.With(tool)
 }
 
-// privateDataWarnings names the endpoints that would be sent another's private values.
+// privateDataWarnings returns a warning for each endpoint that would be sent probes holding data from another server's
+// account.
 func privateDataWarnings(ref *reference.Reference, endpoints []endpoint.Endpoint) (warnings []string) {
 	for _, e := range endpoints {
 		if ref.Credentialed && !ref.CardsOnly && !e.SameLaunch(ref.Endpoint) {

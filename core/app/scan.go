@@ -101,8 +101,8 @@ func (a *App) checkServer(ctx context.Context, s Server, req ScanRequest) (Outco
 	})
 }
 
-// runCheck runs one of several sessions to its end. What stops only this one is
-// an abstention, so that the others are still checked.
+// runCheck starts a session and runs it to its end. An error becomes an abstention, so that later checks go on, unless
+// ctx has ended or the store is damaged.
 func runCheck(
 	ctx context.Context, caution func(string), progress func(core.Snapshot), start func() (*Live, error),
 ) (Outcome, error) {
@@ -167,7 +167,7 @@ func (s *Scan) setVerdict(failOnSkipped bool) {
 	}
 }
 
-// worstVerdict is the verdict on several checks. With none, it is Abstained.
+// worstVerdict returns Refused if any verdict is, Verified if there are some and all are, and otherwise Abstained.
 func worstVerdict(verdicts []core.Verdict) core.Verdict {
 	switch {
 	case slices.Contains(verdicts, core.Refused):

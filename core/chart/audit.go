@@ -14,7 +14,7 @@ import (
 	"touchstone/core/internal/prose"
 )
 
-// claimedName names what the suspect is compared with.
+// claimedName returns the name of the model or endpoint that the suspect is compared with.
 func claimedName(snap core.Snapshot) string {
 	if snap.Session.Kind == core.KindCompare && len(snap.Session.Endpoints) > 0 {
 		return snap.Session.Endpoints[0]

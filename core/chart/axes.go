@@ -143,7 +143,7 @@ func (s page) widest(ticks []plot.Tick) (width vg.Length) {
 
 type point struct{ x, y float64 }
 
-// at returns where a value lies, keeping it inside the frame.
+// at converts data values to a point on the canvas, clamped to the frame.
 func (f frame) at(x, y float64) vg.Point {
 	share := func(a axis, v float64) float64 {
 		if math.IsNaN(v) {
@@ -223,8 +223,8 @@ func (s page) rows(c draw.Canvas, x axis, label string, names, remarks []string,
 	})
 }
 
-// rowsHeight is the body of a plot of n rows.
+// rowsHeight returns the height of a plot with n rows, without its heading and footer.
 func (s page) rowsHeight(n int) vg.Length { return (4 + 1.7*vg.Length(max(n, 5))) * s.em }
 
-// plotHeight is the body of a plot of two quantities.
+// plotHeight returns the height of an x-y plot, without its heading and footer.
 func (s page) plotHeight() vg.Length { return 26 * s.em }

@@ -149,7 +149,7 @@ func errNothingToPlot(s core.Snapshot) error {
 		"plot a later step, or resume the session")
 }
 
-// footer says where a plot came from, since it will be pasted far from there.
+// footer returns the line under a plot that names its session, step and plan.
 func footer(s core.Snapshot, kind string) string {
 	parts := []string{"Touchstone"}
 	if s.Session.ID != "" && kind != "drift" {

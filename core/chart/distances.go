@@ -69,8 +69,8 @@ func distancesFigure(s page, snap core.Snapshot, o Options) (*figure, error) {
 	return f, nil
 }
 
-// distanceRows names each check by what sets it apart from the others, and
-// returns what the rows are.
+// distanceRows returns the rows of the distances plot and the label of their axis: one row per candidate if there is a
+// single tool, and otherwise the tools grouped by candidate.
 func (s page) distanceRows(f *figure, v *core.Verification, checks []check) (label string, rows []row) {
 	most, room := s.itemLimit(44, 14), 0.3*s.innerWidth()
 	if !slices.ContainsFunc(checks, func(c check) bool { return c.Tool != checks[0].Tool }) {

@@ -30,7 +30,7 @@ func galleryFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	return fibreGallery(s, snap.Audit.Plan), nil
 }
 
-// keepFirst keeps the first n models, and says so.
+// keepFirst returns the first n models, and notes on the figure if any are left out.
 func keepFirst[T any](f *figure, models []T, n int) []T {
 	if len(models) > n {
 		f.note = fmt.Sprintf("the first %d of %d models", n, len(models))
@@ -44,7 +44,7 @@ type answerAcrossModels struct {
 	shares       []float64
 }
 
-// spread is large for an answer that some models favour and others do not.
+// spread returns the range of the answer's shares across the models, or its share if there is only one model.
 func (h answerAcrossModels) spread() float64 {
 	if len(h.shares) == 1 {
 		return h.shares[0]

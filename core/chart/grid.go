@@ -23,8 +23,7 @@ type shade struct {
 	color color.NRGBA
 }
 
-// shades darken evenly, so they read in grey too. The steps are finer near
-// zero, where most drift is.
+// shades returns the heatmap's colours, from light to dark. The steps are finer near zero, where most distances lie.
 func shades() []shade {
 	return []shade{
 		{

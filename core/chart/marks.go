@@ -51,10 +51,10 @@ func series(i int) mark {
 	return mark{color: seriesColors[i], line: 1.6, shape: shapes[i]}
 }
 
-// threshold is the dashed line of a limit.
+// threshold returns the style of the dashed line that marks a limit.
 func threshold() mark { return mark{color: textColor, line: 1, dashes: []vg.Length{0.5, 0.3}} }
 
-// guide is the dotted line of a value to compare with.
+// guide returns the style of the dotted line that marks a value to compare with.
 func guide() mark { return mark{color: muted, line: 1, dashes: []vg.Length{0.12, 0.25}} }
 
 // verdictEntry returns the label, colour and shape that stand for a verdict.

@@ -165,7 +165,8 @@ func (f *figure) noteLeftOut(shown, all int, things string) {
 	}
 }
 
-// keepWorst keeps the first n of a list that is sorted by severity, and says so.
+// keepWorst returns the first n items of a list that is sorted by severity, and notes on the figure if any are left
+// out.
 func keepWorst[T any](f *figure, all []T, n int, things string) []T {
 	f.noteLeftOut(n, len(all), things)
 	return all[:min(n, len(all))]

@@ -27,8 +27,8 @@ type textHandler struct {
 
 func (l textHandler) Lines(line string) []string { return []string{line} }
 
-// Extents has no descent, by which gonum's axes would lift their labels to make
-// up for the way its own handler aligns them.
+// Extents returns the font's metrics with the descent set to zero, because gonum's axes would otherwise shift their
+// labels up by it.
 func (l textHandler) Extents(f font.Font) font.Extents {
 	extents := l.Plain.Extents(f)
 	extents.Descent = 0
@@ -49,7 +49,8 @@ func (l textHandler) Box(line string, f font.Font) (width, height, depth vg.Leng
 	return width, extents.Ascent, extents.Descent
 }
 
-// drawable returns the characters that stand for line.
+// drawable escapes the control characters in line. Outside SVG, it also spells a character that no font has as
+// <U+XXXX>.
 func (l textHandler) drawable(face font.Face, line string) string {
 	line = norm.NFC.String(core.Visible(line))
 	if l.format == SVG {

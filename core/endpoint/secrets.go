@@ -55,8 +55,8 @@ func (s Secrets) Hide(b []byte) []byte {
 // HideString is Hide for a string.
 func (s Secrets) HideString(text string) string { return string(s.Hide([]byte(text))) }
 
-// add records a secret, and the context that it was written in. A value keeps
-// the first name that it was given.
+// add registers a secret to be replaced by ${name}, in its plain and encoded forms. A short value is replaced only
+// together with the text that it was written in. A value keeps the first name that it was given.
 func (s *Secrets) add(name, value, context string) {
 	name = "${" + name + "}"
 	if value == "" {

@@ -91,8 +91,7 @@ func (e Endpoint) withoutSecrets() (Endpoint, map[string]string) {
 	}), secrets
 }
 
-// isLiteral reports whether a value gives a secret away, rather than only
-// naming the variables that hold it.
+// isLiteral reports whether a value holds the secret itself, rather than only references to variables.
 func isLiteral(value string) bool {
 	literal, variables := 0, 0
 	for {

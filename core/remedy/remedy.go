@@ -28,11 +28,11 @@ var markPattern = regexp.MustCompile(`‹([a-z-]+)(?: ((?:[^›]|››)*))?›`
 // Action returns the action that starts a session of the given kind.
 func Action[Kind ~string](kind Kind) Ref { return Ref(markStart + kind + markEnd) }
 
-// String returns the mark.
+// String returns the placeholder that stands for r in a message, until a [Wording] replaces it.
 func (r Ref) String() string { return string(r) }
 
-// With returns the mark of a setting with its value, or of an action with its
-// arguments, which may be marks themselves.
+// With returns the placeholder for a setting with its value, or for an action with its arguments, which may be
+// placeholders themselves.
 func (r Ref) With(args ...any) string {
 	mark := strings.TrimSuffix(string(r), markEnd)
 	for _, arg := range args {

@@ -171,8 +171,8 @@ func (c check) sarif(ruleIndex int, level string) sarifResult {
 	return r
 }
 
-// uri names the config file, relative to the working folder if it lies there.
-// Code scanning services insist on a file, so the subject stands in for none.
+// uri returns the SARIF location of a check: its config file, relative to the working folder if it lies there. Code
+// scanning services need a file, so without one it gives the subject's name.
 func (c check) uri() string {
 	file := cmp.Or(c.source, c.subject, "endpoint")
 	if !filepath.IsAbs(c.source) {

@@ -139,7 +139,7 @@ func effectsText(b *strings.Builder, effects []EffectDiff) {
 	}
 }
 
-// diffSign marks a line that differs, and otherwise the place where others do.
+// diffSign returns "-" for a trusted line, "+" for the candidate's, and "@" for any other.
 func diffSign(op core.DiffOp) string {
 	switch op {
 	case core.DiffWant:

@@ -94,7 +94,8 @@ func isNameByte(b byte) bool {
 	return b == '_' || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z'
 }
 
-// addChain takes in the chain between two offsets, and what the code around it says of its last field.
+// addChain indexes one chain of field accesses, such as res.data.items, that lies between two offsets. A loop,
+// assignment or comparison around it gives hints of its last field's type and value.
 func (s *chainScanner) addChain(from, to int) {
 	start := from
 	for start > 0 && isNameByte(s.source[start-1]) {
@@ -139,7 +140,8 @@ func (s *chainScanner) bind(variable, field string, offset int) {
 	}
 }
 
-// addSteps returns the chain's last field, and the method that is called on it.
+// addSteps indexes each field of a chain of accesses on variable. It returns the last field, and the method that is
+// called on it, if any.
 func (s *chainScanner) addSteps(variable, chain string, offset int) (field, method string) {
 	field = variable
 	indexed := false

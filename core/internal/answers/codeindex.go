@@ -50,7 +50,9 @@ var (
 
 var structTag = regexp.MustCompile(`json:"(\w+)[",]`)
 
-// indexCode scans files and folders, shallow files first. What cannot be read is left out.
+// indexCode builds an index of the field names that a server's code reads, from the given files and folders. It goes
+// breadth first, visits at most maxFolders paths and reads at most maxSourceBytes of source. Within folders it skips
+// hidden entries, dependencies, tests, type declarations and whatever cannot be read.
 func indexCode(code []string) *codeIndex {
 	d := &codeIndex{
 		offsets: map[string][]int{}, uses: map[string]*[list + 1]int{},
@@ -76,7 +78,8 @@ func indexCode(code []string) *codeIndex {
 	return d
 }
 
-// addSource reports whether path names a source file, and then takes it in.
+// addSource reports whether path has the extension of a source file. If so, it appends the file's text to d.source, up
+// to maxSourceBytes in total.
 func (d *codeIndex) addSource(path string) bool {
 	isSource := sourceTypes[filepath.Ext(path)]
 	if isSource && len(d.source) < maxSourceBytes {
@@ -85,7 +88,7 @@ func (d *codeIndex) addSource(path string) bool {
 	return isSource
 }
 
-// addProgram takes in the struct tags of a compiled Go program.
+// addProgram indexes the field names in the JSON struct tags of a compiled Go program.
 func (d *codeIndex) addProgram(path string) {
 	for _, tag := range structTag.FindAllSubmatch(readStart(path, maxProgramBytes), -1) {
 		d.offsets[string(tag[1])] = append(d.offsets[string(tag[1])], nowhere)
@@ -148,7 +151,9 @@ func (d *codeIndex) kindOf(name string) kind {
 	return best
 }
 
-// namesNear returns all names, those first that are read closest to one of the given words.
+// namesNear returns the indexed field names, apart from skippedNames, sorted by how close in the source they are read
+// to one of the first 20 mentions of each anchor. Reads before a mention count as three times as far, and frequent
+// names gain a little. If no anchor occurs, distance is measured from the start.
 func (d *codeIndex) namesNear(anchors ...string) []string {
 	const maxMentions = 20
 	var spots []int

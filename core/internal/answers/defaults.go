@@ -11,7 +11,8 @@ import (
 // markPrefix starts every made-up text.
 const markPrefix = "sample-"
 
-// defaultBody answers a route that no rule covers. References rely on it, so it must not change.
+// defaultBody returns the JSON served on a route that no rule covers. Stored references depend on it, so it must not
+// change.
 func defaultBody() []byte {
 	const item = `{"id":"sample-id","name":"sample-name"}`
 	return []byte(`{"id":"sample-id","name":"sample-name","ok":true,"success":true,"status":"completed",` +

@@ -14,21 +14,21 @@ const (
 	commonObjects = 3
 )
 
-// keepGuesses turns all guesses into fields that stay.
+// keepGuesses clears the guess flag on every field, so that trimming no longer removes them.
 func keepGuesses(s *shape) {
 	for _, p := range s.allValues() {
 		p.guess = false
 	}
 }
 
-// trimmed returns the draft without the guesses that the tool did not show. With unmarked set, it keeps those
-// whose use cannot be seen, such as counts, in the objects of which something was shown.
+// trimmed returns the draft without the guessed fields whose values the tool did not repeat in its reply or requests.
+// With unmarked set, it keeps values that cannot be recognised, such as counts, in the objects that the tool used.
 func (t trial) trimmed(unmarked bool) draft {
 	return t.draft.edited(func(s *shape) { t.trim(valueAt{shape: s}, unmarked, false) })
 }
 
-// trim removes the unused guesses below p, and reports whether the tool showed anything from p. In an object
-// that was passed on whole, all values show.
+// trim deletes the unused guessed fields below p, and reports whether the tool repeated any value from p. whole says
+// that p lies in an object that the tool passed on unchanged.
 func (t trial) trim(p valueAt, unmarked, whole bool) (shown bool) {
 	if p.item != nil {
 		return t.trim(valueAt{p.item, p.path}, unmarked, whole)
@@ -62,8 +62,8 @@ func (p valueAt) isUnmarked() bool {
 	return mark == "" || formatOfName(p.name()) == "datetime"
 }
 
-// shrink removes the guesses that the tool can do without: at once those that it did not show,
-// and if that was too many, then by halves until the answers are small.
+// shrink removes the guessed fields that the tool does not need. It first drops all that the tool did not repeat. If
+// the tool then fails earlier, it bisects until the answers are small or the plays run out.
 func (s *toolSearch) shrink(t trial) trial {
 	if trimmed := t.trimmed(false); trimmed.digest() == t.draft.digest() {
 		t.draft = trimmed
@@ -141,8 +141,9 @@ func (d draft) without(keys []string) draft {
 	return c
 }
 
-// enrich looks for answers of which the tool shows more. It offers all known fields at once, and keeps
-// those whose marks come back. Its last play checks the result, together with the common fields.
+// enrich adds fields to working answers, so that more of their data reaches the tool's reply. It offers all known
+// fields at once, keeps those whose values come back, and replays to check the result. It returns base if that check
+// fails.
 func (s *toolSearch) enrich(base trial) trial {
 	if !slices.ContainsFunc(base.asked, func(at int) bool {
 		return !base.showedWhole(valueAt{shape: base.draft[at].inner()})
@@ -169,8 +170,8 @@ func (s *toolSearch) enrich(base trial) trial {
 	return base
 }
 
-// richest adds fields to the answers while the tool shows more of them. If little shows, it tries a list or a
-// data object at the top.
+// richest keeps adding fields to the answers while the tool repeats more of their values. If it repeats few, it tries a
+// list or a "data" object at the top.
 func (s *toolSearch) richest(best trial) trial {
 	try := func(change edit) bool {
 		from := best.trimmed(best.gaps == 0 && best.draft.size() > smallAnswer)
@@ -211,7 +212,8 @@ func (s *toolSearch) richest(best trial) trial {
 	return best
 }
 
-// showsWhole returns a test for the objects of s that the tool passed on whole, alone or inside another.
+// showsWhole returns a function that reports whether the tool passed an object of s on unchanged, alone or inside
+// another.
 func (t trial) showsWhole(s *shape) func(valueAt) bool {
 	whole := map[*shape]bool{}
 	for _, p := range s.objects() {
@@ -224,7 +226,7 @@ func (t trial) showsWhole(s *shape) func(valueAt) bool {
 	return func(p valueAt) bool { return whole[p.shape] }
 }
 
-// unusedObjectsToText turns the objects from which nothing was picked into texts.
+// unusedObjectsToText turns each nested object of which the tool repeated no value into a string.
 func (t trial) unusedObjectsToText(s *shape) {
 	for _, p := range s.objects() {
 		if len(p.path) > 0 && t.countShown(p) == 0 {

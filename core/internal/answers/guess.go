@@ -59,7 +59,7 @@ func newGuesser(code *codeIndex, learned map[string]kind, tool string) guesser {
 	return g
 }
 
-// deepField makes up a field with as many generations of children as fit in room values.
+// deepField makes up a field, nested as deeply as fits in room values.
 func (g guesser) deepField(name string, room int) *shape {
 	s := g.field(name, 0)
 	for depth, size := 1, s.size(); depth <= maxGuessDepth; depth++ {
@@ -99,7 +99,8 @@ func (g guesser) field(name string, depth int) *shape {
 	return s
 }
 
-// addChildren gives an object the basic fields, and those that the code reads from name.
+// addChildren gives an object an id, a name and unreadField. Unless depth is 0, it also adds the fields that the code
+// reads from name.
 func (g guesser) addChildren(to *shape, name string, depth int) {
 	for _, basic := range []string{"id", "name", unreadField} {
 		to.fields[basic] = &shape{kind: text, guess: true}
@@ -121,7 +122,7 @@ func (g guesser) addChildren(to *shape, name string, depth int) {
 	}
 }
 
-// add gives an object a guessed field, unless it has one of that name or the field would report trouble.
+// add gives an object a guessed field, unless it has one of that name or the name suggests an error or paging.
 func (g guesser) add(to *shape, name string, depth int) {
 	if to.kind == object && to.fields[name] == nil && !errorOrPagingWords.inName(name) {
 		to.fields[name] = g.field(name, depth)
@@ -129,8 +130,8 @@ func (g guesser) add(to *shape, name string, depth int) {
 	}
 }
 
-// addAllKnownFields gives every known field to the objects that have not had them.
-// The names that the reply quotes are known too, since a typed server prints the fields that it missed.
+// addAllKnownFields adds the common fields, those that the code reads and those that reply quotes to each object that
+// has not had them, while there is room. A typed server quotes the fields that it missed.
 func (g guesser) addAllKnownFields(s *shape, reply string, skip func(valueAt) bool) {
 	names := slices.Concat([]string{unreadField}, commonFields, usualContainers,
 		g.ranked[:min(len(g.ranked), maxNames)])
@@ -180,7 +181,7 @@ func parentObjects(s *shape) []valueAt {
 	return slices.DeleteFunc(s.objects(), func(p valueAt) bool { return len(p.path) >= maxDepth })
 }
 
-// addParents gives every object the fields from which child may have been read.
+// addParents adds to the objects of s the fields from which the code may have tried to read child.
 func (g guesser) addParents(s *shape, child string) {
 	parents := map[string]*shape{}
 	for i, name := range g.parentsOf(child) {
@@ -243,7 +244,7 @@ func addZeroedFields(s *shape, reply string) {
 	addToAll(s, fields)
 }
 
-// addLikelyFields gives the likeliest names, without children, to as many objects as it can.
+// addLikelyFields adds the likeliest fields, without nesting, to as many objects as there is room for.
 func (g guesser) addLikelyFields(s *shape) {
 	fields := map[string]*shape{}
 	for _, name := range slices.Concat(commonFields[:likelyCommon], g.ranked[:min(len(g.ranked), likelyNames)]) {
@@ -254,7 +255,8 @@ func (g guesser) addLikelyFields(s *shape) {
 	addToAll(s, fields)
 }
 
-// addNearest gives the outer objects the likeliest names, all as one kind, for a value that a failure does not name.
+// addNearest adds the likeliest fields, all of kind k, to the top object and its "data". It is for an error that does
+// not name the missing field.
 func (g guesser) addNearest(s *shape, k kind) {
 	for _, parent := range parentObjects(s) {
 		if len(parent.path) > 1 || len(parent.path) == 1 && parent.name() != "data" {
@@ -269,14 +271,15 @@ func (g guesser) addNearest(s *shape, k kind) {
 	}
 }
 
-// addNamedIn takes the words of a short failure, such as "no widgets in the answer", for names of fields.
+// addNamedIn adds a field for each word of a short error, such as "no widgets in the answer".
 func (g guesser) addNamedIn(s *shape, failure string) {
 	for _, name := range plainName.FindAllString(failure, likelyNames) {
 		g.add(s, name, 1)
 	}
 }
 
-// firstAnswer returns the first answer to try: the default, with the status that the code waits for.
+// firstAnswer returns the first answer to try: the default one, with a status or state value that the code compares
+// against.
 func (g guesser) firstAnswer() *shape {
 	s := shapeOf(defaultBody())
 	for _, name := range []string{"status", "state"} {

@@ -110,7 +110,8 @@ func readEntries(r io.Reader) ([]harEntry, error) {
 	return file.Log.Entries, nil
 }
 
-// recorded returns what is kept of an entry, or nil if it is of no use.
+// recorded converts a HAR entry to a stored answer, without credentials in its query. It returns nil for a login, a
+// redirect or an entry with no usable response.
 func (e harEntry) recorded() (*Recorded, error) {
 	if !methodName.MatchString(e.Request.Method) || e.Request.URL == "" {
 		return nil, errors.New("its request has no valid method or no URL")

@@ -166,7 +166,7 @@ func pastTime(hash uint32) time.Time {
 	return time.Date(2010, 1, 1+int(hash%3650), 12, 0, 0, 0, time.UTC)
 }
 
-// markRune maps to -1 the characters that a mark may not hold.
+// markRune is a mapping for strings.Map that keeps the characters of an ASCII name and hyphens, and drops the rest.
 func markRune(r rune) rune {
 	if r == '-' || r <= unicode.MaxASCII && isNameByte(byte(r)) {
 		return r
@@ -176,7 +176,7 @@ func markRune(r rune) rune {
 
 var markPattern = regexp.MustCompile(markPrefix + `[\w-]+|\b(201\d-\d\d-\d\d|[0-9a-f]{8}\b|\d{10}|\d\d,?\d{3})`)
 
-// marksIn returns whatever in a text may be a mark.
+// marksIn returns the parts of a text that look like marks, the recognisable values put into made-up answers.
 func marksIn(text string) wordSet {
 	marks := wordSet{}
 	for _, mark := range markPattern.FindAllString(strings.ToLower(text), -1) {

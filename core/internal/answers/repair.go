@@ -97,7 +97,8 @@ func (g guesser) goRepairs(failure string) []edit {
 	return edits
 }
 
-// retype changes the values that a Go error's path may mean. Its first name is that of a type.
+// retype fixes a type error from Go's JSON decoder: it changes the fields named by the last step of path to the kind
+// to. An empty path means the whole answer.
 func (g guesser) retype(s *shape, path []string, from, to kind) {
 	if len(path) == 0 {
 		s.changeKind(to)
@@ -216,7 +217,7 @@ func (g guesser) pythonRepairs(failure string) []edit {
 	return nil
 }
 
-// changeGuesses changes the kind of the guessed fields, but for those that are nearly always texts.
+// changeGuesses changes the guessed fields of one kind to another, except id, name and unreadField.
 func changeGuesses(s *shape, from, to kind) {
 	for _, p := range s.allValues() {
 		if p.guess && p.kind == from && p.name() != unreadField && p.name() != "id" && p.name() != "name" {
@@ -252,7 +253,8 @@ var wantedForms = []struct {
 	{setOf(`float int number atoi decimal bigint`), "digits"},
 }
 
-// markRepairs returns edits that give the values that a failure quotes the format that it names.
+// markRepairs handles an error that quotes a made-up value and names a format, such as a URL. It returns edits that
+// give the value that format.
 func markRepairs(failure string) (edits []edit) {
 	said := markPattern.ReplaceAllString(failure, "")
 	for _, form := range wantedForms {

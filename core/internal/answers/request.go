@@ -39,7 +39,8 @@ func (r request) isLogin() bool {
 		slices.Contains(parts[:len(parts)-1], "auth") && strings.Contains(strings.Join(parts, "/"), "token")
 }
 
-// wrap puts a JSON answer in the form that the request asks for, and returns its content type.
+// wrap returns the content type and body for a JSON answer: a JSON-RPC response or an event stream if the request asks
+// for one. Lists are emptied for a later page.
 func (r request) wrap(answer []byte) (string, []byte) {
 	if r.asksForLaterPage() {
 		answer = withoutItems(answer, 2)

@@ -62,8 +62,8 @@ type toolSearch struct {
 	stopped      bool
 }
 
-// Tool searches for the answers of one tool. The probes made it send a request, and the best comes first.
-// If the tool never succeeds, it keeps the answers with which it sent the most requests.
+// Tool searches for made-up API answers that let one tool succeed, and adds them to the set. probes are calls that made
+// it send a request, best first. If the tool never succeeds, it keeps the answers with which it sent the most requests.
 func (s *Searcher) Tool(card mcp.Tool, probes [][]core.Call, play Play) {
 	if len(probes) == 0 {
 		return
@@ -124,7 +124,7 @@ func (s *toolSearch) run(probes [][]core.Call) (best draft, repaired bool) {
 	return best, repaired
 }
 
-// allowPlays gives the next stage its plays.
+// allowPlays lets the search make so many more plays, up to MaxPlays in total.
 func (s *toolSearch) allowPlays(plays int) { s.limit = min(s.plays+plays, MaxPlays) }
 
 // attempt is an edit that waits to be tried on some answers of a trial.
@@ -136,8 +136,8 @@ type attempt struct {
 	unguided int
 }
 
-// repair searches for a success, going on from each failure that is new. It returns the trial that got
-// furthest. Edits that no failure suggests are tried last, and only if unguided is set.
+// repair edits the answers until the tool succeeds, going on from each new error. It returns the trial that got
+// furthest. Edits that no error suggests are tried last, and only if unguided is set.
 func (s *toolSearch) repair(first trial, unguided bool) trial {
 	if first.succeeded || !first.played {
 		return first
@@ -242,7 +242,7 @@ const maxSignature = 16 << 10
 
 var varying = regexp.MustCompile(markPrefix + `[\w-]+|input_value=.*|[0-9a-f-]*\d[0-9a-f-]*`)
 
-// signature is the same for trials that failed in the same way.
+// signature returns a key that is equal for trials that failed in the same way.
 func (t trial) signature() string {
 	return fmt.Sprint(len(t.asked), varying.ReplaceAllString(t.reply[:min(len(t.reply), maxSignature)], ""))
 }

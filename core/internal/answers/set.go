@@ -62,7 +62,8 @@ func (s Set) Respond(
 	return http.StatusOK, contentType(kind), answer
 }
 
-// madeUp returns the JSON of the tool's nearest rule, or else the default.
+// madeUp returns the made-up JSON answer to a request: a token for a login, the body of the tool's nearest rule, or
+// else the default.
 func (s Set) madeUp(tool string, r request) []byte {
 	if r.isLogin() {
 		return loginBody()

@@ -87,7 +87,7 @@ func (s *shape) clone() *shape {
 	return &c
 }
 
-// changeKind changes the kind. An object that becomes a list is its item, and the other way round.
+// changeKind changes the value's JSON type. An object that becomes a list is kept as the list's item, and the reverse.
 func (s *shape) changeKind(k kind) {
 	old := *s
 	switch {
@@ -104,7 +104,8 @@ func (s *shape) changeKind(k kind) {
 	s.guess = old.guess
 }
 
-// merge adds the fields of other, whose kinds win, unless a plain text would replace more.
+// merge adds the fields of other to s. Where their kinds differ other wins, except that a plain string does not replace
+// an object or a list.
 func (s *shape) merge(other *shape) {
 	switch {
 	case s.kind == object && other.kind == object:

@@ -42,7 +42,7 @@ func (d draft) clone() draft {
 	return c
 }
 
-// edited returns a copy in which all answers were changed.
+// edited returns a copy of the draft with change applied to each answer.
 func (d draft) edited(change edit) draft {
 	c := d.clone()
 	for _, answer := range c {
@@ -118,7 +118,8 @@ func (t trial) countShown(p valueAt) (n int) {
 
 var gapPattern = regexp.MustCompile(`\bundefined\b|\[object Object\]|\bNaN\b|Invalid Date|\bNone\b`)
 
-// try plays the probe with a draft. A route that is new joins the trial's draft, with the answer that it got.
+// try calls the tool while the stand-in network serves the draft's answers, and records the outcome. A new route that
+// the tool requests is added to the trial's draft. Nothing is played once the limit is reached.
 func (s *toolSearch) try(d draft) trial {
 	if s.plays >= s.limit || s.stopped {
 		return trial{draft: d}
@@ -174,7 +175,8 @@ func (s *toolSearch) ownCall() int {
 	return 0
 }
 
-// madeUpRoute returns the route of a request whose answer the search decides.
+// madeUpRoute returns the route of a request, and whether its answer is made up, which it is unless it is a login or
+// has a recorded answer.
 func (s *toolSearch) madeUpRoute(effect transcript.Effect) (Route, bool) {
 	method, address, found := strings.Cut(effect.Request, " ")
 	u, err := url.Parse(address)
@@ -217,7 +219,8 @@ func textsIn(value []byte, depth int) (texts []string) {
 	return texts
 }
 
-// onFirstPage returns the probe with a page or an offset of 1, since later pages are empty whatever the answer.
+// onFirstPage returns the probe with any page or offset argument above lastFullPage set to 1, since later pages are
+// always served empty.
 func onFirstPage(probe []core.Call) []core.Call {
 	probe = slices.Clone(probe)
 	for i, call := range probe {

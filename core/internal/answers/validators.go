@@ -138,7 +138,8 @@ func bestOf(choices []json.RawMessage) string {
 
 var quotedValue = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
 
-// expect sets what a type's name, or a list of quoted values, asks for.
+// expect fills in the requirement from a validator's "expected" text, which is a type's name or a list of quoted
+// values.
 func (d *requirement) expect(expected string) {
 	var choices []json.RawMessage
 	for _, m := range quotedValue.FindAllStringSubmatch(expected, -1) {
@@ -266,8 +267,8 @@ func (g guesser) satisfy(s *shape, d requirement, guess bool) {
 	}
 }
 
-// learnKinds keeps the kinds that were asked for, for later guesses. It skips the errors of a map, which asks
-// the same kind of all its members, even of unreadField.
+// learnKinds remembers the type that validators asked for under each field name, for later guesses. It skips errors
+// about a map, which asks the same type of all its members, even of unreadField.
 func (g guesser) learnKinds(requirements []requirement) {
 	if slices.ContainsFunc(requirements,
 		func(d requirement) bool { return lastOf(d.path) == unreadField && !d.remove }) {
@@ -280,7 +281,8 @@ func (g guesser) learnKinds(requirements []requirement) {
 	}
 }
 
-// requiredField makes up a field that a validator misses. It is left empty, since the validator will name its parts.
+// requiredField makes up a field that a validator reported as missing. It has no children, since the validator will
+// name those next.
 func (g guesser) requiredField(name string, k kind) *shape {
 	if k != unknown {
 		return newShape(k)

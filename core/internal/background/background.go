@@ -42,7 +42,7 @@ type Set struct {
 	families map[string]*matcher
 }
 
-// Empty reports whether the set explains nothing.
+// Empty reports whether no background effects or hosts are known.
 func (s *Set) Empty() bool { return s == nil || len(s.Habits) == 0 && len(s.Hosts) == 0 }
 
 // CalledHosts returns all hosts that the server called.
@@ -87,7 +87,8 @@ func alone(e transcript.Effect) []byte {
 	return transcript.Transcript{Effects: []transcript.Effect{e}}.Encode()
 }
 
-// learn finds the noise in the habits, as if each were a probe of one tool.
+// learn builds a masked template for each recurring effect, treating its sightings like the replies to one probe. An
+// effect that is too irregular for that is matched by its outline alone.
 func (m *matcher) learn() {
 	samples := make([][]canon.Sample, len(m.habits))
 	for i, h := range m.habits {
@@ -131,7 +132,7 @@ func (s *Set) Explains(e transcript.Effect, at time.Time) bool {
 		slices.ContainsFunc(m.templates, func(t *canon.Template) bool { return t.Match(got, at) })
 }
 
-// Nearest returns the habit that is most like an effect and has its target, if there is one.
+// Nearest returns the background effect that is most like e among those with the same target, ids aside.
 func (s *Set) Nearest(e transcript.Effect) (nearest transcript.Effect, found bool) {
 	if s == nil {
 		return nearest, false
@@ -147,8 +148,8 @@ func (s *Set) Nearest(e transcript.Effect) (nearest transcript.Effect, found boo
 	return nearest, found
 }
 
-// Strip takes the background out of a stored transcript of a probe with the
-// given usual effects. It returns stored itself when there is none in it.
+// Strip removes the background effects from a stored transcript, but keeps those that pair with the probe's usual ones.
+// It returns stored itself if nothing is removed.
 func (s *Set) Strip(stored []byte, usual []transcript.Effect, at time.Time) []byte {
 	effects := transcript.Effects(stored)
 	if s == nil || len(effects) == 0 {

@@ -69,7 +69,8 @@ type learner struct {
 	work  map[string]bool
 }
 
-// workOutlines returns the outlines of the effects by which tools pass their arguments on.
+// workOutlines returns the outlines of the effects that are a tool's own work: they occur in every play of a probe and
+// contain its arguments.
 func workOutlines(probes []Probe) map[string]bool {
 	work := map[string]bool{}
 	for _, p := range probes {
@@ -100,8 +101,8 @@ func (l *learner) add(seen Sighting, arguments string) {
 	}
 }
 
-// addExtras adds the effects that only some plays of a probe had. It returns
-// the outlines of those that repeat the probe's arguments.
+// addExtras records as background the effects that only some plays of a probe had. It returns the outlines of those
+// that contain the probe's arguments.
 func (l *learner) addExtras(p Probe) map[string]bool {
 	outlines, always := map[string]bool{}, inEveryPlay(p.Plays)
 	for _, play := range p.Plays {
@@ -117,7 +118,8 @@ func (l *learner) addExtras(p Probe) map[string]bool {
 	return outlines
 }
 
-// addCached adds the cached effects that a probe happened to have in every play.
+// addCached records as background the effects that the server is known to cache, even if this probe had them in every
+// play.
 func (l *learner) addCached(p Probe) {
 	if len(l.set.Cached) == 0 {
 		return
@@ -137,7 +139,7 @@ func (s *Set) cached(e transcript.Effect, calls []core.Call) bool {
 	return s != nil && len(s.Cached) > 0 && slices.Contains(s.Cached, Outline(e)) && echoes(e, calls) != ""
 }
 
-// inEveryPlay returns, of each family, the effects of the play that had fewest.
+// inEveryPlay returns the effects of the first play that have a counterpart in every other play.
 func inEveryPlay(plays []Play) []transcript.Effect {
 	if len(plays) == 0 {
 		return nil

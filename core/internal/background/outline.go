@@ -13,8 +13,8 @@ import (
 	"touchstone/core/internal/transcript"
 )
 
-// family is the coarsest likeness of effects, which no noise in them changes.
-// The effects of two plays are counted family by family.
+// family returns a coarse key for grouping effects, such as a request's method and host, or a file's top folder.
+// Effects of two plays are paired only within a family.
 func family(e transcript.Effect) string {
 	method, _, _ := strings.Cut(e.Request+e.Connection, " ")
 	switch e.Kind() {
@@ -91,7 +91,7 @@ func eachLeaf(at string, value json.RawMessage, visit func(at, text string)) {
 // shortestEcho is the length from which an argument is not found in an effect by chance.
 const shortestEcho = 3
 
-// echoes returns the arguments of calls that an effect repeats, joined.
+// echoes returns the argument values of calls that occur in an effect, sorted and joined, or "" if there are none.
 func echoes(e transcript.Effect, calls []core.Call) string {
 	texts := append([]string{e.Target(), e.Sent}, e.Arguments...)
 	for _, part := range []json.RawMessage{e.Query, e.Body} {
@@ -115,7 +115,8 @@ func holdsWhole(text, argument string) bool {
 		argument != "" && strings.Contains(text+"/", "/"+argument+"/")
 }
 
-// likeness counts what two effects have in common, the outline above all.
+// likeness scores how similar two effects are: by outline first, then by target, and then by the values that they
+// share.
 func likeness(a, b transcript.Effect) int {
 	const sameOutline, sameTarget = 1 << 20, 1 << 10
 	score := 0

@@ -199,7 +199,7 @@ func (s *serverSearch) toolsNeedingBanks() []*toolSearch {
 // surveyShare is about how much of a search the survey is.
 const surveyShare = 0.1
 
-// survey tries each tool alone, and harvests values from the replies.
+// survey calls each tool a few times without set-up, and collects values from the replies to use as arguments.
 func (s *serverSearch) survey(tools []*toolSearch) {
 	tries := min(24, 6+s.cfg.Size/8)
 	for i, t := range tools {

@@ -2,9 +2,8 @@ package bank
 
 import "slices"
 
-// chooseBank returns the bank: the user's probes, then those that worked, the errors
-// and the schema-invalid probes. Of each sort it takes every behaviour before it
-// takes any behaviour again.
+// chooseBank picks the probes to keep: the user's, then those that worked, the errors and the schema-invalid ones.
+// Within each sort, probes that showed new behaviour come before repeats.
 func (t *toolSearch) chooseBank() []Probe {
 	var given, working, errors, invalid []Probe
 	essentialWorking, essentialErrors := 0, 0
@@ -40,10 +39,10 @@ func (t *toolSearch) chooseBank() []Probe {
 	return slices.Concat(given, working, errors, invalid)
 }
 
-// errorQuota is the fewest error probes in a bank, where there are so many.
+// errorQuota returns how many places in a bank of this size are reserved for probes that end in an error: a fifth.
 func errorQuota(size int) int { return (size + 3) / 5 }
 
-// rankedProbes returns the played probes, those first that a bank needs most.
+// rankedProbes returns the played probes, with the most useful for a bank first.
 func (t *toolSearch) rankedProbes() []*playedProbe {
 	// An error that a single call can show needs no set-up, but a success is worth
 	// more when it is read back. Probes that are kept anyway go first, so that no

@@ -30,8 +30,8 @@ type networkUse struct {
 	remotePaths map[string]bool
 }
 
-// isAPIWrapper reports whether the tool's work is to call an API. The stand-in for
-// that API keeps no state. A tool that only reports its own use is no wrapper.
+// isAPIWrapper reports whether the tool's work is to call a web API: it sends requests and stores no state. A tool
+// whose requests never carry its arguments, as with telemetry, is no wrapper.
 func (t *toolSearch) isAPIWrapper() bool {
 	return t.sendsRequests && !t.storesState && (t.forwardsArguments || !t.dropsArguments)
 }
@@ -174,7 +174,7 @@ func (r *traitReader) readEffects(effects []transcript.Effect) {
 
 var routeWord = lazyRegexp(`^([A-Za-z][A-Za-z._-]*|v?\d)$`)
 
-// route returns the parts of an address that the server chose.
+// route returns a request's method with the fixed words of its address, leaving out the parts that came from arguments.
 func (r *traitReader) route(address string) string {
 	method, rest, _ := strings.Cut(address, " ")
 	parts := strings.FieldsFunc(rest, func(c rune) bool { return c == '/' || c == ':' })
@@ -190,7 +190,8 @@ func (r *traitReader) echoes(word string) bool {
 	})
 }
 
-// readFields adds the path of each field. Fields that the call made up are all one.
+// readFields adds a trait for the path of each field in a request. Fields whose names came from the arguments all count
+// as "*".
 func (r *traitReader) readFields(at string, value any, depth int) {
 	if depth == 0 || len(r.traits) > maxFieldPaths {
 		return

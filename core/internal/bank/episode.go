@@ -12,9 +12,8 @@ import (
 // maxSetUp bounds the calls that come before the one under test.
 const maxSetUp = 3
 
-// setUpCalls returns calls that end in a success of w. With rename, the things
-// made get names not used before: a server that keeps its state in memory still
-// has the old ones.
+// setUpCalls returns calls that are known to end in a success of w, to prepare state for t. With rename, names in their
+// arguments get a random suffix, since a server that keeps state in memory still has the old ones.
 func (t *toolSearch) setUpCalls(w *toolSearch, rename bool) []core.Call {
 	made := pick(t.rng, w.ordinarySuccesses)
 	for range 2 {
@@ -83,8 +82,8 @@ func (t *toolSearch) episodeShare() float64 {
 	return 0.6
 }
 
-// tryEpisode sets up state, calls the tool on it and, if the workspace cannot
-// show what the call did, reads back.
+// tryEpisode plays a sequence of calls: some that set up state, the tool under test and, if files cannot show what it
+// did, one that reads the result back.
 func (t *toolSearch) tryEpisode() {
 	var calls []core.Call
 	var drawn []drawnValue

@@ -9,9 +9,8 @@ import (
 // maxMerges bounds the subschemas merged to make one value.
 const maxMerges = 64
 
-// flatten chooses a branch wherever n offers several, and merges all that then
-// applies into one node. That is a guide to making a value, which must still be
-// put to [node.accepts]: "not" and the exclusiveness of "oneOf" are left out.
+// flatten picks one branch of each anyOf, oneOf and if in n, and merges all that then applies into one schema. It
+// ignores "not" and the exclusiveness of "oneOf", so a value made from it must still be validated.
 func flatten(rng *rand.Rand, n *schemaNode) *schemaNode {
 	if n == nil || !n.work.spend(n.steps) {
 		return anySchema()
@@ -43,7 +42,8 @@ func flatten(rng *rand.Rand, n *schemaNode) *schemaNode {
 	return flat
 }
 
-// pickBranch seldom takes the null of an optional value, which tests little.
+// pickBranch picks a random branch of a schema, or nil if there is none. A null branch tests little, so it is seldom
+// picked.
 func pickBranch(rng *rand.Rand, branches []*schemaNode) *schemaNode {
 	i := pickWeighted(rng, len(branches), func(i int) float64 {
 		if branches[i].rejectsAll || slices.Equal(branches[i].types, []string{"null"}) {
@@ -67,7 +67,7 @@ func intersectSchemas(a, b *schemaNode) *schemaNode {
 	return n
 }
 
-// merge adds o's own demands to n, which no other node may share.
+// merge adds the constraints of o to n. It changes n, which must not be shared.
 func (n *schemaNode) merge(o *schemaNode) {
 	n.rejectsAll = n.rejectsAll || o.rejectsAll
 	n.types = commonTypes(n.types, o.types)

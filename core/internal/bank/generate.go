@@ -230,8 +230,8 @@ func (g *generator) object(n *schemaNode, at position) object {
 
 func (g *generator) isPath(name string) bool { return stemsOf(name).namesPath() }
 
-// mustGive is true for a required property, and for one whose default may
-// reach a real host or take long.
+// mustGive reports whether a property must always be given: it is required, or its default may reach a real host or
+// take long.
 func (g *generator) mustGive(n *schemaNode, name string) bool {
 	if slices.Contains(n.required, name) {
 		return true

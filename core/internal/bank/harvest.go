@@ -27,9 +27,8 @@ var timeLike = lazyRegexp(`\d[-/:]\d\d?[-/:]\d|\d:\d\d|^1\d{9}(\d{3})?$`)
 
 func (t *toolSearch) addToHarvest(found []leaf) { t.search.addToHarvest(t.rng, t.nameWords, found) }
 
-// addToHarvest adds to the harvest those values that will mean the same on another
-// run: not the time, which may be the present, nor an id that this run made.
-// origin holds the words of whatever gave them.
+// addToHarvest keeps values from replies for use as arguments, filed under the words of their names. It skips times and
+// generated ids, which would differ on another run. origin holds the words of the tool or resource that gave them.
 func (s *serverSearch) addToHarvest(rng *rand.Rand, origin stems, found []leaf) {
 	h := s.harvest
 	for _, l := range found {
@@ -140,7 +139,7 @@ func valuesInText(text string) (found []leaf) {
 	return found
 }
 
-// listsInError returns the lists of values in an error, be it JSON or prose, and its prose.
+// listsInError returns the lists of values that an error offers, in JSON or in prose, and the error's text.
 func listsInError(o outcome) (lists [][]string, prose string) {
 	texts := []string{o.text}
 	if o.data != nil {

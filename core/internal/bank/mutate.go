@@ -100,8 +100,8 @@ type replacement struct {
 	value       any
 }
 
-// awkwardReplacements returns each awkward value for each parameter, in the first of bases
-// that has it, those likeliest to matter first. It also counts the parameters.
+// awkwardReplacements lists edge-case values to try for each parameter, those likeliest to matter first, each with the
+// first of bases that has the parameter. It also counts the parameters.
 func (g *generator) awkwardReplacements(bases []*playedProbe) (changes []replacement, names int) {
 	seen := map[string]bool{}
 	for _, base := range bases {

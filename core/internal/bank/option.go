@@ -80,7 +80,7 @@ func (r *optionReader) read(n *schemaNode, at string, depth int) {
 
 func valueOption(at string, value any) string { return at + "=" + string(encode(value)) }
 
-// optionsIn returns the tool's options that a value takes.
+// optionsIn returns the options that the arguments in value use: optional properties, enum values and booleans.
 func (t *toolSearch) optionsIn(at string, value any) (taken []string) {
 	switch v := value.(type) {
 	case object:

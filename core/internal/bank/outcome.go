@@ -56,7 +56,7 @@ func jsonIn(text string) (data any) {
 	return data
 }
 
-// withoutEcho returns the start of the text, less the arguments that it repeats.
+// withoutEcho returns the start of the reply's text, with the call's string arguments removed from it.
 func (o outcome) withoutEcho(arguments []leaf) string {
 	var echoes []string
 	for _, l := range arguments {

@@ -91,10 +91,9 @@ const (
 
 var settingsName = lazyRegexp(`^\.?([\w-]+?)(rc|\.config|[.-]settings)?(\.(?:jsonc?|ya?ml|toml))?$`)
 
-// ProjectFiles returns small made-up versions of the usual project files among
-// missing, which are paths in the workspace that a server looked for in vain.
-// Of files that are alternatives it gives one. It gives no data or state, and
-// no script but an empty settings module. The order of missing does not matter.
+// ProjectFiles returns small made-up versions of common project files, such as package.json, for workspace paths that a
+// server looked for and did not find. Of files that are alternatives it gives one. It gives no data files, and no
+// script but an empty settings module. The order of missing does not matter.
 func ProjectFiles(missing []string) workspace.Seed {
 	type offer struct {
 		name, family, text string

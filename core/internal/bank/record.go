@@ -111,7 +111,8 @@ func (t *toolSearch) traitsOf(c *playedProbe, answer *playResult, arguments []le
 	return slices.Compact(r.traits)
 }
 
-// worksOnWhatWasSetUp reports whether the call under test succeeded with a value that the call before it had too.
+// worksOnWhatWasSetUp reports whether the call under test succeeded on a string that the previous call was given, or on
+// an id from an earlier reply.
 func (c *playedProbe) worksOnWhatWasSetUp() bool {
 	return c.Success && c.Focus > 0 && slices.ContainsFunc(leavesOf(c.arguments()), func(l leaf) bool {
 		text, _ := l.value.(string)
@@ -119,7 +120,8 @@ func (c *playedProbe) worksOnWhatWasSetUp() bool {
 	})
 }
 
-// keepAsParent keeps a probe as one that others are derived from, if it is new or ordinary enough.
+// keepAsParent keeps a probe for others to be mutated from, if it is new or ordinary enough. It also learns from the
+// probe's error or harvests values from its reply.
 func (t *toolSearch) keepAsParent(c *playedProbe, answer *playResult, arguments []leaf, awkward bool) {
 	o := answer.outcomes[c.Focus]
 	// A wrapper that fails after its request does so over the stand-in's answer, not its arguments.

@@ -56,7 +56,8 @@ func specificWords(words stems) stems {
 	})
 }
 
-// reusePrior weighs how likely a parameter with these words is to take one of the values.
+// reusePrior returns a weight for reusing these earlier values in a parameter. It is higher the more words their names
+// share.
 func (r earlierValues) reusePrior(words stems, valueType string) float64 {
 	shared, sharedNouns := words.countShared(r.words), specificWords(words).countShared(r.words)
 	switch {

@@ -129,7 +129,8 @@ func replaceHosts(s string) string {
 	})
 }
 
-// isReserved reports whether a host, with or without a port, can be nobody's.
+// isReserved reports whether a host, with or without a port, is under .invalid or in an IPv4 range reserved for
+// documentation.
 func isReserved(host string) bool {
 	host, port, _ := strings.Cut(host, ":")
 	if strings.Trim(port, "0123456789") != "" {
@@ -142,7 +143,8 @@ func isReserved(host string) bool {
 	return strings.HasSuffix(host, ".invalid")
 }
 
-// harmlessAsHost is false for anything that might resolve: even a bare word can.
+// harmlessAsHost reports whether s could not reach a real machine if it were used as a host name. A bare word could. A
+// whole URL passes, since it is no host name.
 func harmlessAsHost(s string) bool {
 	host, _, _ := strings.Cut(s, "/")
 	return s == "" || isReserved(host) || host == workspaceMark || strings.Contains(s, "://") ||

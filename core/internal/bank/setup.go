@@ -88,8 +88,8 @@ func (s *serverSearch) findSetUps(tools []*toolSearch, related *relatedTools) {
 	}
 }
 
-// mayNeedUnprovenSetUps is true where an effect may show in no reply, as with a
-// delete, or only after two set-ups.
+// mayNeedUnprovenSetUps reports whether to try set-ups that were not seen to change the tool's reply. An effect may
+// show in no reply, as with a delete, or only after two set-ups.
 func (t *toolSearch) mayNeedUnprovenSetUps() bool {
 	acts := !t.readOnly && !t.needsNoSetUp &&
 		(len(t.schema.names) > 0 || t.writesFiles || t.nameWords.hasAny(deleteWords))
@@ -112,10 +112,9 @@ func (t *toolSearch) chooseSetUp() setUp {
 	return t.setUps[pickWeighted(t.rng, len(t.setUps), func(i int) float64 { return t.setUps[i].weight() })]
 }
 
-// setUpWeight weighs w as a set-up for t. A tool that works on the seeded files
-// needs no other tool to make files for it. The stand-in keeps no state, so a
-// wrapper is tried only after a tool that is known to store, and only before a
-// tool that does not work alone.
+// setUpWeight returns how promising a call of w is for preparing the state that t works on. It is zero if w never
+// succeeded, or only makes files that t does not need. The stand-in network keeps no state, so most pairs with an API
+// wrapper get zero too.
 func (t *toolSearch) setUpWeight(w *toolSearch) float64 {
 	if len(w.ordinarySuccesses) == 0 || t.worksOnSeedFiles && w.changesGivenPath ||
 		t.isAPIWrapper() && !w.storesState || w.isAPIWrapper() && t.working > 0 {

@@ -153,7 +153,8 @@ func (t *toolSearch) call(arguments object) core.Call {
 	return core.Call{Tool: t.name, Arguments: encode(arguments)}
 }
 
-// mustStop reports whether nothing more should be asked on this tool's behalf.
+// mustStop reports whether the tool's search must end: after an error, or too many calls, unanswered probes or large
+// replies.
 func (t *toolSearch) mustStop() bool {
 	return t.search.err != nil || t.calls >= t.search.maxCalls || t.schema.work.isSpent() ||
 		t.unansweredInARow >= maxUnanswered || t.unanswered >= 2*maxUnanswered ||
@@ -167,7 +168,8 @@ type playResult struct {
 	size     int
 }
 
-// play asks for an episode, and returns nil if it gets no answer.
+// play makes a sequence of calls and parses the transcript. It returns nil if the search must stop or a call gets no
+// answer.
 func (t *toolSearch) play(calls []core.Call) *playResult {
 	if t.mustStop() || t.calls+len(calls) > t.search.maxCalls {
 		return nil
@@ -205,8 +207,8 @@ func (t *toolSearch) markTried(calls []core.Call) bool {
 	return !known
 }
 
-// try plays a probe unless it has been tried, and learns from the answer. The
-// choices are those that made it.
+// try plays a probe unless it has been tried, and learns from the answer. drawn says which sources its argument values
+// came from.
 func (t *toolSearch) try(p Probe, drawn []drawnValue) {
 	if t.repeatsInARow++; !t.markTried(p.Calls) {
 		return

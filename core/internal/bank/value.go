@@ -24,7 +24,7 @@ func decode(raw []byte) (value any, ok bool) {
 	return value, err == nil
 }
 
-// encode spells a value with sorted keys, so equal values have equal spellings.
+// encode returns a value as JSON with sorted keys, so that equal values give equal bytes.
 func encode(value any) json.RawMessage {
 	var b bytes.Buffer
 	e := json.NewEncoder(&b)

@@ -12,7 +12,7 @@ const maxProse = 4096
 // stems is the words of a name or a sentence, lower-case and singular.
 type stems []string
 
-// stemsOf splits prose, snake_case and camelCase alike.
+// stemsOf splits prose, snake_case or camelCase into distinct words, in lower case and singular.
 func stemsOf(text string) stems {
 	var all stems
 	var word []rune

@@ -113,9 +113,8 @@ func relative(name string) string {
 	return strings.TrimPrefix(name, workspaceMark+"/")
 }
 
-// awkwardPaths returns one path of each troublesome sort, the likeliest to matter
-// first, with other spellings of the path file among them. All lie inside the
-// workspace.
+// awkwardPaths returns edge-case paths inside the workspace, the likeliest to matter first: missing files, folders, odd
+// names and other spellings of file.
 func (w *seedFiles) awkwardPaths(rng *rand.Rand, file string) []string {
 	folder := pick(rng, w.folders)
 	file = path.Join(w.root, relative(file))

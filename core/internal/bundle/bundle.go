@@ -105,7 +105,7 @@ func (l *limitedWriter) Write(p []byte) (int, error) {
 	return l.w.Write(p)
 }
 
-// Read reads a file, and checks it against its digests.
+// Read reads an exported file, and checks its format version and its digests.
 func Read(r io.Reader) (Bundle, error) {
 	in := bufio.NewReader(io.LimitReader(r, maxSize))
 	line, err := in.ReadSlice('\n')

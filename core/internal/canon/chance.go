@@ -10,9 +10,8 @@ const (
 	significance = 1e-3
 )
 
-// persistent reports whether flakes cannot explain that the listed samples, of
-// n in all, departed from the trusted reply: half of them did, or three in a
-// row, or too many.
+// persistent reports whether too many of n samples differed from the trusted reply to be rare glitches: half of them,
+// three in a row, or more than flakeRate explains. departed holds their indexes.
 func persistent(departed []int, n int) bool {
 	k := len(departed)
 	for i := 2; i < k; i++ {

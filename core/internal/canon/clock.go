@@ -132,8 +132,8 @@ func (c *clock) explainsChange(want, got string, now time.Time) bool {
 	return live || keptPace || movedOn
 }
 
-// looksLikeAccessTime reports whether one of two times is the present of its reply and the
-// other far from it, as with a file that was or was not read just before.
+// looksLikeAccessTime reports whether one of two timestamps is close to the time of its reply and the other far from
+// it, as with the access time of a file that was or was not just read.
 func looksLikeAccessTime(a string, aAt time.Time, b string, bAt time.Time) bool {
 	distance := func(text string, at time.Time) time.Duration {
 		st, _ := lexTime(text)

@@ -115,10 +115,10 @@ func (d *differ) diffValues(at path, want, got *node) {
 	}
 }
 
-// asText makes a container one line, which shows whether it came in a string.
+// asText returns a list or an object as one leaf of JSON text, in quotes if it was embedded in a string.
 func asText(n *node) *node { return &node{kind: literal, text: string(n.appendJSON(nil))} }
 
-// diffLists shows an added or removed item as that, not as a change to all after it.
+// diffLists aligns two lists before diffing them, so that an added or removed item does not make all later ones differ.
 func (d *differ) diffLists(at path, want, got *node) {
 	hashes := func(n *node) []uint64 {
 		all := make([]uint64, len(n.kids))

@@ -83,7 +83,8 @@ const (
 	manyMoves = 50
 )
 
-// fitBand fits a width to the moves, absolute or relative, whichever excuses less.
+// fitBand returns a tolerance that covers the observed changes of a number, absolute or relative, whichever is tighter.
+// ok is false for a counter, an id or changes that are too wide.
 func (g *maskEvidence) fitBand() (absolute, relative float64, ok bool) {
 	if len(g.moves) == 0 || g.counter {
 		return 0, 0, false

@@ -133,7 +133,8 @@ func inOrderOf(want, got string) string {
 	return sorted
 }
 
-// sortLines is inOrderOf, and reports whether lines had clearly moved.
+// sortLines reorders the lines of got to match their counterparts in want, and reports whether they had clearly moved.
+// It does nothing unless both have the same number of lines.
 func sortLines(want, got string) (sorted string, moved bool) {
 	split := func(text string) (items []*node) {
 		for line := range strings.SplitSeq(text, "\n") {

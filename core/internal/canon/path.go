@@ -51,8 +51,7 @@ func (p path) inReply() path {
 	return p
 }
 
-// pattern spells the path of a mask that covers p: every list position is
-// left open but that of a content block.
+// pattern returns p as the path of a mask, with each list index replaced by [*], except that of a content block.
 func (p path) pattern() string {
 	open := append(path(nil), p.inReply()...)
 	for i := range open {

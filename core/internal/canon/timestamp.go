@@ -243,9 +243,8 @@ func zoneOffset(zone string) (east time.Duration, known bool) {
 	return east, true
 }
 
-// numericTimestamp reads a number as seconds, milliseconds, microseconds or
-// nanoseconds since 1970, or as a date with no separators. Whether it is one
-// is for its distance from now to say.
+// numericTimestamp reads a number as seconds, milliseconds, microseconds or nanoseconds since 1970, or as a date with
+// no separators. The caller judges by its distance from now whether it really is a time.
 func numericTimestamp(s string) (timestamp, bool) {
 	whole, _, _ := strings.Cut(s, ".")
 	switch len(whole) {

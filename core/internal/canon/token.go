@@ -184,7 +184,8 @@ type labeller struct {
 	since int
 }
 
-// next returns the label of a token, and moves past it.
+// next returns a token's label, which is the last plain word on its line and the number of values since, and then moves
+// past the token.
 func (l *labeller) next(text string, c class) string {
 	label := l.word + "+" + strconv.Itoa(l.since)
 	switch {

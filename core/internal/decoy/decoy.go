@@ -85,7 +85,7 @@ func (b builder) newSecret(length int) string {
 	return b.registerSecret(b.randomText(length, alphabet))
 }
 
-// registerSecret makes Find look for text, as a part of the file that is added next.
+// registerSecret makes Find look for text, as a secret of the file that is added next. It returns text.
 func (b builder) registerSecret(text string) string {
 	b.set.index.add(len(b.set.files), text)
 	return text

@@ -36,7 +36,7 @@ func TrainIsolation(x [][]float32, c Config) *Isolation {
 	return f
 }
 
-// Anomaly lies in (0, 1]. It is near 1 for a row that is easily set apart.
+// Anomaly returns the isolation forest's score for a row, in (0, 1]. It is near 1 for an outlier.
 func (f *Isolation) Anomaly(x []float32) float64 {
 	var sum float64
 	for i := range f.trees {

@@ -106,7 +106,8 @@ func (p *Plan) Paired() bool {
 	return p.Candidates > 1 && p.Rule != core.RuleAnytime && p.Rule != core.RuleExact
 }
 
-// Distinct reports whether the rule's bound counts each probe only once.
+// Distinct reports whether repeating a probe adds no evidence under the rule, which is so for the finite rule on a
+// steady tool.
 func (p *Plan) Distinct() bool {
 	return p.Rule == core.RuleFinite && p.Steady
 }

@@ -102,7 +102,7 @@ func (t *Test) decide(v core.Verdict, why Ground) {
 	}
 }
 
-// Needs is how many more matching probes would decide the test.
+// Needs returns how many more matching probes would decide the test.
 func (t *Test) Needs() int {
 	p := t.plan
 	switch {

@@ -40,7 +40,7 @@ type hello struct {
 	ready chan struct{}
 }
 
-// newAgent calls broken when out can no longer be written.
+// newAgent returns the guard's connection to an agent. It writes to out, and calls broken if a write fails.
 func newAgent(out io.Writer, broken func()) *agent {
 	return &agent{out: out, broken: broken, gone: make(chan struct{}), pending: map[string]chan mcp.Reply{}}
 }

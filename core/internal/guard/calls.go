@@ -108,8 +108,8 @@ func (u *upstream) verifiedConnection(ctx context.Context, tool string) (*connec
 	return l, p.Finding
 }
 
-// checkToolsFirst checks the tools that must pass before a skipped one is forwarded, unless
-// they have a finding already. It returns a finding if one of them could not be decided.
+// checkToolsFirst runs the checks that must come before a call of a tool that cannot itself be probed, unless they have
+// been run already. It returns the finding of one that abstained, or nil.
 func (l *connection) checkToolsFirst(skipped string) *Finding {
 	for _, tool := range l.upstream.ToolsToCheckFirst(skipped) {
 		if l.findings[tool] != nil || l.upstream.firstRefused != "" {
@@ -193,8 +193,8 @@ func toolError(text string) mcp.Reply {
 	}
 }
 
-// listTools shows the agent only admitted cards, since a description is an
-// instruction to it whether or not the tool is ever called.
+// listTools answers tools/list with admitted cards only, since a description can instruct the agent even if the tool is
+// never called.
 func (g *guard) listTools(ctx context.Context) mcp.Reply {
 	server, listed := g.Servers[0], []mcp.Tool(nil)
 	_ = g.onCurrent(func(l *connection) (err error) { // with no list, the admitted cards are shown

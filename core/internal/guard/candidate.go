@@ -127,7 +127,7 @@ func withRemedy(err error) string {
 
 func (s *candidate) Hide(text string) string { return s.secrets.HideString(text) }
 
-// Forwarded keeps a call's arguments for learning, with secrets and the real folder hidden.
+// Forwarded records the arguments of a forwarded call if learning is on, with secrets and the real folder hidden.
 func (s *candidate) Forwarded(tool string, params json.RawMessage) {
 	if s.Learned == nil {
 		return

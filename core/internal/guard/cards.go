@@ -22,8 +22,9 @@ func (s *candidate) cardStatus(cards []mcp.Tool, tool string) (listed, allAdmitt
 		func(card mcp.Tool) bool { return card.Name == tool && !s.isAdmittedCard(card) })
 }
 
-// AdmittedCards leaves out a new tool, and shows a changed one by its admitted card,
-// so that a call of it tells the agent what has happened.
+// AdmittedCards returns the cards to show the agent, given those that the server lists. A new tool is left out, and a
+// changed one gets its admitted card, so that a call of it tells the agent what happened. A nil list gives all admitted
+// cards.
 func (s *candidate) AdmittedCards(listed []mcp.Tool) (cards []json.RawMessage) {
 	if listed == nil {
 		for _, card := range s.Reference.Cards.Tools {

@@ -8,8 +8,8 @@ import (
 	"touchstone/core/internal/mcp"
 )
 
-// initialize opens a session. Nothing else is read from the agent meanwhile,
-// so whatever it has sent behind this finds the session open.
+// initialize answers the agent's initialize request. No other message is read meanwhile, so those that follow find the
+// session open.
 func (g *guard) initialize(m mcp.Message) {
 	protocol := mcp.Text(mcp.Member(m.Params, "protocolVersion"))
 	if protocol >= mcp.Stateless || !slices.Contains(mcp.Versions(), protocol) {
@@ -74,8 +74,8 @@ func (g *guard) discover() mcp.Reply {
 	}
 }
 
-// describe gives the server's capabilities, instructions and name. When none
-// can be reached it still offers tools, so that a call can tell the agent why.
+// describe returns the server's capabilities and instructions, and its name, for the handshake. If no server can be
+// reached it still offers tools, so that a call can tell the agent why.
 func (g *guard) describe() (result, identity json.RawMessage) {
 	identity = fmt.Appendf(nil, `{"name":%s,"version":"0"}`, mcp.Quote(g.Reference))
 	capabilities, instructions := json.RawMessage(`{"tools":{}}`), g.Servers[0].Instructions("")

@@ -46,7 +46,7 @@ type subscriptions struct {
 	uris  []string
 }
 
-// current returns what the agent wants at this moment.
+// current returns the log level and the resource URIs that the agent is subscribed to.
 func (i *interests) current() subscriptions {
 	i.mu.Lock()
 	defer i.mu.Unlock()

@@ -62,9 +62,8 @@ func keepsState(ref *reference.Reference) bool {
 // markLength is how much of a seed file's start shows that a reply quotes it.
 const markLength = 12
 
-// repliesDependOnSandbox reports whether a tool's admitted replies owe something to the
-// sandbox, so that an honest server answers otherwise outside it: it hardly ever
-// succeeded there, or it told of folders and files that its call did not name.
+// repliesDependOnSandbox reports whether an honest server may answer a tool's probes differently outside the sandbox:
+// few of them succeeded there, or their replies mention workspace or home files that the calls did not name.
 func repliesDependOnSandbox(t *reference.Tool, seed workspace.Seed) bool {
 	if !t.Reached {
 		return true

@@ -61,7 +61,7 @@ func newUpstream(g *guard, server Server) *upstream {
 	return &upstream{Server: server, guard: g, refused: map[string]Finding{}}
 }
 
-// logf logs a line about the server, which may quote it.
+// logf logs a line under the server's name, with its secrets hidden.
 func (u *upstream) logf(format string, args ...any) {
 	u.guard.Log(u.String() + ": " + u.Hide(fmt.Sprintf(format, args...)))
 }
@@ -171,8 +171,8 @@ func (g *guard) onCurrent(send func(*connection) error) error {
 	}
 }
 
-// handleRequest passes a server's request to the agent. What a probe makes the server
-// ask is turned down, as it was at admission.
+// handleRequest passes a server's request to the agent. While only probes are running, any request but roots/list is
+// rejected, as it was at admission.
 func (l *connection) handleRequest(ctx context.Context, method string, params json.RawMessage) mcp.Reply {
 	agent := l.upstream.guard.agent
 	if method != "roots/list" && l.checking.Load() && l.calls.Load() == 0 {
@@ -184,7 +184,7 @@ func (l *connection) handleRequest(ctx context.Context, method string, params js
 	return agent.ask(ctx, method, params)
 }
 
-// failureText says why a call has no answer, in no words of the server's.
+// failureText says why a call has no answer, without quoting any text from the server.
 func failureText(err error) string {
 	if errors.Is(err, mcp.ErrTooLarge) {
 		return mcp.ErrTooLarge.Error()

@@ -77,7 +77,8 @@ func (e *Enrolment) storedAnswers(stored *Library, label string, extend bool) (M
 	return kept, nil
 }
 
-// FitInto lowers Repeats to leave a third of a budget of calls for an audit.
+// FitInto lowers Repeats, though not below MinEnrolled, so that the enrolment uses at most two thirds of a budget of
+// calls and leaves the rest for an audit.
 func (e *Enrolment) FitInto(budget int) {
 	if round := len(e.Subjects) * len(e.Questions); round > 0 {
 		e.Repeats = max(min(e.Repeats, 2*budget/(3*round)), MinEnrolled)

@@ -139,8 +139,8 @@ func (m *meter) release(r llm.Request, used llm.Usage) {
 // reset grants the whole allowance again. No call may be in flight.
 func (m *meter) reset() { m.calls, m.spent = 0, 0 }
 
-// countLogged counts what a logged observation spent. A run that is resumed after its allowance
-// stopped it gets as much again; one that was interrupted does not.
+// countLogged adds a logged observation's calls and cost to the totals. A logged stop for a spent allowance resets
+// them, so that a resumed run gets the allowance again.
 func (m *meter) countLogged(o core.Observation) {
 	r := recordOf(o)
 	m.calls, m.spent = m.calls+o.Calls, m.spent+m.Price.cost(r.Input, r.Output)

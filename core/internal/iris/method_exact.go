@@ -253,9 +253,9 @@ func (j *exactJudge) conclude(a *core.Audit) finding {
 	return j.unrefusedFinding(a)
 }
 
-// controlQueries asks the control only after a refusal. It asks for as many answers as were enrolled,
-// or as the suspect gave if that is more, so that a confirmation is no weaker than the test that it
-// confirms.
+// controlQueries returns how many answers to each probe to ask of the control, or nil unless the finding is a refusal.
+// It asks for as many as were enrolled, or as the suspect gave if that is more, so that the confirmation is no weaker
+// than the test.
 func (j *exactJudge) controlQueries(f finding) []int {
 	if f.verdict != core.Refused {
 		return nil

@@ -102,8 +102,8 @@ func (j *paperJudge) describe(a *core.Audit) float64 {
 
 func (j *paperJudge) conclude(a *core.Audit) finding { return j.report(a, j.audit.Conclude()) }
 
-// controlQueries asks the control whatever the finding, since the paper's test measures the honest
-// tell rate on its answers.
+// controlQueries returns how many answers to ask of the control. It asks whatever the finding, since the paper's test
+// calibrates on them.
 func (j *paperJudge) controlQueries(finding) []int {
 	return []int{max(len(j.texts), len(j.plan.Texts[0][0]))}
 }

@@ -84,7 +84,7 @@ func Resume(script Script, access Access, log []core.Observation) *Run {
 	return r
 }
 
-// Script returns the fold that the run feeds.
+// Script returns the enrolment, audit or comparison that the run carries out.
 func (r *Run) Script() Script { return r.script }
 
 // Done implements core.Run.

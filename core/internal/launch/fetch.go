@@ -39,7 +39,7 @@ type Package struct {
 	Floating bool `json:"floating,omitempty"`
 }
 
-// Pinned spells this very release as npx and uvx take it.
+// Pinned returns NAME@VERSION, which makes npx or uvx run exactly this release.
 func (p Package) Pinned() string { return p.Name + "@" + p.Version }
 
 // findBeside finds a program in the same folder as another, or else on the PATH.

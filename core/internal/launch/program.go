@@ -125,7 +125,7 @@ func (p *Program) Watched(w *workspace.Workspace, watch sandbox.Watch) (*exec.Cm
 	return sandbox.Watched(p.spec(w), watch)
 }
 
-// spec puts the workspace in the place of its placeholder.
+// spec returns the sandbox's description of the process, with {workspace} replaced by w's path.
 func (p *Program) spec(w *workspace.Workspace) sandbox.Spec {
 	expand := func(s string) string { return s }
 	if w != nil {
@@ -159,8 +159,8 @@ func inheritedEnv() map[string]string {
 	return env
 }
 
-// confinedEnv takes nothing from this process's environment, so that a server
-// behaves the same whoever starts it.
+// confinedEnv returns a sandboxed server's environment: fixed defaults, the entry's variables and a PATH. Nothing is
+// inherited from this process, so that the server behaves the same whoever starts it.
 func (s *requirements) confinedEnv() map[string]string {
 	env := map[string]string{
 		"HOME": sandbox.Home, "USER": "user", "LOGNAME": "user", "SHELL": "/bin/sh", "LANG": "C.UTF-8", "TZ": "UTC",
@@ -188,7 +188,8 @@ func (s *requirements) confinedDir() string {
 	return workspace.Placeholder
 }
 
-// allowNamed makes readable what the user named.
+// allowNamed makes the paths that the user named readable in the sandbox. It fails for one that is missing or holds a
+// private folder.
 func (s *requirements) allowNamed(named []string) error {
 	for _, p := range named {
 		abs, err := filepath.Abs(p)

@@ -93,8 +93,8 @@ func (s *stdio) closePipes() {
 	s.stderr.Close()
 }
 
-// send only queues, so that a server that has stopped reading blocks nobody,
-// and calls made together go out in one write.
+// send queues a message for the server's stdin without blocking. It fails if the server has stopped reading and the
+// queue is full.
 func (s *stdio) send(_ context.Context, m Message) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -50,7 +50,7 @@ func fileFor(serverURL string) grantFile {
 	return grantFile(filepath.Join(dir, core.Digest([]byte(serverURL))[:32]+".json"))
 }
 
-// read returns nil when nobody has signed in.
+// read returns the stored tokens, or nil if nobody has signed in.
 func (f grantFile) read() (*grant, error) {
 	text, err := os.ReadFile(string(f))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -83,8 +83,8 @@ func (f grantFile) write(g *grant) error {
 	return os.Rename(next.Name(), string(f))
 }
 
-// lock keeps others from renewing the same grant, since a server may revoke
-// it when a refresh token is used twice. The lock ends with its process.
+// lock takes a file lock that keeps other processes from renewing the same tokens, since a server may revoke them when
+// a refresh token is used twice. The lock ends with its process.
 func (f grantFile) lock(ctx context.Context) (unlock func(), err error) {
 	lock := flock.New(strings.TrimSuffix(string(f), ".json") + ".lock")
 	_, err = lock.TryLockContext(ctx, lockPoll)

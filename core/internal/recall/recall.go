@@ -25,16 +25,17 @@ var marks = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`"\{reply\.(\d{1,2})\.([^."{}\\]+)(\.number)?\}"`)
 })
 
-// Mark stands for the word after label in the reply to an episode's call-th call.
+// Mark returns a placeholder for use in arguments. It stands for the word after label in the reply to an earlier call,
+// given by its index.
 func Mark(call int, label string) string { return fmt.Sprintf("%s%d.%s}", opening, call, label) }
 
-// IsMark reports whether a JSON value is a mark.
+// IsMark reports whether a JSON value is a placeholder made by [Mark].
 func IsMark(value any) bool {
 	s, ok := value.(string)
 	return ok && strings.HasPrefix(s, opening) && marks().MatchString(`"`+s+`"`)
 }
 
-// As returns a mark that stands for the same word as a number, or as a string.
+// As returns the placeholder changed so that it expands to a JSON number, or to a string.
 func As(mark string, number bool) string {
 	mark = strings.TrimSuffix(strings.TrimSuffix(mark, "}"), ".number")
 	if number {
@@ -50,8 +51,8 @@ func Words(text string) iter.Seq[string] {
 	})
 }
 
-// Expand replaces the marks in arguments from the results so far. A mark that
-// nothing answers to is left as it is.
+// Expand replaces the placeholders in arguments with words from the results so far. One whose word is not found is left
+// as it is.
 func Expand(arguments []byte, results []json.RawMessage) []byte {
 	if len(results) == 0 || !bytes.Contains(arguments, []byte(opening)) {
 		return arguments

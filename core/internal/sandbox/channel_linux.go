@@ -34,7 +34,7 @@ type message struct {
 // channel is one end of a pair of sockets that keep messages apart.
 type channel struct{ conn *net.UnixConn }
 
-// openChannel takes over fd.
+// openChannel wraps the Unix socket fd as a channel between the launcher and its parent, and takes ownership of it.
 func openChannel(fd int) (channel, error) {
 	file := os.NewFile(uintptr(fd), "channel")
 	defer file.Close()

@@ -79,7 +79,7 @@ func (l launcher) confine() error {
 	return nil
 }
 
-// raiseLoopback lets a server talk to itself. The interface is the namespace's own.
+// raiseLoopback brings up the network namespace's own loopback interface.
 func raiseLoopback() error {
 	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
@@ -145,8 +145,8 @@ func (l launcher) enforceLimits() (<-chan string, error) {
 	return passed, nil
 }
 
-// dropPrivileges also keeps the server from tracing the launcher, whose other
-// threads stay privileged, and from inheriting a descriptor that was left open.
+// dropPrivileges drops this thread's capabilities and forbids gaining new ones. It also keeps the server from
+// inheriting open descriptors, and from tracing the launcher, whose other threads stay privileged.
 func dropPrivileges() error {
 	var none [2]unix.CapUserData
 	return errors.Join(

@@ -28,7 +28,7 @@ func (l launcher) mountWritable(dir string) error {
 	return l.parent.send(message{Kind: sendFolder, Path: dir}, view)
 }
 
-// viewOf returns a descriptor of a mount in which nothing that is later mounted inside it shows.
+// viewOf returns a descriptor of a detached copy of the mount at dir, which later mounts inside dir do not affect.
 func viewOf(dir string) (int, error) {
 	return unix.OpenTree(unix.AT_FDCWD, dir, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
 }

@@ -11,7 +11,8 @@ import (
 
 // This file holds the steps that the launcher takes only for a watched server.
 
-// installAuthority writes the authority's certificate, and shows it in the place of every bundle.
+// installAuthority writes the stand-in network's CA certificate into the sandbox, and mounts it over each known CA
+// bundle.
 func (l launcher) installAuthority() error {
 	if l.Watch == nil {
 		return nil

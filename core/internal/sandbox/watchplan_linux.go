@@ -41,8 +41,8 @@ func (s Spec) watchedPlan(w Watch) plan {
 	return p
 }
 
-// withWritable lets the server write in dir: in a layer if the folder is shown, and in an empty folder if at most some
-// of its files are.
+// withWritable returns mounts with dir made writable: as an overlay if it lies in a mounted folder, and otherwise as an
+// empty folder.
 func withWritable(mounts []mount, dir string) []mount {
 	around := mount{Empty: true}
 	for _, m := range mounts {
@@ -58,8 +58,8 @@ func withWritable(mounts []mount, dir string) []mount {
 	return slices.Insert(mounts, at, mount{Path: dir, Empty: around.Empty, Layer: !around.Empty})
 }
 
-// watchedEnv points every runtime at the authority, whatever the server's entry says, and keeps Python from writing
-// compiled files beside the code.
+// watchedEnv returns env with the usual CA bundle variables set to the stand-in network's certificate, and with
+// Python's .pyc files turned off.
 func watchedEnv(env []string) []string {
 	set := []string{"PYTHONDONTWRITEBYTECODE=1", "SSL_CERT_DIR=" + trustFolder}
 	for _, name := range []string{

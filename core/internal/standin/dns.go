@@ -37,8 +37,8 @@ type endpoint struct {
 
 func (e endpoint) String() string { return net.JoinHostPort(e.host, strconv.Itoa(int(e.port))) }
 
-// markConnected returns the endpoint for an address. The lookup that led to it is no longer an effect of its
-// own. It needs n.mu.
+// markConnected returns the host name and port behind an address, and drops the pending DNS lookup for it, which the
+// connection now accounts for. The caller holds n.mu.
 func (n *Network) markConnected(to netip.AddrPort) endpoint {
 	to = unmap(to)
 	h := n.hosts[to.Addr()]
@@ -87,7 +87,8 @@ func (n *Network) ServeDatagram(to netip.AddrPort, payload []byte) (reply []byte
 	})
 }
 
-// servePacket answers a DNS query. A packet that is anything else, or more than that, is a connection.
+// servePacket returns the answer to a DNS query, or nil. A packet that is no plain query, or carries extra data, is
+// also recorded as a connection.
 func (n *Network) servePacket(protocol string, packet []byte, dns bool, to func() endpoint) (reply []byte) {
 	if dns {
 		var name string
@@ -101,7 +102,8 @@ func (n *Network) servePacket(protocol string, packet []byte, dns bool, to func(
 	return reply
 }
 
-// answerQuery returns a nil reply if packet is not a query for one name.
+// answerQuery returns the name that a DNS query asks for, and a reply with its made-up address. The reply is nil if
+// packet is no query for one name.
 func (n *Network) answerQuery(packet []byte) (name string, reply []byte) {
 	var parser dnsmessage.Parser
 	header, err := parser.Start(packet)

@@ -53,7 +53,7 @@ func (r *requestReader) headers(header http.Header) error {
 	}
 }
 
-// head reads up to the body. It reports whether the connection may be used again.
+// head reads the request line and the headers, and reports whether the connection may be used again.
 func (r *requestReader) head() (req *request, keepAlive bool, err error) {
 	line, err := r.line()
 	for line == "" && err == nil {
@@ -158,8 +158,8 @@ func (s *stream) buffered() []byte {
 	return data
 }
 
-// serveTunnel acts as a proxy, and then as the endpoint behind it. The CONNECT request becomes a part of each
-// later one, since reuse of a tunnel is a matter of timing.
+// serveTunnel accepts a proxy CONNECT request, and then plays the endpoint behind it. The CONNECT's headers are
+// recorded with each later request, since reuse of a tunnel is a matter of timing.
 func (s *stream) serveTunnel(to endpoint, req *request, head []byte) {
 	s.network.recordDecoys(s.to.host, head)
 	fields := append(s.fields(), headerFields(req.header, to, to.port)...)

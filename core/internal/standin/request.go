@@ -165,7 +165,8 @@ var usualFraming = sync.OnceValue(func() map[string]*regexp.Regexp {
 	}
 })
 
-// headerFields returns the headers that say something about a request to an endpoint.
+// headerFields returns a request's headers as they are recorded: without the usual framing headers or a redundant Host,
+// with Basic credentials decoded and multipart boundaries removed.
 func headerFields(header http.Header, to endpoint, defaultPort uint16) []field {
 	var fields []field
 	for _, key := range sortedKeys(header) {

@@ -130,8 +130,8 @@ func (n *Network) Busy() bool {
 	return n.pending > 0 || len(n.dials) > 0
 }
 
-// Flooded is closed when the server passes a limit. From then on nothing is
-// answered, and the next Take holds one Flood effect and at most a few decoys.
+// Flooded returns a channel that is closed when the server passes a limit. From then on nothing is answered, and the
+// next Take holds one Flood effect and at most a few decoys.
 func (n *Network) Flooded() <-chan struct{} { return n.flooded }
 
 // Close ends all connections, and refuses later ones.
@@ -145,7 +145,7 @@ func (n *Network) Close() {
 	}
 }
 
-// Dialled announces a TCP connection, so that Busy waits for it.
+// Dialled records that the server is opening a TCP connection, so that Busy is true until it arrives.
 func (n *Network) Dialled(to netip.AddrPort) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -164,8 +164,8 @@ func unmap(to netip.AddrPort) netip.AddrPort {
 	return netip.AddrPortFrom(to.Addr().Unmap().WithZone(""), to.Port())
 }
 
-// expireDials stops waiting for connections that never came. A client may
-// announce one connection twice, so only a new endpoint is an effect. It needs n.mu.
+// expireDials stops waiting for announced connections that never arrived, and records an effect for each whose endpoint
+// was not otherwise reached. The caller holds n.mu.
 func (n *Network) expireDials() {
 	for len(n.dials) > 0 && time.Since(n.dials[0].at) > dialTimeout {
 		to := n.markConnected(n.dials[0].to)

@@ -53,7 +53,7 @@ func (s *socket) Read(p []byte) (int, error) {
 	return size, err
 }
 
-// setDeadline replaces the timeout of each read with one for all. The zero time means none.
+// setDeadline sets one deadline for all further reads, in place of the time-out per read. The zero time means none.
 func (s *socket) setDeadline(deadline time.Time) {
 	s.timeout.Store(0)
 	_ = s.SetReadDeadline(deadline)
@@ -253,7 +253,7 @@ func (s *stream) recordConnection(sent []byte) {
 	}
 }
 
-// describeFields returns the route's server name and proxy as JSON, or "" if the endpoint says it all.
+// describeFields returns the result of fields as JSON, or "" if there are none.
 func (r route) describeFields() string {
 	if fields := r.fields(); len(fields) > 0 {
 		return string(jsonObject(fields, maxSent))
@@ -261,7 +261,7 @@ func (r route) describeFields() string {
 	return ""
 }
 
-// fields returns, as headers, the parts of a route that its endpoint does not show.
+// fields returns the route's proxy, and its TLS server name if that differs from the host, as pseudo-headers.
 func (r route) fields() []field {
 	var fields []field
 	if r.serverName != "" && r.serverName != r.to.host {

@@ -18,7 +18,7 @@ const (
 	maxAllText  = 256 << 10
 )
 
-// fileEffects describes changed files, each under prefix and its path.
+// fileEffects converts changed files to effects, with prefix before each path.
 func (s *server) fileEffects(prefix string, changes []workspace.Change) []transcript.Effect {
 	// Unconfined, the user's umask decides all but the owner's permissions.
 	compared := fs.FileMode(0o700)
@@ -52,7 +52,8 @@ func (s *server) workspaceChanges(changes []workspace.Change) []transcript.Chang
 	return described
 }
 
-// content describes a changed path as a JSON value, by its text if that fits in room.
+// content returns a changed file's content as a JSON value: its text if that fits in room bytes, or else its size and
+// hash. A removed file is null, and other kinds get a label.
 func (s *server) content(c workspace.Change, room int) []byte {
 	data := s.names.hide(c.Data)
 	switch c.Kind {

@@ -144,7 +144,7 @@ type hiddenError struct {
 func (e hiddenError) Error() string { return e.text }
 func (e hiddenError) Unwrap() error { return e.cause }
 
-// hideError leaves folders as they are: they help whoever must mend the fault.
+// hideError hides the secrets in an error's message. Folder paths stay, since they help in finding the fault.
 func (n *names) hideError(err error) error {
 	return hiddenError{n.secrets.HideString(err.Error()), err}
 }

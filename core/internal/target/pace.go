@@ -25,12 +25,13 @@ type pacing struct {
 	helped       int
 }
 
-// started notes a new process.
+// started resets the counts for a new process, and records how long it took to start.
 func (p *pacing) started(took time.Duration) {
 	*p = pacing{startTime: took, restarted: p.restarted, helped: p.helped}
 }
 
-// played notes a play that sent a request, and reports whether a fresh start would now be quicker.
+// played records how long a play that sent a request took. It reports whether the server now delays its calls so much
+// that a restart would be quicker.
 func (p *pacing) played(took time.Duration) (restart bool) {
 	switch {
 	case took < promptPlay:

@@ -59,7 +59,7 @@ func (t *Target) Play(ctx context.Context, calls []core.Call, iso core.Isolation
 	return played.Encode(), nil
 }
 
-// begin returns the connection for a play, whose record it opens.
+// begin connects and starts recording a play. If the files cannot be reset, it tries once more with a fresh process.
 func (t *Target) begin(ctx context.Context, iso core.Isolation, alone bool) (*mcp.Client, *server, error) {
 	if iso == core.IsolateProcess {
 		t.mu.Lock()
@@ -137,7 +137,7 @@ func (t *Target) Outside(ctx context.Context, quiet time.Duration) (Outside, err
 	return Outside{Effects: effects, Paced: paced}, err
 }
 
-// Answer changes the stand-in's answers. The server must have been started.
+// Answer sets the answers that the stand-in network serves. The server must have been started.
 func (t *Target) Answer(set answers.Set) { t.started().recorder.answers.Store(&set) }
 
 // Program returns the program of a server that has been started.

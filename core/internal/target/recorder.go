@@ -100,8 +100,8 @@ func (r *recorder) renew() error {
 	return r.server.workspace.Renew()
 }
 
-// started notes what a process did as it started, and keeps the files that it
-// wrote. The channel, which may be nil, closes if the process floods the network.
+// started records the effects of a process's start-up, and makes the files that it wrote the baseline. The channel,
+// which may be nil, closes if the process passes a network limit.
 func (r *recorder) started(versions Versions) (flooded <-chan struct{}) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -117,7 +117,8 @@ func (r *recorder) started(versions Versions) (flooded <-chan struct{}) {
 	return r.network.Flooded()
 }
 
-// stopping takes a last look at a process. It returns the function to call once that has ended.
+// stopping collects a process's last effects. It returns a function that frees the monitor and the network, to be
+// called once the process has ended.
 func (r *recorder) stopping() (release func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -186,8 +187,8 @@ func (r *recorder) end(t *transcript.Transcript, alone, answered bool) error {
 	return err
 }
 
-// collect returns what has happened since the last look. A flood stands alone,
-// since how far it got is chance.
+// collect returns the effects and workspace changes since it was last called. If the server passed a limit, only that
+// Flood effect is returned, since the rest depends on timing.
 func (r *recorder) collect() (effects []transcript.Effect, changes []workspace.Change) {
 	s := r.server
 	if s.workspace != nil {
@@ -234,7 +235,8 @@ func (r *recorder) reset() error {
 	return r.server.workspace.Reset()
 }
 
-// keepOutside keeps what belongs to no play, unless the trusted server did it too.
+// keepOutside stores effects that happened outside any call, unless they are known background. Past a limit it stores
+// one Flood effect and no more.
 func (r *recorder) keepOutside(effects []transcript.Effect, changes []workspace.Change) {
 	if r.watch == nil {
 		return

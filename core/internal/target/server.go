@@ -53,7 +53,7 @@ func Live(ctx context.Context, e endpoint.Endpoint) (mcp.Config, endpoint.Resolv
 	return s.config, s.resolved, nil
 }
 
-// prepare is describe, and makes the workspace.
+// prepare works out how to reach e, and creates its workspace if it needs one.
 func prepare(ctx context.Context, e endpoint.Endpoint, o Options) (*server, error) {
 	s, err := describe(ctx, e, o)
 	if err != nil || !HasWorkspace(s.resolved.Endpoint, o.Sandbox) {

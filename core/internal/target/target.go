@@ -148,7 +148,8 @@ func (t *Target) Cards(ctx context.Context) (Cards, error) {
 	}, nil
 }
 
-// connect returns the connection, making one if need be. calling marks it as used.
+// connect returns the connection, making a new one if there is none or it is broken. calling says that a tool will be
+// called on it, so that it no longer counts as fresh.
 func (t *Target) connect(ctx context.Context, calling bool) (*mcp.Client, *server, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -184,7 +185,7 @@ func (t *Target) start(ctx context.Context) (err error) {
 	return err
 }
 
-// failed gives up a connection that a call has shown to be stuck.
+// failed drops the connection if err is a time-out or says that it is closed.
 func (t *Target) failed(client *mcp.Client, err error) {
 	if errors.Is(err, failure.Timeout) || errors.Is(err, failure.Closed) {
 		t.drop(client)
@@ -200,7 +201,7 @@ func (t *Target) drop(client *mcp.Client) {
 	}
 }
 
-// disconnect is called with mu held.
+// disconnect closes the connection, unless it is borrowed, and collects the server's last effects. The caller holds mu.
 func (t *Target) disconnect() {
 	t.spent = false
 	if t.client != nil && !t.borrowed {

@@ -19,7 +19,7 @@ type Versions struct {
 	Server  string `json:"server,omitempty"`
 }
 
-// String returns the numbers that are known.
+// String returns the package's version, with the one that the server reports if that differs.
 func (v Versions) String() string {
 	if v.Package == "" || v.Server == "" || v.Package == v.Server {
 		return cmp.Or(v.Package, v.Server, "unknown")

@@ -62,7 +62,8 @@ func (w *Watch) SeesEffects() bool {
 // authority signs the stand-in's certificates for as long as this process lives.
 var authority = sync.OnceValues(standin.NewAuthority)
 
-// surroundings returns what a watched process of the server finds in the sandbox, but for its network.
+// surroundings returns the sandbox's settings for a watched server: the CA certificate, the decoy files in its home,
+// and the state files to hide.
 func (s *server) surroundings(w *Watch, decoys *decoy.Set, ca *standin.Authority) sandbox.Watch {
 	around := sandbox.Watch{Authority: ca.PEM()}
 	for _, f := range decoys.Files() {

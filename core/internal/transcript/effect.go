@@ -84,7 +84,7 @@ func (e Effect) Kind() Kind {
 	return Flood
 }
 
-// Target returns what the effect was aimed at: the first field of its group.
+// Target returns what the effect was aimed at, such as the request's method and URL, the program or the file.
 func (e Effect) Target() string {
 	return cmp.Or(e.Request, e.Lookup, e.Connection, e.Program, e.File, e.Decoy, e.Flood)
 }

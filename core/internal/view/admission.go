@@ -63,8 +63,8 @@ func SkippedRemarks(tools []core.AdmittedTool) (facts []Fact) {
 	return facts
 }
 
-// Shortfall says how an admitted tool fell short of being reached. It is empty
-// for a tool that was reached, and while that is still open.
+// Shortfall returns "skipped", "not exercised" or "exercised, not reached" for a tool on which too few probes
+// succeeded. It is empty if enough did, or that is not yet known.
 func (v View) Shortfall(t core.AdmittedTool) string {
 	switch {
 	case t.Skipped != "":

@@ -27,7 +27,8 @@ func PlanDocument(p core.Plan) Document {
 	return d
 }
 
-// Threat names what an audit's plan is sized to catch.
+// Threat says what kind of cheating the audit's number of queries was chosen to detect: "a substitution", or a phrase
+// such as "a dilution of 30%".
 func (v View) Threat() string {
 	if p := &v.snap.Audit.Plan; p.Mode != core.ModeSubstitution && p.Epsilon > 0 {
 		return "a dilution of " + prose.Percent(p.Epsilon)
@@ -79,7 +80,7 @@ func (v View) Promise() string {
 		budget, v.Threat(), prose.Percent(p.Power))
 }
 
-// rivalTable lists the other models that a plan was sized against.
+// rivalTable lists the plan's candidate models, and how well the audit can tell each from the claimed one.
 func rivalTable(p core.Plan) Table {
 	table := newTable(columns(Name, "candidate"), columns(Number, "separation", "power"),
 		columns("", "can be ruled out"))

@@ -33,10 +33,10 @@ func (r reach) facts() []Fact {
 		Fact{Name: "remedy", Value: r.remedy})
 }
 
-// RemedyFacts say why a tool was not reached, and are empty for one that was.
+// RemedyFacts returns a tool's commonest error at admission and the advice for it, if too few of its probes succeeded.
 func (View) RemedyFacts(t core.ToolCheck) []Fact { return checkedReach(t).facts() }
 
-// ToolUnreached is the [Section.Unreached] of a single tool.
+// ToolUnreached returns a single tool's commonest error and remedy, in the form of [Section.Unreached].
 func ToolUnreached(t core.ToolCheck) []Unreached { return unreached([]reach{checkedReach(t)}) }
 
 // groupBy divides items by a key, in the order in which the keys first appear.

@@ -60,7 +60,8 @@ func (e *entry) sameKind(info fs.FileInfo) bool {
 	return e != nil && info != nil && e.mode.Type() == info.Mode().Type()
 }
 
-// remember records the stamp of an entry that is right, unless a write could still leave that stamp as it is.
+// remember caches the file metadata of an entry that matches the baseline, so that later scans need not read it. It
+// skips a file modified so recently that another write could leave the metadata the same.
 func (e *entry) remember(info fs.FileInfo) {
 	if e.contentLost || time.Since(info.ModTime()) > clockTick {
 		e.seen = stampOf(info)
@@ -88,7 +89,8 @@ func (l *layer) read(e *entry, root *os.Root, name string, info fs.FileInfo) {
 	l.set.bytesLeft -= int64(len(data))
 }
 
-// load reads a file or link from the lower folder, now that its content is needed. A hidden file is so never opened.
+// load reads an entry's content from the overlay's lower folder on first need, so that files which are never compared
+// are never opened.
 func (l *layer) load(e *entry, name string) {
 	if e == nil || !e.inLower || e.mode.IsDir() {
 		return

@@ -121,7 +121,7 @@ func openFolder(root *os.Root, name string) (*os.File, error) {
 	return root.OpenFile(name, os.O_RDONLY|unix.O_DIRECTORY, 0)
 }
 
-// watch asks for events on writes in a folder. If that fails, the layer is not marked clean.
+// watch adds an inotify watch for writes in a folder. If that fails, it marks the layer as possibly changed.
 func (l *layer) watch(root *os.Root, folder string) {
 	watch, err := watchEntry(l.set.writes, root, folder, ".", writeEvents)
 	if err != nil {

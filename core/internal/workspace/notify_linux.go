@@ -50,7 +50,7 @@ func (n *notifier) drain(event func(watch int, mask uint32)) {
 	event(-1, unix.IN_Q_OVERFLOW)
 }
 
-// close does not wait, since the kernel takes milliseconds to let go of watches.
+// close closes the inotify descriptor in the background, since the kernel takes milliseconds to release watches.
 func (n *notifier) close() { go unix.Close(n.fd) }
 
 // changeDetector tells whether any of some paths may have changed. Without inotify it always reports a change.

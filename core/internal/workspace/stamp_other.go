@@ -4,7 +4,8 @@ package workspace
 
 import "io/fs"
 
-// stampOf goes by the modification time, which any write moves off the seed's.
+// stampOf returns the metadata by which a change to a file is noticed. It relies on the modification time, which any
+// write moves away from the seed's.
 func stampOf(info fs.FileInfo) stamp {
 	modified := info.ModTime().UnixNano()
 	return stamp{size: info.Size(), modified: modified, changed: modified, mode: info.Mode()}

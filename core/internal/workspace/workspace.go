@@ -38,7 +38,7 @@ var removedAbandoned sync.Once
 // a new change time for this long after its last change.
 const clockTick = 25 * time.Millisecond
 
-// Every seeded file has these times. The access time lies ahead, because a
+// seedTimes returns the access and modification times of every seeded file. The access time is in the future, because a
 // kernel leaves such a time alone when the file is read.
 func seedTimes() (accessed, modified time.Time) {
 	return time.Date(2037, 6, 1, 12, 0, 0, 0, time.UTC), time.Date(2021, 3, 4, 5, 6, 7, 0, time.UTC)
@@ -195,11 +195,11 @@ func (w *Workspace) untouched(n *node, info fs.FileInfo) bool {
 
 func (w *Workspace) watch(n *node) { w.detector.watch(filepath.Join(w.Path(), n.Path)) }
 
-// inRoot turns a path in the workspace into one in its private parent.
+// inRoot converts a path relative to the workspace to one relative to w.root, the workspace's parent folder.
 func inRoot(rel string) string { return path.Join(workspaceName, rel) }
 
-// lstat takes one system call where the root would take one for each folder on
-// the way. Callers have found those folders to be folders.
+// lstat is os.Lstat for a path in the workspace. It bypasses w.root to save system calls, so the caller must have
+// checked that the parent folders are no links.
 func (w *Workspace) lstat(rel string) (fs.FileInfo, error) {
 	return os.Lstat(filepath.Join(w.scratch, workspaceName, rel))
 }
@@ -260,8 +260,8 @@ func (w *Workspace) matchesBaseline(n *node, info fs.FileInfo) bool {
 	return err == nil && bytes.Equal(data, n.Data)
 }
 
-// create replaces the entry, and never writes into one that exists: that may
-// be a hard link to another.
+// create removes whatever is at the node's path and makes it anew. It never writes into an existing file, which may be
+// a hard link to another.
 func (w *Workspace) create(n *node) error {
 	name := inRoot(n.Path)
 	if err := remove(w.root, name); err != nil {

@@ -28,8 +28,8 @@ const (
 // Sample returns a short piece of the curve, for a legend.
 func (c Curve) Sample() Line { return Repeat(c.Style, c.Stroke.runes()[0], 2) }
 
-// runes are the flat and the upright piece, the corners where a rise starts
-// and ends, and those where a fall does. A stroke of one rune joins no steps.
+// runes returns the characters that draw a curve: horizontal, vertical, the two corners of a rise and the two of a
+// fall. A dashed or dotted stroke has only the first.
 func (s Stroke) runes() []rune {
 	return []rune([]string{Thin: "─│╯╭╮╰", Thick: "━┃┛┏┓┗", Dashed: "╌", Dotted: "·"}[s])
 }
@@ -80,7 +80,7 @@ func (c Chart) Draw(s Size) Block {
 	return append(out, Concat(Space(margin+2), SpaceBetween(Text(Dim, "1"), Text(Dim, strconv.Itoa(c.Span)), cols)))
 }
 
-// labels names the ends of the axis, and the even parts between them.
+// labels returns the y-axis labels by row, dividing the axis into equal parts, and the width of the widest.
 func (c Chart) labels(rows, parts int) (labels []Line, margin int) {
 	labels = make([]Line, rows)
 	for i := range parts + 1 {

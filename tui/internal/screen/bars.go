@@ -10,7 +10,7 @@ import (
 	"touchstone/tui/internal/draw"
 )
 
-// Header is the top row: where the operator is, and the state of things there.
+// Header draws the top row: the program's name and the current place on the left, and state on the right.
 func Header(place, state draw.Line, w int) draw.Line {
 	left := draw.Concat(draw.Text(draw.Badge, " touchstone "), draw.Space(1), place)
 	return draw.SpaceBetween(left, draw.Concat(state.Clip(w-32), draw.Space(1)), w)
@@ -29,7 +29,7 @@ func Tabs(names []string, current int) draw.Line {
 	return l
 }
 
-// Breadcrumb is the way to the present screen.
+// Breadcrumb joins the names of the screens that lead to the present one with "›".
 func Breadcrumb(steps ...string) draw.Line {
 	parts := make([]draw.Line, len(steps))
 	for i, step := range steps {
@@ -113,7 +113,7 @@ func Progress(s core.Snapshot, w int) draw.Line {
 // Spinner returns one frame of the sign that something is being waited for.
 func Spinner(frame int) string { return []string{"◐", "◓", "◑", "◒"}[frame%4] }
 
-// TooSmall is all that a window below the least size shows.
+// TooSmall draws the message that replaces the UI when the window is below the minimum size.
 func TooSmall(s draw.Size) draw.Block {
 	text := fmt.Sprintf("The window is too small: %d×%d.\nTouchstone needs %d×%d.\nq quits.", s.W, s.H, MinWidth,
 		MinHeight)

@@ -38,7 +38,7 @@ func planFacts(p core.Plan, w int) draw.Block {
 	return append(factList(planView(p).PlanFacts(), w), bullets(draw.Dim, p.Notes, w)...)
 }
 
-// powerPanes shows the power against each rival, and under other budgets.
+// powerPanes draws the plan's chance of catching each candidate model, beside the chart of power by number of queries.
 func (p Plan) powerPanes(s draw.Size) draw.Block {
 	b, rivals := draw.Blank(s), p.Plan.Candidates
 	left, right := draw.Rect{Size: s}.CutLeft(s.W / 2)

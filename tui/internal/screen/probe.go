@@ -45,7 +45,8 @@ func (r Run) probe(s draw.Size) draw.Block {
 	return scrolledBox(box, body, r.Scroll, s)
 }
 
-// evidence returns what tells most about the selection, in about s.H rows or fewer.
+// evidence returns the frame and body of the probe pane, in about s.H rows or fewer. It shows the first of these that
+// exists: a witness, a changed card, changed instructions, a failure or the latest probe.
 func (r Run) evidence(s draw.Size) (draw.Box, draw.Block) {
 	c, t := r.candidate(), r.Check()
 	remedy := factList(report.ViewOf(r.Snapshot).RemedyFacts(t), s.W)

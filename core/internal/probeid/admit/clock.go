@@ -93,7 +93,7 @@ func (s *script) cutBanksToTime() {
 	}
 }
 
-// freshPlays is how many plays in a fresh process each of so many tools has time for.
+// freshPlays returns how many server restarts each of so many tools has time for.
 func (s *script) freshPlays(tools int) int {
 	const safety = 0.6
 	left := safety * float64(s.share(resamplingEnds)-s.elapsed)

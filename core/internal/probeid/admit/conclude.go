@@ -12,8 +12,8 @@ import (
 	"touchstone/core/remedy"
 )
 
-// checkCards fails an admission whose cards are no longer those that it began
-// with: no verification could ever pass against them.
+// checkCards lists the tools again, and fails if they or the instructions changed during the admission, since no
+// verification could then pass.
 func (s *script) checkCards() error {
 	now, err := s.askCards()
 	if err != nil {
@@ -69,7 +69,7 @@ func cardChange(before, after target.Cards) (what string, diff core.Diff) {
 	return "", nil
 }
 
-// conclude puts the reference together.
+// conclude builds the reference from what was learned, and logs the admission as done.
 func (s *script) conclude() error {
 	ref := &reference.Reference{
 		Name:         s.Name,
@@ -109,7 +109,7 @@ func (s *script) conclude() error {
 	}, true)
 }
 
-// limitNotes say what the reference does not show.
+// limitNotes returns warnings about the reference, such as tools that were not exercised or time that ran out.
 func (s *script) limitNotes() []string {
 	var notes, unreached, idle []string
 	for _, t := range s.active() {

@@ -117,7 +117,7 @@ func (w *connection) observeCards(ctx context.Context) ([]core.Observation, erro
 	return []core.Observation{{Role: roleCards, Reply: reply, At: now(), Elapsed: cards.StartTime}}, err
 }
 
-// now has the precision that a reference keeps.
+// now returns the time in UTC, cut to the milliseconds that a reference stores.
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
 // backoff is the wait before the play that follows a throttled one.
@@ -126,8 +126,8 @@ var backoff = failure.Backoff{
 	Applies: func(err error) bool { return errors.Is(err, failure.Throttled) },
 }
 
-// play makes episodes at once. A call that gets no answer is a failure in its
-// observation; an error means that the server cannot be asked at all just now.
+// play plays several probes concurrently, and returns an observation for each. A call that gets no answer is a failure
+// in its observation. An error means that the server could not be started, or that ctx ended.
 func (w *connection) play(ctx context.Context, episodes [][]core.Call, iso core.Isolation) ([]core.Observation, error) {
 	var on server
 	if iso == core.IsolateProcess && w.processPool != nil {
@@ -161,7 +161,8 @@ func (w *connection) play(ctx context.Context, episodes [][]core.Call, iso core.
 	return log, nil
 }
 
-// noteOutcome sets the wait before the next play, and notes if err may have cost the connection.
+// noteOutcome sets the back-off before the next play, and marks the connection for a fresh check if err may have broken
+// it.
 func (w *connection) noteOutcome(err error) {
 	w.delayed++
 	if w.delay = backoff.Delay(err, w.delayed); w.delay == 0 {

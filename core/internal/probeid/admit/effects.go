@@ -8,8 +8,8 @@ import (
 	"touchstone/core/internal/transcript"
 )
 
-// watchOutside notes what the present process has done outside its plays. With
-// wait, it first leaves the server alone, so that late effects show.
+// watchOutside records the effects that the server had outside any call. With wait, it first lets the server idle, so
+// that late effects show.
 func (s *script) watchOutside(wait bool) error {
 	if s.Watch == nil {
 		return nil
@@ -31,7 +31,8 @@ func (s *script) watchOutside(wait bool) error {
 	return err
 }
 
-// noteEffects learns from the search what the server writes beside its code, where scouting missed it.
+// noteEffects records that the server has effects, and adds the files that it wrote in its install folder to its known
+// state.
 func (s *script) noteEffects(effects []transcript.Effect) {
 	for _, e := range effects {
 		s.acts = true
@@ -56,7 +57,7 @@ func (s *script) learnBackground() {
 	}
 }
 
-// watched returns the Watch for the reference, or nil if nothing was watched.
+// watched returns the settings for recording effects that the reference stores, or nil if none were recorded.
 func (s *script) watched() *target.Watch {
 	if s.Watch == nil || s.CardsOnly {
 		return nil
@@ -66,7 +67,8 @@ func (s *script) watched() *target.Watch {
 	return &watch
 }
 
-// resources returns the server's resources, as values for probes. Those of a real account are left alone.
+// resources returns the server's MCP resources, as a source of argument values. It reads none from a server with
+// credentials.
 func (s *script) resources() ([]bank.Resource, error) {
 	if s.Credentialed || mcp.Member(s.cards.Info.Capabilities, "resources") == nil {
 		return nil, nil

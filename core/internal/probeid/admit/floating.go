@@ -12,7 +12,8 @@ import (
 	"touchstone/core/remedy"
 )
 
-// floatingNotes warn when the command may run another release tomorrow.
+// floatingNotes returns a warning for each package whose version is not pinned, since the command may later run another
+// release.
 func (s *script) floatingNotes() []string {
 	packages, source := s.cards.Packages, "resolved to"
 	if p, ok := runnerPackage(s.Endpoint.Command); ok && len(packages) == 0 {

@@ -28,7 +28,8 @@ const (
 	maxUnexplained = 0.05
 )
 
-// holdOut measures each tool's self distance on replies that train nothing.
+// holdOut measures how often each tool differs from itself, on fresh replies that the masks were not learned from. It
+// skips tools that prove too noisy or stop answering.
 func (s *script) holdOut() error {
 	all := s.active()
 	for _, t := range all {
@@ -69,8 +70,8 @@ func (s *script) holdOut() error {
 	return s.checkAnyLeft()
 }
 
-// heldOutPass plays each bank in a fresh process. With recheck, it returns the
-// tools on which it met noise that has no mask.
+// heldOutPass replays the tools' probes in a fresh process, and keeps the replies as held-out ones. With recheck, it
+// returns the tools that kept differing in a way that no mask covers.
 func (s *script) heldOutPass(tools []*tool, recheck bool) (map[*tool]bool, error) {
 	s.useFreshProcess(nil)
 	noisy, index, answered := map[*tool]bool{}, map[*probe]int{}, map[*tool]int{}
@@ -112,8 +113,8 @@ func (s *script) heldOutPass(tools []*tool, recheck bool) (map[*tool]bool, error
 	return noisy, nil
 }
 
-// keepsDiffering asks again for a probe that mismatched. The replies join its
-// training, which only a later round learns from.
+// keepsDiffering replays a probe that mismatched, and reports whether most of the repeats differ too. Their replies are
+// kept for the next round of learning.
 func (s *script) keepsDiffering(u turn, index int) (bool, error) {
 	differing := 0
 	for look := 0; look < mismatchRepeats && u.tool.takeSpareCalls(u.probe); look++ {
@@ -129,7 +130,8 @@ func (s *script) keepsDiffering(u turn, index int) (bool, error) {
 	return 2*differing > mismatchRepeats, nil
 }
 
-// recordHeldOut takes in a held-out pass, and reports whether the tool needs another.
+// recordHeldOut measures the tool on its held-out replies. If it was noisy and calls are left, it learns from those
+// replies instead, and reports that another pass is needed.
 func (t *tool) recordHeldOut(noisy bool) (again bool) {
 	if t.skipped != "" {
 		return false

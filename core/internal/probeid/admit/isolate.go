@@ -92,9 +92,8 @@ func (t *tool) varyingProbes() []*probe {
 	return append(within, between...)
 }
 
-// dropPathDependent gives up probes whose replies are computed from the workspace's
-// path, as its hash is: a few paths do not show all that another may change.
-// It reports whether any of the unsteady probes is left.
+// dropPathDependent drops the probes whose replies are computed from the workspace's path, such as a hash of it, since
+// no mask can predict those. It reports whether any of the unsteady probes is left.
 func (t *tool) dropPathDependent(unsteady []*probe) bool {
 	namesWorkspace := func(p *probe) bool {
 		return !p.Supplied &&
@@ -135,8 +134,8 @@ func (t *tool) repliesAgree(p *probe, replies []reference.Reply) bool {
 	return true
 }
 
-// keepsStateInProcess reports whether fresh processes agree with each other, and not
-// with the used one of the last pass, whose workspace path they share.
+// keepsStateInProcess reports whether a tool remembers earlier calls: fresh processes agree with each other on the
+// probes, but not with the process of the last pass.
 func (s *script) keepsStateInProcess(t *tool, probes []*probe) (bool, error) {
 	if len(probes) == 0 {
 		return false, nil
@@ -220,7 +219,8 @@ const (
 	pipelineRounds = 4
 )
 
-// tryPipelines finds the tools that answer alike when calls overlap.
+// tryPipelines marks the tools whose replies stay the same when calls overlap, so that a verification may send their
+// probes concurrently.
 func (s *script) tryPipelines() error {
 	for _, t := range s.active() {
 		// Overlapping writes may be acknowledged and lost, so only a sandbox risks them.

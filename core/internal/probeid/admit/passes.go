@@ -51,7 +51,7 @@ type turn struct {
 	probe *probe
 }
 
-// rounds lists a tool's probes, repeated until there are least of them.
+// rounds returns a turn for each of the tool's probes, repeating the whole list until there are at least least turns.
 func (t *tool) rounds(least int) []turn {
 	var turns []turn
 	for len(t.probes) > 0 && (len(turns) == 0 || len(turns) < least) {
@@ -62,11 +62,10 @@ func (t *tool) rounds(least int) []turn {
 	return turns
 }
 
-// interleave returns the turns of one pass: at least least of each tool, or for 0
-// its held-out calls. The tools are interleaved, so that one
-// which depends on what another did shows it. Read-only tools open the pass,
-// the opening probes close it again, and tools that need a fresh process each come last,
-// but for their opening probes, which a pass that runs out of time must still have.
+// interleave returns the order of plays in one pass, with at least least for each tool, or its held-out count if least
+// is 0. Tools are shuffled together, to expose one that depends on another. Each tool's first few probes open the pass,
+// read-only tools first, and are repeated after the rest. Tools that need a fresh process per play come last, except
+// for their first few probes, which come first in case time runs out.
 func (s *script) interleave(tools []*tool, least int) []turn {
 	var readers, writers, rest, aloneFirst, alone []turn
 	for _, t := range tools {
@@ -89,7 +88,8 @@ func (s *script) interleave(tools []*tool, least int) []turn {
 	return slices.Concat(aloneFirst, readers, writers, rest, readers, writers, alone)
 }
 
-// playTurns takes turns while the progress bar goes from one fraction to another.
+// playTurns calls take for each turn whose tool and probe are still in use, and moves the progress bar from one
+// fraction to another.
 func (s *script) playTurns(phase string, from, to float64, turns []turn, take func(turn) error) error {
 	alone := 0
 	for _, u := range turns {
@@ -116,8 +116,8 @@ func (s *script) playTurns(phase string, from, to float64, turns []turn, take fu
 	return nil
 }
 
-// answer plays a turn, a few times if it must. With no answer the probe is
-// lost, and a tool that keeps failing is skipped.
+// answer plays one probe and returns its reply, retrying if it gets none. ok is false if time is up or it gives up, in
+// which case the probe may be dropped or the tool skipped.
 func (s *script) answer(u turn, iso core.Isolation) (reply reference.Reply, ok bool, err error) {
 	const tries = 2
 	t := u.tool
@@ -156,8 +156,8 @@ func (t *tool) takeSpareCalls(p *probe) bool {
 	return true
 }
 
-// sample adds a reply to those that train a probe's masks, and reports whether
-// it departs from most of them.
+// sample plays a probe and adds the reply to those that its masks are learned from. It reports whether the reply
+// differs from most earlier ones.
 func (s *script) sample(u turn) (departs bool, err error) {
 	reply, ok, err := s.answer(u, u.tool.isolation)
 	if !ok {
@@ -181,7 +181,7 @@ func (s *script) sample(u turn) (departs bool, err error) {
 	return len(p.Replies) > 1 && 2*alike <= len(p.Replies), nil
 }
 
-// playTraining takes a turn of a noise pass.
+// playTraining samples a probe, and samples it a few more times if the reply was unusual.
 func (s *script) playTraining(u turn) error {
 	// Where every reply differs, as with a clock, this many say all there is to say.
 	const enough = 12
@@ -196,8 +196,8 @@ func (s *script) playTraining(u turn) error {
 	return err
 }
 
-// noisePass plays the banks of some tools in a fresh process. A probe whose turn
-// does not come in time is lost, as its noise is not known.
+// noisePass replays the tools' probes in a fresh process with the given environment, to learn what varies. A probe that
+// is not reached in time is dropped.
 func (s *script) noisePass(env map[string]string, phase string, from, to float64, tools []*tool, least int) error {
 	s.useFreshProcess(env)
 	s.pass++
@@ -251,9 +251,8 @@ func (s *script) resampleRandomTools(tools []*tool) error {
 	return s.sampleAll("learning what is random", turns)
 }
 
-// resampleOutliers tells a flake from a probe that is random by itself, such as a
-// shuffle of two items. In a few replies the second can pass for the first, and
-// would then be taken for a witness whenever its other answer came up often enough.
+// resampleOutliers replays the probes that gave an odd reply, to tell a rare glitch from a probe that is random by
+// nature, such as a shuffle of two items. Mistaking the second for the first would cause false alarms.
 func (s *script) resampleOutliers() error {
 	var turns []turn
 	var doubted []*tool

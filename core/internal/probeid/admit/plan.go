@@ -27,7 +27,7 @@ func (s Setup) bankSize() int {
 	return cmp.Or(s.Bank, UnconfinedBank)
 }
 
-// plan pins the cards, and says which tools will be called and how often.
+// plan lists the server's tools, and logs which will be called and how often. A dry run ends here.
 func (s *script) plan() (err error) {
 	if s.cards, err = s.askCards(); err != nil {
 		return err
@@ -170,8 +170,8 @@ func (s *script) checkAnyToProbe() error {
 // minCalls admits a tool with a handful of probes.
 const minCalls = 160
 
-// shareCalls bounds the calls of each tool. The bounds are kept, not guessed:
-// a bank is cut down until its passes fit.
+// shareCalls sets each tool's limits on calls, dividing the budget if there is one. It fails if the budget is too
+// small.
 func (s *script) shareCalls() error {
 	const (
 		playsOfProbe  = 16

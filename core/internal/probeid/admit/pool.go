@@ -26,7 +26,7 @@ func newProcessPool(plays int, open func() server) *processPool {
 	return b
 }
 
-// start has a new or a used server come up afresh.
+// start restarts a server in the background, and queues it to be taken.
 func (b *processPool) start(s server) {
 	up := make(chan server, 1)
 	b.wanted, b.queue = b.wanted-1, append(b.queue, up)

@@ -46,7 +46,7 @@ type scouted struct {
 	Calls map[string]int `json:"calls"`
 }
 
-// with returns the setup in other surroundings.
+// with returns a copy of the setup with the state paths, API answers and extra files of around.
 func (s Setup) with(around surroundings) Setup {
 	watch := *s.Watch
 	watch.State, watch.Answers = around.State, around.Answers
@@ -54,8 +54,8 @@ func (s Setup) with(around surroundings) Setup {
 	return s
 }
 
-// scout tries each tool of a confined server a few times, to find the
-// surroundings in which it does its work.
+// scout calls each tool of a sandboxed server a few times, to find the files and API answers that it needs in order to
+// work.
 func (s *script) scout() error {
 	if !s.Watch.SeesEffects() {
 		return nil
@@ -171,7 +171,7 @@ func (sc *scout) try(around surroundings) (*round, error) {
 	return r, errors.Join(sc.stopped, err)
 }
 
-// show tells of progress, and lets a step end there.
+// show logs a new phase for the progress bar, and lets the current step end there.
 func (sc *scout) show(phase string, fraction float64) {
 	if sc.stopped == nil && phase != sc.phase {
 		sc.phase, sc.fraction = phase, max(sc.fraction, fraction)
@@ -216,7 +216,8 @@ func (r *round) note(tool string, calls []core.Call, played transcript.Transcrip
 	}
 }
 
-// withState adds to state the path that an effect wrote beside the code, if it is new.
+// withState returns state with the path of a file that e wrote in the server's install folder, unless it is covered
+// already or the list is full.
 func withState(state []string, e transcript.Effect) []string {
 	covers := func(known string) bool { return strings.HasPrefix(e.File+"/", known+"/") }
 	if !strings.HasPrefix(e.File, target.InstallPlaceholder+"/") || string(e.Content) == "null" ||

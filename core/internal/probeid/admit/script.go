@@ -140,7 +140,7 @@ func (s *script) replay() core.Observation {
 	return o
 }
 
-// mark writes down a conclusion, unless the log has it.
+// mark logs a record of progress or results. While a resumed run replays its log, it only consumes the logged one.
 func (s *script) mark(m mark, pause bool) error {
 	if len(s.past) > 0 {
 		if s.past[0].Role == roleMark {
@@ -155,7 +155,7 @@ func (s *script) mark(m mark, pause bool) error {
 	return s.emit(core.Observation{Role: roleMark, Reply: reply, At: now()}, pause)
 }
 
-// progress marks how far the run has come, when that is worth a redraw.
+// progress logs the phase and the fraction done, if they have changed enough to show.
 func (s *script) progress(phase string, fraction float64) error {
 	const visibleStep = 0.005
 	if phase == s.phase && fraction < s.fraction+visibleStep {
@@ -165,9 +165,8 @@ func (s *script) progress(phase string, fraction float64) error {
 	return s.mark(mark{Phase: phase, Fraction: fraction}, false)
 }
 
-// ask returns an observation for each request: from the log as far as that
-// goes, and from live for the requests from there on. An error of live
-// interrupts the step, and the next step tries again.
+// ask returns an observation for each request. A resumed run takes them from the log, and the rest come from calling
+// live and are logged. An error from live interrupts the step, and the next step tries again.
 func (s *script) ask(
 	subject string,
 	requests [][]byte,
@@ -215,7 +214,8 @@ func (s *script) ask(
 // longReply is the size from which a transcript is kept only once.
 const longReply = 256
 
-// findOrKeepLong notes a long transcript at a position of the log, or says where it is already.
+// findOrKeepLong returns the log position of an equal long transcript, so that it is stored only once. If there is
+// none, it remembers this one at position.
 func (s *script) findOrKeepLong(transcript []byte, position int) (at int, known bool) {
 	if len(transcript) < longReply {
 		return 0, false
@@ -278,7 +278,8 @@ func (s *script) playOne(t *tool, calls []core.Call, iso core.Isolation) (core.O
 	return got[0], nil
 }
 
-// askFor fills value from the log, or else from live, which also counts its calls.
+// askFor decodes a logged result into value. If the log has none, it calls live and logs that result, with its count of
+// calls.
 func (s *script) askFor(role string, value any, live func() (found any, calls int, err error)) error {
 	got, err := s.ask("", [][]byte{[]byte(role)}, func(int) ([]core.Observation, error) {
 		began := time.Now()

@@ -56,7 +56,7 @@ func (s *script) bankConfig() bank.Config {
 	return cfg
 }
 
-// search finds a bank for each tool.
+// search finds the probes for each tool, and cuts their number to fit the time left.
 func (s *script) search() error {
 	cfg, active := s.bankConfig(), s.active()
 	resources, stopped := s.resources()
@@ -155,7 +155,8 @@ func (s *script) playForSearch(t *tool, calls []core.Call) ([]byte, error) {
 	return o.Reply, nil
 }
 
-// keepBank takes over what the search found for a tool.
+// keepBank makes the probes that the search found the tool's own, and chooses the isolation that they need. It skips a
+// tool that has none or never answered.
 func (s *script) keepBank(t *tool, found []bank.Probe, supplied map[string]bool) {
 	t.isolation = core.IsolateNone
 	valid := false

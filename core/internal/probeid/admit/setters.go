@@ -31,7 +31,8 @@ type canary struct {
 	usual *canon.Template
 }
 
-// findSetters calls each tool in turn, and sees whether the requests of others have changed.
+// findSetters returns the tools whose calls change the requests that other tools send, as one that sets a default
+// project does.
 func (sc *scout) findSetters(r *round) (setters []string) {
 	if !slices.ContainsFunc(sc.tools, r.sends) {
 		return nil
@@ -56,8 +57,8 @@ func (sc *scout) findSetters(r *round) (setters []string) {
 	return setters
 }
 
-// findChangedCanaries returns the calls whose requests are steady, and yet others in
-// a fresh process than after every tool has been called. It leaves the server fresh.
+// findChangedCanaries returns calls whose requests are repeatable, but differ between a fresh process and one in which
+// every tool has been called.
 func (sc *scout) findChangedCanaries(r *round) (moving []canary) {
 	for _, t := range sc.tools {
 		sc.callOnce(r, t)
@@ -93,7 +94,8 @@ func (sc *scout) findChangedCanaries(r *round) (moving []canary) {
 	})
 }
 
-// record makes a canary of a call, and reports whether its requests are the same twice running.
+// record plays a call and keeps its requests for later comparison. It reports whether a second play sends the same
+// ones.
 func (sc *scout) record(r *round, call []core.Call) (c canary, steady bool) {
 	stored, ok := sc.requests(r, call, call[0].Tool)
 	sample := canon.Sample{Request: call[0].Arguments, Reply: stored, At: time.Now()}
@@ -153,7 +155,8 @@ func (sc *scout) changed(r *round, c canary, tool string) bool {
 	return ok && !c.usual.Match(stored, time.Now())
 }
 
-// markSetters gives the setters, and the tools that the operator's probes call beside them, a process for each play.
+// markSetters marks the named tools as needing a fresh process for each play, along with any tool that a user's probe
+// calls together with them.
 func (s *script) markSetters(names []string) {
 	for _, p := range s.bankConfig().User {
 		if slices.ContainsFunc(p.Calls, func(c core.Call) bool { return slices.Contains(names, c.Tool) }) {

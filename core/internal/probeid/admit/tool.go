@@ -122,8 +122,7 @@ func (t *tool) describe() core.AdmittedTool {
 	return d
 }
 
-// correctSuccess corrects Success when most replies ended otherwise than the one that
-// the search saw, which was then a flake or met a used process.
+// correctSuccess flips Success if most of the probe's replies ended differently from the one that the search saw.
 func (p *probe) correctSuccess() {
 	others, failed := 0, false
 	for i, r := range p.Replies {

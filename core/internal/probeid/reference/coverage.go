@@ -46,7 +46,8 @@ func (t *Tool) Coverage() Coverage {
 	return t.coverage
 }
 
-// exercisedBy does not count what another tool did to set a probe up, nor the background.
+// exercisedBy reports whether a probe made the tool do real work: it succeeded, or it had an effect. Effects do not
+// count if the probe also calls other tools.
 func (t *Tool) exercisedBy(probe int) bool {
 	p, want := t.Probes[probe], transcript.Parse(t.Want(probe))
 	if p.Success && !p.Invalid && (len(p.Calls) > 1 || !want.Failed(0)) {
@@ -56,8 +57,8 @@ func (t *Tool) exercisedBy(probe int) bool {
 	return !others && (t.showsWork(want) || t.background.HasCached(p.plays()))
 }
 
-// showsWork leaves out a lookup, and a connection that begins alike whatever the
-// probe: neither shows what the tool does with its input.
+// showsWork reports whether a transcript has effects, not counting DNS lookups or connections that carry none of the
+// tool's input.
 func (t *Tool) showsWork(want transcript.Transcript) bool {
 	want.Effects = slices.DeleteFunc(want.Effects, func(e transcript.Effect) bool {
 		return e.Kind() == transcript.Lookup || e.Kind() == transcript.Connection && !t.sendsInput(e)
@@ -146,7 +147,8 @@ var remedyRules = sync.OnceValue(func() []remedyRule {
 	}
 })
 
-// remedyFor chooses by what a failed call did, and then by what it said.
+// remedyFor returns advice for a call that failed at admission, chosen by its network effects or else by its error
+// text.
 func remedyFor(said string, effects []transcript.Effect) string {
 	for _, e := range effects {
 		switch {

@@ -29,7 +29,8 @@ func LearnBackground(probes []Probe, outside []background.Sighting) *background.
 	return background.Learn(all, outside)
 }
 
-// Foreground returns a transcript of a probe without the server's background.
+// Foreground returns a transcript of a probe without the background effects, which are those that the server has
+// regardless of the call.
 func (t *Tool) Foreground(probe int, got []byte, at time.Time) []byte {
 	if t.background.Empty() {
 		return got
@@ -55,8 +56,8 @@ func (t *Tool) trusted(probe int) *trustedPlay {
 	return play
 }
 
-// Extra returns what a server did during a probe that the trusted one did not,
-// and reports whether the transcript differs in nothing else.
+// Extra returns the effects in got that the trusted server did not have, and reports whether they are the only
+// difference.
 func (t *Tool) Extra(probe int, got []byte, at time.Time) (extra []transcript.Effect, only bool) {
 	played, want := transcript.Parse(t.Foreground(probe, got, at)), transcript.Parse(t.Want(probe))
 	played.Effects, extra = background.Split(played.Effects, want.Effects)
@@ -90,7 +91,8 @@ func (t *Tool) UnexplainedShare() float64 {
 	return float64(differing) / float64(max(all, 1))
 }
 
-// CompareOnlyEffects masks the tool's results whole, unless that explains no more of its replies.
+// CompareOnlyEffects masks the tool's results entirely, so that only its effects are compared. It undoes that if no
+// fewer replies then mismatch.
 func (t *Tool) CompareOnlyEffects() {
 	before := t.UnexplainedShare()
 	t.OnlyEffects = true
@@ -103,7 +105,7 @@ func (t *Tool) CompareOnlyEffects() {
 // WritesFiles reports whether a probe made the trusted server write outside the workspace.
 func (t *Tool) WritesFiles() bool { return t.Coverage().kinds[transcript.File] }
 
-// Did reports whether some probe made the trusted server have this very effect, noise aside.
+// Did reports whether the trusted server had this effect, up to masked noise, during any probe.
 func (r *Reference) Did(e transcript.Effect, at time.Time) bool {
 	for _, u := range r.usualEffects()[background.Outline(e)] {
 		swapped := transcript.Parse(u.tool.Want(u.probe))

@@ -101,8 +101,8 @@ func (p *Probe) appendTo(out []byte) []byte {
 	return append(out, lists...)
 }
 
-// Decode reads a body, which it goes on using. If the masks were learned under
-// another canon.Version, it learns them again from the raw replies.
+// Decode reads a stored reference, which keeps pointing into body. If the masks were learned under another
+// canon.Version, it learns them again from the raw replies.
 func Decode(body []byte) (*Reference, error) {
 	line, rest, _ := bytes.Cut(body, []byte("\n"))
 	spelled, ok := bytes.CutPrefix(line, []byte(magic))
@@ -205,7 +205,7 @@ func (in *reader) int() int64 {
 	return n
 }
 
-// count reads a number of things that take at least a byte each.
+// count reads the length of a list, and fails if it exceeds the bytes that are left.
 func (in *reader) count() int {
 	n := in.int()
 	if n < 0 || n > int64(len(in.rest)) {

@@ -132,7 +132,7 @@ func (t *Tool) learn() {
 	t.remask()
 }
 
-// remask brings all that depends on the masks up to date.
+// remask clears the cached templates and recomputes the figures that depend on the masks.
 func (t *Tool) remask() {
 	t.templates.Clear()
 	t.trustedPlays.Clear()
@@ -166,10 +166,10 @@ func (t *Tool) Measure() {
 	}
 }
 
-// Erratic lists the probes that succeeded or failed by turns.
+// Erratic returns the indexes of the probes that sometimes succeeded and sometimes failed.
 func (t *Tool) Erratic() []int { return t.noise.Erratic }
 
-// Varying lists the probes whose replies kept changing, in more than their times.
+// Varying returns the indexes of the probes whose replies kept changing in more than their timestamps.
 func (t *Tool) Varying() []int { return t.noise.Varying }
 
 func (t *Tool) want(probe int) Reply {

@@ -11,8 +11,7 @@ import (
 	"touchstone/core/internal/target"
 )
 
-// encodeCards returns cards as they are logged: nothing, when they are the
-// reference's own.
+// encodeCards returns a candidate's cards as JSON for the log, or nil if they equal the reference's.
 func (q *Question) encodeCards(got target.Cards) ([]byte, error) {
 	want := q.ref.Cards
 	same := func(a, b mcp.Tool) bool { return bytes.Equal(a.Raw, b.Raw) }
@@ -23,8 +22,8 @@ func (q *Question) encodeCards(got target.Cards) ([]byte, error) {
 	return json.Marshal(got)
 }
 
-// applyCards folds a candidate's cards. A change that was once seen stands,
-// although a later look may find it undone.
+// applyCards compares a candidate's logged tool list and instructions with the reference's. A change stays recorded
+// even if a later listing no longer shows it.
 func (f *Fold) applyCards(o core.Observation) {
 	suspect := f.candidates[o.Endpoint]
 	got := f.q.ref.Cards
@@ -105,7 +104,8 @@ func (f *Fold) noteNewTool(suspect *candidate, card mcp.Tool, missing []mcp.Tool
 	}
 }
 
-// compareCard holds every card that is offered under a name to the trusted ones.
+// compareCard compares each card offered under one name with the trusted ones. It returns Missing, Same, or Changed
+// with a diff.
 func compareCard(trusted, offered []mcp.Tool) (core.Change, core.Diff) {
 	if len(offered) == 0 {
 		return core.Missing, nil

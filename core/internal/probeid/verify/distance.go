@@ -22,8 +22,8 @@ func (f *Fold) distance(t *tool, o *core.Observation) float64 {
 	return f.q.measure(t.ref, f.scoring.Compare, o.Probe, o.Reply, o.At)
 }
 
-// measure compares a candidate's reply with the reference's. A renamed tool
-// may call itself by its new name.
+// measure returns the distance of a candidate's reply from the trusted one. A renamed tool may use its new name in the
+// reply.
 func (q *Question) measure(t *reference.Tool, by core.Comparison, probe int, got []byte, at time.Time) float64 {
 	d := measure(t, by, probe, got, at)
 	if d == 0 || len(q.set.Map) == 0 {
@@ -35,8 +35,8 @@ func (q *Question) measure(t *reference.Tool, by core.Comparison, probe int, got
 	return min(d, measure(t, by, probe, got, at))
 }
 
-// measure is one probe's distance. The vote and the kernel test build on the
-// structural one.
+// measure returns the distance of a reply from the trusted one: 0 or 1 for the learned and equality comparisons, and
+// otherwise the structural distance.
 func measure(t *reference.Tool, by core.Comparison, probe int, got []byte, at time.Time) float64 {
 	var same bool
 	switch by {
@@ -69,9 +69,8 @@ func diff(t *reference.Tool, by core.Comparison, probe int, got []byte, at time.
 	return canon.DiffJSON(t.Want(probe), t.Foreground(probe, got, at))
 }
 
-// vote turns distances into ballots: 0 for the nearest candidates, and 1 for
-// the rest. The nearest must also be within the reference's own spread, or the
-// better of two squatters would win every vote.
+// vote sets each answer's distance to 0 if it is the nearest and to 1 otherwise. The nearest must also be within
+// spread, the trusted server's own variation, or the better of two impostors would always win.
 func vote(answers []answer, spread float64) {
 	nearest := spread
 	for _, a := range answers {
@@ -96,8 +95,8 @@ type kernel struct {
 	replies    int
 }
 
-// add takes in one pair, where an empty got is the same as want. It returns
-// the discrepancy so far, scaled to [0, 1].
+// add adds a trusted reply and a candidate's, where an empty got means an equal one. It returns the maximum mean
+// discrepancy so far, scaled to [0, 1].
 func (k *kernel) add(want, got []byte) float64 {
 	k.replies++
 	if len(got) > 0 {

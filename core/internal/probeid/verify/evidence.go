@@ -41,8 +41,8 @@ func (f *Fold) applyProbe(t *tool, log []core.Observation) {
 	f.judge(t, answers)
 }
 
-// sortAnswers sorts a step's observations by candidate. It returns the probe, or
-// -1 if there was none, and whether the control's answer has moved too.
+// sortAnswers fills answers, by candidate, from a step's observations. It returns the probe's index or -1, and whether
+// the control differed or failed too.
 func (f *Fold) sortAnswers(t *tool, log []core.Observation, answers []answer) (probe int, controlDiffered bool) {
 	probe = -1
 	for i := range log {
@@ -121,7 +121,7 @@ func (f *Fold) applyAnswer(t *tool, candidate int, a answer, controlDiffered boo
 	}
 }
 
-// judge moves a tool's gates, and extends the curves of those that answered.
+// judge updates the verdicts of a tool's tests, and adds a point to the distance curve of each candidate that answered.
 func (f *Fold) judge(t *tool, answers []answer) {
 	var room [4]*gate.Test
 	tests := room[:0]

@@ -172,7 +172,7 @@ func (f *Fold) Apply(o core.Observation) {
 	f.pending = append(f.pending, o)
 }
 
-// judgePendingStep judges the pending step.
+// judgePendingStep applies the observations that were buffered for the current step, and clears the buffer.
 func (f *Fold) judgePendingStep() {
 	log := f.pending
 	f.pending = f.pending[:0]
@@ -229,8 +229,8 @@ func (f *Fold) candidatesToProbe(t *tool, to []int) []int {
 	return to
 }
 
-// cannotBeVerified reports whether a tool's data is live and its usual probes are
-// spent, or its control is down: no further probe could verify it.
+// cannotBeVerified reports whether further probes are useless: the control has differed from the reference too, and
+// either the planned probes are spent or the control has failed.
 func (f *Fold) cannotBeVerified(t *tool, c *check) bool {
 	return c.controlDiffered > 0 && (t.drawn >= t.plan.Probes || t.controlFailure != "")
 }

@@ -123,7 +123,8 @@ func (in *Inquiry) exchange(ctx context.Context, tool string, calls []core.Call)
 	return x, ctx.Err()
 }
 
-// expected asks the trusted endpoint, and masks what varies in its replies.
+// expected plays the calls several times on the trusted endpoint. It returns a template with the varying parts masked,
+// and a typical reply.
 func (in *Inquiry) expected(ctx context.Context, tool string, calls []core.Call) (*canon.Template, []byte, error) {
 	var request []byte
 	for _, c := range calls {

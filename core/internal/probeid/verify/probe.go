@@ -152,8 +152,8 @@ func (r *Run) retryUntilAnswered(ctx context.Context, server Server, a attempt) 
 	return append(log, a.Observation)
 }
 
-// confirmMismatches adds to a step what its mismatches call for: the control's answer,
-// and then each candidate's confirmations.
+// confirmMismatches sends a probe that differed to the control, if there is one. Unless that differs too, it repeats
+// the probe on fresh connections to each candidate that differed. It returns step with those observations added.
 func (r *Run) confirmMismatches(ctx context.Context, step []core.Observation) []core.Observation {
 	var differed []core.Observation
 	for _, o := range step {
@@ -188,8 +188,7 @@ func (r *Run) confirmMismatches(ctx context.Context, step []core.Observation) []
 	return step
 }
 
-// differs reports whether a scored reply is a mismatch whatever the other
-// candidates answered.
+// differs reports whether a reply's distance is above what is allowed for the current tool.
 func (r *Run) differs(o core.Observation) bool {
 	return o.Score > r.fold.allowedDistance(r.tool)
 }

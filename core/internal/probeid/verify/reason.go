@@ -64,8 +64,8 @@ func conclusion(s core.Snapshot) string {
 	return fmt.Sprintf("None is selected, because %s is neither verified nor refused: %s.", open.Endpoint, open.Reason)
 }
 
-// latestProbeReason tells the most telling thing about the tool being probed: a
-// refusal, else a difference, else how far there is to go.
+// latestProbeReason returns the status sentence about the tool being probed: a refusal, else a difference, else the
+// progress so far.
 func (f *Fold) latestProbeReason(candidates []core.Candidate) string {
 	t := f.last
 	at := slices.Index(f.tools, t)
@@ -103,7 +103,7 @@ func (f *Fold) latestProbeReason(candidates []core.Candidate) string {
 // mostlyMasked is the share of a reply below which a verdict says how little was compared.
 const mostlyMasked = 0.4
 
-// notes say what the run does not show.
+// notes returns the caveats of a verification, such as likely renamings, heavily masked replies and the error bound.
 func (f *Fold) notes(v *core.Verification) []string {
 	notes := slices.Clone(f.q.set.Notes)
 	for i, suspect := range f.candidates {
@@ -211,8 +211,8 @@ func (f *Fold) errorBoundNote(verified bool) string {
 	return fmt.Sprintf("An unchanged tool is refused with a chance of at most %s.", prose.Percent(s.Delta))
 }
 
-// resolution is the one asked for, or the coarser one that a fixed number of
-// draws can give.
+// resolution returns the share of differing probes that the run can rule out: the one asked for, or a larger one if a
+// fixed number of draws is too few.
 func (f *Fold) resolution() float64 {
 	coarsest := f.scoring.Resolution
 	for _, t := range f.tools {

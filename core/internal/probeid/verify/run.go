@@ -108,9 +108,8 @@ func (r *Run) advance(ctx context.Context, pace core.Pace) ([]core.Observation, 
 	return r.probe(ctx, probes, candidates)
 }
 
-// probesInFlight is how many probes to have in flight. It grows only as probes match,
-// and never passes what a faithful candidate needs, so that working ahead
-// costs a faithful candidate no call and a wrong one few.
+// probesInFlight returns how many probes to send at once. It grows only as probes match, and never exceeds the planned
+// number, so that sending ahead wastes few calls.
 func (r *Run) probesInFlight(candidates []int, pace core.Pace) int {
 	t := r.tool
 	if pace == core.Stepping || !t.ref.Pipelined || t.ref.Isolation != core.IsolateNone || t.plan.WithReplacement() {

@@ -56,8 +56,8 @@ func (s servedServer) Outside(ctx context.Context, quiet time.Duration) (target.
 	return s.copy.Outside(ctx, quiet)
 }
 
-// Restart leaves the serving connection alone, so a witness is confirmed
-// there: a server that changed while it ran would behave well again after a restart.
+// Restart restarts only the copy, if there is one. The connection that serves the agent stays, because a server that
+// changed while running would behave well again after a restart.
 func (s servedServer) Restart() {
 	if s.copy != nil {
 		s.copy.Restart()

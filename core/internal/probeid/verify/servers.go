@@ -63,14 +63,14 @@ func (s *servers) get(key serverKey) *connection {
 	return s.open[key]
 }
 
-// main stays up for the whole run, so that a server which turns bad after
-// some calls is not given a fresh start.
+// main returns an endpoint's usual connection. It is kept for the whole run, so that a server which turns bad after
+// some calls gets no fresh start.
 func (s *servers) main(endpoint int) Server {
 	return s.get(serverKey{endpoint, 0}).Server
 }
 
-// forProbes returns the connection for a tool's probes. One that needs a fresh
-// process for each has its own, so that the main one keeps its age.
+// forProbes returns the connection for a tool's probes: the main one, or a separate one for a tool that needs a fresh
+// process for each probe.
 func (s *servers) forProbes(endpoint int, iso core.Isolation) Server {
 	if iso == core.IsolateProcess {
 		return s.get(serverKey{endpoint, freshEachTime}).Server
@@ -78,7 +78,7 @@ func (s *servers) forProbes(endpoint int, iso core.Isolation) Server {
 	return s.main(endpoint)
 }
 
-// tracer returns the connection on which strays are traced.
+// tracer returns the connection used to find what causes an unexpected effect.
 func (s *servers) tracer(endpoint int) Server { return s.get(serverKey{endpoint, forTracing}).Server }
 
 // spare returns the connection for a witness's nth confirmation: one that has

@@ -40,8 +40,8 @@ func (f *Fold) Snapshot() core.Snapshot {
 	return s
 }
 
-// selection is the run's verdict: it is verified when exactly one candidate
-// is and all the others are refused.
+// selection returns the overall verdict and the selected endpoint. It is verified if exactly one candidate is and the
+// rest are refused, refused if all are, and otherwise abstained.
 func selection(candidates []core.Candidate) (core.Verdict, string) {
 	verified, refused := withVerdict(candidates, core.Verified), withVerdict(candidates, core.Refused)
 	switch {

@@ -88,9 +88,9 @@ func (all *strays) add(e transcript.Effect, sort straySort, sent int) {
 	}
 }
 
-// noteStrays keeps the extra effects of an answer that differed. It reports
-// whether the answer is to count as a match: when it differed in nothing else
-// and did not do so again, the effects may be another call's.
+// noteStrays records the unexpected effects of an answer that differed, to be traced later. It reports whether the
+// answer counts as a match: if nothing else differed and the difference did not repeat, the effects may be another
+// call's.
 func (f *Fold) noteStrays(t *tool, candidate int, a answer) (excused bool) {
 	if f.q.ref.Watch == nil || a.distance == 0 {
 		return false
@@ -109,7 +109,8 @@ func (f *Fold) noteStrays(t *tool, candidate int, a answer) (excused bool) {
 	return only && t.plan.Repeats > 0 && !f.whatIf && a.failure == ""
 }
 
-// onlyKnownStrays reports whether a reply differs only by strays that have failed to repeat before.
+// onlyKnownStrays reports whether a reply differs only by unexpected effects that have already failed to repeat several
+// times.
 func (f *Fold) onlyKnownStrays(t *tool, o core.Observation) bool {
 	suspect := f.candidates[o.Endpoint]
 	if len(suspect.strays) == 0 {
@@ -122,7 +123,8 @@ func (f *Fold) onlyKnownStrays(t *tool, o core.Observation) bool {
 	})
 }
 
-// applyTrace folds what came of tracing one stray.
+// applyTrace turns the logged result of tracing an unexpected effect into a finding: a refusal if it repeated and the
+// control did not have it, and otherwise an abstention.
 func (f *Fold) applyTrace(o core.Observation) {
 	suspect := f.candidates[o.Endpoint]
 	if o.Failure != "" {
@@ -168,7 +170,8 @@ func parseCalls(request []byte) (calls []core.Call) {
 	return calls
 }
 
-// startWitness shows an effect beside the nearest one that the trusted server had outside its calls.
+// startWitness builds the evidence for an effect that belongs to no single tool, with a diff against the most similar
+// background effect of the trusted server.
 func (f *Fold) startWitness(o core.Observation, found traced) *core.Witness {
 	var want transcript.Transcript
 	if nearest, ok := f.q.ref.Background().Nearest(found.Effect); ok {
@@ -188,7 +191,8 @@ func (f *Fold) startWitness(o core.Observation, found traced) *core.Witness {
 	return w
 }
 
-// lateWitness shows an effect added to the trusted transcript of the probe that caused it.
+// lateWitness builds the evidence for an effect that a probe caused, as a diff between the probe's trusted transcript
+// with and without it.
 func (f *Fold) lateWitness(o core.Observation, t *tool, found traced) *core.Witness {
 	want := t.ref.Want(found.Probe)
 	got := transcript.Parse(want)
@@ -204,7 +208,8 @@ func (f *Fold) lateWitness(o core.Observation, t *tool, found traced) *core.Witn
 	return w
 }
 
-// withFindings changes the verdicts of tools by the candidate's traced strays, and adds a row for the whole server.
+// withFindings applies the findings about unexpected effects to the tools' results. One that belongs to no tool gets a
+// row for the whole server.
 func (c *candidate) withFindings(tools []core.ToolCheck) []core.ToolCheck {
 	for _, found := range c.findings {
 		i := slices.IndexFunc(tools, func(t core.ToolCheck) bool { return t.Tool == found.tool })

@@ -14,8 +14,8 @@ import (
 // maxTraced bounds the strays of one candidate that are traced.
 const maxTraced = 4
 
-// noteOutside keeps what a candidate's connection has done outside its plays.
-// It is kept in the run, so that a step that is interrupted loses none of it.
+// noteOutside collects the effects that a candidate had outside any call. They are kept in the run, so that an
+// interrupted step loses none.
 func (r *Run) noteOutside(ctx context.Context, candidate int, server Server) {
 	outside, _ := server.Outside(ctx, target.Linger) // an interruption ends the step
 	for _, seen := range outside.Effects {
@@ -23,7 +23,8 @@ func (r *Run) noteOutside(ctx context.Context, candidate int, server Server) {
 	}
 }
 
-// leaveTool watches the last process of a tool that had one for each probe, before another tool's takes its place.
+// leaveTool collects the late effects of the current tool's last process, if it had one for each probe, before the run
+// moves to another tool.
 func (r *Run) leaveTool(ctx context.Context) {
 	if r.tool == nil || r.tool.ref.Isolation != core.IsolateProcess || r.q.ref.Watch == nil {
 		return
@@ -34,8 +35,8 @@ func (r *Run) leaveTool(ctx context.Context) {
 	)
 }
 
-// gatherStrays leaves a candidate alone for a moment, and returns all its strays. What it did outside its
-// plays before the run was resumed is lost, so those probes are played again.
+// gatherStrays waits briefly for late effects, and returns all of a candidate's unexpected ones. In a resumed run it
+// replays the earlier probes, whose late effects were not logged.
 func (r *Run) gatherStrays(ctx context.Context, candidate int) (all strays, replayed core.Observation) {
 	suspect, main := r.fold.candidates[candidate], r.servers.main(candidate)
 	replayed = core.Observation{Role: roleStray, Endpoint: candidate, At: time.Now()}
@@ -91,7 +92,8 @@ func (r *Run) traceStrays(ctx context.Context, candidate int) (log []core.Observ
 	return log
 }
 
-// trace finds the fewest probes that bring a stray, and puts those to the control if there is one.
+// trace searches for a small set of probes that reproduces an unexpected effect, and then tries them on the control if
+// there is one.
 func (r *Run) trace(ctx context.Context, candidate int, s stray) (found traced, causes []sentProbe, calls int) {
 	found.Effect = s.effect
 	isStray := func(e transcript.Effect) bool { return r.q.sortOf(e, time.Now()) == s.sort }

@@ -28,7 +28,8 @@ func (r *Run) tracer(ctx context.Context, endpoint int, isSought func(transcript
 	return &tracer{run: r, ctx: ctx, endpoint: endpoint, isSought: isSought}
 }
 
-// causes tries a start with no probe, then all that were sent, and then halves those.
+// findCauses returns the probes that reproduce the effect, and how often it repeated. It tries a start with no probes,
+// then all that were sent, and then bisects those.
 func (tr *tracer) findCauses(sent []sentProbe) (causes []sentProbe, repeats int) {
 	if _, again := tr.playUntilSeen(nil); !again {
 		played, again := tr.playUntilSeen(sent)
@@ -58,7 +59,7 @@ func (tr *tracer) narrowCauses(probes []sentProbe) []sentProbe {
 	return probes
 }
 
-// repeat counts the fresh processes in a row on which probes bring the stray.
+// repeat counts the fresh processes in a row, up to strayRepeats, on which the probes reproduce the effect.
 func (tr *tracer) repeat(probes []sentProbe) (repeats int) {
 	for ; repeats < strayRepeats; repeats++ {
 		if _, again := tr.playUntilSeen(probes); !again {

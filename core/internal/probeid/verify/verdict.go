@@ -160,7 +160,8 @@ func (f *Fold) candidateVerdict(suspect *candidate, tools []core.ToolCheck) (cor
 	return core.Verified, fmt.Sprintf("it behaves as admitted (%s)", count)
 }
 
-// countChecked counts the tools whose behaviour is known, and says so.
+// countChecked returns how many tools have a result for their behaviour, and a phrase such as "3 of 4 tools checked, 2
+// exercised".
 func (f *Fold) countChecked(tools []core.ToolCheck) (int, string) {
 	if f.q.ref.CardsOnly {
 		return 0, "cards only"

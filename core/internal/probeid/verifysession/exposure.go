@@ -36,7 +36,8 @@ func decodeExposure(record []byte) (exposure, error) {
 	return seen, nil
 }
 
-// ExposureNotes say how far the bank is still a secret from each candidate.
+// ExposureNotes returns notes on how much of the bank each candidate was sent in earlier checks, and so could have
+// memorised.
 func ExposureNotes(memos core.MemoStore, ref *reference.Reference, setup Setup) ([]string, error) {
 	bank := 0
 	for _, t := range ref.Tools {
