@@ -56,8 +56,12 @@ is registered, if the server allows that. $BROWSER names the browser to open.`,
 	f.StringVar(&req.Config, "config", "", "look names up in this client config `FILE`")
 	f.StringVar(&req.Client.ClientID, "client-id", "", "the `ID` of a client that you have registered")
 	f.StringVar(&req.Client.ClientSecret, "client-secret", "", "its secret, best given as `'${VAR}'`")
+	f.StringVar(&req.Client.ClientMetadataURL, "client-metadata", "", "the `URL` of your client ID metadata document")
+	f.StringVar(&req.Client.Issuer, "issuer", "", "sign in at the authorization server with this `URL`")
+	f.StringVar(&req.Client.RedirectURL, "redirect-url", "",
+		"await the browser at this `URL` (default http://127.0.0.1:PORT/callback)")
 	f.StringArrayVar(&req.Client.Scopes, "scope", nil, "ask for this `SCOPE`, in place of those that the server names")
-	f.IntVar(&req.Port, "port", 0, "await the browser at http://127.0.0.1:`PORT`/callback (default: a free one)")
+	f.IntVar(&req.Port, "port", 0, "await the browser on this `PORT` (default: the entry's, or a free one)")
 	f.DurationVar(&timeout, "timeout", 5*time.Minute, "give up after this `DURATION`")
 	f.BoolVar(&logout, "logout", false, "delete the tokens instead")
 	return cmd

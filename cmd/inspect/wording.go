@@ -76,6 +76,7 @@ var commandLineNames = map[remedy.Ref]string{
 	remedy.Probe:         "--probe",
 	remedy.Probes:        "--probes",
 	remedy.Rate:          "--rate",
+	remedy.RedirectURL:   "--redirect-url",
 	remedy.Reasoning:     "--reasoning",
 	remedy.Repeats:       "--repeats",
 	remedy.Replace:       "--replace",

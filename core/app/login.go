@@ -14,10 +14,10 @@ import (
 type LoginRequest struct {
 	// Endpoint is a URL, or the name of an entry in Config or a discovered config.
 	Endpoint, Config string
-	// Client overrides what the entry says of a pre-registered client. With no
-	// client id at all, one is registered.
+	// Client overrides what the entry says of the client, its scopes, its redirect
+	// URL and the issuer. With no client id at all, one is registered.
 	Client endpoint.OAuth
-	// Port is the loopback port that the browser comes back to; zero is any.
+	// Port is the loopback port that the browser comes back to; zero leaves it to the redirect URL.
 	Port int
 	// Visit is called with the page on which the user consents.
 	Visit func(page string)
@@ -32,6 +32,9 @@ func Login(ctx context.Context, req LoginRequest) (file string, err error) {
 	}
 	e.OAuth.ClientID = cmp.Or(req.Client.ClientID, e.OAuth.ClientID)
 	e.OAuth.ClientSecret = cmp.Or(req.Client.ClientSecret, e.OAuth.ClientSecret)
+	e.OAuth.ClientMetadataURL = cmp.Or(req.Client.ClientMetadataURL, e.OAuth.ClientMetadataURL)
+	e.OAuth.RedirectURL = cmp.Or(req.Client.RedirectURL, e.OAuth.RedirectURL)
+	e.OAuth.Issuer = cmp.Or(req.Client.Issuer, e.OAuth.Issuer)
 	if len(req.Client.Scopes) > 0 {
 		e.OAuth.Scopes = req.Client.Scopes
 	}

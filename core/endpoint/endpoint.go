@@ -52,7 +52,7 @@ type Endpoint struct {
 
 	URL     string            `json:"url,omitempty"`
 	Headers map[string]string `json:"headers,omitempty"`
-	// OAuth describes a pre-registered client.
+	// OAuth says how to sign in.
 	OAuth OAuth `json:"oauth,omitzero"`
 
 	Model string `json:"model,omitempty"`
@@ -73,13 +73,6 @@ type Endpoint struct {
 	// Ticket lets the process that called Stored, and no other, find the
 	// secrets that it took out.
 	Ticket string `json:"ticket,omitempty"`
-}
-
-// OAuth is a client that was registered with an authorization server beforehand.
-type OAuth struct {
-	ClientID     string   `json:"client_id,omitempty"`
-	ClientSecret string   `json:"client_secret,omitempty"`
-	Scopes       []string `json:"scopes,omitempty"`
 }
 
 // IsLLM reports whether e is a language model rather than an MCP server.
@@ -190,6 +183,9 @@ func (e Endpoint) rewrite(change func(at place, text string) string) Endpoint {
 	e.EnvFile = change(place{}, e.EnvFile)
 	e.OAuth.ClientID = change(place{}, e.OAuth.ClientID)
 	e.OAuth.ClientSecret = change(place{name: "CLIENT_SECRET", credential: true}, e.OAuth.ClientSecret)
+	for _, address := range e.OAuth.addresses() {
+		*address = change(place{}, *address)
+	}
 	return e
 }
 

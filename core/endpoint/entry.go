@@ -229,14 +229,6 @@ func (r fieldReader) remote() Endpoint {
 	if len(e.Headers) == 0 {
 		e.Headers = nil
 	}
-	auth := r.in("oauth")
-	if auth.fields == nil {
-		auth = r.in("auth")
-	}
-	e.OAuth.ClientID = auth.text("clientId", "client_id", "CLIENT_ID")
-	e.OAuth.ClientSecret = auth.text("clientSecret", "client_secret", "CLIENT_SECRET")
-	if e.OAuth.Scopes = auth.fields.names("scopes"); e.OAuth.Scopes == nil {
-		e.OAuth.Scopes = slices.Collect(strings.FieldsSeq(auth.text("scope", "scopes")))
-	}
+	e.OAuth = readOAuth(r)
 	return e
 }

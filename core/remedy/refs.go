@@ -70,6 +70,7 @@ const (
 	Probe         Ref = "‹probe›"
 	Probes        Ref = "‹probes›"
 	Rate          Ref = "‹rate›"
+	RedirectURL   Ref = "‹redirect-url›"
 	Reasoning     Ref = "‹reasoning›"
 	Repeats       Ref = "‹repeats›"
 	Replace       Ref = "‹replace›"

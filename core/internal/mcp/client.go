@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os/exec"
 	"regexp"
 	"strconv"
@@ -49,6 +50,9 @@ type Authorizer interface {
 	// Token returns the token to send, or "" when there is none. If rejected
 	// is not empty, the server has just turned that token down.
 	Token(ctx context.Context, rejected string) (string, error)
+	// Forbidden is told of an HTTP 403 in answer to a token. It returns an error
+	// if a new sign-in would help, and otherwise nil.
+	Forbidden(ctx context.Context, response *http.Response) error
 }
 
 // Host is what a client needs to stand in for an agent: how to introduce itself, and the handlers of

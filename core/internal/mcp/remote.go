@@ -65,6 +65,12 @@ func (r remote) do(ctx context.Context, method string, to *url.URL, header http.
 		if err != nil {
 			return nil, connectionError(err)
 		}
+		if response.StatusCode == http.StatusForbidden && token != "" {
+			if err := r.client.cfg.Auth.Forbidden(ctx, response); err != nil {
+				response.Body.Close()
+				return nil, err
+			}
+		}
 		if response.StatusCode != http.StatusUnauthorized || token == "" || rejected != "" {
 			return response, nil
 		}

@@ -36,6 +36,13 @@ type grant struct {
 	TokenURL     string           `json:"token_url"`
 	AuthStyle    oauth2.AuthStyle `json:"auth_style"`
 	Token        oauth2.Token     `json:"token"`
+
+	Issuer   string `json:"issuer,omitempty"`
+	Resource string `json:"resource,omitempty"`
+	Audience string `json:"audience,omitempty"`
+	// Scopes were asked for. MissingScopes are those that the server has since demanded.
+	Scopes        []string `json:"scopes,omitempty"`
+	MissingScopes []string `json:"missing_scopes,omitempty"`
 }
 
 // grantFile is the path of one server's grant.
@@ -69,9 +76,6 @@ func (f grantFile) read() (*grant, error) {
 // write replaces the file in one step. A temporary file has mode 0600.
 func (f grantFile) write(g *grant) error {
 	dir := filepath.Dir(string(f))
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
 	next, err := os.CreateTemp(dir, "next-*")
 	if err != nil {
 		return err
@@ -81,6 +85,19 @@ func (f grantFile) write(g *grant) error {
 		return err
 	}
 	return os.Rename(next.Name(), string(f))
+}
+
+// replace writes a new grant, after any renewal of the old one that is under way.
+func (f grantFile) replace(ctx context.Context, g *grant) error {
+	if err := os.MkdirAll(filepath.Dir(string(f)), 0o700); err != nil {
+		return err
+	}
+	unlock, err := f.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return f.write(g)
 }
 
 // lock takes a file lock that keeps other processes from renewing the same tokens, since a server may revoke them when

@@ -53,7 +53,7 @@ func signIn(t *testing.T) (url string, g *grant) {
 }
 
 func echo(t *testing.T, url, text string) (string, error) {
-	c, err := mcp.Dial(t.Context(), mcp.Config{URL: url, Auth: NewAuthorizer(url)})
+	c, err := mcp.Dial(t.Context(), mcp.Config{URL: url, Auth: NewAuthorizer(url, nil)})
 	if err != nil {
 		return "", err
 	}
@@ -137,7 +137,7 @@ func TestExpiredToken(t *testing.T) {
 		if err := fileFor(url).write(g); err != nil {
 			t.Fatal(err)
 		}
-		token, err := NewAuthorizer(url).Token(t.Context(), "")
+		token, err := NewAuthorizer(url, nil).Token(t.Context(), "")
 		if token == g.Token.AccessToken || (token == "") != spent || errors.Is(err, failure.Login) != spent {
 			t.Errorf("spent %v: token %q, %v", spent, token, err)
 		}

@@ -5,28 +5,36 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 
 	"touchstone/core"
 	"touchstone/core/internal/failure"
 	"touchstone/core/internal/mcp"
-	"touchstone/core/internal/redirect"
 	"touchstone/core/remedy"
 )
 
 // tokenSource supplies one server's access token from its file, and renews it when needed.
 type tokenSource struct {
-	file grantFile
+	file      grantFile
+	serverURL string
+	headers   map[string]string
 
 	mu    sync.Mutex
 	token oauth2.Token
 }
 
 // NewAuthorizer supplies the tokens of the server at exactly this URL. It has none
-// until someone has signed in, and never opens a browser.
-func NewAuthorizer(serverURL string) mcp.Authorizer { return &tokenSource{file: fileFor(serverURL)} }
+// until someone has signed in, and never opens a browser. The endpoint's headers
+// go with a renewal if that is asked of the server's own origin.
+func NewAuthorizer(serverURL string, headers map[string]string) mcp.Authorizer {
+	return &tokenSource{file: fileFor(serverURL), serverURL: serverURL, headers: headers}
+}
 
 // Token returns an access token, and renews the stored one if it has expired or is the rejected one. It returns "" if
 // the user never signed in.
@@ -68,18 +76,9 @@ func (s *tokenSource) renew(ctx context.Context, rejected string) (*grant, error
 		return nil, loginError(errors.New("the token has expired, and cannot be renewed"))
 	}
 	// A renewal that is given up half-way would lose the only valid refresh token.
-	ctx = context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, newHTTPClient())
-	client := oauth2.Config{
-		ClientID: g.ClientID, ClientSecret: g.ClientSecret,
-		Endpoint: oauth2.Endpoint{TokenURL: g.TokenURL, AuthStyle: g.AuthStyle},
-	}
-	token, err := client.TokenSource(ctx, &oauth2.Token{RefreshToken: g.Token.RefreshToken}).Token()
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		// Its own text may repeat the request, tokens and all.
-		err = fmt.Errorf("HTTP %d %.60s", refusal.Response.StatusCode, core.Visible(refusal.ErrorCode))
-	}
+	token, err := s.refresh(context.WithoutCancel(ctx), g)
 	if err != nil {
-		return nil, loginError(fmt.Errorf("the token could not be renewed: %w", err))
+		return nil, renewalError(err)
 	}
 	g.Token = *token
 	if err := s.file.write(g); err != nil {
@@ -88,15 +87,79 @@ func (s *tokenSource) renew(ctx context.Context, rejected string) (*grant, error
 	return g, nil
 }
 
+// refresh sends the request that renews a grant. Of the oauth2 package's clients, only that for client
+// credentials can add the resource to it.
+func (s *tokenSource) refresh(ctx context.Context, g *grant) (*oauth2.Token, error) {
+	server, err := url.Parse(s.serverURL)
+	if err != nil {
+		return nil, errNotURL
+	}
+	form := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.Token.RefreshToken}}
+	for name, value := range map[string]string{"resource": g.Resource, "audience": g.Audience} {
+		if value != "" {
+			form.Set(name, value)
+		}
+	}
+	client := clientcredentials.Config{
+		ClientID: g.ClientID, ClientSecret: g.ClientSecret, TokenURL: g.TokenURL, AuthStyle: g.AuthStyle,
+		EndpointParams: form,
+	}
+	return client.Token(context.WithValue(ctx, oauth2.HTTPClient, newNetwork(server, s.headers, g.TokenURL).client()))
+}
+
+// renewalError is a lost login only if the authorization server turned the refresh token down.
+func renewalError(err error) error {
+	const failed = "the token could not be renewed"
+	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if !ok {
+		if unsent, ok := errors.AsType[*url.Error](err); ok {
+			return fmt.Errorf("%s: %w: %w", failed, failure.Closed, unsent.Err)
+		}
+		return fmt.Errorf("%s: %w from the authorization server", failed, failure.Malformed)
+	}
+	// Its own text may repeat the request, tokens and all.
+	status, code := refusal.Response.StatusCode, fmt.Sprintf("%.60s", core.Visible(refusal.ErrorCode))
+	switch {
+	case isTemporary(status):
+		wait := failure.RetryAfter(refusal.Response.Header, time.Now())
+		return fmt.Errorf("%s for now: %w", failed, &mcp.StatusError{Code: status, RetryAfter: wait, Detail: code})
+	case code == "temporarily_unavailable" || code == "server_error":
+		return fmt.Errorf("%s for now: HTTP %d %s", failed, status, code)
+	}
+	return loginError(fmt.Errorf("%s: HTTP %d %s", failed, status, code))
+}
+
+// maxScopes bounds how many missing scopes are remembered.
+const maxScopes = 100
+
+// Forbidden notes the scopes that a response demands, so that the next sign-in asks for them.
+func (s *tokenSource) Forbidden(ctx context.Context, response *http.Response) error {
+	c := readChallenge(response)
+	if c.problem != "insufficient_scope" || len(c.scopes) == 0 {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.token = oauth2.Token{} // the next request reads the file, which a new sign-in may have replaced
+	unlock, err := s.file.lock(ctx)
+	if err != nil {
+		return fmt.Errorf("noting a missing scope: %w", err)
+	}
+	defer unlock()
+	g, err := s.file.read()
+	if g == nil {
+		return err
+	}
+	missing := union(c.scopes, g.MissingScopes)
+	g.MissingScopes = missing[:min(len(missing), maxScopes)]
+	if err := s.file.write(g); err != nil {
+		return fmt.Errorf("noting a missing scope: %w", err)
+	}
+	return loginError(fmt.Errorf("the token lacks the scope %.200q", strings.Join(c.scopes, " ")))
+}
+
 // loginError marks err as a failed login, whose remedy is to sign in again.
 func loginError(err error) error {
 	return core.WithRemedy(fmt.Errorf("%w: %w", failure.Login, err),
 		fmt.Sprintf("sign in again with `%s`", remedy.Login.With("ENDPOINT")))
-}
-
-// newHTTPClient returns a client that follows a redirect to another host only
-// for public metadata.
-func newHTTPClient() *http.Client {
-	policy := redirect.Policy{PublicGET: true, ReturnResponse: true}
-	return &http.Client{Timeout: requestTimeout, CheckRedirect: policy.Check}
 }

@@ -90,7 +90,7 @@ func describe(ctx context.Context, e endpoint.Endpoint, o Options) (*server, err
 	s.config = mcp.Config{Timeout: o.Timeout, Host: o.Host}
 	if r.Transport != endpoint.Stdio {
 		s.config.URL, s.config.Headers, s.config.SSE = r.URL, r.Headers, r.Transport == endpoint.SSE
-		s.config.Auth = oauth.NewAuthorizer(r.URL)
+		s.config.Auth = oauth.NewAuthorizer(r.URL, r.Headers)
 		return s, nil
 	}
 	command, err := commandOf(r, o)
