@@ -19,6 +19,7 @@ func (c Coverage) String() string {
 	return fmt.Sprintf("%d of %d tools exercised", c.Exercised, c.Tools)
 }
 
+// count adds one tool to the totals.
 func (c *Coverage) count(exercised bool) {
 	if c.Tools++; exercised {
 		c.Exercised++

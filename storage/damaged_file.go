@@ -95,6 +95,7 @@ func (r *damagedFile) keepIfNewest(at position) {
 	}
 }
 
+// read returns the bytes at a position, or as many as can be read.
 func (r *damagedFile) read(at position) []byte {
 	stored := make([]byte, at.size)
 	n, _ := r.file.ReadAt(stored, at.offset) // what cannot be read fails the checksum

@@ -25,6 +25,7 @@ const (
 
 func checksum(b []byte) uint32 { return crc32.Checksum(b, crc32.MakeTable(crc32.Castagnoli)) }
 
+// size returns the length of the record's stored form.
 func (r record) size() int { return recordHeader + len(r.key) + len(r.value) }
 
 // encode returns the stored form of a record: a marker, a checksum, the table, the commit, two lengths, the key and the

@@ -40,6 +40,7 @@ func (tb table) String() string {
 	return [...]string{"meta", "sessions", "setups", "logs", "artifacts", "bodies", "memos"}[tb]
 }
 
+// bucket returns the name of the table's bbolt bucket.
 func (tb table) bucket() []byte { return []byte("touchstone." + tb.String()) }
 
 // numberedKey returns the key of a name's nth record; such keys sort by number.

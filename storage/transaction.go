@@ -34,7 +34,10 @@ type txn struct {
 	inCaller bool
 }
 
-func (s *Store) view(work func(*txn) error) error   { return s.transact(reading, work) }
+// view runs work in a read-only transaction.
+func (s *Store) view(work func(*txn) error) error { return s.transact(reading, work) }
+
+// update runs work in a transaction that may write.
 func (s *Store) update(work func(*txn) error) error { return s.transact(writing, work) }
 
 // transact runs work in a transaction, and adds the store's path and a remedy to a failure of the store itself.

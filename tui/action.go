@@ -25,8 +25,10 @@ type action struct {
 	do func(m *model, by int) tea.Cmd
 }
 
+// keys returns its arguments as a slice, to keep the table of actions short.
 func keys(names ...string) []string { return names }
 
+// label returns a footer label that never changes.
 func label(text string) func(*model) string { return func(*model) string { return text } }
 
 // noDirection adapts an action that has no direction.

@@ -57,6 +57,7 @@ func (w *workers) closeOnExit(s session) session {
 	return s
 }
 
+// close closes a session now, so that it is not closed again on exit.
 func (w *workers) close(s session) error {
 	w.mu.Lock()
 	delete(w.open, s)

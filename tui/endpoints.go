@@ -36,6 +36,7 @@ func (m *model) llmIsChosen() bool { return slices.ContainsFunc(m.chosenEndpoint
 // asTyped returns a listed spelling as it was typed, with its secrets, which only this process knows.
 func (m *model) asTyped(spelling string) string { return cmp.Or(m.typed[spelling], spelling) }
 
+// spellings returns the entries' endpoints as the user typed them.
 func (m *model) spellings(entries []app.RosterEntry) []string {
 	return each(entries, func(e app.RosterEntry) string { return m.asTyped(e.Spelling) })
 }

@@ -32,6 +32,7 @@ func (m *model) details() tea.Cmd {
 	}
 }
 
+// unpin clears the user's selection, so that it follows the run again.
 func (m *model) unpin() tea.Cmd {
 	m.active.selection = selection{filter: m.active.filter}
 	m.active.follow()

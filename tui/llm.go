@@ -31,10 +31,12 @@ func newSpendFields() spendFields {
 	}
 }
 
+// after returns the given fields followed by the fields that limit spending.
 func (s spendFields) after(fields ...*form.Field) []*form.Field {
 	return append(fields, s.budget, s.maxCost, s.input, s.output)
 }
 
+// read parses the fields into l.
 func (s spendFields) read(l *app.ModelLimits) error {
 	return cmp.Or(s.budget.Int(&l.Budget), s.maxCost.Float(&l.MaxCost), s.input.Float(&l.Price.Input),
 		s.output.Float(&l.Price.Output))

@@ -102,6 +102,7 @@ func (m *model) resize(s draw.Size) {
 	}
 }
 
+// body returns the size of the area between the header and the status lines.
 func (m *model) body() draw.Size { return screen.Layout(m.size).Body.Size }
 
 func (m *model) tooSmall() bool { return m.size.W < screen.MinWidth || m.size.H < screen.MinHeight }

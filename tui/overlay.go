@@ -104,6 +104,7 @@ func (p *page) layOut(s draw.Size) {
 	p.scroll(0, s)
 }
 
+// scroll moves the page by some rows, within its length.
 func (p *page) scroll(by int, s draw.Size) {
 	p.offset = max(min(p.offset+by, len(p.rows)-s.Inner().H), 0)
 }

@@ -19,6 +19,7 @@ type selection struct {
 	scroll                      int
 }
 
+// run returns the verification screen for the snapshot and selection on display.
 func (w *activeSession) run() screen.Run {
 	return screen.Run{
 		Snapshot: w.shown, Candidate: w.candidate, Tool: w.tool, Filter: w.filter, Exchange: w.exchange, Story: w.story,
@@ -26,14 +27,17 @@ func (w *activeSession) run() screen.Run {
 	}
 }
 
+// admission returns the admission screen for the snapshot on display.
 func (w *activeSession) admission() screen.Admission {
 	return screen.Admission{Snapshot: w.shown, Tool: w.tool, Filter: w.filter, Story: w.story}
 }
 
+// audit returns the audit screen for the snapshot on display.
 func (w *activeSession) audit() screen.Audit {
 	return screen.Audit{Snapshot: w.shown, Probe: w.probe, Story: w.story}
 }
 
+// enrolment returns the enrolment screen for the snapshot on display.
 func (w *activeSession) enrolment() screen.Enrolment {
 	return screen.Enrolment{Snapshot: w.shown, Model: w.candidate, Probe: w.probe, Story: w.story}
 }
@@ -127,6 +131,7 @@ func cycle[T comparable](items []T, present T, by int) T {
 	return items[(slices.Index(items, present)+by+len(items))%len(items)]
 }
 
+// clamp limits i to the indexes of a list of n items, or to 0 if it is empty.
 func clamp(i, n int) int { return max(min(i, n-1), 0) }
 
 // move moves the main cursor of the present screen.
@@ -194,6 +199,7 @@ func (m *model) scrollProbe(by int) tea.Cmd {
 	return nil
 }
 
+// scrub pauses the run and moves the step on screen forward or back.
 func (m *model) scrub(by int) tea.Cmd {
 	w := m.active
 	w.running = false

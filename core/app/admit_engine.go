@@ -66,6 +66,7 @@ func (e *admitEngine) next() (*Live, error) {
 	return e.app.startFollowingVerification(s, ref, *e.settings.Then)
 }
 
+// restart starts a new admission with the same settings.
 func (e *admitEngine) restart() (*Live, error) {
 	s := admitSession(e.settings.Setup)
 	s.Demo = e.session.Demo

@@ -54,6 +54,7 @@ func (a *App) Audit(_ context.Context, req AuditRequest) (*Live, error) {
 	return a.startModels(core.Session{Kind: core.KindAudit, Subject: meta.Name}, setup)
 }
 
+// spellings returns the suspect's endpoint as the user wrote it, and then the control's if there is one.
 func (s Suspect) spellings() []string {
 	if s.Control == "" {
 		return []string{s.Endpoint}

@@ -86,6 +86,7 @@ func (e *modelEngine) SaveResult([]core.Observation) error {
 
 func (e *modelEngine) newFold() core.Fold { return e.newScript() }
 
+// next starts the audit that is to follow this enrolment. It returns nil if none was asked for.
 func (e *modelEngine) next() (*Live, error) {
 	if e.enroller == nil || e.setup.Then == nil {
 		return nil, nil
@@ -93,6 +94,7 @@ func (e *modelEngine) next() (*Live, error) {
 	return e.app.startFollowingAudit(e.session, e.setup)
 }
 
+// restart starts a new session with the same settings, and with a new seed unless the user chose one.
 func (e *modelEngine) restart() (*Live, error) {
 	s := e.session
 	s = core.Session{Kind: s.Kind, Subject: s.Subject, Endpoints: s.Endpoints, Demo: s.Demo}

@@ -44,6 +44,7 @@ type ModelLimits struct {
 	Price   Price   `json:"price"`
 }
 
+// allowance returns the limits on calls and cost in the form that the engine takes.
 func (l ModelLimits) allowance() iris.Allowance {
 	return iris.Allowance{Calls: l.Budget, MaxCost: l.MaxCost, Price: iris.Price(l.Price)}
 }
@@ -66,6 +67,7 @@ type model struct {
 	Skip map[string]int `json:"skip,omitempty"`
 }
 
+// recorded reports whether the model's answers are replayed from a file.
 func (m model) recorded() bool { return m.Endpoint.Transport == endpoint.Replay }
 
 func (m model) sameRecording(other model) bool {

@@ -26,6 +26,7 @@ type Design struct {
 	Paper   core.PaperOptions `json:"paper"`
 }
 
+// options converts the design to the planner's options.
 func (d Design) options() iris.PlanOptions {
 	return iris.PlanOptions{
 		Method: d.Method, Mode: d.Mode, Epsilon: d.Epsilon, Alpha: d.Alpha, Delta: d.Delta, Queries: d.Queries,

@@ -27,6 +27,7 @@ type verifyEngine struct {
 
 func (e verifyEngine) newFold() core.Fold { return e.Question.Fold() }
 
+// next returns nil, since no run follows a verification.
 func (verifyEngine) next() (*Live, error) { return nil, nil }
 
 // restart starts a new verification with the same settings, and with a new seed unless the user chose one.

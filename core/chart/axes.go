@@ -41,6 +41,7 @@ func linearAxis(label string, low, high, least float64, format func(float64) str
 	return a
 }
 
+// number formats v with at most six decimals.
 func number(v float64) string { return strconv.FormatFloat(math.Round(v*1e6)/1e6+0, 'f', -1, 64) }
 
 func countAxis(label string, most int) axis { return linearAxis(label, 0, float64(most), 1, number) }
@@ -65,6 +66,7 @@ func categoryAxis(label string, names []string, downward bool) axis {
 	return a
 }
 
+// finite reports whether none of the values is NaN or infinite.
 func finite(values ...float64) bool {
 	return !slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
 }
@@ -134,6 +136,7 @@ func (s page) labelsOverlap(ticks []plot.Tick, spacing vg.Length) bool {
 	return false
 }
 
+// widest returns the width of the widest tick label.
 func (s page) widest(ticks []plot.Tick) (width vg.Length) {
 	for _, tick := range ticks {
 		width = max(width, s.small().Width(tick.Label))
@@ -185,26 +188,31 @@ func (f frame) line(m mark, points []point) {
 	}
 }
 
+// scatter draws the mark's shape at each point.
 func (f frame) scatter(m mark, points []point) {
 	for _, p := range points {
 		m.dot(f.page, f.Canvas, f.at(p.x, p.y))
 	}
 }
 
+// band fills the area between two curves.
 func (f frame) band(m mark, low, high []point) {
 	back := f.thinAndPlace(high)
 	slices.Reverse(back)
 	f.FillPolygon(m.color, append(f.thinAndPlace(low), back...))
 }
 
+// horizontal draws a line across the frame at y.
 func (f frame) horizontal(m mark, y float64) {
 	m.stroke(f.page, f.Canvas, f.at(f.x.min, y), f.at(f.x.max, y))
 }
 
+// vertical draws a line up the frame at x.
 func (f frame) vertical(m mark, x float64) {
 	m.stroke(f.page, f.Canvas, f.at(x, f.y.min), f.at(x, f.y.max))
 }
 
+// box fills the rectangle between two corners, given as data values.
 func (f frame) box(m mark, from, to point) {
 	fillBox(f.Canvas, m.color, f.at(from.x, from.y), f.at(to.x, to.y))
 }

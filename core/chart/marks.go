@@ -25,6 +25,7 @@ var (
 	seriesColors = [...]color.NRGBA{blue, vermilion, green, purple, amber, skyBlue}
 )
 
+// pale returns c made mostly transparent.
 func pale(c color.NRGBA) color.NRGBA {
 	c.A = 0x2c
 	return c
@@ -112,6 +113,7 @@ func (m mark) stroke(s page, c draw.Canvas, points ...vg.Point) {
 	c.StrokeLines(style, points)
 }
 
+// dot draws the mark's shape, if it has one, at a point.
 func (m mark) dot(s page, c draw.Canvas, at vg.Point) {
 	if m.shape != nil {
 		c.DrawGlyphNoClip(draw.GlyphStyle{Color: m.color, Radius: 0.32 * s.em, Shape: m.shape}, at)

@@ -45,6 +45,7 @@ func newPage(format Format, slide bool) page {
 	return s
 }
 
+// style returns a text style whose size is a multiple of the page's font size.
 func (s page) style(size vg.Length, textColor color.Color) text.Style {
 	return text.Style{
 		Color: textColor, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size * s.em},
@@ -52,15 +53,20 @@ func (s page) style(size vg.Length, textColor color.Color) text.Style {
 	}
 }
 
+// plain returns the style of ordinary text.
 func (s page) plain() text.Style { return s.style(1, textColor) }
+
+// small returns the style of labels.
 func (s page) small() text.Style { return s.style(0.9, textColor) }
 
+// bold returns a bold text style whose size is a multiple of the page's font size.
 func (s page) bold(size vg.Length) text.Style {
 	style := s.style(size, textColor)
 	style.Font.Weight = xfont.WeightBold
 	return style
 }
 
+// aligned returns style with the given alignment.
 func aligned(style text.Style, x text.XAlignment, y text.YAlignment) text.Style {
 	style.XAlign, style.YAlign = x, y
 	return style

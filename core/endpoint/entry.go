@@ -24,6 +24,7 @@ func asObject(raw json.RawMessage) object {
 	return o
 }
 
+// object returns the JSON object under key, or nil.
 func (o object) object(key string) object { return asObject(o[key]) }
 
 // has reports whether any of the keys has a value other than null.
@@ -80,6 +81,7 @@ type fieldReader struct {
 // in returns a reader of the object under key.
 func (r fieldReader) in(key string) fieldReader { return fieldReader{r.fields.object(key), r.err} }
 
+// fail records that a field has the wrong type, unless there is an earlier error.
 func (r fieldReader) fail(key, want string) {
 	*r.err = cmp.Or(*r.err, fmt.Errorf("%q is not %s", key, want))
 }

@@ -113,6 +113,7 @@ func candidateChecks(of check, c core.Candidate) []check {
 	return checks
 }
 
+// check converts the finding to the form that SARIF and JUnit are written from.
 func (f Finding) check() check {
 	return check{
 		subject: f.Name, source: f.Source, verdict: f.Verdict, rule: ruleFor(f.Verdict, ruleRefused),

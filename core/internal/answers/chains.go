@@ -134,6 +134,7 @@ func (s *chainScanner) addChain(from, to int) {
 	}
 }
 
+// bind records that a variable holds a field's value from this offset in the source on.
 func (s *chainScanner) bind(variable, field string, offset int) {
 	if variable != "" {
 		s.bindings[variable] = append(s.bindings[variable], binding{offset, field})

@@ -24,6 +24,7 @@ func routeOf(method string, u *url.URL) Route {
 	return Route{Method: strings.ToUpper(method), Host: strings.ToLower(u.Hostname()), Path: u.EscapedPath()}
 }
 
+// parts splits the route's path at its slashes.
 func (r Route) parts() []string {
 	return strings.SplitN(strings.Trim(r.Path, "/"), "/", maxParts)
 }

@@ -140,8 +140,10 @@ type valueAt struct {
 	path []string
 }
 
+// name returns the name of the field that holds the value.
 func (p valueAt) name() string { return lastOf(p.path) }
 
+// field returns one of the object's fields, with its path.
 func (p valueAt) field(name string) valueAt {
 	return valueAt{p.fields[name], append(slices.Clip(p.path), name)}
 }
@@ -153,6 +155,7 @@ func lastOf(names []string) string {
 	return names[len(names)-1]
 }
 
+// names returns the object's field names, sorted.
 func (s *shape) names() []string { return slices.Sorted(maps.Keys(s.fields)) }
 
 // allValues lists s and all that it holds, the shallowest first.
@@ -184,6 +187,7 @@ func (s *shape) objects() []valueAt {
 	return slices.DeleteFunc(s.allValues(), func(p valueAt) bool { return p.kind != object })
 }
 
+// encode returns the JSON of a made-up value of this shape.
 func (s *shape) encode() []byte { return valueAt{shape: s}.appendJSON(nil) }
 
 // appendJSON appends the JSON of a made-up value of this shape to out.

@@ -83,6 +83,7 @@ func (s *Set) matcher(e transcript.Effect) *matcher {
 	return s.families[family(e)]
 }
 
+// alone returns a stored transcript that holds only e.
 func alone(e transcript.Effect) []byte {
 	return transcript.Transcript{Effects: []transcript.Effect{e}}.Encode()
 }

@@ -135,6 +135,7 @@ func (l *learner) addCached(p Probe) {
 	}
 }
 
+// cached reports whether e is of a sort that the server is known to cache, and contains an argument of calls.
 func (s *Set) cached(e transcript.Effect, calls []core.Call) bool {
 	return s != nil && len(s.Cached) > 0 && slices.Contains(s.Cached, Outline(e)) && echoes(e, calls) != ""
 }

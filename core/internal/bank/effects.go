@@ -59,6 +59,7 @@ func (p *playResult) sentText() string {
 	return text.String()
 }
 
+// unescaped decodes the URL escapes in address, or returns it as it is if they are invalid.
 func unescaped(address string) string {
 	if plain, err := url.PathUnescape(address); err == nil {
 		return plain

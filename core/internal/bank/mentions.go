@@ -33,6 +33,7 @@ func valuesMentioned(text string) []string {
 	return distinct(slices.Concat(embeddedJSON(text), found, slices.Concat(listsIn(text)...)))
 }
 
+// quoted returns the passages of text that stand in quotes.
 func quoted(text string) (found []string) {
 	for _, m := range quotations().FindAllStringSubmatch(text, maxMentions) {
 		found = append(found, strings.Join(m[1:], ""))

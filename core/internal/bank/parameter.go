@@ -16,10 +16,12 @@ type position struct {
 	depth int
 }
 
+// property returns the position of a property of the object at s.
 func (s position) property(name string) position {
 	return position{name: name, parent: s.name, path: s.path + "/" + name, depth: s.depth + 1}
 }
 
+// item returns the position of an item of the array at s.
 func (s position) item() position {
 	s.depth++
 	return s

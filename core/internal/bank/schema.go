@@ -160,6 +160,7 @@ func (r *schemaReader) child(schema any) *schemaNode {
 	return r.read(schema)
 }
 
+// read parses a subschema. Past the reader's limits it returns the placeholder r.unread.
 func (r *schemaReader) read(schema any) *schemaNode {
 	if r.nodes > maxSchemaNodes || r.reading.isSpent() {
 		return r.unread
@@ -169,6 +170,7 @@ func (r *schemaReader) read(schema any) *schemaNode {
 	return n
 }
 
+// children parses a list of subschemas.
 func (r *schemaReader) children(list any) (nodes []*schemaNode) {
 	for _, schema := range listOf(list) {
 		nodes = append(nodes, r.read(schema))

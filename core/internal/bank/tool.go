@@ -47,6 +47,7 @@ type playedProbe struct {
 // works reports whether the call got past the tool's checks.
 func (c *playedProbe) works() bool { return c.Success || c.hadEffect }
 
+// arguments returns the decoded arguments of the call under test.
 func (c *playedProbe) arguments() object {
 	value, _ := decode(c.Calls[c.Focus].Arguments)
 	arguments, _ := value.(object)
@@ -146,6 +147,7 @@ func (t *toolSearch) ordinaryGenerator(earlier []earlierValues, chance float64) 
 	return &generator{toolSearch: t, earlier: earlier, ordinary: t.rng.Float64() < chance}
 }
 
+// call returns a call of the tool with the given arguments.
 func (t *toolSearch) call(arguments object) core.Call {
 	if arguments == nil {
 		arguments = object{}

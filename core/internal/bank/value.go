@@ -94,6 +94,7 @@ func withLeaf(value any, index int, replacement any) any {
 	})
 }
 
+// pick returns a random item of a list that is not empty.
 func pick[T any](rng *rand.Rand, from []T) T { return from[rng.IntN(len(from))] }
 
 // pickWeighted returns an index below n, or -1 when no weight is positive.

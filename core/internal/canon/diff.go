@@ -266,6 +266,7 @@ func clip(line string, focus int) string {
 	return part
 }
 
+// differs reports whether only one side of a diff has the line.
 func differs(l core.DiffLine) bool { return l.Op == core.DiffWant || l.Op == core.DiffGot }
 
 // abridge replaces by gaps the lines that are far from any difference.

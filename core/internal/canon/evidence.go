@@ -135,6 +135,7 @@ func (g *maskEvidence) mask(evidence string) Mask {
 // longestQuote bounds the characters of an example.
 const longestQuote = 40
 
+// quote returns s in quotes, cut to longestQuote characters.
 func quote(s string) string {
 	if runes := []rune(s[:min(len(s), 4*longestQuote+4)]); len(runes) > longestQuote {
 		s = string(runes[:longestQuote]) + "…"

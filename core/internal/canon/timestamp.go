@@ -160,6 +160,7 @@ func lexTime(s string) (timestamp, int) {
 	return timestamp{}, 0
 }
 
+// atoi parses an integer, and returns otherwise if s is none.
 func atoi(s string, otherwise int) int {
 	if n, err := strconv.Atoi(s); err == nil {
 		return n

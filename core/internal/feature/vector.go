@@ -142,6 +142,7 @@ func (p Probe) allowsRune(r rune) bool {
 	}
 }
 
+// indicator returns 1 for true and 0 for false.
 func indicator(b bool) float64 {
 	if b {
 		return 1
@@ -149,6 +150,7 @@ func indicator(b bool) float64 {
 	return 0
 }
 
+// ratio returns part/whole, or 0 if whole is 0.
 func ratio(part, whole int) float64 {
 	if whole == 0 {
 		return 0

@@ -20,6 +20,7 @@ type Config struct {
 	Seed  uint64
 }
 
+// trees returns the number of trees to grow.
 func (c Config) trees() int { return cmp.Or(c.Trees, DefaultTrees) }
 
 // random gives each tree its own stream, whichever core grows it.

@@ -47,6 +47,7 @@ func newAgent(out io.Writer, broken func()) *agent {
 
 func (a *agent) markGone() { close(a.gone) }
 
+// stateless reports whether the agent speaks the stateless version of MCP.
 func (a *agent) stateless() bool { return a.hello.Load().protocol >= mcp.Stateless }
 
 // send writes one message to the agent, and calls broken if the write fails. It is safe for concurrent use.
@@ -97,6 +98,7 @@ func (a *agent) ask(ctx context.Context, method string, params json.RawMessage) 
 	return unanswered()
 }
 
+// unanswered returns the error reply for a request that the agent did not answer.
 func unanswered() mcp.Reply { return mcp.ErrorReply(mcp.CodeInternal, "The client did not answer") }
 
 // takePending removes and returns the channel that awaits the answer to a request, or nil.

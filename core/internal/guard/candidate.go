@@ -125,6 +125,7 @@ func withRemedy(err error) string {
 	return err.Error()
 }
 
+// Hide replaces the server's secrets in text with their names.
 func (s *candidate) Hide(text string) string { return s.secrets.HideString(text) }
 
 // Forwarded records the arguments of a forwarded call if learning is on, with secrets and the real folder hidden.

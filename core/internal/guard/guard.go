@@ -241,6 +241,7 @@ func (g *guard) answer(ctx context.Context, r request) mcp.Reply {
 	return reply
 }
 
+// empty returns a successful reply with an empty result.
 func empty() mcp.Reply { return mcp.Reply{Result: []byte("{}")} }
 
 // notify handles a notification from the agent.

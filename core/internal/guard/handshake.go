@@ -98,6 +98,7 @@ func (g *guard) describe() (result, identity json.RawMessage) {
 	return result, identity
 }
 
+// versions returns the supported MCP versions as a JSON array.
 func versions() json.RawMessage { return stringList(mcp.Versions()) }
 
 // stringList encodes texts as a JSON array.

@@ -40,6 +40,7 @@ func (g *guard) relay(ctx context.Context, l *connection, r request) (mcp.Reply,
 	return l.forward(ctx, r)
 }
 
+// forward sends an agent's request to the server, and counts it as in flight until it returns.
 func (l *connection) forward(ctx context.Context, r request) (mcp.Reply, error) {
 	l.calls.Add(1)
 	defer l.calls.Add(-1)

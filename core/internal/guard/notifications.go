@@ -65,6 +65,7 @@ func filteredURIs(filter json.RawMessage) (uris []string) {
 	return uris
 }
 
+// edit applies change under the lock.
 func (i *interests) edit(change func(*interests)) {
 	i.mu.Lock()
 	defer i.mu.Unlock()

@@ -66,6 +66,7 @@ func (u *upstream) logf(format string, args ...any) {
 	u.guard.Log(u.String() + ": " + u.Hide(fmt.Sprintf(format, args...)))
 }
 
+// stateless reports whether the server speaks the stateless version of MCP.
 func (l *connection) stateless() bool { return l.Info().Protocol >= mcp.Stateless }
 
 // connect returns the server's connection, and dials if there is none that works.
@@ -141,6 +142,7 @@ func (g *guard) prefer(u *upstream) {
 	}
 }
 
+// prefers reports whether u is the server that the next call tries first.
 func (g *guard) prefers(u *upstream) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()

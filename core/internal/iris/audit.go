@@ -75,6 +75,7 @@ func (f *auditor) done() bool { return f.finished || f.stopped != "" }
 
 func (f *auditor) pendingQueries() []query { return f.rounds[f.asking].pendingQueries() }
 
+// wants reports whether the audit still needs an answer to q.
 func (f *auditor) wants(q query) bool {
 	return !f.finished && q.endpoint == f.asking && f.rounds[f.asking].pendingProbe(q.question.ID) >= 0
 }

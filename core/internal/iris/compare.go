@@ -64,6 +64,7 @@ func (f *comparer) left() int { return f.rounds[0].left + f.rounds[1].left }
 
 func (f *comparer) done() bool { return f.left() == 0 || f.stopped != "" }
 
+// wants reports whether the comparison still needs an answer to q.
 func (f *comparer) wants(q query) bool { return f.rounds[q.endpoint].pendingProbe(q.question.ID) >= 0 }
 
 // pendingQueries alternates between the two endpoints, so that a change over time affects both alike.

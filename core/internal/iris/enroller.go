@@ -86,6 +86,7 @@ func (f *Enroller) answerCount(subject int, probe string) int {
 	return len(f.library.Models[f.models[subject]].Samples[probe].Texts)
 }
 
+// wants reports whether the enrolment still needs an answer to q.
 func (f *Enroller) wants(q query) bool { return f.answerCount(q.endpoint, q.question.ID) < f.Repeats }
 
 // pendingQueries takes the models and the probes in turn, so that a change over time affects all alike

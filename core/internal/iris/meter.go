@@ -30,6 +30,7 @@ type Price struct {
 	Output float64 `json:"output"`
 }
 
+// cost returns the price of so many input and output tokens.
 func (p Price) cost(input, output int) float64 {
 	return (p.Input*float64(input) + p.Output*float64(output)) / 1e6
 }

@@ -88,11 +88,13 @@ type paperJudge struct {
 	texts   []string
 }
 
+// add takes the suspect's next answer, and reports whether a sequential audit can stop.
 func (j *paperJudge) add(_ int, text string) bool {
 	j.texts = append(j.texts, text)
 	return j.audit.Add(text)
 }
 
+// describe fills in the threshold, the likeliest models and the estimated dilution, and returns the evidence so far.
 func (j *paperJudge) describe(a *core.Audit) float64 {
 	a.Threshold, a.Likeliest = -math.Log10(j.plan.Alpha), j.plan.rankModels(j.audit.Likeliest())
 	model, fraction := j.audit.Fraction()
@@ -100,6 +102,7 @@ func (j *paperJudge) describe(a *core.Audit) float64 {
 	return j.audit.Evidence()
 }
 
+// conclude applies the plan's decision rule to the answers so far.
 func (j *paperJudge) conclude(a *core.Audit) finding { return j.report(a, j.audit.Conclude()) }
 
 // controlQueries returns how many answers to ask of the control. It asks whatever the finding, since the paper's test

@@ -61,6 +61,7 @@ func (r *round) addReply(o core.Observation, reply record) int {
 	return -1
 }
 
+// answers returns how many answers the round has collected.
 func (r *round) answers() (n int) {
 	for _, texts := range r.texts {
 		n += len(texts)

@@ -152,6 +152,7 @@ func (j *Session) Step(ctx context.Context, pace core.Pace) error {
 	return errors.Join(err, saveErr)
 }
 
+// unfinished returns snap with its verdict removed and Done cleared.
 func unfinished(snap core.Snapshot) core.Snapshot {
 	snap.Done, snap.Verdict = false, core.Undecided
 	return snap

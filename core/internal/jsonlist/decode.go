@@ -22,6 +22,7 @@ func DecodeStrict(object []byte, v any) error {
 	return explain(d.Decode(v))
 }
 
+// explain rewords an error of encoding/json for the person who wrote the file.
 func explain(err error) error {
 	if err == nil {
 		return nil

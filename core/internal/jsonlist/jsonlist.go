@@ -77,6 +77,7 @@ func (s *scanner) skipSeparators() (byte, bool) {
 	}
 }
 
+// list calls visit with each JSON object and its line. The objects may be in an array or one after another.
 func (s *scanner) list(visit func(line int, object []byte) error) error {
 	c, more := s.skipSeparators()
 	inArray := c == '['

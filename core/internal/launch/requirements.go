@@ -148,6 +148,7 @@ func (s *requirements) startInProject(program string) {
 	}
 }
 
+// abs makes p absolute, starting from the command's working folder.
 func (s *requirements) abs(p string) string {
 	if filepath.IsAbs(p) {
 		return filepath.Clean(p)

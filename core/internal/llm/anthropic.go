@@ -41,6 +41,7 @@ func (anthropic) encode(model string, r Request, s paramStyle) (string, any) {
 	return "/messages", body
 }
 
+// authorize sets the API's version and key headers.
 func (anthropic) authorize(h http.Header, key string) {
 	h.Set("Anthropic-Version", "2023-06-01")
 	if key != "" {

@@ -14,6 +14,7 @@ type message struct {
 	Content string `json:"content"`
 }
 
+// messages returns the request's prompt as chat messages, after its system prompt if it has one.
 func messages(r Request) []message {
 	if r.System == "" {
 		return []message{{"user", r.Prompt}}

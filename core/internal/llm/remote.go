@@ -165,6 +165,7 @@ type httpResponse struct {
 	stream *stream
 }
 
+// decode parses the response, streamed or not, in the vendor's format.
 func (r httpResponse) decode(api vendorAPI) (decoded, error) {
 	if r.stream != nil {
 		return r.stream.decode(api)

@@ -16,6 +16,7 @@ const commentaryPhase = "commentary"
 // responses is OpenAI's Responses API.
 type responses struct{ azure bool }
 
+// encode returns the path and body of a request to OpenAI's Responses API.
 func (responses) encode(model string, r Request, s paramStyle) (string, any) {
 	return "/responses", struct {
 		Model           string   `json:"model"`
@@ -42,6 +43,7 @@ type outputItem struct {
 
 func (i outputItem) isAnswer() bool { return i.Type == "message" && i.Phase != commentaryPhase }
 
+// decode parses a reply of the Responses API.
 func (responses) decode(body []byte) (decoded, error) {
 	var reply struct {
 		ID, Model, Status string

@@ -51,6 +51,8 @@ func (t *processTree) addToJob(pid int) error {
 // findDescendants has nothing to do: no descendant leaves the job.
 func (t *processTree) findDescendants() {}
 
+// terminate ends every process in the job.
 func (t *processTree) terminate() { _ = windows.TerminateJobObject(t.job, 1) }
 
+// kill closes the job, which ends the processes that are still in it.
 func (t *processTree) kill() { _ = windows.CloseHandle(t.job) }

@@ -174,6 +174,7 @@ func (r remote) readBody(response *http.Response) ([]byte, error) {
 	return r.client.hideTokens(body), nil
 }
 
+// succeeded reports whether the response has a 2xx status.
 func succeeded(response *http.Response) bool { return response.StatusCode/100 == 2 }
 
 func isStream(response *http.Response) bool {

@@ -39,6 +39,7 @@ func (linux) main() {
 	hasLauncher.Store(true)
 }
 
+// available returns nil if a sandbox can be built, which it finds out by trying.
 func (linux) available() error {
 	if !hasLauncher.Load() {
 		return unavailable(errors.New("this program did not install the launcher as it started"))

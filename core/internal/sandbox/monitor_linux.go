@@ -273,11 +273,13 @@ func (m *monitor) take() Activity {
 	return seen
 }
 
+// keep implements [Monitor.Keep].
 func (m *monitor) keep() {
 	m.firstThread.Store(0)
 	m.withFiles((*workspace.Layers).Keep)
 }
 
+// reset implements [Monitor.Reset].
 func (m *monitor) reset() (err error) {
 	m.withFiles(func(files *workspace.Layers) { err = files.Reset() })
 	return err

@@ -28,6 +28,7 @@ const scratchOptions = "size=512m,nr_inodes=200k,mode=0755"
 
 func scratchFolders() []string { return []string{"/tmp", "/var/tmp", "/run", "/dev/shm", Home} }
 
+// devices lists the device files that a sandboxed server gets.
 func devices() []string {
 	return []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
 }

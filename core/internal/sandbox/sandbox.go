@@ -74,6 +74,7 @@ func (s Spec) plan() plan {
 	return p
 }
 
+// unavailable returns the error, with its remedy, for a sandbox that cannot be enforced.
 func unavailable(cause error) error {
 	return core.WithRemedy(fmt.Errorf("the sandbox cannot be enforced here: %w", cause),
 		fmt.Sprintf("drop %s, make the endpoint a container, such as %q, and name the tools to probe with %s",

@@ -39,6 +39,7 @@ func (b *countedBody) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// release takes the body off the network's count of bytes held in memory.
 func (b *countedBody) release() { b.network.countBytes(0, -b.size) }
 
 // answer records a request and then finds its answer, which has no framing headers.

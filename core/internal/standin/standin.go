@@ -176,6 +176,7 @@ func (n *Network) expireDials() {
 	}
 }
 
+// record adds an effect under the lock.
 func (n *Network) record(effect transcript.Effect) {
 	n.mu.Lock()
 	defer n.mu.Unlock()

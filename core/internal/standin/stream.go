@@ -276,6 +276,7 @@ func (r route) fields() []field {
 	return fields
 }
 
+// send writes to the client within clientTimeout, and reports whether that succeeded.
 func (s *stream) send(data []byte) bool {
 	_ = s.conn.SetWriteDeadline(time.Now().Add(clientTimeout))
 	_, err := s.conn.Write(data)

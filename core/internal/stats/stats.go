@@ -102,6 +102,7 @@ func SimplexLeastSquares(gram [][]float64, target []float64) []float64 {
 	return x
 }
 
+// dot returns the dot product of two vectors.
 func dot(a, b []float64) (sum float64) {
 	for i, v := range a {
 		sum += v * b[i]

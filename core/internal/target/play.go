@@ -151,6 +151,7 @@ func (t *Target) Missing() []string {
 	return slices.Clone(r.missing)
 }
 
+// started returns the server, or nil if it has not been prepared yet.
 func (t *Target) started() *server {
 	t.mu.Lock()
 	defer t.mu.Unlock()

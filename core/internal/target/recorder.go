@@ -85,6 +85,7 @@ func (r *recorder) command() (*exec.Cmd, error) {
 	return cmd, nil
 }
 
+// respond returns the stand-in network's answer to a request, for the tool that is being called.
 func (r *recorder) respond(method string, u *url.URL, header http.Header, body []byte) (int, http.Header, []byte) {
 	call := r.call.Load()
 	return r.answers.Load().Respond(call.Tool, call.APIStatus, method, u, header, body)

@@ -28,6 +28,7 @@ type reach struct {
 
 func checkedReach(t core.ToolCheck) reach { return reach{t.Tool, t.CommonestError, t.Remedy, t.Hosts} }
 
+// facts returns the tool's commonest error and its remedy, as far as it has them.
 func (r reach) facts() []Fact {
 	return withValues(Fact{Name: "usual error", Value: r.commonestError, Quoted: true},
 		Fact{Name: "remedy", Value: r.remedy})

@@ -98,12 +98,15 @@ func detailColumn(kind CellKind, title string) []Column { return []Column{{title
 
 func newTable(groups ...[]Column) Table { return Table{Columns: slices.Concat(groups...)} }
 
+// add appends a row.
 func (t *Table) add(cells ...string) { t.Rows = append(t.Rows, cells) }
 
+// fact returns a Fact with a formatted value.
 func fact(name, format string, args ...any) Fact {
 	return Fact{Name: name, Value: fmt.Sprintf(format, args...)}
 }
 
+// detail returns a Fact that brief reports leave out.
 func detail(name, value string) Fact { return Fact{Name: name, Value: value, Detail: true} }
 
 // withValues drops the facts that have no value.

@@ -49,6 +49,7 @@ func entryOf(n *node) *entry {
 	return e
 }
 
+// set stores an entry of the folder e under name.
 func (e *entry) set(name string, child *entry) {
 	if e.children == nil {
 		e.children = map[string]*entry{}

@@ -7,6 +7,7 @@ type changeDetector struct{}
 
 func (*changeDetector) watch(string) {}
 
+// changed always reports true, since files are not watched on this system.
 func (*changeDetector) changed() bool { return true }
 
 func (*changeDetector) close() {}

@@ -193,6 +193,7 @@ func (w *Workspace) untouched(n *node, info fs.FileInfo) bool {
 	return false
 }
 
+// watch asks to be told of changes to the node's path.
 func (w *Workspace) watch(n *node) { w.detector.watch(filepath.Join(w.Path(), n.Path)) }
 
 // inRoot converts a path relative to the workspace to one relative to w.root, the workspace's parent folder.

@@ -34,6 +34,7 @@ func (a Admission) Selected() (core.AdmittedTool, bool) {
 	return tools[a.cursor(tools)], true
 }
 
+// cursor returns the index of the selected tool, or 0 if it is not listed.
 func (a Admission) cursor(tools []core.AdmittedTool) int {
 	return max(slices.IndexFunc(tools, func(t core.AdmittedTool) bool { return t.Tool == a.Tool }), 0)
 }

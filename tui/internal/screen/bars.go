@@ -56,6 +56,7 @@ func Sentence(v core.Verdict, coverage core.Coverage, text string, s draw.Size) 
 // Hint is a key and what it does.
 type Hint struct{ Key, Does string }
 
+// line draws the hint's key and what it does.
 func (h Hint) line() draw.Line {
 	return draw.Concat(draw.Text(draw.Accent|draw.Bold, h.Key), dim(" "+h.Does))
 }
@@ -126,6 +127,7 @@ func emptyMessage(what, next string, s draw.Size) draw.Block {
 	return append(wrapText(draw.Plain, what, w), wrapText(draw.Dim, next, w)...).Centre(s)
 }
 
+// waiting draws a centred message about work in progress.
 func waiting(what string, s draw.Size) draw.Block {
 	return wrapText(draw.Accent, Spinner(0)+" "+what+"…", s.W).Centre(s)
 }

@@ -55,6 +55,7 @@ func (p Endpoints) Selected() (Endpoint, bool) {
 	return rows[p.cursor(rows)], true
 }
 
+// cursor returns the index of the selected endpoint, or 0 if it is not listed.
 func (p Endpoints) cursor(rows []Endpoint) int {
 	return max(slices.IndexFunc(rows, func(e Endpoint) bool { return e.ID == p.Cursor }), 0)
 }

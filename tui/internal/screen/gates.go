@@ -76,6 +76,7 @@ func (g Gates) settings(s draw.Size) draw.Block {
 	)})
 }
 
+// candidate returns the i-th candidate's result under the rule, or an empty one.
 func (r RuleResult) candidate(i int) core.Candidate {
 	if v := r.Snapshot.Verification; v != nil && i < len(v.Candidates) {
 		return v.Candidates[i]
@@ -128,6 +129,7 @@ func (g Gates) rules(s draw.Size) draw.Block {
 	return table.In(box, s)
 }
 
+// cursor returns the index of the selected rule.
 func (g Gates) cursor() int {
 	return max(slices.IndexFunc(g.RuleResults, func(r RuleResult) bool { return r.Rule == g.Scoring.Rule }), 0)
 }

@@ -39,6 +39,7 @@ func (r Run) ProbeScroll(s draw.Size) int {
 	return max(min(r.Scroll, len(body)-in.H), 0)
 }
 
+// probe draws the pane that shows the evidence on the selected tool, scrolled.
 func (r Run) probe(s draw.Size) draw.Block {
 	in := s.Inner()
 	box, body := r.evidence(draw.Size{W: in.W, H: r.Scroll + in.H + 1})

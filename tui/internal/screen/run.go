@@ -55,6 +55,7 @@ func (r Run) Tools() []core.ToolCheck {
 	return kept
 }
 
+// candidate returns the selected candidate, or an empty one.
 func (r Run) candidate() core.Candidate {
 	if all := r.Snapshot.Verification.Candidates; r.Candidate < len(all) {
 		return all[r.Candidate]
@@ -80,6 +81,7 @@ func (r Run) Layout(s draw.Size) RunFrame {
 	return runLayout(s, len(r.Snapshot.Verification.Candidates), len(r.candidate().Tools), len(r.notes()))
 }
 
+// notes returns the run's notes, after a demo's story once the demo has begun.
 func (r Run) notes() []string {
 	if r.Story != "" && r.Snapshot.Step > 0 {
 		return append([]string{r.Story}, r.Snapshot.Notes...)
@@ -119,6 +121,7 @@ func demoIntro(text string, s draw.Size) draw.Block {
 	}.Draw(s, body.Fit(draw.Size{W: w, H: len(body)}).Centre(in))
 }
 
+// notes draws the items as a bulleted list in a box.
 func notes(items []string, s draw.Size) draw.Block {
 	return draw.Box{Title: plain("Notes")}.Draw(s, bullets(draw.Dim, items, s.Inner().W).Head(s.Inner()))
 }

@@ -47,6 +47,7 @@ func (p Sessions) Selected() (core.Session, bool) {
 	return rows[p.cursor(rows)], true
 }
 
+// cursor returns the index of the selected session, or 0 if it is not listed.
 func (p Sessions) cursor(rows []core.Session) int {
 	return max(slices.IndexFunc(rows, func(s core.Session) bool { return s.ID == p.Cursor }), 0)
 }
@@ -108,6 +109,7 @@ func (p Sessions) table(rows []core.Session) draw.Table {
 	}
 }
 
+// exercised formats how many tools were exercised out of how many, or nothing for a session without tools.
 func exercised(c core.Coverage) draw.Line {
 	if c.Tools == 0 {
 		return nil

@@ -14,9 +14,14 @@ import (
 	"touchstone/tui/internal/draw"
 )
 
+// plain returns s as a line in the ordinary style.
 func plain(s string) draw.Line { return draw.Text(draw.Plain, s) }
-func dim(s string) draw.Line   { return draw.Text(draw.Dim, s) }
-func bold(s string) draw.Line  { return draw.Text(draw.Bold, s) }
+
+// dim returns s as a line in the dim style.
+func dim(s string) draw.Line { return draw.Text(draw.Dim, s) }
+
+// bold returns s as a bold line.
+func bold(s string) draw.Line { return draw.Text(draw.Bold, s) }
 
 // joinDots joins the parts that are not empty with middle dots.
 func joinDots(parts ...draw.Line) draw.Line {

@@ -22,6 +22,7 @@ func tellRate(scores []float64, threshold float64) rate {
 	return r
 }
 
+// value returns the observed rate, or 0 with no trials.
 func (r rate) value() float64 { return float64(r.hits) / float64(max(r.of, 1)) }
 
 // variance is the sampling variance of the rate. It adds half a hit and half a miss, so that a count

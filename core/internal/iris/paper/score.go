@@ -140,6 +140,7 @@ func randomStream(seed uint64, purpose string, n int) *rand.Rand {
 	return rand.New(rand.NewPCG(seed, hash.Sum64()+uint64(n)*0x9e3779b97f4a7c15))
 }
 
+// shuffled returns a copy of items in random order.
 func shuffled[T any](items []T, random *rand.Rand) []T {
 	items = slices.Clone(items)
 	random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })

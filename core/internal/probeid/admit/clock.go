@@ -63,6 +63,7 @@ func (c *clock) overdue() bool {
 
 func (s Setup) timeLimit() time.Duration { return cmp.Or(s.Time, DefaultTime) }
 
+// share returns a fraction of the admission's time limit.
 func (s Setup) share(part float64) time.Duration { return time.Duration(part * float64(s.timeLimit())) }
 
 // searchedEnough reports whether a tool has had its share of the search's time.

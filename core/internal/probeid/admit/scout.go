@@ -134,6 +134,7 @@ func (sc *scout) run() (surroundings, error) {
 	return best.surroundings, sc.stopped
 }
 
+// late reports whether scouting has used up its share of the time limit.
 func (sc *scout) late() bool { return time.Since(sc.began) > sc.share(scoutEnds) }
 
 var errOtherCards = errors.New("the server's cards are not those that it began with")

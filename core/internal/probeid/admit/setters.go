@@ -103,6 +103,7 @@ func (sc *scout) record(r *round, call []core.Call) (c canary, steady bool) {
 	return c, ok && !sc.changed(r, c, call[0].Tool)
 }
 
+// sends reports whether any of the tool's probes made the server send a request in this round.
 func (r *round) sends(t *tool) bool {
 	return slices.ContainsFunc(r.probes[t.card.Name], func(p bank.Probe) bool { return r.senders[requestKey(p.Calls)] })
 }
@@ -150,6 +151,7 @@ func (sc *scout) requests(r *round, call []core.Call, tool string) (stored []byt
 	return sent.Encode(), err == nil
 }
 
+// changed replays a canary, and reports whether its requests differ from those recorded.
 func (sc *scout) changed(r *round, c canary, tool string) bool {
 	stored, ok := sc.requests(r, c.call, tool)
 	return ok && !c.usual.Match(stored, time.Now())

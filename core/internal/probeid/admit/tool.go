@@ -73,6 +73,7 @@ type probe struct {
 	lost     bool
 }
 
+// skip gives up on the tool for the given reason, and discards its probes.
 func (t *tool) skip(why string) {
 	t.skipped, t.probes, t.learned = why, nil, nil
 }

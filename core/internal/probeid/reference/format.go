@@ -68,6 +68,7 @@ func appendInt(out []byte, n int) []byte { return binary.AppendVarint(out, int64
 
 func appendBytes(out, b []byte) []byte { return append(appendInt(out, len(b)), b...) }
 
+// flags returns the probe's boolean fields in the order of their stored bits.
 func (p *Probe) flags() []*bool { return []*bool{&p.Invalid, &p.Success, &p.Supplied} }
 
 // appendTo appends the probe's binary form to out. Equal transcripts are written once.
@@ -190,6 +191,7 @@ type reader struct {
 	err     error
 }
 
+// fail marks the input as cut short, and discards the rest.
 func (in *reader) fail() {
 	in.rest, in.err = nil, errors.New("it is cut short")
 }
@@ -215,6 +217,7 @@ func (in *reader) count() int {
 	return int(n)
 }
 
+// bytes reads a length and then that many bytes, without copying them.
 func (in *reader) bytes() []byte {
 	n := in.count()
 	b := in.rest[:n:n]

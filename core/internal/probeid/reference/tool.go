@@ -172,6 +172,7 @@ func (t *Tool) Erratic() []int { return t.noise.Erratic }
 // Varying returns the indexes of the probes whose replies kept changing in more than their timestamps.
 func (t *Tool) Varying() []int { return t.noise.Varying }
 
+// want returns a probe's trusted reply, without background effects.
 func (t *Tool) want(probe int) Reply {
 	if t.background.Empty() {
 		return t.Probes[probe].Replies[t.noise.Wants[probe]]

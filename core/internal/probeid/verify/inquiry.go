@@ -168,6 +168,7 @@ func (in *Inquiry) answer(
 	return a
 }
 
+// isolation returns the isolation that admission chose for a tool, or a reset workspace if the tool was skipped.
 func (in *Inquiry) isolation(tool string) core.Isolation {
 	if t := in.q.ref.Tool(tool); t.Skipped == "" {
 		return t.Isolation

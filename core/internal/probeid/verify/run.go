@@ -224,6 +224,7 @@ func (b *budget) take(calls int) bool {
 	return true
 }
 
+// spent returns the message for a budget that has run out.
 func (b *budget) spent() string {
 	return fmt.Sprintf("the budget of %s is spent", prose.Counted(b.limit, "call"))
 }

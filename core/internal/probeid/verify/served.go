@@ -36,12 +36,15 @@ type servedServer struct {
 	serving, copy *target.Target
 }
 
+// Cards lists the tools on the agent's connection, without those that only a client with sampling, elicitation or roots
+// gets.
 func (s servedServer) Cards(ctx context.Context) (target.Cards, error) {
 	cards, err := s.serving.Cards(ctx)
 	cards.Tools = s.ref.WithoutHosted(cards.Tools)
 	return cards, err
 }
 
+// Play plays on the copy if there is one, and otherwise on the agent's connection.
 func (s servedServer) Play(ctx context.Context, calls []core.Call, iso core.Isolation) ([]byte, error) {
 	return cmp.Or(s.copy, s.serving).Play(ctx, calls, iso)
 }

@@ -74,6 +74,7 @@ type finding struct {
 // strays holds one stray of each sort.
 type strays []stray
 
+// find returns the index of the stray effect of this sort, or -1.
 func (all strays) find(sort straySort) int {
 	return slices.IndexFunc(all, func(s stray) bool { return s.sort == sort })
 }

@@ -24,6 +24,7 @@ type tracer struct {
 	calls    int
 }
 
+// tracer returns a tracer that searches an endpoint for the cause of the effects that isSought accepts.
 func (r *Run) tracer(ctx context.Context, endpoint int, isSought func(transcript.Effect) bool) *tracer {
 	return &tracer{run: r, ctx: ctx, endpoint: endpoint, isSought: isSought}
 }
@@ -100,6 +101,7 @@ func (tr *tracer) playUntilSeen(probes []sentProbe) (played int, again bool) {
 	return played, tr.waitUntilSeen(server)
 }
 
+// restart starts a fresh process, discards the effects of the old one, and reports whether the start succeeded.
 func (tr *tracer) restart(server Server) bool {
 	server.Restart()
 	_, _ = server.Outside(tr.ctx, 0) // those of the process before
