@@ -124,7 +124,7 @@ func (m *model) state() draw.Line {
 	return draw.Join(draw.Space(2), filter, whatIf, state)
 }
 
-// sentence says what the screen means.
+// sentence returns the verdict and the explanation for the status line of the present screen.
 func (m *model) sentence() (core.Verdict, string) {
 	switch m.screen() {
 	case onPlan:

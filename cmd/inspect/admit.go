@@ -104,7 +104,8 @@ func toolNames(snap core.Snapshot, keep func(core.AdmittedTool) bool) string {
 	return strings.Join(names, " ")
 }
 
-// askToolsAndAdmit asks which tools of a credentialed server may be probed.
+// askToolsAndAdmit lists the tools of a server that has credentials, asks the user which may be probed, and starts the
+// admission. With none named, it records only the cards.
 func (c *cli) askToolsAndAdmit(ctx context.Context, a *app.App, req app.AdmitRequest, why error) (*app.Live, error) {
 	preview := req
 	preview.DryRun = true

@@ -59,7 +59,7 @@ func (l Limits) check() error {
 // limiter paces calls at l.Rate, and is nil when there is no bound.
 func (l Limits) limiter() *rate.Limiter { return verifysession.Limits(l).Limiter() }
 
-// drawSeed returns the seed that the user chose, or else a secret one.
+// drawSeed returns the random seed that the user chose, or else one that no endpoint can predict.
 func drawSeed(chosen *uint64) uint64 {
 	if chosen != nil {
 		return *chosen

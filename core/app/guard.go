@@ -169,7 +169,8 @@ func (a *App) guardTrust(ref loadedReference, req GuardRequest) guard.Trust {
 	}
 }
 
-// isPartialCheck reports whether a session passed one tool and says nothing of the others.
+// isPartialCheck reports whether a session is a guard's check of one tool that did not refuse, and so says nothing
+// about the whole server.
 func isPartialCheck(s core.Session) bool { return s.Guard && s.Verdict != core.Refused }
 
 // Learned returns the calls that guards of a reference have kept, with secrets

@@ -123,7 +123,8 @@ func (e *RosterEntry) judgedBy(s core.Session) bool {
 		(e.reference == nil || slices.Contains(s.Uses, e.reference.digest))
 }
 
-// takeVerdict sets e's verdict from a session that had several candidates.
+// takeVerdict sets e's verdict to that of its own entry among a session's candidates, or clears it if e was only the
+// control.
 func (e *RosterEntry) takeVerdict(candidates []core.Candidate) {
 	i := slices.IndexFunc(candidates, func(c core.Candidate) bool { return c.Endpoint == e.Endpoint.String() })
 	if i < 0 { // it was the control

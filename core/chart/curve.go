@@ -76,8 +76,8 @@ func curveFigure(s page, snap core.Snapshot, o Options) (*figure, error) {
 	return f, nil
 }
 
-// curveMarks gives each check its own mark, keeping blue from the refused and
-// vermilion from the others, as in the other plots, while there is a choice.
+// curveMarks gives each check its own colour and shape. While there is a choice, a refused check is not blue and the
+// others are not vermilion, as in the other plots.
 func curveMarks(checks []check) []mark {
 	marks, taken := make([]mark, len(checks)), map[int]bool{}
 	for i, c := range checks {

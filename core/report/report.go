@@ -59,7 +59,7 @@ func WritePlan(w io.Writer, f Format, p core.Plan) error {
 	return err
 }
 
-// document returns what a snapshot is in JSON.
+// document returns the value that is written as a snapshot's JSON report.
 func document(s core.Snapshot) any {
 	switch {
 	case s.Verification != nil:

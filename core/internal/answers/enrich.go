@@ -104,7 +104,8 @@ func (a routeAnswer) key(p valueAt) string {
 	return a.Method + a.Path + " " + strings.Join(p.path, "\n")
 }
 
-// unusedGuesses names the outermost guesses that are neither shown nor known to be needed.
+// unusedGuesses returns the keys of the outermost guessed fields that the tool did not pick out and that are not in
+// needed.
 func (t trial) unusedGuesses(needed wordSet) (keys []string) {
 	for _, answer := range t.draft {
 		for queue := []valueAt{{shape: answer.shape}}; len(queue) > 0; queue = queue[1:] {

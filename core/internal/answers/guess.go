@@ -162,7 +162,8 @@ func (g guesser) addAllKnownFields(s *shape, reply string, skip func(valueAt) bo
 	}
 }
 
-// parentsOf returns the fields from which the code reads child. If it shows none, it returns the usual ones.
+// parentsOf returns the fields from which the server's code reads child, or the usual container names if there are
+// none.
 func (g guesser) parentsOf(child string) []string {
 	var parents []string
 	for _, name := range g.ranked {
@@ -230,7 +231,8 @@ func (g guesser) addEverywhere(s *shape, name string, k kind) {
 	changeNamed(s, name, k)
 }
 
-// addZeroedFields adds the fields that a typed server printed with a zero value, which also gives their kind.
+// addZeroedFields adds the fields that a reply shows with a zero value, as a typed server prints those that it did not
+// find. The zero value gives their type.
 func addZeroedFields(s *shape, reply string) {
 	fields := map[string]*shape{}
 	for _, m := range zeroField.FindAllStringSubmatch(reply, maxNames) {

@@ -98,8 +98,8 @@ func formatOfName(name string) string {
 	return ""
 }
 
-// value returns the JSON of a text, number or boolean, and the mark by which it can be recognised
-// in a reply or a request. A value that must be a usual one, such as a count, has no mark.
+// value returns the JSON of a made-up string, number or boolean, and its mark: the text by which it can be recognised
+// in a reply or a request. A value that must be an ordinary one, such as a count, has no mark.
 func (p valueAt) value() (encoded, mark string) {
 	name := p.name()
 	last, trouble := lastOf(words(name)), errorOrPagingWords.inName(name)
@@ -185,7 +185,7 @@ func marksIn(text string) wordSet {
 	return marks
 }
 
-// shownIn reports whether the value's own mark is among marks.
+// shownIn reports whether the tool repeated this value, given the marks found in its output.
 func (p valueAt) shownIn(marks wordSet) bool {
 	if p.kind == object || p.kind == list {
 		return false

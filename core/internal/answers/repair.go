@@ -149,8 +149,8 @@ func (g guesser) javaScriptRepairs(failure string) []edit {
 	}
 }
 
-// echoRepairs returns edits that put an argument into the answer, for a tool that looked for it there and says
-// that it found none.
+// echoRepairs handles an error that quotes one of the call's arguments, as in "no such id". It returns edits that put
+// that argument into the answer's id and name fields.
 func echoRepairs(failure string, arguments []string) (edits []edit) {
 	for _, value := range arguments {
 		if len(value) < 2 || len(edits) == maxEchoes || !strings.Contains(failure, value) {
@@ -265,7 +265,7 @@ func markRepairs(failure string) (edits []edit) {
 	return edits
 }
 
-// changeQuoted replaces the values that a failure quotes, unless it quotes many.
+// changeQuoted replaces the made-up values that an error quotes with to, unless it quotes more than three.
 func changeQuoted(s *shape, failure string, to *shape) {
 	const most = 3
 	marks := marksIn(failure)

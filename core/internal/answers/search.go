@@ -179,7 +179,8 @@ func (s *toolSearch) repair(first trial, unguided bool) trial {
 	return best
 }
 
-// attempts lists what to try after a failure. The routes that were found last are the likeliest cause.
+// attempts lists the edits to try after a failure, each with the routes to apply it to. The routes that were found last
+// come first, as the likeliest cause.
 func (s *toolSearch) attempts(t *trial, unguidedSoFar int, unguided bool) (all []attempt) {
 	if len(t.asked) == 0 {
 		return nil

@@ -108,7 +108,7 @@ func (g *maskEvidence) fitBand() (absolute, relative float64, ok bool) {
 	return margin * absolute, 0, absolute <= widestBand*typical && !math.IsInf(margin*absolute, 0)
 }
 
-// mask returns the narrowest mask that excuses what was seen, with its reason.
+// mask returns the narrowest mask that covers the variation that was seen, with a reason for the user.
 func (g *maskEvidence) mask(evidence string) Mask {
 	m := Mask{Kind: g.kind, Path: g.path, Sites: g.sites, Class: g.class}
 	example := fmt.Sprintf("%s, as from %s to %s", evidence, quote(g.was), quote(g.became))

@@ -72,7 +72,7 @@ func inJSON(text string) string {
 	return string(quoted[1 : len(quoted)-1])
 }
 
-// expand puts the workspace's path into a call's arguments.
+// expand replaces {workspace} in a call's arguments with the workspace's path.
 func (n *names) expand(arguments []byte) []byte {
 	if n.workspace == nil {
 		return arguments

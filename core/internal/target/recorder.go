@@ -59,7 +59,7 @@ type recorder struct {
 	missing      []string
 }
 
-// command makes the next process, with a monitor and a stand-in network of its own.
+// command returns the command for the server's next process. A watched one gets a new monitor and stand-in network.
 func (r *recorder) command() (*exec.Cmd, error) {
 	s := r.server
 	if !s.confined || !r.watch.SeesEffects() {
@@ -91,7 +91,7 @@ func (r *recorder) respond(method string, u *url.URL, header http.Header, body [
 	return r.answers.Load().Respond(call.Tool, call.APIStatus, method, u, header, body)
 }
 
-// renew gives the next process a fresh workspace.
+// renew resets the workspace, if there is one, to its original files.
 func (r *recorder) renew() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -150,8 +150,8 @@ func (r *recorder) cutOff() string {
 	return effects[0].String()
 }
 
-// begin starts a play, and end must follow. An error means that the files
-// cannot be put back, as when the server is still writing.
+// begin starts recording a play, and must be followed by end. It first undoes file changes from outside any play, and
+// fails if it cannot, as when the server is still writing.
 func (r *recorder) begin(alone bool) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

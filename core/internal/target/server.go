@@ -69,7 +69,8 @@ func prepare(ctx context.Context, e endpoint.Endpoint, o Options) (*server, erro
 	return s, nil
 }
 
-// describe works out how to reach e, fetching its package if it is confined.
+// describe resolves e and works out how to start or reach it. For a sandboxed server that includes fetching its
+// package.
 func describe(ctx context.Context, e endpoint.Endpoint, o Options) (*server, error) {
 	switch {
 	case e.IsLLM():

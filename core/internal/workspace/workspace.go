@@ -69,7 +69,8 @@ func (n *node) addChild(name string, f File) {
 	n.children[name], n.names = &node{File: f}, append(n.names, name)
 }
 
-// remember records the stamp of an entry that matched the baseline at the given time.
+// remember caches the file metadata of an entry that matched the baseline at the given time, so that later scans need
+// not read it.
 func (n *node) remember(info fs.FileInfo, at time.Time) {
 	n.seen = stampOf(info)
 	n.stampReliable = at.UnixNano()-n.seen.changed > int64(clockTick)

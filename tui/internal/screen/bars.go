@@ -16,7 +16,7 @@ func Header(place, state draw.Line, w int) draw.Line {
 	return draw.SpaceBetween(left, draw.Concat(state.Clip(w-32), draw.Space(1)), w)
 }
 
-// Tabs names the screens that the digits lead to.
+// Tabs draws the tab bar, with the digit key of each tab and the current one highlighted.
 func Tabs(names []string, current int) draw.Line {
 	var l draw.Line
 	for i, name := range names {

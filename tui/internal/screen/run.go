@@ -164,7 +164,7 @@ func (r Run) candidateList(s draw.Size) draw.Block {
 	return table.In(box, s)
 }
 
-// scoring sums up the settings that a run is judged by.
+// scoring formats a run's rule, comparison, δ and resolution as one line.
 func scoring(s core.Scoring) string {
 	text := fmt.Sprintf("%s · %s · δ %g", s.Rule, s.Compare, s.Delta)
 	if s.Resolution > 0 {
