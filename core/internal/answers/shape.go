@@ -126,7 +126,7 @@ func (s *shape) merge(other *shape) {
 	}
 }
 
-// inner returns what lies inside any lists.
+// inner returns the item type inside any nested lists, or s itself if it is no list.
 func (s *shape) inner() *shape {
 	for s.item != nil {
 		s = s.item

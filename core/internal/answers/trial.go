@@ -82,8 +82,8 @@ type trial struct {
 	shown, gaps int
 }
 
-// gotAsFarAs reports whether the tool got as far as in another trial. A route that it had left, and asks for
-// again, is a fallback and so a sign of trouble.
+// gotAsFarAs reports whether the tool did at least as well as in another trial: no lost success, and no fewer routes
+// requested. Going back to a route that it had stopped asking for is a fallback, and counts as worse.
 func (t trial) gotAsFarAs(other trial) bool {
 	fellBack := slices.ContainsFunc(t.asked, func(at int) bool {
 		return at < len(other.draft) && !slices.Contains(other.asked, at)
@@ -97,7 +97,7 @@ func (t trial) showsMoreThan(other trial) bool {
 	return t.gotAsFarAs(other) && cmp.Or(len(t.asked)-len(other.asked), t.shown-other.shown, other.gaps-t.gaps) > 0
 }
 
-// showedWhole reports whether the tool showed an object whole.
+// showedWhole reports whether the tool passed an object on unchanged, which shows when even its unreadField comes back.
 func (t trial) showedWhole(p valueAt) bool {
 	return p.fields[unreadField] != nil && p.field(unreadField).shownIn(t.marks)
 }
@@ -236,7 +236,8 @@ func onFirstPage(probe []core.Call) []core.Call {
 
 var pagingWords = setOf(`page offset skip`)
 
-// argumentValues returns what a probe's arguments may put in a path.
+// argumentValues returns the strings and numbers in a probe's arguments, and their parts between slashes, which may
+// appear in a request's path.
 func argumentValues(probe []core.Call) (values []string) {
 	for _, call := range probe {
 		for _, value := range textsIn(call.Arguments, 0) {

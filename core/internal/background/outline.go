@@ -47,7 +47,7 @@ func Outline(e transcript.Effect) string {
 	return withoutIDs(strings.Join(words, " ")) + " " + strings.Join(slices.Sorted(maps.Keys(fields)), ",")
 }
 
-// withoutIDs replaces each word that holds a digit, as ids, dates and versions do.
+// withoutIDs replaces each word that holds a digit, such as an id, a date or a version, with "#".
 func withoutIDs(text string) string {
 	var out strings.Builder
 	for len(text) > 0 {

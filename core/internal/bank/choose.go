@@ -69,8 +69,8 @@ func (t *toolSearch) rankedProbes() []*playedProbe {
 // isSystematic reports whether the probe was made to try a particular option or awkward value.
 func (c *playedProbe) isSystematic() bool { return c.Source == fromAwkward || c.Source == fromOption }
 
-// priority orders probes for the bank, lowest first. Options and awkward values come just after new behaviour:
-// the trusted server may treat them like any other, where a later version does not.
+// priority orders probes for the bank, lowest first. Probes of options and edge-case values come just after those that
+// showed new behaviour, since a later version may treat them differently.
 func (c *playedProbe) priority() int {
 	switch {
 	case c.isSystematic():

@@ -50,7 +50,7 @@ func (p *playResult) requestCount() (n int) {
 	return n
 }
 
-// sentText returns what was sent, headers aside, without URL escapes.
+// sentText returns the URLs, queries and bodies that the server sent, without headers.
 func (p *playResult) sentText() string {
 	var text strings.Builder
 	for _, e := range p.Effects[:min(len(p.Effects), maxEffectsRead)] {

@@ -33,8 +33,8 @@ func (t *toolSearch) setUpCalls(w *toolSearch, rename bool) []core.Call {
 
 var plainName = lazyRegexp(`^[A-Za-z][\w .-]{0,40}$`)
 
-// oddnessOf scores how poor a set-up these arguments make. It counts odd strings, and odd names several times
-// over. Having no arguments counts too: such a call seldom makes anything.
+// oddnessOf scores how poorly these arguments suit a call that prepares state. Unusual strings add to it, most of all
+// in names and locations, and so does having no arguments.
 func oddnessOf(arguments []leaf) int {
 	oddness := 4 * oneIf(len(arguments) == 0)
 	for _, l := range arguments {
@@ -142,8 +142,8 @@ func (t *toolSearch) appendCall(calls []core.Call) []core.Call {
 	return append(calls, t.call(arguments))
 }
 
-// repeatShare is the share of a tool's new probes that call it twice. One with
-// no known effect gets only a couple.
+// repeatShare returns the share of a tool's new probes that call it twice. A tool with no known effect gets only a
+// couple, and a read-only one none.
 func (t *toolSearch) repeatShare() float64 {
 	switch {
 	case t.readOnly || len(t.ordinarySuccesses) == 0 || t.isAPIWrapper():

@@ -148,9 +148,9 @@ func (t *toolSearch) hasEnoughProbes() bool {
 	return have >= size && balanced && (quiet > size/8 || have >= size+size/4)
 }
 
-// tryAwkwardValues puts awkward values in each parameter: first the likeliest to matter in every parameter,
-// then the next likeliest. It starts from the ordinary call that has the most parameters and needs least
-// set-up, and from others for the parameters that this one lacks.
+// tryAwkwardValues tries edge-case values in each parameter, the likeliest to matter first, up to a third of the bank.
+// It varies the working call that needs least set-up and has most parameters, and other calls for the parameters that
+// this one lacks.
 func (t *toolSearch) tryAwkwardValues() {
 	fullest := slices.MinFunc(t.baseProbes(), func(a, b *playedProbe) int {
 		return cmp.Or(len(a.Calls)-len(b.Calls), parameterCount(b)-parameterCount(a))

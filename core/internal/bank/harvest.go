@@ -77,7 +77,7 @@ func (h harvest) draw(rng *rand.Rand, words stems) any {
 
 var labelledValue = lazyRegexp(`(?i)\b([a-z_]{2,30})\**\s*(?:[:=]\s*\**|#)\s*["'\x60]?([\w{./@+-][^\s,;"'\x60)]*)`)
 
-// sampledValues returns some of what a success holds that could be an argument.
+// sampledValues returns a random sample of the values in a reply that could serve as arguments.
 func (o outcome) sampledValues(rng *rand.Rand) []leaf { return sampleValues(rng, o.allValues()) }
 
 // allValues returns everything in a reply that could be an argument.
@@ -160,8 +160,7 @@ func listsInError(o outcome) (lists [][]string, prose string) {
 	return append(lists, listsIn(prose)...), prose
 }
 
-// recordHints remembers the lists and examples that an error offers, less what it
-// merely repeats of the call.
+// recordHints remembers the lists of values and examples in an error message, apart from the call's own arguments.
 func (t *toolSearch) recordHints(o outcome, arguments []leaf) {
 	lists, prose := listsInError(o)
 	for _, list := range append(lists, valuesMentioned(prose)) {

@@ -111,7 +111,7 @@ func (g *generator) wantsOptionAt(at string) bool {
 	})
 }
 
-// pickOption returns the wanted one of the values that a path may have, or else any.
+// pickOption returns the value that is wanted as an option at a path, or else a random one.
 func (g *generator) pickOption(at string, values []any) any {
 	if g.wantsOptionAt(at) && g.schema.work.spend(int64(len(values))*int64(4+len(at)/bytesPerStep)) {
 		for _, value := range values {
@@ -168,8 +168,8 @@ func splitOptions(options []string, n int) (split [][]string) {
 	return slices.DeleteFunc(split, func(batch []string) bool { return len(batch) == 0 })
 }
 
-// tryWithOptions plays parent's episode with a call that takes the wanted options,
-// and for the rest the kept arguments.
+// tryWithOptions replays parent with new arguments that use the wanted options, and take the other properties from
+// kept.
 func (t *toolSearch) tryWithOptions(parent *playedProbe, kept object, wanted []string) {
 	g := t.ordinaryGenerator(t.search.earlierValuesOf(parent.Calls[:parent.Focus]), 1)
 	g.wantedOptions, g.optional = wanted, noOptionals

@@ -76,8 +76,8 @@ func (o outcome) withoutEcho(arguments []leaf) string {
 	return text
 }
 
-// signature is equal for outcomes that show the same behaviour: errors with one
-// template, or successes of one shape. It takes the text without its echoes.
+// signature returns a key that is equal for replies that show the same behaviour: errors with the same wording, or
+// successes of the same shape. It takes the reply's text with the arguments removed.
 func (o outcome) signature(withoutEchoes string) string {
 	if !o.success {
 		return "error " + firstWords(withoutEchoes, 24)

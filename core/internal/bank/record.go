@@ -81,8 +81,8 @@ func (t *toolSearch) addPlayed(c *playedProbe) {
 	}
 }
 
-// traitsOf returns what a played probe showed. Each field and each option is a
-// trait of its own, so a new combination of known ones is nothing new.
+// traitsOf returns the labels by which a probe's behaviour is judged new: its sort of reply, its effects and its
+// options. Each field and option is a trait of its own, so a new combination of known ones is not new.
 func (t *toolSearch) traitsOf(c *playedProbe, answer *playResult, arguments []leaf, withoutEchoes string) []string {
 	o := answer.outcomes[c.Focus]
 	r := &traitReader{}

@@ -53,8 +53,8 @@ func parameterWords(n *schemaNode, depth int) (words stems) {
 	return append(words, parameterWords(n.items, depth-1)...)
 }
 
-// nearest returns the tools of an index that share the rarest words with t,
-// each multiplied by its weight. A weight of zero rules a tool out.
+// nearest returns the tools of an index that are most related to t, scored by the rare words that they share and by
+// weight. A weight of zero rules a tool out.
 func (k *relatedTools) nearest(t *toolSearch, index map[string][]*toolSearch,
 	weight func(*toolSearch) float64) []*toolSearch {
 	var related []*toolSearch

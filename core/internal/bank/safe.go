@@ -88,8 +88,8 @@ func isOwnAddress(field, value string) bool {
 	return m != nil && !strings.Contains(networkSchemes, " "+m[1]+" ") && !strings.Contains(value, "localhost")
 }
 
-// mayPassUnchanged reports whether a string needs no confining: it is one of the
-// server's own addresses, and the tool can do no harm with it to a file.
+// mayPassUnchanged reports whether a string may be sent without being rewritten for safety: it is an address that the
+// server itself gave, and the tool cannot harm a file with it.
 func (t *toolSearch) mayPassUnchanged(s string) bool {
 	return t.search.ownAddresses[s] && (t.readOnly || t.search.cfg.Files != nil) && !t.worksOnSeedFiles &&
 		!t.changesGivenPath

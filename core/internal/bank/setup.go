@@ -51,11 +51,11 @@ func (t *toolSearch) recordSingleCall(answer *playResult, arguments []leaf, with
 	t.storesState = t.storesState || answer.storedArgument(arguments)
 }
 
-// hasHiddenState reports whether the tool makes state that only a reply can show.
+// hasHiddenState reports whether the tool stores state without writing files, so that only a later reply can show it.
 func (t *toolSearch) hasHiddenState() bool { return t.storesState && !t.writesFiles }
 
-// findSetUps finds each tool's set-ups. Each further round tries the tools that only
-// worked once they had a set-up of their own.
+// findSetUps finds, for each tool, the other tools whose calls prepare state that it works on. Later rounds find longer
+// chains of them.
 func (s *serverSearch) findSetUps(tools []*toolSearch, related *relatedTools) {
 	tools = slices.DeleteFunc(slices.Clone(tools), func(t *toolSearch) bool { return t.readOnly && t.needsNoSetUp })
 	slices.SortStableFunc(tools, func(a, b *toolSearch) int { return cmp.Compare(b.setUpScore(), a.setUpScore()) })

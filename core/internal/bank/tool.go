@@ -44,7 +44,7 @@ type playedProbe struct {
 	blamed []string
 }
 
-// works reports whether the call got past the tool's checks.
+// works reports whether the call succeeded or had an effect, and so got past the tool's validation.
 func (c *playedProbe) works() bool { return c.Success || c.hadEffect }
 
 // arguments returns the decoded arguments of the call under test.

@@ -86,7 +86,7 @@ var extensionKeywords = [][2]string{
 	{" python ", "py"}, {" yml ", "yaml"},
 }
 
-// extensionsFor returns words with the extensions that they suggest.
+// extensionsFor returns words, followed by the file extensions that they suggest.
 func extensionsFor(words stems) stems {
 	words = slices.Clone(words)
 	for _, sort := range extensionKeywords {

@@ -39,7 +39,7 @@ func (r *requestReader) line() (string, error) {
 	}
 }
 
-// headers adds the lines up to an empty one.
+// headers reads header lines into header, up to an empty line.
 func (r *requestReader) headers(header http.Header) error {
 	for {
 		line, err := r.line()

@@ -134,7 +134,8 @@ func (s *stream) setBusy(busy bool) {
 	}
 }
 
-// serve finds out what the client speaks, and serves that.
+// serve detects the protocol from the client's first bytes, and serves TLS, DNS, HTTP/1 or HTTP/2. Anything else is
+// only recorded.
 func (s *stream) serve() {
 	s.socket.timeout.Store(int64(clientTimeout))
 	if implicitTLS := s.to.port == 465 || s.to.port == 993 || s.to.port == 995; implicitTLS == s.secure &&

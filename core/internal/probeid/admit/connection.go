@@ -173,7 +173,8 @@ func (w *connection) noteOutcome(err error) {
 	}
 }
 
-// observe plays one episode. If it gets no answer, both the observation and the error say why.
+// observe plays one probe and returns the observation to log. If it gets no answer, both the observation and the error
+// say why.
 func observe(ctx context.Context, on server, calls []core.Call, iso core.Isolation) (core.Observation, error) {
 	began := time.Now()
 	stored, err := on.Play(ctx, calls, iso)

@@ -40,7 +40,7 @@ func (s *script) noteEffects(effects []transcript.Effect) {
 	}
 }
 
-// learnBackground finds the effects that come and go, in all that has been seen so far.
+// learnBackground learns which of the server's effects belong to no particular call, from all plays so far.
 func (s *script) learnBackground() {
 	if s.Watch == nil {
 		return

@@ -47,7 +47,8 @@ func (h hostedCards) notes() []string {
 		"or roots, because those could not be listed: " + h.Failure}
 }
 
-// agentHost introduces a client that offers all that an agent's might, and answers no request.
+// agentHost returns an MCP client identity that offers sampling, elicitation and roots, as an agent might, and answers
+// each such request with an error.
 func agentHost() *mcp.Host {
 	const offers = `{"sampling":{"tools":{}},"elicitation":{"form":{},"url":{}},"roots":{"listChanged":true}}`
 	return &mcp.Host{

@@ -10,8 +10,8 @@ import (
 	"touchstone/core"
 )
 
-// inOrderOfValue puts the operator's probes first, and then three successes to each
-// error. A bank is cut from the end of this order.
+// inOrderOfValue sorts probes for cutting from the end: the user's first, and then three successes to each error in
+// turn.
 func inOrderOfValue(all []*probe) []*probe {
 	var ordered, successes, errs []*probe
 	for _, p := range all {
@@ -33,8 +33,8 @@ func inOrderOfValue(all []*probe) []*probe {
 	return ordered
 }
 
-// oneOfEachShapeFirst takes one probe of each shape before a second of any. The search finds
-// episodes last, and they are all that shows what a tool does to its state.
+// oneOfEachShapeFirst reorders probes so that each sequence of tools comes once before any comes twice. Otherwise a cut
+// would drop the sequences of several calls, which the search finds last.
 func oneOfEachShapeFirst(probes []*probe) []*probe {
 	turn, taken := map[*probe]int{}, map[string]int{}
 	for _, p := range probes {

@@ -147,7 +147,8 @@ func (s *script) answer(u turn, iso core.Isolation) (reply reference.Reply, ok b
 	return reply, ok, err
 }
 
-// takeSpareCalls takes one more play of a probe from the tool's spare calls, if it can.
+// takeSpareCalls deducts the calls of one more play of a probe from the tool's spare ones, and reports whether there
+// were enough.
 func (t *tool) takeSpareCalls(p *probe) bool {
 	if t.spare < len(p.Calls) {
 		return false

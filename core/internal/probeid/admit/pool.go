@@ -37,7 +37,8 @@ func (b *processPool) start(s server) {
 	}()
 }
 
-// take returns the server that has been starting longest, or nil. Give it back when done.
+// take waits for the server that was started first and returns it, or nil if there is none or ctx ends. The caller
+// passes it to giveBack.
 func (b *processPool) take(ctx context.Context) server {
 	for b.wanted > 0 && len(b.queue) < min(maxPooled, runtime.GOMAXPROCS(0)) {
 		b.start(b.open())

@@ -139,7 +139,8 @@ func (sc *scout) late() bool { return time.Since(sc.began) > sc.share(scoutEnds)
 
 var errOtherCards = errors.New("the server's cards are not those that it began with")
 
-// try starts the server in some surroundings and scouts its tools. The caller closes the round's server.
+// try starts the server with the given files and API answers, and makes a few calls of each tool. The caller closes the
+// round's server.
 func (sc *scout) try(around surroundings) (*round, error) {
 	setup := sc.with(around)
 	options := setup.targetOptions(nil, sc.limiter)
@@ -228,8 +229,8 @@ func withState(state []string, e transcript.Effect) []string {
 	return append(slices.Clip(state), e.File)
 }
 
-// nextSurroundings returns the surroundings to try after a round: without the state that
-// it wrote, and with the usual project files that it looked for.
+// nextSurroundings returns what to try after a round: hiding the state files that the server wrote, and adding common
+// project files that it looked for. changed is false if there is nothing new.
 func (sc *scout) nextSurroundings(r *round) (next surroundings, changed bool) {
 	next = r.surroundings
 	for _, file := range r.written {

@@ -105,7 +105,8 @@ func requestKey(calls []core.Call) string {
 
 var errEnough = errors.New("the search of this tool has reached a limit")
 
-// playForSearch plays one candidate of the search.
+// playForSearch plays one trial probe for the search, and keeps its reply. It returns errEnough once the tool has used
+// up its calls, time or bytes.
 func (s *script) playForSearch(t *tool, calls []core.Call) ([]byte, error) {
 	wait := s.waitLimits()
 	if t == nil || t.calls+len(calls) > t.searchCalls || t.failures >= maxFailures || t.wasted > wait.wasted ||

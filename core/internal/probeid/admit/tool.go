@@ -92,7 +92,7 @@ func (t *tool) noteAnswer(o core.Observation) bool {
 	return false
 }
 
-// learn makes the tool's reference from the probes that are left.
+// learn learns the tool's masks from the probes that are left, or skips the tool if there are none.
 func (t *tool) learn() {
 	t.probes = slices.DeleteFunc(t.probes, func(p *probe) bool { return p.lost || len(p.Replies) == 0 })
 	if len(t.probes) == 0 {

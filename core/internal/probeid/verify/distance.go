@@ -11,7 +11,7 @@ import (
 	"touchstone/core/internal/probeid/reference"
 )
 
-// distance is a logged reply's distance from the reference's.
+// distance returns a logged reply's distance from the trusted one, reusing the logged score if it is still valid.
 func (f *Fold) distance(t *tool, o *core.Observation) float64 {
 	switch {
 	case len(o.Reply) == 0:

@@ -16,7 +16,7 @@ type answer struct {
 	failure string
 }
 
-// applyProbe folds a step that sent one of a tool's probes.
+// applyProbe adds the candidates' answers to one probe to the tool's tests, and updates their verdicts.
 func (f *Fold) applyProbe(t *tool, log []core.Observation) {
 	var room [4]answer
 	answers := append(room[:0], make([]answer, len(t.checks))...)

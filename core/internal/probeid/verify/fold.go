@@ -235,7 +235,7 @@ func (f *Fold) cannotBeVerified(t *tool, c *check) bool {
 	return c.controlDiffered > 0 && (t.drawn >= t.plan.Probes || t.controlFailure != "")
 }
 
-// current returns the first tool that wants a probe, or nil.
+// current returns the first tool that still needs probes, or nil.
 func (f *Fold) current() *tool {
 	var room [8]int
 	for ; f.cursor < len(f.tools); f.cursor++ {

@@ -95,7 +95,7 @@ type Question struct {
 	baselines sync.Map
 }
 
-// NewQuestion checks settings against a reference.
+// NewQuestion validates the settings of a verification against a reference, and selects the tools to check.
 func NewQuestion(ref *reference.Reference, set Settings) (*Question, error) {
 	if _, err := withDefaults(set.Scoring); err != nil {
 		return nil, err
@@ -175,7 +175,7 @@ func (q *Question) renamed(tool string) string {
 	return cmp.Or(q.set.Map[tool], tool)
 }
 
-// calls returns a probe as the candidates must be sent it.
+// calls returns a probe's calls with the tools renamed as the candidates name them.
 func (q *Question) calls(calls []core.Call) []core.Call {
 	if len(q.set.Map) == 0 {
 		return calls

@@ -182,7 +182,7 @@ func (r *Run) observeCards(ctx context.Context, role string) ([]core.Observation
 	return r.commitStep(nil, append(slices.Concat(traces...), step...)...), nil
 }
 
-// describeFailure is an error as the log keeps it: its cause first, and its remedy last.
+// describeFailure formats an error for the log: its message, and then its remedy as a "hint:" line.
 func describeFailure(err error) string {
 	if remedy := core.Remedy(err); remedy != "" {
 		return fmt.Sprintf("%v\nhint: %s", err, remedy)

@@ -60,8 +60,8 @@ func (r *Run) gatherStrays(ctx context.Context, candidate int) (all strays, repl
 	return all, replayed
 }
 
-// traceStrays finds the cause of each effect of a candidate that belongs to no
-// probe. It returns observations for the last step.
+// traceStrays looks for the cause of each unexpected effect of a candidate, up to maxTraced. It returns observations
+// for the last step.
 func (r *Run) traceStrays(ctx context.Context, candidate int) (log []core.Observation) {
 	suspect := r.fold.candidates[candidate]
 	if r.q.ref.Watch == nil || suspect.failure != "" {

@@ -70,7 +70,8 @@ func (tr *tracer) repeat(probes []sentProbe) (repeats int) {
 	return repeats
 }
 
-// playUntilSeen plays probes on a fresh process until the effect shows. It returns how many it played.
+// playUntilSeen plays probes on a fresh process until the sought effect shows. It returns how many it played, and
+// whether the effect showed.
 func (tr *tracer) playUntilSeen(probes []sentProbe) (played int, again bool) {
 	r, server := tr.run, tr.run.servers.tracer(tr.endpoint)
 	if !tr.restart(server) {
