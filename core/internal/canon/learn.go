@@ -17,6 +17,8 @@ type Noise struct {
 	Erratic []int `json:"erratic,omitempty"`
 	// Varying lists the probes that have noise of their own, times aside.
 	Varying []int `json:"varying,omitempty"`
+	// Fallbacks are the forms of reply that often take the place of an answer.
+	Fallbacks []Fallback `json:"fallbacks,omitempty"`
 }
 
 // Learn finds the noise of a tool, given one or more samples of each of its
@@ -24,8 +26,16 @@ type Noise struct {
 //
 // A location is masked in one probe's reply when it keeps varying there, and in
 // all replies when noise appears there at random too often to be a flake. Times
-// that may come from the clock are masked even if they never varied.
+// that may come from the clock are masked even if they never varied. A [Fallback] trains no mask.
 func Learn(probes [][]Sample) Noise {
+	fallbacks, of := findFallbacks(probes)
+	noise := learnMasks(probes, of)
+	noise.Fallbacks = fallbacks
+	return noise
+}
+
+// learnMasks is Learn, given the samples that are fallbacks.
+func learnMasks(probes [][]Sample, fallbacks map[sampleID]*Fallback) Noise {
 	l := learner{groups: map[groupKey]*maskEvidence{}, samples: map[string]int{}, leaves: map[string]int{},
 		presumedAt: map[groupKey]bool{}, offsets: offsetFinder{byPath: map[string][]*offset{}}}
 	noise := Noise{Wants: make([]int, len(probes))}
@@ -33,8 +43,12 @@ func Learn(probes [][]Sample) Noise {
 		if len(samples) == 0 {
 			continue
 		}
-		noise.Wants[i] = mostTypical(samples)
-		found := l.learnProbe(i, samples, noise.Wants[i])
+		training, chosen, want := withoutFallbacks(i, samples, fallbacks)
+		noise.Wants[i] = want
+		found := l.learnProbe(i, training, chosen)
+		for sample := range samples {
+			found.varying = found.varying || fallbacks[sampleID{i, sample}] != nil
+		}
 		if found.erratic {
 			noise.Erratic = append(noise.Erratic, i)
 		}

@@ -42,13 +42,22 @@ func (p *Plan) planAnytime() {
 	if p.onePassSuffices() {
 		p.Limit = costlyPasses * p.Bank
 	}
-	p.Probes = p.NewTest().Needs()
-
-	// A witness gets half of alpha: limit · ceilingʳ ≤ α / (2 · tools).
-	repeats := math.Log(p.Alpha/(2*float64(p.Tools*p.Limit))) / math.Log(p.Ceiling)
-	if p.Ceiling < 1 && repeats <= maxRepeats {
-		p.Repeats = max(2, int(math.Ceil(repeats)))
+	if len(p.Fallbacks) > 0 {
+		p.planFallbacks()
+		p.planFallbackWitnesses()
+	} else {
+		p.Repeats = p.repeatsFor(p.Ceiling, p.Alpha/2)
 	}
+	p.Probes = p.NewTest().Needs()
+}
+
+// repeatsFor returns the least r with limit · chanceʳ ≤ level / tools, or 0 if that is past maxRepeats.
+func (p *Plan) repeatsFor(chance, level float64) int {
+	repeats := math.Log(level/float64(p.Tools*p.Limit)) / math.Log(chance)
+	if chance >= 1 || repeats > maxRepeats {
+		return 0
+	}
+	return max(2, int(math.Ceil(repeats)))
 }
 
 // onePassSuffices reports whether one clean pass of the bank is enough, although
@@ -108,7 +117,11 @@ func (g *bettingTests) observe(p *Plan, mismatch bool) {
 	if rate := min(p.Tolerance, left); !g.accepted && rate > 0 && p.Tolerance < 1 {
 		wealth := 0.0
 		for i, bet := range acceptBets {
-			g.accept[i] *= likelihoodRatio(bet*rate, rate, mismatch)
+			guess := bet * rate
+			if p.guesses != nil {
+				guess = min(p.guesses[i]*p.Tolerance, rate) // a guess at the rate itself stakes nothing
+			}
+			g.accept[i] *= likelihoodRatio(guess, rate, mismatch)
 			wealth += g.accept[i]
 		}
 		g.accepted = wealth*p.Delta >= 1-rounding
@@ -118,6 +131,9 @@ func (g *bettingTests) observe(p *Plan, mismatch bool) {
 		for i, bet := range refuseBets {
 			g.refuse[i] *= likelihoodRatio(p.Ceiling+bet*(1-p.Ceiling), p.Ceiling, mismatch)
 			wealth += g.refuse[i]
+		}
+		if len(p.Fallbacks) > 0 {
+			wealth /= 2 // they take half of alpha
 		}
 		g.refused = wealth*p.Alpha >= 2*float64(p.Tools)
 	}

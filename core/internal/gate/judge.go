@@ -3,6 +3,7 @@ package gate
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"touchstone/core"
 )
@@ -121,7 +122,9 @@ func (p *Plan) judgeAnytime(t *Test) {
 	switch {
 	case t.betting.refused:
 		t.decide(core.Refused, TooFar)
-	case t.betting.accepted && (!p.WholeBank || t.Probes >= p.Bank):
+	case slices.ContainsFunc(t.Rates, Rate.TooFrequent):
+		t.decide(core.Refused, TooFrequent)
+	case t.betting.accepted && t.ratesAccepted() && (!p.WholeBank || t.Probes >= p.Bank):
 		t.decide(core.Verified, Passed)
 	case t.Probes >= p.Limit:
 		t.decide(core.Abstained, Exhausted)

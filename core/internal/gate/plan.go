@@ -44,6 +44,8 @@ type Baseline struct {
 	Steady bool
 	// Costly means that a small bank should not be sent many times over.
 	Costly bool
+	// Fallbacks are judged by their rates, and are left out of the fields above. Only the anytime rule takes them.
+	Fallbacks []Fallback
 }
 
 // Plan is a Design with its thresholds worked out.
@@ -55,6 +57,10 @@ type Plan struct {
 	// Repeats is how many times in a row a probe must differ to be a witness.
 	// It is zero when the rule takes no witness.
 	Repeats int
+	// FallbackRepeats is the same for a probe whose replies may be fallbacks.
+	FallbackRepeats int
+	// Rates holds a plan for each fallback, in which a mismatch is that fallback.
+	Rates []*Plan
 	// Ceiling is an upper confidence bound on the reference's own mismatch rate.
 	Ceiling float64
 	// Tolerance is the distance that a verified candidate is shown to be
@@ -63,6 +69,7 @@ type Plan struct {
 
 	allowed      int       // exact: the most mismatches that pass
 	acceptStakes []float64 // anytime: the weights of acceptBets
+	guesses      []float64 // a fallback: what takes the place of acceptBets
 }
 
 // NewPlan works out the thresholds of a design.

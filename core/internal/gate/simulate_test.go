@@ -78,7 +78,7 @@ func ask(p *Plan, t *Test, differs suspect, probe int) (calls int) {
 			return n + 1
 		}
 	}
-	t.Repeated(p.Repeats)
+	t.Repeated(p.Repeats, p.Repeats)
 	return max(1, p.Repeats)
 }
 

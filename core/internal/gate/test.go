@@ -24,6 +24,8 @@ const (
 	NoRival
 	// Exhausted: the limit came before a decision.
 	Exhausted
+	// TooFrequent: a fallback came too often.
+	TooFrequent
 )
 
 // Test is one candidate's evidence on one tool. A verdict, once given, stands,
@@ -36,6 +38,8 @@ type Test struct {
 
 	Probes, Mismatches int
 	Distance           float64
+	// Rates holds the evidence on each of the plan's fallbacks.
+	Rates []Rate
 	// Gap is the lead over the nearest other candidate.
 	Gap                   float64
 	DistanceGate, GapGate core.Gate
@@ -48,6 +52,9 @@ func (p *Plan) NewTest() *Test {
 	t := &Test{plan: p}
 	if p.Rule == core.RuleAnytime {
 		t.betting = p.newBettingTests()
+	}
+	for _, rate := range p.Rates {
+		t.Rates = append(t.Rates, Rate{betting: rate.newBettingTests()})
 	}
 	if p.Rule != core.RuleStrict {
 		t.DistanceGate = core.Gate{State: core.GateOpen, Threshold: p.distanceThreshold(0)}
@@ -77,10 +84,10 @@ func (t *Test) Pool(distance float64) {
 	t.Distance, t.pooled = distance, true
 }
 
-// Repeated tells the test that its last probe differed n times in a row, and refuses the candidate if
-// that makes the probe a witness.
-func (t *Test) Repeated(n int) {
-	if t.plan.Repeats > 0 && n >= t.plan.Repeats {
+// Repeated tells the test that its last probe differed n times in a row, of which wrong were no fallback. It
+// refuses the candidate if that makes the probe a witness.
+func (t *Test) Repeated(n, wrong int) {
+	if t.plan.IsWitness(n, wrong) {
 		t.decide(core.Refused, Witnessed)
 	}
 }
@@ -97,7 +104,7 @@ func (t *Test) decide(v core.Verdict, why Ground) {
 	switch why {
 	case Passed:
 		t.DistanceGate.State = core.GatePassed
-	case Witnessed, TooFar, NoGap:
+	case Witnessed, TooFar, TooFrequent, NoGap:
 		t.DistanceGate.State = core.GateFailed
 	}
 }
@@ -109,7 +116,7 @@ func (t *Test) Needs() int {
 	case t.Verdict != core.Undecided:
 		return 0
 	case p.Rule == core.RuleAnytime:
-		n := t.betting.cleanProbesToAccept(p, p.Limit-t.Probes)
+		n := max(t.betting.cleanProbesToAccept(p, p.Limit-t.Probes), t.ratesNeed())
 		if p.WholeBank {
 			n = max(n, p.Bank-t.Probes)
 		}

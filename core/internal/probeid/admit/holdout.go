@@ -53,7 +53,7 @@ func (s *script) holdOut() error {
 		switch l := t.learned; {
 		case l.Compared() < minCompared:
 			t.skip("all noise: nothing in its replies stays the same")
-		case l.SelfDistance() > maxSelfDistance:
+		case l.WrongShare() > maxSelfDistance:
 			t.skip(
 				fmt.Sprintf(
 					"all noise: it differed from itself on %d of %d calls, in no way that a mask describes",
@@ -89,7 +89,7 @@ func (s *script) heldOutPass(tools []*tool, recheck bool) (map[*tool]bool, error
 		}
 		p.HeldOut = append(p.HeldOut, reply)
 		answered[t]++
-		if recheck && !t.learned.Match(index[p], reply.Transcript, reply.At) {
+		if recheck && !t.learned.Explains(index[p], reply.Transcript, reply.At) {
 			keeps, err := s.keepsDiffering(u, index[p])
 			noisy[t] = noisy[t] || keeps
 			return err
@@ -123,7 +123,7 @@ func (s *script) keepsDiffering(u turn, index int) (bool, error) {
 			return false, err
 		}
 		u.probe.rechecks = append(u.probe.rechecks, reply)
-		if !u.tool.learned.Match(index, reply.Transcript, reply.At) {
+		if !u.tool.learned.Explains(index, reply.Transcript, reply.At) {
 			differing++
 		}
 	}

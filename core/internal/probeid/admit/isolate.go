@@ -8,6 +8,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/probeid/reference"
+	"touchstone/core/internal/stats"
 	"touchstone/core/internal/workspace"
 )
 
@@ -19,6 +20,9 @@ const (
 	// is put down to what the process remembers. A coin agrees with itself half the time.
 	stateTrials     = 3
 	stateAgreements = 9
+	// missedFallback is the chance that a fallback, taken to be no rarer than rarestFallback, passes for state.
+	missedFallback = 0.01
+	rarestFallback = 0.05
 )
 
 // chooseIsolation finds out why tools vary. One that remembers earlier calls is learned
@@ -160,7 +164,12 @@ func (s *script) keepsStateInProcess(t *tool, probes []*probe) (bool, error) {
 			firsts[p], shown = first, append(shown, p)
 		}
 	}
-	for i := 0; i < stateAgreements && len(shown) > 0; i++ {
+	// A fallback that comes at random must have had its chance to come in a fresh process too.
+	agreements := stateAgreements
+	for _, f := range t.learned.Fallbacks {
+		agreements = max(agreements, stats.DrawsToRuleOut(max(f.Share(), rarestFallback), missedFallback))
+	}
+	for i := 0; i < agreements && len(shown) > 0; i++ {
 		p := shown[i%len(shown)]
 		again, ok, err := fresh(p)
 		if !ok || !t.repliesAgree(p, []reference.Reply{firsts[p], again}) {
@@ -253,7 +262,7 @@ func (s *script) playOverlapping(t *tool) (bool, error) {
 	}
 	got, err := s.playAll(t, episodes, core.IsolateNone)
 	for i, o := range got {
-		if o.Failure != "" || !t.learned.Match(drawn[i], o.Reply, o.At) {
+		if o.Failure != "" || !t.learned.Explains(drawn[i], o.Reply, o.At) {
 			return false, nil
 		}
 	}

@@ -280,12 +280,13 @@ func (s *script) resampleOutliers() error {
 	return err
 }
 
-// probesWithOutliers returns the probes with a reply that the masks do not explain.
+// probesWithOutliers returns the probes with a reply that the masks do not explain, or with nothing but a
+// fallback.
 func (t *tool) probesWithOutliers() []*probe {
 	var found []*probe
 	for i, p := range t.probes {
-		departs := func(r reference.Reply) bool { return !t.learned.Match(i, r.Transcript, r.At) }
-		if !t.learned.Steady && slices.ContainsFunc(p.Replies, departs) {
+		departs := func(r reference.Reply) bool { return !t.learned.Explains(i, r.Transcript, r.At) }
+		if !t.learned.Steady && (slices.ContainsFunc(p.Replies, departs) || t.learned.Doubtful(i)) {
 			found = append(found, p)
 		}
 	}

@@ -83,7 +83,7 @@ func (t *Tool) UnexplainedShare() float64 {
 	differing, all := 0, 0
 	for i, p := range t.Probes {
 		for _, r := range slices.Concat(p.Replies, p.HeldOut) {
-			if all++; !t.Match(i, r.Transcript, r.At) {
+			if all++; !t.Explains(i, r.Transcript, r.At) {
 				differing++
 			}
 		}

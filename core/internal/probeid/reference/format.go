@@ -168,6 +168,9 @@ func (t *Tool) check() error {
 		return errors.New("its masks belong to another bank")
 	case t.Mismatches < 0 || t.Mismatches > t.HeldOut:
 		return errors.New("its self distance is not a share")
+	case len(t.Fallbacks) != len(t.noise.Fallbacks) ||
+		slices.ContainsFunc(t.Fallbacks, func(r FallbackRate) bool { return !r.valid(len(t.Probes)) }):
+		return errors.New("the rates of its fallbacks are not shares")
 	case t.Skipped == "" && len(t.Probes) == 0:
 		return errors.New("it has no probes, and no reason to be skipped")
 	}
@@ -176,7 +179,11 @@ func (t *Tool) check() error {
 			return fmt.Errorf("probe %d has no call or no trusted reply", i)
 		}
 	}
-	for _, m := range t.noise.Masks {
+	masks := t.noise.Masks
+	for _, f := range t.noise.Fallbacks {
+		masks = slices.Concat(masks, f.Masks)
+	}
+	for _, m := range masks {
 		if err := m.Check(); err != nil {
 			return err
 		}

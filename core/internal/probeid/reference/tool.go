@@ -35,6 +35,10 @@ type Tool struct {
 	// Of HeldOut calls, which trained no mask, Mismatches differed.
 	HeldOut    int `json:"held_out,omitempty"`
 	Mismatches int `json:"mismatches,omitempty"`
+	// Fallbacks holds the rate of each form of reply that often takes the place of an answer. They count among
+	// the Mismatches, and SteadyAnswers means that nothing else ever differed.
+	Fallbacks     []FallbackRate `json:"fallbacks,omitempty"`
+	SteadyAnswers bool           `json:"steady_answers,omitempty"`
 
 	noise    canon.Noise
 	compared float64
@@ -148,7 +152,7 @@ func (t *Tool) remask() {
 	t.Measure()
 }
 
-// Measure sets HeldOut, Mismatches and Steady from the probes' replies.
+// Measure sets HeldOut, Mismatches, Steady and the fallbacks' rates from the probes' replies.
 func (t *Tool) Measure() {
 	differing := func(probe int, replies []Reply) (n int) {
 		for _, r := range replies {
@@ -164,6 +168,7 @@ func (t *Tool) Measure() {
 		t.Mismatches += differing(i, p.HeldOut)
 		t.Steady = t.Steady && t.Mismatches == 0 && differing(i, p.Replies) == 0
 	}
+	t.measureFallbacks()
 }
 
 // Erratic returns the indexes of the probes that sometimes succeeded and sometimes failed.
@@ -231,6 +236,15 @@ func (t *Tool) Compared() float64 { return t.compared }
 
 // SelfDistance returns the share of held-out calls that differed.
 func (t *Tool) SelfDistance() float64 { return float64(t.Mismatches) / float64(max(t.HeldOut, 1)) }
+
+// WrongShare returns the share of held-out calls that differed and were no fallback.
+func (t *Tool) WrongShare() float64 {
+	wrong := t.Mismatches
+	for _, f := range t.Fallbacks {
+		wrong -= f.HeldOut
+	}
+	return float64(wrong) / float64(max(t.HeldOut, 1))
+}
 
 // Describe returns the tool as an admission reports it, without its calls.
 func (t *Tool) Describe() core.AdmittedTool {

@@ -11,9 +11,9 @@ import (
 type answer struct {
 	first    *core.Observation
 	distance float64
-	// repeats counts the replies that differed, until one did not.
-	repeats int
-	failure string
+	// repeats counts the replies that differed, until one did not, and wrong those of them that were no fallback.
+	repeats, wrong int
+	failure        string
 }
 
 // applyProbe adds the candidates' answers to one probe to the tool's tests, and updates their verdicts.
@@ -52,7 +52,7 @@ func (f *Fold) sortAnswers(t *tool, log []core.Observation, answers []answer) (p
 		}
 		if o.Role == roleControl {
 			// A control that does not answer cannot confirm the reference either.
-			controlDiffered = o.Failure != "" || f.distance(t, o) > 0
+			controlDiffered = o.Failure != "" || f.distance(t, o) > 0 && t.fallback(o) < 0
 			t.controlFailure = cmp.Or(o.Failure, t.controlFailure)
 		}
 		if o.Endpoint < 0 || o.Endpoint >= len(answers) || o.Role == roleUnused {
@@ -68,8 +68,11 @@ func (f *Fold) sortAnswers(t *tool, log []core.Observation, answers []answer) (p
 			}
 		case o.Role == roleProbe:
 			a.first, a.distance, a.repeats = o, f.distance(t, o), 1
+			if a.distance > 0 {
+				a.wrong = t.wrong(o)
+			}
 		case o.Role == roleConfirm && f.distance(t, o) > f.allowedDistance(t):
-			a.repeats++
+			a.repeats, a.wrong = a.repeats+1, a.wrong+t.wrong(o)
 		}
 	}
 	return probe, controlDiffered
@@ -100,14 +103,24 @@ func (f *Fold) applyAnswer(t *tool, candidate int, a answer, controlDiffered boo
 		}
 		c.known[a.first.Probe] = *a.first
 	}
-	if controlDiffered && a.distance > 0 {
+	fallback := -1
+	if a.distance > 0 {
+		fallback = t.fallback(a.first)
+	}
+	if controlDiffered && a.distance > 0 && fallback < 0 {
 		c.controlDiffered++
 		return
 	}
-	if f.noteStrays(t, candidate, a) {
+	if fallback < 0 && f.noteStrays(t, candidate, a) {
 		a.distance = 0
 	}
 
+	c.test.ObserveForms(t.forms(a.first.Probe, fallback))
+	if fallback >= 0 {
+		c.test.Observe(0)
+		c.noteFallback(t, fallback, a)
+		return
+	}
 	c.test.Observe(a.distance)
 	if f.scoring.Compare == core.CompareMMD {
 		got := t.ref.Foreground(a.first.Probe, a.first.Reply, a.first.At)
@@ -126,8 +139,8 @@ func (f *Fold) judge(t *tool, answers []answer) {
 	var room [4]*gate.Test
 	tests := room[:0]
 	for i, c := range t.checks {
-		if c.lastDiffered {
-			c.test.Repeated(answers[i].repeats)
+		if a := answers[i]; c.lastDiffered && t.takesWitness(a.first.Probe) {
+			c.test.Repeated(a.repeats, a.wrong)
 		}
 		if f.canBeAsked(t, i) || c.test.Verdict != core.Undecided {
 			tests = append(tests, c.test)

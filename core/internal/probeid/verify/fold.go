@@ -87,8 +87,10 @@ type check struct {
 	// latest probe differed.
 	differed     *mismatch
 	lastDiffered bool
-	kernel       kernel
-	curve        []core.CurvePoint
+	// fellBack holds the latest reply of each fallback.
+	fellBack map[int]*mismatch
+	kernel   kernel
+	curve    []core.CurvePoint
 	// known holds the answers of a steady tool, by probe. They stand for a
 	// repeated draw, so that a check costs no more calls than the bank has probes.
 	known map[int]core.Observation
@@ -148,11 +150,11 @@ func (q *Question) newFold(s core.Scoring, wholeBank bool) *Fold {
 			t.self = q.baseline(t.ref, s.Compare)
 			t.plan = gate.NewPlan(gate.Design{
 				Scoring: s, Tools: probed, Candidates: len(f.candidates),
-				Draws: q.set.Draws, WholeBank: wholeBank, Baseline: t.self.Baseline,
+				Draws: q.set.Draws, WholeBank: wholeBank, Baseline: withFallbacks(t.self.Baseline, t.ref, s),
 			})
 		}
 		for range f.candidates {
-			c := &check{card: core.Same}
+			c := &check{card: core.Same, fellBack: map[int]*mismatch{}}
 			if t.plan != nil {
 				c.test = t.plan.NewTest()
 			}

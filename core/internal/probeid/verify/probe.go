@@ -165,24 +165,26 @@ func (r *Run) confirmMismatches(ctx context.Context, step []core.Observation) []
 	if len(differed) == 0 {
 		return step
 	}
-	if r.q.set.Control {
+	if r.q.set.Control && slices.ContainsFunc(differed, func(o core.Observation) bool { return r.tool.wrong(&o) > 0 }) {
 		control := len(r.fold.candidates)
 		step = append(step, r.repeat(ctx, r.servers.main(control), roleControl, control, differed[0].Probe)...)
-		if last := step[len(step)-1]; last.Failure != "" || last.Score > 0 {
+		if last := step[len(step)-1]; last.Failure != "" || last.Score > 0 && r.tool.wrong(&last) > 0 {
 			return step
 		}
 	}
 	for _, o := range differed {
-		if r.fold.onlyKnownStrays(r.tool, o) {
+		if r.fold.onlyKnownStrays(r.tool, o) || !r.tool.takesWitness(o.Probe) {
 			continue
 		}
-		for n := 1; n < r.tool.plan.Repeats; n++ {
+		for n, wrong := 1, r.tool.wrong(&o); r.tool.plan.Confirms(n, wrong); n++ {
 			step = append(
 				step,
 				r.repeat(ctx, r.servers.spare(o.Endpoint, n, o.Subject), roleConfirm, o.Endpoint, o.Probe)...)
-			if last := step[len(step)-1]; last.Failure != "" || !r.differs(last) {
+			last := step[len(step)-1]
+			if last.Failure != "" || !r.differs(last) {
 				break
 			}
+			wrong += r.tool.wrong(&last)
 		}
 	}
 	return step

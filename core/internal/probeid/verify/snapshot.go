@@ -133,7 +133,7 @@ func (f *Fold) toolCheck(t *tool, candidate int) core.ToolCheck {
 	case core.Verified:
 		out.Behaviour = core.Same
 	case core.Refused:
-		out.Behaviour, out.Witness = core.Changed, f.witness(t, c.differed)
+		out.Behaviour, out.Witness = core.Changed, f.witness(t, c.shown())
 	}
 	return f.withCard(out)
 }

@@ -98,7 +98,7 @@ func (f *Fold) noteStrays(t *tool, candidate int, a answer) (excused bool) {
 	}
 	suspect := f.candidates[candidate]
 	extra, only := t.ref.Extra(a.first.Probe, a.first.Reply, a.first.At)
-	if t.plan.Repeats > 0 && a.repeats >= t.plan.Repeats {
+	if t.plan.IsWitness(a.repeats, a.wrong) {
 		for _, e := range extra {
 			suspect.witnessed[background.Outline(e)] = true
 		}

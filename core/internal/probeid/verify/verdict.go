@@ -56,6 +56,9 @@ func progressReason(test *gate.Test, needs int) string {
 }
 
 func describeMatches(test *gate.Test) string {
+	if len(test.Rates) > 0 {
+		return fmt.Sprintf("%d of %s got a wrong answer", test.Mismatches, prose.Counted(test.Probes, "probe"))
+	}
 	if test.Mismatches == 0 {
 		return prose.Counted(test.Probes, "probe") + " matched"
 	}
@@ -73,6 +76,8 @@ func (f *Fold) refusalReason(t *tool, c *check) string {
 		)
 	case test.Ground == gate.Witnessed:
 		return fmt.Sprintf("one probe differed %d times running, on fresh connections", c.differed.repeats)
+	case test.Ground == gate.TooFrequent:
+		return tooFrequentReason(t, test)
 	case test.Ground == gate.Trailing:
 		return fmt.Sprintf("%s; another candidate is nearer by %.3g", describeMatches(test), -test.Gap)
 	case t.plan.Rule == core.RuleAnytime:
@@ -91,6 +96,8 @@ func (f *Fold) refusalReason(t *tool, c *check) string {
 func decisionReason(t *tool, test *gate.Test) string {
 	p := t.plan
 	switch {
+	case len(test.Rates) > 0:
+		return fallbacksReason(t, test)
 	case test.Ground == gate.NoRival:
 		return "the strict rule needs a second candidate to compare with"
 	case test.Ground == gate.NoGap:
