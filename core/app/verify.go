@@ -78,7 +78,7 @@ func (a *App) planVerification(ref loadedReference, req VerifyRequest) (verifyse
 		return verifysession.Setup{}, err
 	}
 	setup, err := a.planCandidates(ref, req, candidates, control)
-	if len(req.Endpoints) == 0 && checkStillConfigured(ref.Endpoint) != nil {
+	if len(req.Endpoints) == 0 && checkLaunchUnchanged(ref.Endpoint) != nil {
 		setup.Notes = append(setup.Notes,
 			fmt.Sprintf("This is the admitted command. The entry %s in %s now starts another, which `%s` checks.",
 				ref.Endpoint.Name, ref.Endpoint.Source, remedy.Scan))

@@ -154,7 +154,7 @@ func (a *App) watchTarget(spelling string, req WatchRequest) (watchedTarget, err
 	target.check = func(ctx context.Context) (Outcome, error) {
 		return runCheck(ctx, req.Caution, req.Progress, func() (*Live, error) {
 			if suspect == "" {
-				if err := checkStillConfigured(ref.Endpoint); err != nil {
+				if err := checkLaunchUnchanged(ref.Endpoint); err != nil {
 					return nil, err
 				}
 			}
@@ -164,9 +164,9 @@ func (a *App) watchTarget(spelling string, req WatchRequest) (watchedTarget, err
 	return target, nil
 }
 
-// checkStillConfigured fails when the config entry that was admitted now launches
-// something else, since to verify the old command would then say nothing.
-func checkStillConfigured(admitted endpoint.Endpoint) error {
+// checkLaunchUnchanged fails if the config entry that an endpoint came from now launches something else. An entry that
+// is gone passes.
+func checkLaunchUnchanged(admitted endpoint.Endpoint) error {
 	if admitted.Source == "" {
 		return nil
 	}

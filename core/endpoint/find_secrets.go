@@ -12,7 +12,8 @@ import (
 // secret. A credential in a header or a URL is one at any length.
 const minSecret = 8
 
-// valuePattern matches up to a delimiter, taking each ${…} whole.
+// valuePattern returns the source of a regular expression: one group that runs up to any of the delimiters, and takes
+// each ${…} whole.
 func valuePattern(delimiters string) string {
 	return `((?:\$\{[^}]*\}|[^` + delimiters + `])+)`
 }
@@ -109,7 +110,7 @@ func findSecrets(at place, text string) []span {
 			if len(groups) > 2 {
 				s.name = text[groups[0]:groups[1]]
 			}
-			if s.isNew(spans) && secret(s.name, text[s.start:s.end]) {
+			if s.canAddTo(spans) && secret(s.name, text[s.start:s.end]) {
 				s.name = variableName(s.name)
 				spans = append(spans, s)
 			}
@@ -126,17 +127,17 @@ func findSecrets(at place, text string) []span {
 		func(name, value string) bool { return named(name, value) || strings.EqualFold(name, "authorization") },
 	)
 	find(p.assignment, "", named)
-	spans = withSecretForms(spans, at, text)
+	spans = appendSecretsByShape(spans, at, text)
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	return spans
 }
 
-// withSecretForms adds the secrets that their form gives away, and those in the path of a URL.
-func withSecretForms(spans []span, at place, text string) []span {
+// appendSecretsByShape adds the values that match formRules, and the tokens in an HTTP URL's path.
+func appendSecretsByShape(spans []span, at place, text string) []span {
 	for _, rule := range formRules() {
 		for _, m := range rule.pattern.FindAllStringSubmatchIndex(text, maxSecrets) {
 			s := span{rule.name, m[2], m[3], m[0], m[1]}
-			if s.isNew(spans) && rule.accepts(at, text[s.from:s.to], text[s.start:s.end]) {
+			if s.canAddTo(spans) && rule.accepts(at, text[s.from:s.to], text[s.start:s.end]) {
 				spans = append(spans, s)
 			}
 		}
@@ -145,7 +146,7 @@ func withSecretForms(spans []span, at place, text string) []span {
 		host := i + len("://")
 		for _, m := range patterns().segment.FindAllStringSubmatchIndex(text[host:], maxSecrets) {
 			s := span{"URL_TOKEN", host + m[2], host + m[3], host + m[0], host + m[1]}
-			if s.isNew(spans) && isSecretSegment(at, text, text[s.start:s.end]) {
+			if s.canAddTo(spans) && isSecretSegment(at, text, text[s.start:s.end]) {
 				spans = append(spans, s)
 			}
 		}
@@ -153,8 +154,8 @@ func withSecretForms(spans []span, at place, text string) []span {
 	return spans
 }
 
-// isNew reports whether there is room for s among spans, none of which it overlaps.
-func (s span) isNew(spans []span) bool {
+// canAddTo reports whether spans has fewer than maxSecrets entries, and none that overlaps s.
+func (s span) canAddTo(spans []span) bool {
 	overlaps := func(o span) bool { return o.start < s.end && s.start < o.end }
 	return len(spans) < maxSecrets && !slices.ContainsFunc(spans, overlaps)
 }

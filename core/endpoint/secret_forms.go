@@ -58,7 +58,8 @@ func isPassword(_ place, match, _ string) bool {
 // isUserAndPassword tells the user:password of an option such as curl's -u from the user:group of docker's.
 func isUserAndPassword(at place, match, value string) bool {
 	user, _, _ := strings.Cut(strings.TrimSpace(match), ":")
-	if flagged := strings.HasPrefix(user, "-"); !flagged && !hasWord(at.name, "u", "user", "userpass", "login", "creds") {
+	if flagged := strings.HasPrefix(user, "-"); !flagged &&
+		!hasWord(at.name, "u", "user", "userpass", "login", "creds") {
 		return false
 	}
 	return !strings.HasSuffix(user, value) && strings.Trim(value, "0123456789") != "" && (hasDigit(value) ||

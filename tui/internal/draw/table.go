@@ -62,7 +62,7 @@ func (t Table) Position(s Size) Line {
 	return Textf(Dim, "%d of %d", t.Cursor+1, t.Rows)
 }
 
-// In draws the table inside a box.
+// In draws the table inside a box, and adds the cursor's position to the box's footer when rows are hidden.
 func (t Table) In(box Box, s Size) Block {
 	box.Foot = Join(Text(Dim, " · "), box.Foot, t.Position(s.Inner()))
 	return box.Draw(s, t.Draw(s.Inner()))

@@ -15,7 +15,7 @@ func (s *script) watchOutside(wait bool) error {
 		return nil
 	}
 	var outside target.Outside
-	err := s.askFor(roleOutside, &outside, func() (any, int, error) {
+	err := s.replayOrCompute(roleOutside, &outside, func() (any, int, error) {
 		if _, err := s.ensureStarted(s.ctx); err != nil {
 			return nil, 0, err
 		}
@@ -74,7 +74,7 @@ func (s *script) resources() ([]bank.Resource, error) {
 		return nil, nil
 	}
 	var listed []target.Resource
-	err := s.askFor(roleResources, &listed, func() (any, int, error) {
+	err := s.replayOrCompute(roleResources, &listed, func() (any, int, error) {
 		if _, err := s.ensureStarted(s.ctx); err != nil {
 			return nil, 0, err
 		}

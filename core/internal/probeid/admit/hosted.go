@@ -26,7 +26,7 @@ func (s *script) listHostedCards() error {
 	if s.SkipHosted || len(s.past) > 0 && s.past[0].Role != roleHosted {
 		return nil
 	}
-	return s.askFor(roleHosted, &s.hosted, func() (any, int, error) {
+	return s.replayOrCompute(roleHosted, &s.hosted, func() (any, int, error) {
 		server := s.openAsAgent()
 		defer server.Close()
 		cards, err := server.Cards(s.ctx)

@@ -62,7 +62,7 @@ func (s *script) scout() error {
 	}
 	s.stopServer()
 	var found scouted
-	err := s.askFor(roleScout, &found, func() (any, int, error) {
+	err := s.replayOrCompute(roleScout, &found, func() (any, int, error) {
 		sc := &scout{script: s, began: time.Now(), calls: map[string]int{}, wasted: map[string]time.Duration{}}
 		around, err := sc.run()
 		total := 0

@@ -60,6 +60,8 @@ type script struct {
 	acts, paced bool
 }
 
+// newScript returns a script that replays log before it asks anything new. open makes a server with the given settings
+// and extra variables.
 func newScript(setup Setup, log []core.Observation, open func(Setup, map[string]string) server) *script {
 	const stream = 0x61646d6974 // apart from the bank's draws
 	s := &script{
@@ -119,7 +121,8 @@ func (s *script) run() error {
 	return s.conclude()
 }
 
-// emit adds a new observation to the log.
+// emit numbers a new observation and hands it to the present step, to be logged. With pause, that step ends there. It
+// returns errClosed if the run has been closed.
 func (s *script) emit(o core.Observation, pause bool) error {
 	if o.Role != roleMark {
 		s.step++
@@ -247,7 +250,8 @@ func (s *script) askCards() (target.Cards, error) {
 // errSpent means that a tool has made all the calls that were planned for it.
 var errSpent = errors.New("its share of the budget is spent")
 
-// playAll plays episodes of one tool at once.
+// playAll plays episodes of one tool concurrently, or takes their answers from the log, and charges them to the tool's
+// calls. If they would exceed its share, it plays none and returns errSpent.
 func (s *script) playAll(t *tool, episodes [][]core.Call, iso core.Isolation) ([]core.Observation, error) {
 	requests := make([][]byte, len(episodes))
 	calls := 0
@@ -278,9 +282,9 @@ func (s *script) playOne(t *tool, calls []core.Call, iso core.Isolation) (core.O
 	return got[0], nil
 }
 
-// askFor decodes a logged result into value. If the log has none, it calls live and logs that result, with its count of
-// calls.
-func (s *script) askFor(role string, value any, live func() (found any, calls int, err error)) error {
+// replayOrCompute fills value from the log, or else from the result of live, which it logs under role with the calls
+// that live made.
+func (s *script) replayOrCompute(role string, value any, live func() (found any, calls int, err error)) error {
 	got, err := s.ask("", [][]byte{[]byte(role)}, func(int) ([]core.Observation, error) {
 		began := time.Now()
 		found, calls, err := live()
