@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"touchstone/core"
 )
@@ -30,57 +31,28 @@ type entryError struct {
 	name string
 }
 
-// ReadConfig reads the config file of any known client. It fails when the file
-// as a whole cannot be read; a bad entry is only one of the Problems.
-func ReadConfig(path string) (Config, error) {
-	path, err := filepath.Abs(expandHome(path))
-	if err != nil {
-		return Config{}, err
-	}
-	text, err := readText(path, sizeLimit(path))
-	if err != nil {
-		return Config{}, core.WithRemedy(err, "name the config file of an MCP client")
-	}
-	return parseConfig(path, text)
-}
-
-// parseConfig reads the servers from the text of any known client's config file.
-func parseConfig(path, text string) (Config, error) {
+// parse reads the servers in the text of a config file.
+func (r *configReader) parse(path, text string) (Config, error) {
 	top, err := parseFile(path, text)
 	if err != nil {
 		return Config{}, core.WithRemedy(fmt.Errorf("%s: %w", path, err), "mend the file at that place")
 	}
 	f := configFile{path: path, text: text}
-	// Clients differ in the key, so every known one is read from every file.
-	mcp := top.object("mcp")
-	f.gemini = filepath.Base(filepath.Dir(path)) == ".gemini" || mcp.has("excluded", "allowed")
-	for _, key := range []string{"mcpServers", "servers", "mcp.servers", "mcp_servers", "context_servers"} {
-		f.readSection(top, key, "")
+	f.dialect = dialect{
+		folder: filepath.Dir(path), bare: r.isGeminis(path) || top.object("mcp").has("excluded", "allowed"),
+		own: r.pluginVariables(path),
 	}
-	if mcp.has("servers") && !mcp.object("servers").has(launchKeys()...) {
-		f.readSection(mcp, "servers", "")
+	if manifest := top.object("server"); manifest.has("mcp_config") {
+		r.readDesktopExtension(&f, top)
+	} else {
+		f.readServers(top)
 	}
-	// Goose's and OpenCode's sections also hold things that are no servers.
-	for _, key := range []string{"extensions", "mcp"} {
-		section := top.object(key)
-		for _, name := range slices.Sorted(maps.Keys(section)) {
-			if section.object(name).has(launchKeys()...) || section.object(name).hasTransportType() {
-				f.addEntry(name, "", section[name])
-			}
-		}
-	}
-	f.disable(mcp.names("excluded"), "")
-	if allowed := mcp.names("allowed"); allowed != nil {
-		for i, e := range f.Endpoints {
-			f.Endpoints[i].Disabled = e.Disabled || !slices.Contains(allowed, e.Name)
-		}
-	}
-	f.readProjects(top.object("projects"))
 	if f.entries > maxEntries {
 		return Config{}, core.WithRemedy(
-			fmt.Errorf("%s lists more than %d servers", path, maxEntries), "split the file",
+			fmt.Errorf("%s lists more than the limit of %d servers", path, maxEntries), "split the file",
 		)
 	}
+	r.applySwitches(&f, top)
 	return f.Config, nil
 }
 
@@ -88,9 +60,70 @@ func parseConfig(path, text string) (Config, error) {
 type configFile struct {
 	Config
 	path, text string
-	gemini     bool
+	dialect    dialect
 	entries    int
 }
+
+// sectionKeys are the keys that hold servers. Clients differ in the key, so every one is read from every file.
+var sectionKeys = []string{"mcpServers", "servers", "mcp.servers", "mcp_servers", "context_servers", "amp.mcpServers"}
+
+// readServers reads a file in any client's shape.
+func (f *configFile) readServers(top object) {
+	// VS Code's settings may also lie in a workspace file or a dev container's.
+	for _, settings := range []object{top, top.object("settings"), top.object("customizations").object("vscode")} {
+		for _, key := range sectionKeys {
+			f.readSection(settings, key, "")
+		}
+		if mcp := settings.object("mcp"); !mcp.object("servers").has(launchKeys()...) {
+			f.readSection(mcp, "servers", "")
+		}
+	}
+	// Goose's and OpenCode's sections also hold things that are no servers.
+	f.readServersAmong(top.object("extensions"))
+	f.readServersAmong(top.object("mcp"))
+	f.readProjects(top.object("projects"))
+	if f.entries == 0 && !top.has(sectionKeys...) {
+		f.readWithoutSection(top)
+	}
+}
+
+// readServersAmong reads those members of a section that look like servers.
+func (f *configFile) readServersAmong(section object) {
+	for _, name := range slices.Sorted(maps.Keys(section)) {
+		if fields := section.object(name); fields.has(launchKeys()...) || fields.hasTransportType() {
+			f.addEntry(name, "", section[name])
+		}
+	}
+}
+
+// readWithoutSection reads a file that has no known key for its servers. One that is named for MCP may list them at
+// its top, or be a single server. If it is neither, or if a key is misspelled, that is a problem.
+func (f *configFile) readWithoutSection(top object) {
+	name := filepath.Base(f.path)
+	onlyServers := strings.Contains(strings.ToLower(name), "mcp") && filepath.Ext(name) != ".code-workspace" ||
+		filepath.Base(filepath.Dir(f.path)) == "mcpServers"
+	if command, _ := scalar(top["command"]); onlyServers && (command != "" || top.hasTransportType()) {
+		raw, _ := json.Marshal(top) // its values are JSON already
+		f.addEntry(strings.TrimSuffix(name, filepath.Ext(name)), "", raw)
+	} else if onlyServers {
+		f.readServersAmong(top)
+	}
+	if f.entries > 0 {
+		return
+	}
+	misspelled := regexp.MustCompile(`(?i)^\s*mcp[-_. ]?servers?\s*$`)
+	for _, key := range slices.Sorted(maps.Keys(top)) {
+		expected := slices.Contains([]string{"inputs", "mcp", "projects", "name", "version", "schema"}, key) ||
+			isNoteKey(key)
+		if top.has(key) && (onlyServers && !expected || misspelled.MatchString(key)) {
+			f.addProblem(key, errors.New(`no known client keeps servers under this key; most use "mcpServers"`))
+			return
+		}
+	}
+}
+
+// isNoteKey reports whether a key is of the kind that people use for a comment.
+func isNoteKey(key string) bool { return key == "" || strings.IndexAny(key, "_/$") == 0 }
 
 // readProjects reads the servers that Claude Code keeps for single folders.
 func (f *configFile) readProjects(projects object) {
@@ -106,16 +139,20 @@ func (f *configFile) readProjects(projects object) {
 
 // disable marks the named entries of a project as switched off.
 func (f *configFile) disable(names []string, project string) {
-	for _, name := range names {
-		for i, e := range f.Endpoints {
-			f.Endpoints[i].Disabled = e.Disabled || e.Name == name && e.Project == project
-		}
+	if len(names) == 0 {
+		return
+	}
+	slices.Sort(names)
+	for i, e := range f.Endpoints {
+		_, named := slices.BinarySearch(names, e.Name)
+		f.Endpoints[i].Disabled = e.Disabled || named && e.Project == project
 	}
 }
 
 // readSection reads servers by name, or a list of servers that name themselves.
 func (f *configFile) readSection(parent object, key, project string) {
-	if !parent.has(key) {
+	// A plugin's manifest may name the files that hold its servers, and those are read on their own.
+	if !parent.has(key) || filepath.Base(f.path) == "plugin.json" && serverFiles(parent) != nil {
 		return
 	}
 	var list []json.RawMessage
@@ -143,7 +180,7 @@ func (f *configFile) addEntry(name, project string, raw json.RawMessage) {
 	fields := asObject(raw)
 	// A server that the client provides, or fetches itself, has nothing to start.
 	provided := fields.has("settings", "source", "uses", "enabled", "bundled")
-	isNote := fields == nil && (name == "" || name[0] == '_' || name[0] == '/' || name[0] == '$')
+	isNote := fields == nil && isNoteKey(name)
 	if !fields.has(launchKeys()...) && (provided || isNote) && !fields.hasTransportType() {
 		return
 	}
@@ -157,7 +194,12 @@ func (f *configFile) addEntry(name, project string, raw json.RawMessage) {
 		return
 	}
 	e.Name, e.Source, e.Project = name, f.path, project
-	e = e.rewrite(dialect{filepath.Dir(f.path), f.gemini || fields.has("httpUrl")}.translate)
+	d := f.dialect
+	d.bare = d.bare || fields.has("httpUrl")
+	e = e.rewrite(d.translate)
+	if root := d.own["PLUGIN_ROOT"]; root != "" && isInstalledPlugin(f.path) && !strings.HasPrefix(e.Dir, "$") {
+		e.Dir = inFolder(root, e.Dir)
+	}
 	servers, err := serversBehindGuard(e)
 	if err == nil && e.URL != "" {
 		err = checkURL(e.URL)

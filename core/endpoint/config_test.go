@@ -163,6 +163,7 @@ func TestAnUnreadableFileIsNamedWithLineAndCause(t *testing.T) {
 		{"a.json", "{\n\"mcpServers\": {\n\"a\": {} \"b\": {}}}", "a.json: line 3, column 9: invalid character"},
 		{"a.json", "{\n\"x\": \"C:\\Users\\" + planted + "\"}", "line 2, column 6: a string holds a lone backslash"},
 		{"a.json", "{\"KEY\":\n" + planted + "}", "line 2, column 1: a value is not in straight double quotes"},
+		{"a.yaml", "```yaml\na: 1\n```", "line 1: the file starts with a Markdown code fence"},
 		{"a.json", "[1]", "not an object"},
 		{"a.json", strings.Repeat("[", 1<<20), "limit"},
 		{"a.toml", "[mcp_servers.a]\nkey = \"" + planted + "\\q\"", "a.toml: line 2: "},
@@ -261,7 +262,8 @@ func TestDiscoveryOnEachSystem(t *testing.T) {
 		"work/.codex/config.toml", "work/opencode.jsonc", "work/.continue/mcpServers/a.yaml", ".claude.json",
 		".cursor/mcp.json", ".codeium/windsurf/mcp_config.json", ".gemini/settings.json", ".codex/config.toml",
 		".continue/config.yaml", ".config/opencode/opencode.json", ".config/zed/settings.json",
-		".config/goose/config.yaml",
+		".config/goose/config.yaml", ".copilot/mcp-config.json", ".vscode-server/data/User/mcp.json",
+		".gemini/extensions/a/gemini-extension.json", ".codex/plugins/cache/m/p/1/.mcp.json",
 	}
 	own := map[string][]string{
 		"linux": {
@@ -286,24 +288,18 @@ func TestDiscoveryOnEachSystem(t *testing.T) {
 	}
 	for system, files := range own {
 		var got []string
-		for _, path := range (machine{system, home, filepath.Join(home, "work", "sub"),
-			func(string) string { return "" }}).configFiles() {
-			got = append(got, filepath.ToSlash(must(filepath.Rel(home, path))))
+		for _, path := range (&configReader{machine: machine{system, home, filepath.Join(home, "work", "sub"),
+			func(string) string { return "" }}}).configFiles() {
+			if inHome, ok := strings.CutPrefix(path, home); ok {
+				got = append(got, filepath.ToSlash(inHome[1:]))
+			}
 		}
 		same(t, slices.Sorted(slices.Values(slices.Concat(common, files))), slices.Sorted(slices.Values(got)))
 	}
 }
 
 func TestOneNameInSeveralFiles(t *testing.T) {
-	home := t.TempDir()
-	for _, name := range []string{
-		"XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "OPENCODE_CONFIG", "APPDATA", "LOCALAPPDATA",
-	} {
-		t.Setenv(name, "")
-	}
-	t.Setenv("HOME", home)
-	t.Setenv("USERPROFILE", home)
-	t.Chdir(home)
+	home := emptyHome(t)
 	write(t, filepath.Join(home, ".codex/config.toml"), "= broken")
 	cursor := write(
 		t, filepath.Join(home, ".cursor/mcp.json"),
@@ -339,7 +335,7 @@ func FuzzConfig(f *testing.F) {
 		f.Add(filepath.Ext(name), []byte(text))
 	}
 	f.Fuzz(func(t *testing.T, extension string, data []byte) {
-		config, _ := parseConfig("/config"+extension, string(data))
+		config, _ := newConfigReader().parse("/config"+extension, string(data))
 		for _, e := range config.Endpoints {
 			if e.Guard == "" && (e.Spelling() == "" || len(e.Command) == 0 && e.URL == "") {
 				t.Errorf("nothing to reach in %#v", e)

@@ -12,9 +12,12 @@ type dialect struct {
 	folder string
 	// bare is set for a client that expands $NAME anywhere.
 	bare bool
+	// own holds the variables that the client gives this file, such as a plugin's folder.
+	own map[string]string
 }
 
-var dialectPatterns = sync.OnceValue(func() (p struct{ braced, template, bare, whole *regexp.Regexp }) {
+var dialectPatterns = sync.OnceValue(func() (p struct{ plain, braced, template, bare, whole *regexp.Regexp }) {
+	p.plain = regexp.MustCompile(`\$\{[\w.-]+\}`)
 	p.braced = regexp.MustCompile(`\$?\{(?:env|file):[^{}]+\}`)
 	p.template = regexp.MustCompile(`\$\{\{\s*(secrets|inputs)\.([^\s{}]+)\s*\}\}`)
 	p.bare = regexp.MustCompile(`\$([A-Za-z_]\w*)`)
@@ -28,6 +31,16 @@ func (d dialect) translate(_ place, text string) string {
 		return text
 	}
 	p := dialectPatterns()
+	text = p.plain.ReplaceAllStringFunc(text, func(variable string) string {
+		name := variable[2 : len(variable)-1]
+		if value, ok := d.own[name]; ok {
+			return value
+		}
+		if option, ok := strings.CutPrefix(name, "user_config."); ok {
+			return "${input:" + option + "}"
+		}
+		return variable
+	})
 	text = p.braced.ReplaceAllStringFunc(text, func(variable string) string {
 		variable = strings.TrimPrefix(variable, "$")
 		if path, isFile := strings.CutPrefix(variable, "{file:"); isFile && !strings.HasPrefix(path, "~") {

@@ -23,7 +23,7 @@ func TestAFilePastALimitIsRefused(t *testing.T) {
 		{"a.json", `{"a":[` + repeat("1,", maxJSONValues) + "1]}", "limit of 500000 values"},
 		{"a.json", `{"a":[` + repeat("1,", maxValues) + "]}", "for anything but plain JSON"},
 	} {
-		_, err := parseConfig(c[0], c[1])
+		_, err := newConfigReader().parse(c[0], c[1])
 		wantError(t, err, c[2])
 	}
 	for name, size := range map[string]int64{"a.yaml": 20 << 20, "a.toml": 2 << 20, "a.json": 129 << 20} {
@@ -41,6 +41,6 @@ func TestStringsAndCommentsCountTowardNoLimit(t *testing.T) {
 		"a.toml": "# " + noise + "\nx = \"\"\"\n" + noise + "\"\"\"\ny = [\n" + strings.Repeat("{a.b = 1.5},\n", 99) +
 			"]\n[mcp_servers.a]\ncommand = '" + noise + "'",
 	} {
-		same(t, 1, len(must(parseConfig(name, text)).Endpoints))
+		same(t, 1, len(must(newConfigReader().parse(name, text)).Endpoints))
 	}
 }

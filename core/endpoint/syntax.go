@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -19,6 +20,9 @@ type object map[string]json.RawMessage
 // parseFile reads JSON with comments and trailing commas, TOML or YAML. Errors
 // name the line, and quote nothing that could be a secret.
 func parseFile(path, text string) (object, error) {
+	if strings.HasPrefix(text, "```") {
+		return nil, errors.New("line 1: the file starts with a Markdown code fence; remove the lines with ```")
+	}
 	data, err := converterFor(path, text)(text)
 	if err != nil {
 		return nil, err
@@ -98,9 +102,7 @@ func fromTOML(text string) ([]byte, error) {
 	if err := checkTOMLLimits(text); err != nil {
 		return nil, err
 	}
-	var top struct {
-		Servers any `toml:"mcp_servers" json:"mcp_servers"`
-	}
+	var top map[string]any
 	_, err := toml.Decode(text, &top)
 	if syntax := (toml.ParseError{}); errors.As(err, &syntax) {
 		cause := regexp.MustCompile(`"[^"]{8,}"|: '.{8,}'`).ReplaceAllString(syntax.Message, " …")
@@ -109,6 +111,10 @@ func fromTOML(text string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Other settings may hold numbers that JSON lacks, such as inf.
+	maps.DeleteFunc(top, func(key string, _ any) bool {
+		return !strings.Contains(strings.ToLower(key), "mcp") && key != "plugins"
+	})
 	return json.Marshal(top)
 }
 
