@@ -147,7 +147,8 @@ func (f *configFile) applyOpenCodeTools(top object) {
 		if slices.Contains(excluded, "*") {
 			e.Tools.Include = append([]string{}, toolsOfServer(on, e.Name)...)
 		}
-		e.Tools.Exclude = append(e.Tools.Exclude, slices.DeleteFunc(excluded, func(s string) bool { return s == "*" })...)
+		excluded = slices.DeleteFunc(excluded, func(tool string) bool { return tool == "*" })
+		e.Tools.Exclude = append(e.Tools.Exclude, excluded...)
 	}
 }
 
