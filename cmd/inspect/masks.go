@@ -24,6 +24,7 @@ Adding or removing a mask stores a new version of the reference, and calls nothi
 		Example: `  inspect masks files
   inspect masks quotes --tool price --add 'result.content[0].text.bid' --width 2%
   inspect masks quotes --tool price --add 'result.content[0].text' --pattern 'node-\d+'
+  inspect masks notes --add instructions --pattern '\d+'
   inspect masks quotes --remove 3fa85f64`,
 		Args: argCount(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -69,7 +70,7 @@ func (c *cli) editMasks(a *app.App, name string, add app.MaskRequest, remove str
 	var mask core.Mask
 	verb := "Added"
 	switch {
-	case add.Path != "" && add.Tool == "":
+	case add.Path != "" && add.Tool == "" && add.Path != app.InstructionsPath:
 		return core.WithRemedy(errors.New("a mask belongs to one tool"), "name it with --tool")
 	case add.Path != "":
 		mask, err = a.AddMask(name, add)

@@ -30,7 +30,7 @@ a name, or "last".`,
 			if c.json && !cmd.Flags().Changed("format") {
 				format = string(report.JSON)
 			}
-			return report.Write(c.stdout, report.Format(format), live.Snapshot())
+			return report.WriteWhole(c.stdout, report.Format(format), live.Snapshot())
 		},
 	}
 	cmd.Flags().StringVar(&format, "format", string(report.Text), "text, json, sarif, junit or html")

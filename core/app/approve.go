@@ -73,7 +73,7 @@ func (a *App) Approve(_ context.Context, req ApproveRequest) (*Live, error) {
 	}
 	setup := admit.Setup{
 		Name: req.Name, Sandbox: old.Sandbox, Files: old.Seed, Only: old.Only, CardsOnly: old.CardsOnly, Bank: old.Bank,
-		OwnFiles: old.OwnFiles, Time: old.Time,
+		OwnFiles: old.OwnFiles, Time: old.Time, CardMasks: old.CardNoise.Manual(),
 		Carried: episodeProbes(req.Probes), Edits: map[string]admit.Edits{}, Renewal: true,
 		Seed: drawSeed(req.Seed), Timeout: req.Timeout, Rate: req.Rate, Budget: req.Budget,
 	}

@@ -10,11 +10,11 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/canon"
-	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/remedy"
 )
 
-// Masks returns the tools of a reference, each with its masks.
+// Masks returns the tools of a reference, each with the masks of its replies and its card.
+// Masks of the instructions come last, under core.WholeServer.
 func (a *App) Masks(name string) ([]core.AdmittedTool, error) {
 	ref, err := a.loadReference(name, storeOnly)
 	if err != nil {
@@ -23,13 +23,18 @@ func (a *App) Masks(name string) ([]core.AdmittedTool, error) {
 	tools := make([]core.AdmittedTool, len(ref.Tools))
 	for i, t := range ref.Tools {
 		tools[i] = t.Describe()
+		tools[i].Masks = append(tools[i].Masks, cardMasks(ref.Reference, t.Name)...)
+	}
+	if masks := cardMasks(ref.Reference, ""); len(masks) > 0 {
+		tools = append(tools, core.AdmittedTool{Tool: core.WholeServer, Skipped: "it is not a tool", Masks: masks})
 	}
 	return tools, nil
 }
 
 // MaskRequest describes a mask to add.
 type MaskRequest struct {
-	// Path is spelled as in a diff, with [*] for every item of a list.
+	// Path is spelled as in a diff, with [*] for every item of a list. With a Pattern it may
+	// lie in the card of Tool, or be InstructionsPath, which takes no Tool.
 	Tool, Path string
 	// Kind is field, span, band, clock, order or keys. When empty, it is span
 	// if there is a Pattern, band if there is a Width, and else field.
@@ -82,6 +87,9 @@ func (a *App) AddMask(name string, req MaskRequest) (core.Mask, error) {
 	if err != nil {
 		return core.Mask{}, err
 	}
+	if req.Tool == "" || coversCard(ref.Reference, req.Tool, m) {
+		return a.addCardMask(ref, req.Tool, m)
+	}
 	t := ref.Tool(req.Tool)
 	switch {
 	case t == nil || t.Skipped != "":
@@ -99,7 +107,7 @@ func (a *App) AddMask(name string, req MaskRequest) (core.Mask, error) {
 			"mask less, with a longer path or a pattern, or admit the server without that tool")
 	}
 	added := m.Describe(t.Name)
-	return added, a.putEdited(ref, "added", t, added)
+	return added, a.putEdited(ref, "added", t.Name, added)
 }
 
 // RemoveMask stores the next version of a reference, without the mask that has
@@ -113,7 +121,15 @@ func (a *App) RemoveMask(name, id string) (core.Mask, error) {
 		masks := t.Masks()
 		if i := slices.IndexFunc(masks, func(m core.Mask) bool { return m.ID == id }); i >= 0 {
 			t.EditMasks(nil, []string{id})
-			return masks[i], a.putEdited(ref, "removed", t, masks[i])
+			return masks[i], a.putEdited(ref, "removed", t.Name, masks[i])
+		}
+	}
+	for tool := range ref.CardNoise {
+		for _, m := range cardMasks(ref.Reference, tool) {
+			if m.ID == id {
+				ref.CardNoise.Remove(tool, id)
+				return m, a.putEdited(ref, "removed", tool, m)
+			}
 		}
 	}
 	return core.Mask{}, core.WithRemedy(fmt.Errorf("mask %q %w in reference %q", id, core.ErrNotFound, name),
@@ -121,8 +137,8 @@ func (a *App) RemoveMask(name, id string) (core.Mask, error) {
 }
 
 // putEdited stores the next version of a reference, with a note of the mask that was added or removed.
-func (a *App) putEdited(ref loadedReference, verb string, t *reference.Tool, m core.Mask) error {
-	note := fmt.Sprintf("%s the %s mask at %s of %s", verb, m.Kind, m.Path, t.Name)
+func (a *App) putEdited(ref loadedReference, verb, tool string, m core.Mask) error {
+	note := fmt.Sprintf("%s the %s mask at %s of %s", verb, m.Kind, m.Path, cmp.Or(tool, "the server"))
 	return a.putReference(ref.Reference,
 		core.Artifact{Name: ref.name, Session: ref.session, Imported: ref.foreign, Note: note})
 }

@@ -92,18 +92,22 @@ func WriteMasks(w io.Writer, f Format, reference string, tools []core.AdmittedTo
 			Tools     []admittedToolJSON `json:"tools"`
 		}{reference, admittedToolDocuments(tools)})
 	}
-	var b strings.Builder
+	var b textWriter
 	var exact []string
 	for _, t := range tools {
-		if t.Skipped != "" {
+		if t.Skipped != "" && len(t.Masks) == 0 {
 			continue
 		}
 		if len(t.Masks) == 0 && t.SelfDistance == 0 {
 			exact = append(exact, t.Tool)
 			continue
 		}
-		fmt.Fprintf(&b, "%s: %s compared, self distance %.3f\n", core.Visible(t.Tool), prose.Percent(t.Compared),
-			t.SelfDistance)
+		if t.Skipped != "" {
+			fmt.Fprintf(&b, "%s:\n", core.Visible(t.Tool))
+		} else {
+			fmt.Fprintf(&b, "%s: %s compared, self distance %.3f\n", core.Visible(t.Tool), prose.Percent(t.Compared),
+				t.SelfDistance)
+		}
 		for _, m := range t.Masks {
 			fmt.Fprintf(&b, "  %s  %-5s  %s\n            %s\n", m.ID, core.Visible(m.Kind), core.Visible(m.Path),
 				core.Visible(m.Why))
@@ -112,6 +116,7 @@ func WriteMasks(w io.Writer, f Format, reference string, tools []core.AdmittedTo
 	if len(exact) > 0 {
 		fmt.Fprintf(&b, "compared exactly: %s\n", core.Visible(strings.Join(exact, ", ")))
 	}
+	tools = slices.DeleteFunc(tools, func(t core.AdmittedTool) bool { return t.Tool == core.WholeServer })
 	remarksText(&b, view.SkippedRemarks(tools))
 	_, err := io.WriteString(w, b.String())
 	return err

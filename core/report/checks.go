@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"touchstone/core/internal/view"
@@ -95,9 +96,9 @@ func candidateChecks(of check, c core.Candidate) []check {
 		add("", c.Verdict, ruleRefused, c.Reason, visibleLines(strings.Split(c.Failure, "\n")))
 		return checks
 	}
-	var detail strings.Builder
+	var detail textWriter
 	for _, e := range view.InstructionsEvidence(c) {
-		diffText(&detail, e.Diff)
+		diffText(&detail, e.Diff, math.MaxInt)
 		add("", c.Verdict, ruleCard, e.Title, detail.String())
 	}
 	for _, t := range c.Tools {

@@ -4,12 +4,14 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 
 	"touchstone/core/internal/view"
+	"touchstone/core/remedy"
 
 	"touchstone/core"
 )
@@ -30,12 +32,20 @@ const (
 	HTML  Format = "html"
 )
 
-// Write writes a snapshot of a session in the given format.
+// Write writes a snapshot of a session in the given format. Text shows only the start of a long
+// difference between replies, and says how to see the rest.
 func Write(w io.Writer, f Format, s core.Snapshot) error {
+	return write(w, f, s, remedy.Reword(remedy.Show.With(cmp.Or(s.Session.ID, "last"))))
+}
+
+// WriteWhole is Write, with a text that shows every change as the other formats do.
+func WriteWhole(w io.Writer, f Format, s core.Snapshot) error { return write(w, f, s, "") }
+
+func write(w io.Writer, f Format, s core.Snapshot, seeAll string) error {
 	s = s.Reworded(nil)
 	switch f {
 	case Text:
-		_, err := io.WriteString(w, documentText(view.DocumentOf(s), s.Enrolment == nil))
+		_, err := io.WriteString(w, documentText(view.DocumentOf(s), s.Enrolment == nil, seeAll))
 		return err
 	case JSON:
 		return WriteJSON(w, document(s))
@@ -55,7 +65,7 @@ func WritePlan(w io.Writer, f Format, p core.Plan) error {
 	if f == JSON {
 		return WriteJSON(w, planDocument(p))
 	}
-	_, err := io.WriteString(w, documentText(view.PlanDocument(p), true))
+	_, err := io.WriteString(w, documentText(view.PlanDocument(p), true, ""))
 	return err
 }
 

@@ -31,6 +31,11 @@ func SplitLine(diff core.Diff, i int) (before, changed, after string, paired boo
 	return view.SplitLine(diff, i)
 }
 
+// ShortLine is SplitLine with long runs of unchanged text replaced by "…". It cuts nothing that changed.
+func ShortLine(diff core.Diff, i int) (before, changed, after string, paired bool) {
+	return view.ShortLine(diff, i)
+}
+
 // SplitEffects takes the lines about effects out of a diff, floods and decoys first.
 // The trusted transcript, want, supplies the headings that a long diff leaves out. It may be nil.
 func SplitEffects(diff core.Diff, want json.RawMessage) (rest core.Diff, effects []EffectDiff) {

@@ -212,7 +212,7 @@ func TestDiffs(t *testing.T) {
 		{`{"t":"id-1\nsum 4"}`, `{"t":"id-22\nsum 5","extra":7}`,
 			"masked result.extra 7|masked result.t id-22|want result.t sum 4|got result.t sum 5"},
 		{`{"a.b":"` + long + `1"}`, `{"a.b":"` + long + `2"}`,
-			`want result["a.b"] …` + long[:40] + `1|got result["a.b"] …` + long[:40] + "2"},
+			`want result["a.b"] ` + long + `1|got result["a.b"] ` + long + "2"},
 	} {
 		var got []string
 		for _, l := range NewTemplate(Sample{Reply: result(c[0])}, 0, masks).Diff(result(c[1]), start) {
@@ -224,11 +224,10 @@ func TestDiffs(t *testing.T) {
 	}
 }
 
-func TestADiffIsBounded(t *testing.T) {
-	diff := DiffJSON(says("%s", longText(10_000, -1)), says("%s", strings.ToUpper(longText(9000, -1))))
-	if len(diff) > MaxDiffLines+10 || !slices.ContainsFunc(diff,
-		func(l core.DiffLine) bool { return l.Op == core.DiffGot }) {
-		t.Errorf("%d lines, or none of the suspect's", len(diff))
+func TestADiffHoldsEveryLineThatDiffers(t *testing.T) {
+	diff := DiffJSON(says("%s", longText(1000, -1)), says("%s", strings.ToUpper(longText(900, -1))))
+	if n := len(slices.DeleteFunc(diff, func(l core.DiffLine) bool { return !differs(l) })); n != 1900 {
+		t.Errorf("%d lines differ; want 1900", n)
 	}
 }
 

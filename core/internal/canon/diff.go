@@ -6,18 +6,13 @@ import (
 	"sort"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"touchstone/core"
 	"touchstone/core/internal/transcript"
 )
 
-// Limits on what a diff shows. Gap lines count what is left out.
+// A diff holds every line that differs, whole. Gap lines count the others that are left out.
 const (
-	// MaxDiffLines bounds the lines that differ.
-	MaxDiffLines = 200
-	// MaxLineLength bounds the bytes of a line, which is cut around its difference.
-	MaxLineLength = 400
 	// A diff of up to wholeLines lines is shown whole; a longer one keeps
 	// contextLines around each difference.
 	wholeLines   = 40
@@ -73,14 +68,14 @@ func (d *differ) addValue(op core.DiffOp, at path, n *node, typed bool) {
 		case n.kind == str && !typed || n.kind == opaque:
 			d.addLines(op, d.pathLabel(at), lines(n.text))
 		default:
-			d.add(op, d.pathLabel(at), clip(string(n.appendJSON(nil)), 0))
+			d.add(op, d.pathLabel(at), string(n.appendJSON(nil)))
 		}
 	})
 }
 
 func (d *differ) addLines(op core.DiffOp, where string, lines []string) {
 	for _, line := range lines {
-		d.add(op, where, clip(strings.TrimSuffix(line, "\n"), 0))
+		d.add(op, where, strings.TrimSuffix(line, "\n"))
 	}
 }
 
@@ -178,9 +173,8 @@ func (d *differ) diffText(where string, want *node, got string) {
 			if strings.HasSuffix(was, "\n") && strings.HasSuffix(is, "\n") {
 				was, is = was[:len(was)-1], is[:len(is)-1]
 			}
-			focus := commonPrefix(was, is)
-			d.add(core.DiffWant, where, clip(was, focus))
-			d.add(core.DiffGot, where, clip(is, focus))
+			d.add(core.DiffWant, where, was)
+			d.add(core.DiffGot, where, is)
 		default:
 			d.addLines(core.DiffWant, where, wants[h.w0:h.w1])
 			d.addLines(core.DiffGot, where, gots[h.g0:h.g1])
@@ -243,29 +237,6 @@ func commonPrefix(a, b string) int {
 	return n
 }
 
-// clip shortens a long line to the part around the byte at focus.
-func clip(line string, focus int) string {
-	if len(line) <= MaxLineLength && focus < MaxLineLength {
-		return line
-	}
-	boundary := func(i int) int {
-		for back := 0; back < utf8.UTFMax && i > 0 && i < len(line) && !utf8.RuneStart(line[i]); back++ {
-			i--
-		}
-		return i
-	}
-	from := boundary(max(0, focus-MaxLineLength/10))
-	to := boundary(min(len(line), from+MaxLineLength))
-	part := line[from:to]
-	if from > 0 {
-		part = "…" + part
-	}
-	if to < len(line) {
-		part += "…"
-	}
-	return part
-}
-
 // differs reports whether only one side of a diff has the line.
 func differs(l core.DiffLine) bool { return l.Op == core.DiffWant || l.Op == core.DiffGot }
 
@@ -275,17 +246,15 @@ func abridge(all core.Diff) core.Diff {
 		return all
 	}
 	keep := make([]bool, len(all))
-	shown := map[core.DiffOp]int{}
 	for i, line := range all {
-		if differs(line) && shown[line.Op] < MaxDiffLines/2 {
-			shown[line.Op]++
+		if differs(line) {
 			for k := max(0, i-contextLines); k <= min(len(all)-1, i+contextLines); k++ {
-				keep[k] = keep[k] || k == i || !differs(all[k])
+				keep[k] = true
 			}
 		}
 	}
 	keepEffectTargets(all, keep)
-	if len(shown) == 0 {
+	if !slices.ContainsFunc(all, differs) {
 		copy(keep, slices.Repeat([]bool{true}, wholeLines))
 	}
 	var out core.Diff

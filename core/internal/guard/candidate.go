@@ -64,6 +64,7 @@ type candidate struct {
 
 // NewServer returns the Server for an endpoint. It starts nothing.
 func NewServer(e endpoint.Endpoint, trust Trust) (Server, error) {
+	trust.Options.Late = trust.Reference.Cards.Late
 	s := &candidate{Trust: trust, name: e.String(), served: e, probed: e, keepsState: keepsState(trust.Reference)}
 	var err error
 	switch {
@@ -173,14 +174,15 @@ func (s *candidate) Check(ctx context.Context, tool string) Finding {
 		}
 	}
 	listed, allAdmitted := s.cardStatus(cards.Tools, tool)
-	admitted := listed && allAdmitted && cards.Info.Instructions == s.Reference.Cards.Info.Instructions
+	_, sameInstructions := s.Reference.AdmittedInstructions(cards.Info.Instructions)
+	admitted := listed && allAdmitted && sameInstructions
 	t := s.Reference.Tool(tool)
 	switch {
 	case t == nil && !listed:
 		return Finding{Verdict: core.Abstained, Reason: "there is no such tool"}
 	case t == nil && admitted:
 		return Finding{
-			Verdict: core.Skipped, Reason: cardOnly + "it is offered only to clients that take requests for input",
+			Verdict: core.Skipped, Reason: cardOnly + "it is offered only to some clients",
 		}
 	}
 
@@ -274,6 +276,8 @@ func findingOf(snap core.Snapshot, tool string, at policy.Site, skip string) Fin
 	switch {
 	case server.Instructions != nil:
 		f.Reason = "the server's instructions have changed since it was admitted"
+		f.Detail = fmt.Sprintf("if only a count or a date in them varies, mask it with `%s`",
+			remedy.Masks.With(snap.Verification.Reference))
 	case check.Card == core.Changed:
 		f.Reason = "its description or schema has changed since it was admitted"
 	case check.Card == core.New:

@@ -5,13 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"touchstone/core/internal/canon"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/workspace"
 )
 
 func (s *candidate) isAdmittedCard(card mcp.Tool) bool {
-	return reference.ContainsCard(s.Reference.Cards.Tools, card) || reference.ContainsCard(s.Reference.Hosted, card)
+	_, ok := s.Reference.AdmittedCard(card)
+	return ok
 }
 
 // cardStatus reports whether a tool is among cards, and whether every card of
@@ -32,7 +34,11 @@ func (s *candidate) AdmittedCards(listed []mcp.Tool) (cards []json.RawMessage) {
 		}
 	}
 	for _, card := range listed {
-		if s.isAdmittedCard(mcp.ParseTool(s.attached.Load().Hide(card.Raw))) {
+		hidden := mcp.ParseTool(s.attached.Load().Hide(card.Raw))
+		if known, ok := s.Reference.AdmittedCard(hidden); ok {
+			if s.Reference.CardNoise[card.Name] != nil && canon.HasNewWords(known.Raw, hidden.Raw) {
+				card = known // an operator's mask excuses the words, but the agent does not read them
+			}
 			cards = append(cards, card.Raw)
 		} else if admitted, ok := reference.CardNamed(s.Reference.Cards.Tools, card.Name); ok {
 			cards = append(cards, admitted.Raw)
@@ -41,11 +47,16 @@ func (s *candidate) AdmittedCards(listed []mcp.Tool) (cards []json.RawMessage) {
 	return cards
 }
 
-// Instructions returns the server's instructions if they are the admitted ones, and otherwise the admitted ones.
+// Instructions returns the server's instructions if they are the admitted ones, noise aside, and hold no
+// new word. Otherwise it returns the admitted ones.
 func (s *candidate) Instructions(given string) string {
 	admitted := s.Reference.Cards.Info.Instructions
-	if live := s.attached.Load(); live != nil && string(live.Hide([]byte(given))) == admitted {
-		return given
+	if live := s.attached.Load(); live != nil {
+		hidden, same := string(live.Hide([]byte(given))), false
+		admitted, same = s.Reference.AdmittedInstructions(hidden)
+		if same && !canon.HasNewWords(mcp.Quote(admitted), mcp.Quote(hidden)) {
+			return given
+		}
 	}
 	return strings.ReplaceAll(admitted, workspace.Placeholder, s.Folder)
 }

@@ -34,6 +34,8 @@ type Options struct {
 	Env map[string]string
 	// Host, if set, is how the client introduces itself.
 	Host *mcp.Host
+	// Late names the tools that each new connection waits for.
+	Late []string
 	// Folder, for Attach, is the real folder that stands where the workspace stood.
 	Folder string
 	// Watch, if set, has the server's effects recorded. NoteMissing also keeps
@@ -48,6 +50,8 @@ type Cards struct {
 	Tools []mcp.Tool `json:"tools"`
 	// LeftOut says which tools are not among them, and why.
 	LeftOut []string `json:"left_out,omitempty"`
+	// Late names the tools that the server lists only a moment after it has started. An admission finds them.
+	Late []string `json:"late,omitempty"`
 	// Packages are the releases that the sandbox fetched to run it.
 	Packages []launch.Package `json:"packages,omitempty"`
 	// Versions are known only in the sandbox.
@@ -95,6 +99,7 @@ func Attach(ctx context.Context, c *mcp.Client, e endpoint.Endpoint, o Options) 
 	if o.Folder != "" {
 		s.names.add(o.Folder, workspace.Placeholder, false)
 	}
+	awaitTools(ctx, c, o.Late)
 	t := New(e, o)
 	t.server, t.client, t.borrowed, t.attached = s, c, true, s.names
 	return t, nil
@@ -180,7 +185,9 @@ func (t *Target) start(ctx context.Context) (err error) {
 	}
 	t.used = false
 	began := time.Now()
-	t.client, err = t.server.dial(ctx)
+	if t.client, err = t.server.dial(ctx); err == nil {
+		awaitTools(ctx, t.client, t.options.Late)
+	}
 	t.pace.started(time.Since(began))
 	return err
 }

@@ -11,8 +11,8 @@ import (
 	"touchstone/tui/internal/draw"
 )
 
-// maxLineBytes bounds how much of one line of a reply is shown.
-const maxLineBytes = 16 << 10
+// maxLineBytes bounds how much of one line of a reply is shown. It is about what a page of details holds.
+const maxLineBytes = 256 << 10
 
 // diffLines draws a diff in about s.H rows or fewer. Leaves are grouped under
 // their parent's path, and where a line was replaced, the part that changed
@@ -37,7 +37,7 @@ func diffLines(d core.Diff, s draw.Size) draw.Block {
 // lineText draws the text of d[i], set against the line that it replaced, if any.
 func lineText(d core.Diff, i int, s draw.Size) draw.Line {
 	_, style := diffSign(d[i].Op)
-	if before, changed, after, paired := report.SplitLine(d, i); paired {
+	if before, changed, after, paired := report.ShortLine(d, i); paired {
 		return highlight(before, changed, after, style, s)
 	}
 	return draw.Text(style, cutToArea(d[i].Text, s))
@@ -117,7 +117,7 @@ func highlight(before, changed, after string, style draw.Style, s draw.Size) dra
 		before = "…" + before[runeStart(before, len(before)-keep):]
 	}
 	part := draw.Size{W: s.W, H: max(s.H/4, 1)}
-	return draw.Concat(draw.Text(style, before), draw.Text(marked, cutToArea(changed, part)),
+	return draw.Concat(draw.Text(style, before), draw.Text(marked, cutToArea(changed, s)),
 		draw.Text(style, cutToArea(after, part)))
 }
 

@@ -57,7 +57,9 @@ type Setup struct {
 	Renewal bool `json:"renewal,omitempty"`
 	// Edits are the operator's changes to the masks of an earlier reference, by tool.
 	Edits map[string]Edits `json:"edits,omitempty"`
-	Seed  uint64           `json:"seed"`
+	// CardMasks are the masks that the operator gave its cards.
+	CardMasks reference.CardNoise `json:"card_masks,omitempty"`
+	Seed      uint64              `json:"seed"`
 	// Timeout bounds each call, Rate the calls a second, and Budget the calls
 	// in all. Zero means the default, which for the last two is no bound.
 	Timeout time.Duration `json:"timeout,omitempty"`
@@ -70,6 +72,8 @@ type Setup struct {
 
 	// host, if set, is how the client introduces itself to the server.
 	host *mcp.Host
+	// late names the tools that the server was found to list late.
+	late []string
 }
 
 // Edits are masks to add, and the ids of masks to remove.

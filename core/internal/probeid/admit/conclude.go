@@ -4,70 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"touchstone/core"
-	"touchstone/core/internal/canon"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/prose"
-	"touchstone/core/internal/target"
-	"touchstone/core/remedy"
 )
-
-// checkCards lists the tools again, and fails if they or the instructions changed during the admission, since no
-// verification could then pass.
-func (s *script) checkCards() error {
-	now, err := s.askCards()
-	if err != nil {
-		return err
-	}
-	what, diff := cardChange(s.cards, now)
-	if what == "" {
-		return nil
-	}
-	var detail strings.Builder
-	for _, line := range diff {
-		if sign, ok := map[core.DiffOp]string{core.DiffWant: "-", core.DiffGot: "+"}[line.Op]; ok {
-			fmt.Fprintf(&detail, "\n%s %s: %s", sign, line.Path, line.Text)
-		}
-	}
-	return core.WithRemedy(
-		fmt.Errorf("the cards of %s are not stable: %s while it was being admitted%s", s.Endpoint, what, &detail),
-		fmt.Sprintf(
-			"do not trust it until you know why; if one of its tools switches others on, leave that one out with %s",
-			remedy.Tool,
-		),
-	)
-}
-
-// cardChange describes the first difference between two listings of a server's instructions and tools. what is empty if
-// there is none.
-func cardChange(before, after target.Cards) (what string, diff core.Diff) {
-	if before.Info.Instructions != after.Info.Instructions {
-		return "its instructions changed", core.Diff{
-			{Op: core.DiffWant, Path: "instructions", Text: before.Info.Instructions},
-			{Op: core.DiffGot, Path: "instructions", Text: after.Info.Instructions},
-		}
-	}
-	unseen := map[string][][]byte{}
-	for _, t := range before.Tools {
-		unseen[t.Name] = append(unseen[t.Name], t.Raw)
-	}
-	for _, t := range after.Tools {
-		was := unseen[t.Name]
-		if len(was) == 0 {
-			return fmt.Sprintf("the tool %q appeared", t.Name), nil
-		}
-		if !canon.SameJSON(was[0], t.Raw) {
-			return fmt.Sprintf("the card of %q changed", t.Name), canon.DiffJSON(was[0], t.Raw)
-		}
-		unseen[t.Name] = was[1:]
-	}
-	for _, t := range before.Tools {
-		if len(unseen[t.Name]) > 0 {
-			return fmt.Sprintf("the tool %q went away", t.Name), nil
-		}
-	}
-	return "", nil
-}
 
 // conclude builds the reference from what was learned, and logs the admission as done.
 func (s *script) conclude() error {
@@ -87,6 +26,9 @@ func (s *script) conclude() error {
 		OwnFiles:     s.OwnFiles,
 		Time:         s.Time,
 		Hosted:       s.hosted.Tools,
+
+		HostedInstructions: s.hosted.Instructions,
+		CardNoise:          s.cardNoise,
 	}
 	for _, t := range s.tools {
 		if t.learned == nil {

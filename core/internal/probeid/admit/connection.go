@@ -2,7 +2,6 @@ package admit
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"sync"
 	"time"
@@ -54,6 +53,7 @@ func (s Setup) targetOptions(env map[string]string, limiter *rate.Limiter) targe
 		Timeout:  s.waitLimits().timeout,
 		Limiter:  limiter,
 		Env:      env,
+		Late:     s.late,
 	}
 	if s.Watch != nil {
 		watch := *s.Watch
@@ -76,6 +76,8 @@ type connection struct {
 	// the plays in a row that were followed by one.
 	delay   time.Duration
 	delayed int
+	// firstListings holds the cards that each process listed before any call, up to a limit.
+	firstListings []target.Cards
 	// processPool, if set, serves the plays that need a fresh process.
 	processPool *processPool
 }
@@ -99,22 +101,16 @@ func (w *connection) stopServer() {
 
 // ensureStarted starts the server if it is not running, and returns its tool cards.
 func (w *connection) ensureStarted(ctx context.Context) (target.Cards, error) {
-	if w.server == nil {
+	fresh := w.server == nil
+	if fresh {
 		w.server = w.open(w.env)
 	}
 	cards, err := w.server.Cards(ctx)
+	if fresh && err == nil && len(w.firstListings) < noisyListings {
+		w.firstListings = append(w.firstListings, cards)
+	}
 	w.warm = err == nil
 	return cards, err
-}
-
-// observeCards lists the server's tools, and returns the listing as an observation for the log.
-func (w *connection) observeCards(ctx context.Context) ([]core.Observation, error) {
-	cards, err := w.ensureStarted(ctx)
-	if err != nil {
-		return nil, err
-	}
-	reply, err := json.Marshal(cards)
-	return []core.Observation{{Role: roleCards, Reply: reply, At: now(), Elapsed: cards.StartTime}}, err
 }
 
 // now returns the time in UTC, cut to the milliseconds that a reference stores.

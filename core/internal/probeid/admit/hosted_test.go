@@ -55,11 +55,12 @@ func TestHostedCardsAreALoggedStep(t *testing.T) {
 			if failure == nil && hosted != 1 || failure != nil && (hosted != 0 || !strings.Contains(notes, "hung up")) {
 				t.Errorf("%d hosted cards, and the notes %q", hosted, notes)
 			}
+			asked := listings
 			if again, _, _ := finish(log); again != hosted {
 				t.Errorf("the log gives %d hosted cards; want %d", again, hosted)
 			}
 			older := slices.DeleteFunc(log, func(o core.Observation) bool { return o.Role == roleHosted })
-			if hosted, _, _ := finish(older); hosted != 0 || listings != 1 {
+			if hosted, _, _ := finish(older); hosted != 0 || listings != asked {
 				t.Errorf("a log without the step gives %d hosted cards, after %d listings", hosted, listings)
 			}
 		})

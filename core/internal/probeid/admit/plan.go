@@ -29,7 +29,7 @@ func (s Setup) bankSize() int {
 
 // plan lists the server's tools, and logs which will be called and how often. A dry run ends here.
 func (s *script) plan() (err error) {
-	if s.cards, err = s.askCards(); err != nil {
+	if err = s.pinCards(); err != nil {
 		return err
 	}
 	if len(s.cards.Tools) == 0 {

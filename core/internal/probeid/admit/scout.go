@@ -12,6 +12,7 @@ import (
 	"touchstone/core/internal/answers"
 	"touchstone/core/internal/bank"
 	"touchstone/core/internal/mcp"
+	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/target"
 	"touchstone/core/internal/transcript"
 	"touchstone/core/internal/workspace"
@@ -150,7 +151,8 @@ func (sc *scout) try(around surroundings) (*round, error) {
 		senders: map[string]bool{}, succeeded: map[string]bool{},
 	}
 	cards, err := r.server.Cards(sc.ctx)
-	if what, _ := cardChange(sc.cards, cards); err == nil && what != "" && len(around.Files) > 0 {
+	noise := reference.LearnCardNoise(sc.cards, []target.Cards{cards})
+	if what, _ := cardChange(noise, sc.cards, cards); err == nil && what != "" && len(around.Files) > 0 {
 		err = errOtherCards
 	}
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/background"
 	"touchstone/core/internal/bank"
+	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/target"
 )
@@ -26,8 +27,8 @@ type script struct {
 	connection
 	clock
 	limiter *rate.Limiter
-	// openAsAgent returns a further server, whose client offers what an agent's does.
-	openAsAgent func() server
+	// openAs returns a further server, whose client introduces itself as host.
+	openAs func(host *mcp.Host) server
 	// ctx is that of the present step, and yield hands an event to it.
 	ctx   context.Context
 	yield func(event) bool
@@ -41,14 +42,15 @@ type script struct {
 	hashes   map[uint64]int
 	hashSeed maphash.Seed
 
-	random   *rand.Rand
-	cards    target.Cards
-	hosted   hostedCards
-	tools    []*tool
-	byName   map[string]*tool
-	phase    string
-	fraction float64
-	result   *reference.Reference
+	random    *rand.Rand
+	cards     target.Cards
+	cardNoise reference.CardNoise
+	hosted    hostedCards
+	tools     []*tool
+	byName    map[string]*tool
+	phase     string
+	fraction  float64
+	result    *reference.Reference
 
 	// searchBegan is the clock's time at the start of the search, and pass numbers the passes.
 	searchBegan time.Duration
@@ -70,9 +72,9 @@ func newScript(setup Setup, log []core.Observation, open func(Setup, map[string]
 		random: rand.New(rand.NewPCG(setup.Seed, stream)), byName: map[string]*tool{},
 	}
 	s.open = func(env map[string]string) server { return open(s.Setup, env) }
-	s.openAsAgent = func() server {
+	s.openAs = func(host *mcp.Host) server {
 		asAgent := s.Setup
-		asAgent.host = agentHost()
+		asAgent.host = host
 		return open(asAgent, nil)
 	}
 	return s
@@ -99,7 +101,8 @@ func (s *script) run() error {
 			run  func() error
 			ends float64
 		}{
-			{s.scout, scoutEnds}, {s.search, searchEnds}, {s.checkCards, searchEnds}, {s.learnNoise, passesEnd},
+			{s.scout, scoutEnds}, {s.search, searchEnds}, {func() error { return s.checkCards(false) }, searchEnds},
+			{s.learnNoise, passesEnd},
 			{s.chooseIsolation, resamplingEnds}, {s.resampleOutliers, resamplingEnds}, {s.holdOut, heldOutEnds},
 			{s.tryPipelines, 1},
 		} {
@@ -111,7 +114,7 @@ func (s *script) run() error {
 	} else {
 		s.useFreshProcess(nil)
 	}
-	if err := s.checkCards(); err != nil {
+	if err := s.checkCards(true); err != nil {
 		return err
 	}
 	s.stopServer()
@@ -229,22 +232,6 @@ func (s *script) findOrKeepLong(transcript []byte, position int) (at int, known 
 	}
 	s.hashes[hash], s.long[position] = position, transcript
 	return position, false
-}
-
-// askCards returns the server's tool cards, from the log when resuming and otherwise from the server.
-func (s *script) askCards() (target.Cards, error) {
-	var cards target.Cards
-	got, err := s.ask("", [][]byte{nil}, func(int) ([]core.Observation, error) { return s.observeCards(s.ctx) })
-	if err != nil {
-		return cards, err
-	}
-	if s.startTime == 0 {
-		s.startTime = got[0].Elapsed
-	}
-	if json.Unmarshal(got[0].Reply, &cards) != nil {
-		return cards, errDiverged
-	}
-	return cards, nil
 }
 
 // errSpent means that a tool has made all the calls that were planned for it.

@@ -38,9 +38,12 @@ type Reference struct {
 	Bank  int           `json:"bank,omitempty"`
 	Time  time.Duration `json:"time,omitempty"`
 	Cards target.Cards  `json:"cards"`
-	// Hosted holds the further cards that it shows to a client which offers
-	// sampling, elicitation and roots. They are pinned, and never probed.
-	Hosted []mcp.Tool `json:"hosted,omitempty"`
+	// CardNoise says what may vary in the cards and the instructions.
+	CardNoise CardNoise `json:"card_noise,omitempty"`
+	// Hosted and HostedInstructions are what it shows to clients with other capabilities or
+	// protocol versions. They are pinned, and never probed.
+	Hosted             []mcp.Tool `json:"hosted,omitempty"`
+	HostedInstructions []string   `json:"hosted_instructions,omitempty"`
 	// Tools has an entry for each name among the cards, in their order.
 	Tools []*Tool `json:"tools"`
 

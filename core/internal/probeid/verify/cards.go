@@ -44,8 +44,9 @@ func (f *Fold) applyCards(o core.Observation) {
 		suspect.versions = &got.Versions
 	}
 	before := f.cardChanges(o.Endpoint)
-	if want := f.q.ref.Cards.Info.Instructions; suspect.instructions == nil && got.Info.Instructions != want {
-		suspect.instructions = canon.DiffJSON(mcp.Quote(want), mcp.Quote(got.Info.Instructions))
+	want, noise := f.q.ref.Cards.Info.Instructions, f.q.ref.CardNoise
+	if suspect.instructions == nil && !noise.SameInstructions(want, got.Info.Instructions) {
+		suspect.instructions = noise[""].Diff(mcp.Quote(want), mcp.Quote(got.Info.Instructions))
 	}
 	f.compareTools(o.Endpoint, got.Tools)
 	suspect.cardsChangedMidRun = o.Role == roleRecheck && f.cardChanges(o.Endpoint) > before
@@ -69,7 +70,7 @@ func (f *Fold) compareTools(candidate int, got []mcp.Tool) {
 	var missing []mcp.Tool
 	for _, want := range f.q.ref.Cards.Tools {
 		name := f.q.renamed(want.Name)
-		change, diff := compareCard(trusted[name], offered[name])
+		change, diff := compareCard(f.q.ref.CardNoise[want.Name], trusted[name], offered[name])
 		if change == core.Missing {
 			missing = append(missing, want)
 		}
@@ -106,7 +107,7 @@ func (f *Fold) noteNewTool(suspect *candidate, card mcp.Tool, missing []mcp.Tool
 
 // compareCard compares each card offered under one name with the trusted ones. It returns Missing, Same, or Changed
 // with a diff.
-func compareCard(trusted, offered []mcp.Tool) (core.Change, core.Diff) {
+func compareCard(masks canon.CardMasks, trusted, offered []mcp.Tool) (core.Change, core.Diff) {
 	if len(offered) == 0 {
 		return core.Missing, nil
 	}
@@ -115,9 +116,9 @@ func compareCard(trusted, offered []mcp.Tool) (core.Change, core.Diff) {
 		if got.Name != trusted[0].Name {
 			raw = mcp.With(raw, "name", mcp.Quote(trusted[0].Name))
 		}
-		same := func(want mcp.Tool) bool { return bytes.Equal(want.Raw, raw) || canon.SameJSON(want.Raw, raw) }
+		same := func(want mcp.Tool) bool { return masks.Match(want.Raw, raw) }
 		if !slices.ContainsFunc(trusted, same) {
-			return core.Changed, canon.DiffJSON(trusted[0].Raw, raw)
+			return core.Changed, masks.Diff(trusted[0].Raw, raw)
 		}
 	}
 	return core.Same, nil

@@ -40,8 +40,7 @@ type servedServer struct {
 // gets.
 func (s servedServer) Cards(ctx context.Context) (target.Cards, error) {
 	cards, err := s.serving.Cards(ctx)
-	cards.Tools = s.ref.WithoutHosted(cards.Tools)
-	return cards, err
+	return s.ref.WithoutHosted(cards), err
 }
 
 // Play plays on the copy if there is one, and otherwise on the agent's connection.

@@ -67,7 +67,7 @@ func (s *Setup) connectTo(ref *reference.Reference, endpoints []endpoint.Endpoin
 	return func(i int, _ bool) verify.Server {
 		return target.New(endpoints[i], target.Options{
 			Sandbox: s.Confines(endpoints[i]), Readable: s.Readable, Seed: ref.Seed, Watch: ref.Watch,
-			Timeout: s.Limits.Timeout, Limiter: limiter,
+			Timeout: s.Limits.Timeout, Limiter: limiter, Late: ref.Cards.Late,
 		})
 	}
 }
