@@ -47,7 +47,7 @@ func TestWitnessesShowEffectsUnderWhatWasDone(t *testing.T) {
 		},
 	} {
 		want, got := []byte(`{"replies":[],"effects":[`+c.want+`]}`), []byte(`{"replies":[],"effects":[`+c.got+`]}`)
-		var b strings.Builder
+		var b textWriter
 		_, effects := SplitEffects(canon.DiffJSON(want, got), want)
 		effectsText(&b, effects)
 		if text := strings.ReplaceAll(strings.TrimSpace(b.String()), "\n    ", "|"); text != c.text {
