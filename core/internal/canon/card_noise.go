@@ -66,8 +66,8 @@ func restoreTokens(masks []Mask, want, got string) string {
 }
 
 // LearnCard finds the noise of a trusted card from the same card as other processes listed it: lists that
-// come in another order, times, and the numbers and ids in which those others differ among themselves.
-// A number that changed once and then stayed is no noise.
+// come in another order, times, and the numbers and ids that changed more than once. The others must be
+// in the order in which they were listed.
 func LearnCard(want []byte, others [][]byte) (masks CardMasks) {
 	trusted := parseCard(want)
 	var varying []*node
@@ -116,7 +116,7 @@ func learnCardText(text string, others []string) (values, lists []Site) {
 				return false
 			}
 			c := sharedClass(want[i], got[i])
-			return c == aTime || c != "" && slices.ContainsFunc(all, func(o []string) bool { return o[i] != got[i] })
+			return c == aTime || c != "" && changes(want, all, i) > 1
 		})
 		if varies {
 			values = append(values, Site{2: i, 3: i + 1})
@@ -132,6 +132,17 @@ func learnCardText(text string, others []string) (values, lists []Site) {
 		}
 	}
 	return values, listsAround(want, moved)
+}
+
+// changes counts how often the token at i changes from one listing to the next.
+func changes(first []string, later [][]string, i int) (n int) {
+	last := first[i]
+	for _, tokens := range later {
+		if tokens[i] != last {
+			n, last = n+1, tokens[i]
+		}
+	}
+	return n
 }
 
 // markMoved marks the shortest ranges in which got holds want's tokens in another order.

@@ -49,7 +49,7 @@ func TestLearnedNoiseOfACardHidesNoWords(t *testing.T) {
 			same:    []string{"Up since 2027-11-12T13:14:15Z"},
 			changed: []string{"Up since yesterday"},
 		},
-		{listed: []string{"Pay 111", "Pay 222", "Pay 222"}, changed: []string{"Pay 222"}},
+		{listed: []string{"Pay 111", "Pay 111", "Pay 222", "Pay 222"}, changed: []string{"Pay 222"}},
 		{listed: []string{"Tip: read", "Tip: list", "Tip: send"}, changed: []string{"Tip: send"}},
 	} {
 		want, others := card(c.listed[0]), [][]byte{}
