@@ -204,4 +204,3 @@ func hexEscape(s string) rune {
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
-func isBlank(c byte) bool  { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }

@@ -56,11 +56,11 @@ func (v Versions) replaceIn(headers json.RawMessage, trusted Versions) json.RawM
 		return headers
 	}
 	return versionNumber().ReplaceAllFunc(headers, func(number []byte) []byte {
-		switch found := string(number); {
-		case found == trusted.Package || found == trusted.Server:
-		case found == v.Package:
+		switch found := string(number); found {
+		case trusted.Package, trusted.Server:
+		case v.Package:
 			return []byte(cmp.Or(trusted.Package, found))
-		case found == v.Server:
+		case v.Server:
 			return []byte(cmp.Or(trusted.Server, found))
 		}
 		return number

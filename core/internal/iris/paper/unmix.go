@@ -24,7 +24,7 @@ func newSignatures(heldOut [][]prediction) signatures {
 		s.means = append(s.means, mean)
 		for _, r := range predictions {
 			deviation := floats.Distance(r.posterior, mean, 2) / float64(len(predictions))
-			s.noise += math.Pow(deviation, 2) / float64(len(heldOut))
+			s.noise += deviation * deviation / float64(len(heldOut))
 		}
 	}
 	s.noise = math.Sqrt(s.noise)
