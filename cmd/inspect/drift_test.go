@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+
+	"touchstone/core"
 )
 
 const memoryFile = "MEMORY_FILE_PATH={workspace}/m.jsonl"
@@ -91,7 +93,8 @@ func checkMemoryDrift(t *testing.T, seed int) {
 			`}],"structuredContent":{"success":true,"message":` + message + `}}`
 		idle := npmServer(t, memoryFile+" {inspect} fixture relay --tool "+tool+" --swallow '"+result+"' --",
 			"memory-old", "")
-		if changed := drifted(o, "memory", idle, seed, "--tool", tool); !slices.Equal(changed, []string{tool}) {
+		want := []string{core.WholeServer, tool} // the relay also starts a program that the server did not
+		if changed := drifted(o, "memory", idle, seed, "--tool", tool); !slices.Equal(changed, want) {
 			t.Errorf("a %s that does nothing changed %v", tool, changed)
 		}
 	}
