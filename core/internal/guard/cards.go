@@ -52,7 +52,8 @@ func (s *candidate) AdmittedCards(listed []mcp.Tool) (cards []json.RawMessage) {
 func (s *candidate) Instructions(given string) string {
 	admitted := s.Reference.Cards.Info.Instructions
 	if live := s.attached.Load(); live != nil {
-		hidden, same := string(live.Hide([]byte(given))), false
+		hidden := string(live.Hide([]byte(given)))
+		var same bool
 		admitted, same = s.Reference.AdmittedInstructions(hidden)
 		if same && !canon.HasNewWords(mcp.Quote(admitted), mcp.Quote(hidden)) {
 			return given
