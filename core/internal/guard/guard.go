@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/internal/frames"
 	"touchstone/core/internal/mcp"
 )
 
@@ -133,7 +134,7 @@ func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 
 // read dispatches the agent's messages until its input or the guard ends.
 func (g *guard) read(in io.Reader) error {
-	for lines := mcp.NewLines(in); g.lifetime.Err() == nil; {
+	for lines := frames.NewLines(in); g.lifetime.Err() == nil; {
 		line, err := lines.Next()
 		if errors.Is(err, io.EOF) {
 			break

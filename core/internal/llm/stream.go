@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"strings"
+
+	"touchstone/core/internal/frames"
 )
 
 // errCutOff is a stream that ended before the model did. Its text so far is no answer.
@@ -32,17 +34,11 @@ func parseStream(body []byte) *stream {
 		return s
 	}
 	var data []byte
-	framed := false
-	body = bytes.TrimPrefix(body, []byte("\ufeff"))
-	for line := range bytes.FieldsFuncSeq(body, func(r rune) bool { return r == '\r' || r == '\n' }) {
-		switch field, value, _ := bytes.Cut(line, []byte(":")); string(field) {
-		case "", "event", "id", "retry":
-			framed = true
-		case "data":
-			framed, data = true, append(append(data, value...), '\n')
-		default:
-			data = append(append(data, line...), '\n')
-		}
+	reader := frames.NewEventReader(bytes.NewReader(body))
+	reader.KeepStray = true
+	// The body is in memory and within the limit, so the only error is its end.
+	for e, err := reader.Next(); err == nil; e, err = reader.Next() {
+		data = append(append(data, e.Data...), '\n')
 	}
 	data = bytes.TrimSpace(data)
 	for d := json.NewDecoder(bytes.NewReader(data)); ; {
@@ -56,7 +52,7 @@ func parseStream(body []byte) *stream {
 		}
 		s.events = append(s.events, event)
 	}
-	if !framed && (len(s.events) == 0 || s.events[0][0] != '{') {
+	if !reader.SawField && (len(s.events) == 0 || s.events[0][0] != '{') {
 		return nil
 	}
 	return s

@@ -7,19 +7,23 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/failure"
+	"touchstone/core/internal/frames"
 )
 
 // Limits on what a server may send.
 const (
 	// MaxMessage is the size of the largest message, and of a whole tool list.
-	MaxMessage = 32 << 20
+	MaxMessage = frames.MaxMessage
 	// MaxTools and MaxPages bound a tool list.
 	MaxTools = 10_000
 	MaxPages = 10_000
 )
 
 // ErrTooLarge is the error of a message that is longer than MaxMessage.
-var ErrTooLarge = failure.New(failure.TooLarge, fmt.Sprintf("a message is over the limit of %d MB", MaxMessage>>20))
+var ErrTooLarge = frames.ErrTooLarge
+
+// smallMessage is the size up to which a buffer is kept for reuse, or an unwanted body is read.
+const smallMessage = 64 << 10
 
 // StatusError is an HTTP response that carries no answer.
 type StatusError struct {

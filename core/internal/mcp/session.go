@@ -83,5 +83,5 @@ func (s *streamable) sessionIsLost(ctx context.Context, m Message, status int, b
 }
 
 func mentionsSession(body []byte) bool {
-	return bytes.Contains(bytes.ToLower(body[:min(len(body), readBuffer)]), []byte("session"))
+	return bytes.Contains(bytes.ToLower(body[:min(len(body), smallMessage)]), []byte("session"))
 }

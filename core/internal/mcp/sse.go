@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"touchstone/core/internal/failure"
+	"touchstone/core/internal/frames"
 	"touchstone/core/internal/redirect"
 )
 
@@ -62,21 +63,21 @@ func (s *sse) read(opened chan<- struct{}) error {
 		}
 		return fmt.Errorf("%w: %w", errNoStream, err)
 	}
-	for stream := newEventReader(response.Body); ; {
-		e, err := stream.next()
+	for stream := frames.NewEventReader(response.Body); ; {
+		e, err := stream.Next()
 		switch {
 		case err != nil:
 			return fmt.Errorf("%w: the event stream ended: %w", failure.Closed, err)
-		case e.name == "endpoint" && s.postURL == nil:
-			if s.postURL, err = response.Request.URL.Parse(strings.TrimSpace(string(e.data))); err != nil {
-				return fmt.Errorf("%w: the address for messages is %s", failure.Malformed, excerpt(e.data))
+		case e.Name == "endpoint" && s.postURL == nil:
+			if s.postURL, err = response.Request.URL.Parse(strings.TrimSpace(string(e.Data))); err != nil {
+				return fmt.Errorf("%w: the address for messages is %s", failure.Malformed, excerpt(e.Data))
 			}
 			if err := redirect.CheckOrigin(response.Request.URL, s.postURL); err != nil {
 				return err
 			}
 			close(opened)
-		case s.postURL != nil && (e.name == "" || e.name == "message"):
-			s.client.receive(s.client.hideTokens(e.data))
+		case s.postURL != nil && (e.Name == "" || e.Name == "message"):
+			s.client.receive(s.client.hideTokens(e.Data))
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/failure"
+	"touchstone/core/internal/frames"
 )
 
 const (
@@ -125,7 +126,7 @@ func (s *stdio) write() {
 			time.AfterFunc(drainGrace, func() { s.endConnection("closed its input") })
 			return
 		}
-		if cap(batch) > readBuffer {
+		if cap(batch) > smallMessage {
 			batch = nil
 		}
 	}
@@ -134,7 +135,7 @@ func (s *stdio) write() {
 // read receives the lines of the server's stdout until that ends.
 func (s *stdio) read() {
 	started := false
-	for lines := NewLines(s.stdout); ; {
+	for lines := frames.NewLines(s.stdout); ; {
 		line, err := lines.Next()
 		switch {
 		case errors.Is(err, ErrTooLarge):

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"touchstone/core/internal/failure"
+	"touchstone/core/internal/frames"
 )
 
 const (
@@ -86,7 +87,7 @@ func drainAndClose(response *http.Response, drop func()) {
 	go func() {
 		defer drop()
 		defer time.AfterFunc(cleanupTimeout, drop).Stop()
-		_, _ = io.CopyN(io.Discard, response.Body, readBuffer)
+		_, _ = io.CopyN(io.Discard, response.Body, smallMessage)
 		response.Body.Close()
 	}()
 }
@@ -120,10 +121,10 @@ func (s *streamable) readPlainResponse(ctx context.Context, response *http.Respo
 // readAnswerStream reads a request's stream until its answer, and resumes the stream if
 // the server breaks it off and has numbered its events.
 func (s *streamable) readAnswerStream(ctx context.Context, body io.Reader, id []byte) error {
-	stream := newEventReader(body)
+	stream := frames.NewEventReader(body)
 	err := s.receiveEvents(stream, id)
-	for err != nil && stream.lastID != "" && !errors.Is(err, ErrTooLarge) {
-		response, failed := s.reopen(ctx, stream, stream.resumeDelay())
+	for err != nil && stream.LastID != "" && !errors.Is(err, ErrTooLarge) {
+		response, failed := s.reopen(ctx, stream, resumeDelay(stream))
 		if failed != nil {
 			return failed
 		}
@@ -137,37 +138,39 @@ func (s *streamable) readAnswerStream(ctx context.Context, body io.Reader, id []
 }
 
 // receiveEvents receives events until the request id, if there is one, is answered.
-func (s *streamable) receiveEvents(stream *eventReader, id []byte) error {
+func (s *streamable) receiveEvents(stream *frames.EventReader, id []byte) error {
 	for id == nil || s.client.isPending(id) {
-		e, err := stream.next()
+		e, err := stream.Next()
 		switch {
 		case err != nil:
 			return err
-		case e.name == "endpoint":
+		case e.Name == "endpoint":
 			return errEndpointEvent
-		case e.name == "" || e.name == "message":
-			s.client.receive(s.client.hideTokens(e.data))
+		case e.Name == "" || e.Name == "message":
+			s.client.receive(s.client.hideTokens(e.Data))
 		}
 	}
 	return nil
 }
 
 // resumeDelay returns the wait before the stream is opened again.
-func (s *eventReader) resumeDelay() time.Duration {
-	if ms, err := strconv.ParseUint(s.retry, 10, 20); err == nil {
+func resumeDelay(s *frames.EventReader) time.Duration {
+	if ms, err := strconv.ParseUint(s.Retry, 10, 20); err == nil {
 		return time.Duration(max(ms, 10)) * time.Millisecond
 	}
 	return resumeWait
 }
 
 // reopen points stream at a new GET request that continues it.
-func (s *streamable) reopen(ctx context.Context, stream *eventReader, pause time.Duration) (*http.Response, error) {
+func (s *streamable) reopen(
+	ctx context.Context, stream *frames.EventReader, pause time.Duration,
+) (*http.Response, error) {
 	if closesWithin(pause, ctx.Done()) {
 		return nil, ctx.Err()
 	}
 	header := s.header()
-	if stream.lastID != "" {
-		header.Set("Last-Event-Id", stream.lastID)
+	if stream.LastID != "" {
+		header.Set("Last-Event-Id", stream.LastID)
 	}
 	response, err := s.do(ctx, http.MethodGet, s.url, header, nil)
 	if err != nil {
@@ -178,7 +181,7 @@ func (s *streamable) reopen(ctx context.Context, stream *eventReader, pause time
 		return nil, fmt.Errorf("%w: the reply broke off and cannot be resumed: %w", failure.Closed,
 			statusError(response, nil))
 	}
-	stream.lines = newEventReader(response.Body).lines
+	stream.Resume(response.Body)
 	return response, nil
 }
 
@@ -188,8 +191,8 @@ func (s *streamable) reopen(ctx context.Context, stream *eventReader, pause time
 func (s *streamable) listen(ctx context.Context) {
 	opened, markOpened := context.WithCancel(ctx)
 	go func() {
-		stream := &eventReader{}
-		for pause := time.Duration(0); s.client.Err() == nil; pause = stream.resumeDelay() {
+		stream := &frames.EventReader{}
+		for pause := time.Duration(0); s.client.Err() == nil; pause = resumeDelay(stream) {
 			response, err := s.reopen(s.client.lifetime, stream, pause)
 			markOpened()
 			var status *StatusError
