@@ -6,10 +6,10 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"touchstone/core/internal/mcp"
+	"touchstone/core/internal/prose"
 	"touchstone/core/internal/transcript"
 )
 
@@ -90,18 +90,8 @@ func (o outcome) signature(withoutEchoes string) string {
 	return shape + firstWords(withoutEchoes, 2)
 }
 
-// firstWords returns the first words of text that are made of letters alone.
-func firstWords(text string, words int) string {
-	var kept []string
-	for word := range strings.FieldsSeq(clip(text, 512)) {
-		word = strings.TrimRight(word, ".,:;")
-		letters := !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) })
-		if word != "" && len(word) < 16 && len(kept) < words && letters {
-			kept = append(kept, word)
-		}
-	}
-	return strings.Join(kept, " ")
-}
+// firstWords returns the first plain words of a reply. A long word is left out, since it may be an identifier.
+func firstWords(text string, count int) string { return prose.FirstWords(clip(text, 512), count, 15) }
 
 // shapeOf describes the keys and types of a JSON value, down to a depth.
 func shapeOf(value any, depth int) string {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"unicode"
 )
 
 // Counted returns a number with its noun, whose plural must end in a plain s.
@@ -19,6 +20,23 @@ func Counted(n int, noun string) string {
 func FirstLine(text string) string {
 	line, _, _ := strings.Cut(text, "\n")
 	return line
+}
+
+// FirstWords returns the first count words of text that are made of letters alone and are no longer than
+// maxWordBytes. It drops the punctuation after a word.
+func FirstWords(text string, count, maxWordBytes int) string {
+	var kept []string
+	for word := range strings.FieldsSeq(text) {
+		if len(kept) == count {
+			break
+		}
+		word = strings.TrimRight(word, ".,:;")
+		letters := !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) })
+		if word != "" && len(word) <= maxWordBytes && letters {
+			kept = append(kept, word)
+		}
+	}
+	return strings.Join(kept, " ")
 }
 
 // Percent writes a share from 0 to 1 as a percentage. It gives whole numbers,

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"touchstone/core"
+	"touchstone/core/internal/prose"
 	"touchstone/core/internal/recall"
 	"touchstone/core/internal/transcript"
 	"touchstone/core/remedy"
@@ -91,7 +91,7 @@ func (t *Tool) commonestError() (text, advice string) {
 				continue
 			}
 			said := strings.Join(strings.Fields(want.Replies[call].Text()), " ")
-			key := errorTemplate(said)
+			key := prose.FirstWords(said, 6, len(said)) // these seldom come from the input
 			if counts[key]++; counts[key] > most {
 				most, text, advice = counts[key], cmp.Or(said, "an error with no text"), remedyFor(said, want.Effects)
 			}
@@ -101,15 +101,6 @@ func (t *Tool) commonestError() (text, advice string) {
 		text = string(runes[:maxErrorShown]) + "…"
 	}
 	return text, cmp.Or(advice, giveProbes)
-}
-
-// errorTemplate returns the first plain words of an error, which seldom come from its input.
-func errorTemplate(text string) string {
-	const words = 6
-	plain := slices.DeleteFunc(strings.Fields(text), func(word string) bool {
-		return strings.ContainsFunc(strings.TrimRight(word, ".,:"), func(r rune) bool { return !unicode.IsLetter(r) })
-	})
-	return strings.Join(plain[:min(len(plain), words)], " ")
 }
 
 var giveProbes = "give calls that work with " + remedy.Probes.With("FILE")

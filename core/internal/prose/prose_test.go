@@ -12,3 +12,15 @@ func TestPercentNeverRoundsToNoneOrAll(t *testing.T) {
 		}
 	}
 }
+
+func TestFirstWordsLeavesOutWhatVaries(t *testing.T) {
+	for text, want := range map[string]string{
+		"Error: /tmp/a1 not found; try again": "Error not found",
+		"bad token abcdefghijkl : 42":         "bad token",
+		"":                                    "",
+	} {
+		if got := FirstWords(text, 3, 8); got != want {
+			t.Errorf("FirstWords(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
