@@ -3,8 +3,6 @@ package launch
 import (
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,63 +14,26 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/paths"
 	"touchstone/core/internal/sandbox"
+	"touchstone/core/internal/sandbox/sandboxtest"
 	"touchstone/core/internal/workspace"
 	"touchstone/core/remedy"
 )
 
 func TestMain(m *testing.M) {
 	sandbox.Main()
-	if len(os.Args) == 4 && os.Args[1] == "try" {
-		if err := try(os.Args[2], os.Args[3]); err != nil {
-			fmt.Println(err)
-			os.Exit(0)
-		}
-		fmt.Println("done")
-		return
-	}
-	os.Exit(m.Run())
+	sandboxtest.Main(m)
 }
 
-// try does one thing as the server.
-func try(action, object string) error {
-	switch action {
-	case "read":
-		data, err := os.ReadFile(object)
-		if err == nil && len(data) == 0 {
-			err = io.EOF
-		}
-		return err
-	case "write":
-		return os.WriteFile(object, []byte("written"), 0o644)
-	case "chmod":
-		return os.Chmod(object, 0o700)
-	case "signal":
-		pid, _ := strconv.Atoi(object)
-		return syscall.Kill(pid, 0)
-	case "serve":
-		network, address, _ := strings.Cut(object, " ")
-		listener, err := net.Listen(network, address)
-		if err != nil {
-			return err
-		}
-		action, object = network, listener.Addr().String()
-	}
-	_, err := net.Dial(action, object)
-	return err
-}
+var (
+	must, put, self      = sandboxtest.Must, sandboxtest.Put, sandboxtest.Self
+	listen, shortTempDir = sandboxtest.Listen, sandboxtest.ShortTempDir
+)
 
 func needSandbox(t testing.TB) {
 	t.Helper()
 	if err := sandbox.Available(); err != nil {
 		t.Skip(err)
 	}
-}
-
-func self(t testing.TB) string {
-	t.Helper()
-	file, err := os.Executable()
-	must(t, err)
-	return file
 }
 
 // run returns what a command printed.
@@ -87,23 +48,6 @@ func run(t testing.TB, c Command, w *workspace.Workspace) string {
 		t.Fatalf("%v: %v: %s", c.Args, err, out)
 	}
 	return strings.TrimSpace(string(out))
-}
-
-func listen(t *testing.T, network, address string) string {
-	t.Helper()
-	listener, err := net.Listen(network, address)
-	must(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
-	return listener.Addr().String()
-}
-
-// shortTempDir is a folder in which the path of a socket is not too long.
-func shortTempDir(t *testing.T) string {
-	t.Helper()
-	dir, err := os.MkdirTemp("", "t")
-	must(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	return dir
 }
 
 // Each attempt is first made unconfined, to show that only the sandbox stops it.
