@@ -17,10 +17,17 @@ type (
 	Fact = view.Fact
 	// EffectDiff is the part of a diff that is about one effect.
 	EffectDiff = view.EffectDiff
+	// GateCell is a few words on a gate, for a table.
+	GateCell = view.GateCell
+	// GateCells is what a table says about the two gates of one tool.
+	GateCells = view.GateCells
 )
 
 // ViewOf returns what a snapshot says, for a front end to lay out. Its text is not escaped.
 func ViewOf(s core.Snapshot) View { return view.Of(s) }
+
+// GatesOf words the gates of one tool of a candidate.
+func GatesOf(c core.Candidate, t core.ToolCheck) GateCells { return view.GatesOf(c, t) }
 
 // Percent writes a share from 0 to 1 as every report does.
 func Percent(share float64) string { return prose.Percent(share) }

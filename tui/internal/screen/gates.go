@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"touchstone/core"
+	"touchstone/core/report"
 	"touchstone/tui/internal/draw"
 )
 
@@ -119,9 +120,10 @@ func (g Gates) rules(s draw.Size) draw.Block {
 				return []draw.Line{name, nil, nil, nil, nil, draw.Text(draw.Warn, "! cannot be scored"), nil}
 			}
 			t := checkOf(r.candidate(g.Candidate), g.Tool)
+			gates := report.GatesOf(r.candidate(g.Candidate), t)
 			return []draw.Line{
-				name, distance(t), distanceGauge(t, top, widths[2]), gateCell(t.DistanceGate, "≤"),
-				gateCell(t.GapGate, "≥"), verdictOrProbesNeeded(t), verdictLabel(r.Snapshot.Verdict),
+				name, distance(t), distanceGauge(t, top, widths[2]), gateCell(gates.DistanceLimit),
+				gateCell(gates.GapLimit), verdictOrProbesNeeded(t), verdictLabel(r.Snapshot.Verdict),
 			}
 		},
 	}
@@ -134,16 +136,19 @@ func (g Gates) cursor() int {
 	return max(slices.IndexFunc(g.RuleResults, func(r RuleResult) bool { return r.Rule == g.Scoring.Rule }), 0)
 }
 
-// gateCell shows a gate's threshold, and whether it is passed, failed or still open.
-func gateCell(g core.Gate, relation string) draw.Line {
-	text := fmt.Sprintf("%s %.2f", relation, g.Threshold)
-	switch g.State {
-	case core.GatePassed:
-		return draw.Text(draw.Good, "✓ "+text)
-	case core.GateFailed:
-		return draw.Text(draw.Bad, "✗ "+text)
-	case core.GateOpen:
-		return dim("… " + text)
+// gateCell draws a gate's words, after a mark for its state.
+func gateCell(c report.GateCell) draw.Line {
+	switch {
+	case c.Warning:
+		return draw.Text(draw.Warn, "! "+c.Text)
+	case c.State == core.GatePassed:
+		return draw.Text(draw.Good, "✓ "+c.Text)
+	case c.State == core.GateFailed:
+		return draw.Text(draw.Bad, "✗ "+c.Text)
+	case c.State == core.GateOpen:
+		return dim("… " + c.Text)
+	case c.Text != "":
+		return dim("– " + c.Text)
 	}
 	return dim("–")
 }

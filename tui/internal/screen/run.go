@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"touchstone/core"
+	"touchstone/core/report"
 	"touchstone/tui/internal/draw"
 )
 
@@ -150,9 +151,10 @@ func (r Run) candidateList(s draw.Size) draw.Block {
 		Row: func(i int, widths []int) []draw.Line {
 			c := all[rows[i]]
 			t := checkOf(c, r.Tool)
+			gates := report.GatesOf(c, t)
 			return []draw.Line{
-				names.fit(c.Endpoint, widths[0]), distance(t), distanceGauge(t, top, widths[2]), distanceGate(c, t),
-				gapGate(t), verdictOrLead(c, t),
+				names.fit(c.Endpoint, widths[0]), distance(t), distanceGauge(t, top, widths[2]),
+				gateCell(gates.Distance), gateCell(gates.Gap), verdictOrLead(c, t),
 			}
 		},
 	}
@@ -213,49 +215,6 @@ func distanceGauge(t core.ToolCheck, top float64, w int) draw.Line {
 		_, style = verdictSymbol(t.Verdict)
 	}
 	return v.Draw(style, w)
-}
-
-// distanceGate says how a tool stands against the distance gate, or what decided it instead.
-func distanceGate(c core.Candidate, t core.ToolCheck) draw.Line {
-	switch {
-	case t.Witness != nil:
-		return draw.Textf(draw.Bad, "✗ witness #%d", t.Witness.Step)
-	case t.Card == core.Changed || t.Card == core.Missing || t.Card == core.New:
-		return draw.Textf(draw.Bad, "✗ card %s", t.Card)
-	case t.Verdict == core.Skipped && t.Probes > 0 && !t.Exercised:
-		return dim("– not exercised")
-	case t.Verdict == core.Skipped:
-		return dim("– skipped")
-	case c.Failure != "" && t.Probes == 0:
-		return draw.Text(draw.Warn, "! unreachable")
-	}
-	switch g := t.DistanceGate; g.State {
-	case core.GatePassed:
-		return draw.Textf(draw.Good, "✓ within %.3f", g.Threshold)
-	case core.GateFailed:
-		return draw.Textf(draw.Bad, "✗ over %.3f", g.Threshold)
-	case core.GateOpen:
-		if t.Needs > 0 {
-			return dim("… " + outOf(t.Probes, t.Probes+t.Needs))
-		}
-		return dim("… " + outOf(t.Probes, t.Planned))
-	}
-	return dim("–")
-}
-
-// gapGate says whether a tool's lead over the next candidate is large enough.
-func gapGate(t core.ToolCheck) draw.Line {
-	gap := fmt.Sprintf("%+.2f", t.Gap)
-	switch {
-	case t.Probes == 0:
-	case t.GapGate.State == core.GatePassed:
-		return draw.Text(draw.Good, "✓ "+gap)
-	case t.GapGate.State == core.GateFailed:
-		return draw.Text(draw.Bad, "✗ "+gap)
-	case t.GapGate.State == core.GateOpen:
-		return dim("… " + gap)
-	}
-	return dim("–")
 }
 
 // verdictOrLead returns a candidate's verdict, or says that an undecided one is nearest so far.
