@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"touchstone/core"
-	"touchstone/core/internal/policy"
 	"touchstone/core/internal/probeid/reference"
 )
 
@@ -62,8 +61,7 @@ func recomputeReadOnly(ref *reference.Reference) {
 	reads := map[string]bool{}
 	for _, card := range ref.Cards.Tools {
 		others, twice := reads[card.Name]
-		believed := card.ReadOnly && policy.WritingWord(card.Name, card.Description) == ""
-		reads[card.Name] = believed && (others || !twice)
+		reads[card.Name] = card.OnlyReads() && (others || !twice)
 	}
 	for _, t := range ref.Tools {
 		for _, probe := range t.Probes {

@@ -158,7 +158,7 @@ func (s *candidate) ToolsToCheckFirst(skipped string) (tools []string) {
 
 func (s *candidate) readOnly(tool string) bool {
 	return slices.ContainsFunc(s.Reference.Cards.Tools,
-		func(card mcp.Tool) bool { return card.Name == tool && card.ReadOnly })
+		func(card mcp.Tool) bool { return card.Name == tool && card.OnlyReads() })
 }
 
 const cardOnly = "only its card can be checked, since "

@@ -177,3 +177,7 @@ func startsTask(result json.RawMessage) bool {
 	return bytes.Contains(result, []byte(`taskId"`)) && Member(result, "content") == nil &&
 		(Member(result, "task", "taskId") != nil || Text(Member(result, "resultType")) == "task")
 }
+
+// OnlyReads reports whether the card is marked read-only and does not contradict the mark. Use it on a stored card,
+// whose mark an earlier release may have believed.
+func (t Tool) OnlyReads() bool { return t.ReadOnly && policy.WritingWord(t.Name, t.Description) == "" }

@@ -10,3 +10,11 @@ func TestAReadOnlyMarkThatItsCardContradictsIsNotBelieved(t *testing.T) {
 		}
 	}
 }
+
+func TestAStoredMarkThatItsCardContradictsIsNotBelieved(t *testing.T) {
+	for name, want := range map[string]bool{"get_note": true, "delete_note": false} {
+		if got := (Tool{Name: name, ReadOnly: true}).OnlyReads(); got != want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
