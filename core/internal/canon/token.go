@@ -135,9 +135,13 @@ const maxNumberLength = 40
 // parseNumber parses a decimal number of at most maxNumberLength characters. It refuses hex, NaN and Inf.
 func parseNumber(s string) (float64, bool) {
 	digits := strings.TrimPrefix(s, "-")
-	if digits == "" || len(s) > maxNumberLength || !isDigit(digits[0]) || strings.Trim(s, "0123456789.eE+-") != "" ||
-		strings.ContainsAny(s, "xX_") {
+	if digits == "" || len(s) > maxNumberLength || !isDigit(digits[0]) {
 		return 0, false
+	}
+	for i := range len(s) {
+		if c := s[i]; !isDigit(c) && c != '.' && c != 'e' && c != 'E' && c != '+' && c != '-' {
+			return 0, false
+		}
 	}
 	v, err := strconv.ParseFloat(s, 64)
 	return v, err == nil

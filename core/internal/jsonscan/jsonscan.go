@@ -15,6 +15,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 )
 
 // MaxDepth is how deeply a value may nest.
@@ -181,8 +182,11 @@ func scanString(b []byte, i int) int {
 		return Invalid
 	}
 	for i++; ; {
-		for i+8 <= len(b) && allOrdinary(binary.LittleEndian.Uint64(b[i:])) {
-			i += 8
+		for ; i+8 <= len(b); i += 8 {
+			if marks := markSpecial(binary.LittleEndian.Uint64(b[i : i+8])); marks != 0 {
+				i += bits.TrailingZeros64(marks) / 8
+				break
+			}
 		}
 		for i < len(b) && b[i] >= ' ' && b[i] != '"' && b[i] != '\\' {
 			i++
@@ -196,12 +200,12 @@ func scanString(b []byte, i int) int {
 	}
 }
 
-// allOrdinary reports whether none of eight bytes is a quote, a backslash or a
-// control character. Subtracting n from a byte sets its top bit if it was below n.
-func allOrdinary(word uint64) bool {
+// markSpecial sets the top bit of the first of eight bytes that is a quote, a backslash or a control character,
+// and no bit below it. Subtracting n from a byte sets its top bit if it was below n.
+func markSpecial(word uint64) uint64 {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	special := (word - ones*' ') | (word ^ ones*'"' - ones) | (word ^ ones*'\\' - ones)
-	return special&^word&tops == 0
+	return special &^ word & tops
 }
 
 // scanEscape returns the index after an escape whose backslash is at b[i-1], or Invalid.

@@ -29,6 +29,19 @@ func Member(object []byte, path ...string) json.RawMessage {
 	return object
 }
 
+// MemberPair returns two members of an object as [Member] does, and reads the object only once.
+func MemberPair(object []byte, firstKey, secondKey string) (first, second json.RawMessage) {
+	_ = jsonscan.Members(object, func(key, value []byte) {
+		switch string(unquote(key)) {
+		case firstKey:
+			first = value
+		case secondKey:
+			second = value
+		}
+	})
+	return first, second
+}
+
 // Elements returns the values of a JSON array, and nil for anything else.
 func Elements(array []byte) []json.RawMessage {
 	var values []json.RawMessage
@@ -69,11 +82,39 @@ func unquote(value []byte) []byte {
 	if bytes.IndexByte(value, '\\') < 0 && utf8.Valid(value) {
 		return value[1 : len(value)-1]
 	}
+	if text, ok := unescape(value[1:]); ok && utf8.Valid(text) {
+		return text
+	}
 	var text string
 	if json.Unmarshal(value, &text) != nil {
 		return nil
 	}
 	return []byte(text)
+}
+
+// shortEscapes gives the byte that each escape of two characters stands for, by its second character.
+var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// unescape decodes what follows the opening quote of a JSON string, several times as fast as encoding/json.
+// It gives up on a \u escape, and on anything that is not valid.
+func unescape(rest []byte) (text []byte, ok bool) {
+	text = make([]byte, len(rest))
+	for i, n := 0, 0; i < len(rest); i, n = i+1, n+1 {
+		c := rest[i]
+		switch {
+		case c == '"':
+			return text[:n], i == len(rest)-1
+		case c < ' ':
+			return nil, false
+		case c == '\\':
+			if i++; i == len(rest) || shortEscapes[rest[i]] == 0 {
+				return nil, false
+			}
+			c = shortEscapes[rest[i]]
+		}
+		text[n] = c
+	}
+	return nil, false
 }
 
 // Quote returns text as a JSON string.

@@ -18,14 +18,19 @@ func (r Reply) Text() string {
 	if r.Error != nil {
 		return strings.TrimSpace(mcp.Text(mcp.Member(r.Error, "message")) + " " + string(mcp.Member(r.Error, "data")))
 	}
-	blocks := mcp.Elements(mcp.Member(r.Result, "content"))
+	return r.textOf(mcp.Member(r.Result, "content"))
+}
+
+// textOf returns what a result with the given content says.
+func (r Reply) textOf(content json.RawMessage) string {
+	blocks := mcp.Elements(content)
 	if len(blocks) == 0 {
 		return string(r.Structured())
 	}
 	var texts []string
 	for _, block := range blocks {
-		if blockType(block) == "text" {
-			texts = append(texts, mcp.Text(mcp.Member(block, "text")))
+		if kind, text := mcp.MemberPair(block, "type", "text"); mcp.Text(kind) == "text" {
+			texts = append(texts, mcp.Text(text))
 		}
 	}
 	return strings.Join(texts, "\n")
@@ -50,8 +55,11 @@ func blockType(block json.RawMessage) string { return mcp.Text(mcp.Member(block,
 // Failed reports whether the call failed. Servers say so in three ways: with a
 // JSON-RPC error, with isError, or only in the words of an ordinary result.
 func (r Reply) Failed() bool {
-	return r.Error != nil || r.Result == nil || string(mcp.Member(r.Result, "isError")) == "true" ||
-		readsAsError(r.Text())
+	if r.Error != nil || r.Result == nil {
+		return true
+	}
+	isError, content := mcp.MemberPair(r.Result, "isError", "content")
+	return string(isError) == "true" || readsAsError(r.textOf(content))
 }
 
 var errorWords = sync.OnceValue(func() *regexp.Regexp {

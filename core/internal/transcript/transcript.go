@@ -16,6 +16,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"touchstone/core/internal/jsonscan"
 	"touchstone/core/internal/mcp"
 )
 
@@ -55,10 +56,7 @@ func Parse(stored []byte) Transcript {
 	_ = mcp.Members(stored, func(key string, value json.RawMessage) {
 		switch key {
 		case RepliesKey:
-			for _, reply := range mcp.Elements(value) {
-				r := Reply{Result: mcp.Member(reply, "result"), Error: mcp.Member(reply, "error")}
-				t.Replies = append(t.Replies, r)
-			}
+			t.Replies = appendReplies(t.Replies, value)
 		case WorkspaceKey:
 			_ = mcp.Members(value, func(path string, content json.RawMessage) {
 				t.Workspace = append(t.Workspace, Change{path, content})
@@ -70,6 +68,29 @@ func Parse(stored []byte) Transcript {
 		}
 	})
 	return t
+}
+
+// appendReplies adds the replies in list, which must be valid JSON. It reads each byte once.
+func appendReplies(replies []Reply, list []byte) []Reply {
+	jsonscan.Array(list, 0, func(start int) int {
+		var r Reply
+		end := jsonscan.Object(list, start, func(keyStart, keyEnd, start int) int {
+			end := jsonscan.Value(list, start)
+			switch mcp.Text(list[keyStart:keyEnd]) {
+			case "result":
+				r.Result = list[start:end:end]
+			case "error":
+				r.Error = list[start:end:end]
+			}
+			return end
+		})
+		replies = append(replies, r)
+		if end < 0 { // it is no object
+			return jsonscan.Value(list, start)
+		}
+		return end
+	})
+	return replies
 }
 
 // Effects returns the effects of a stored transcript. It is quick when there are none.

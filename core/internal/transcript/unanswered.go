@@ -81,18 +81,21 @@ func (r Reply) serviceFailure() error {
 	if raw == nil {
 		raw = r.Result
 	}
-	if raw = raw[:min(len(raw), maxErrorText)]; !hasFailureWord(raw) {
+	if raw = raw[:min(len(raw), maxErrorText)]; !hasAny(raw, failureWords) {
 		return nil
 	}
-	failed, text := r.Failed(), r.Text()
+	failed, text := r.Failed(), ""
+	if !failed {
+		if text = r.Text(); len(text) > maxNotice || !hasAny([]byte(text), noticeWords) {
+			return nil
+		}
+	}
 	for _, f := range serviceFailures() {
 		var found string
 		if failed {
 			found = string(f.inError.Find(raw))
-		} else if len(text) <= maxNotice {
-			if at := f.inNotice.FindStringIndex(text); at != nil && at[0] <= noticeLead {
-				found = text[at[0]:at[1]]
-			}
+		} else if at := f.inNotice.FindStringIndex(text); at != nil && at[0] <= noticeLead {
+			found = text[at[0]:at[1]]
 		}
 		if found != "" {
 			return failure.New(f.kind, fmt.Sprintf("%s (%q)", f.text, found))
@@ -101,12 +104,21 @@ func (r Reply) serviceFailure() error {
 	return nil
 }
 
-// hasFailureWord is a quick test before serviceFailures, which match only text that passes it.
-func hasFailureWord(text []byte) bool {
-	text = bytes.ToLower(text)
-	return slices.ContainsFunc([]string{
+// Quick tests before the patterns of serviceFailures: all that any of them matches holds one of failureWords, and
+// all that an inNotice matches holds one of noticeWords.
+var (
+	failureWords = []string{
 		"limit", "requests", "quota", "throttled", "exhausted", "credit", "payment", "429", "402",
 		"auth", "logged", "credentials", "key", "token", "401",
 		"unavailable", "overloaded", "gateway", "502", "503", "504",
-	}, func(word string) bool { return bytes.Contains(text, []byte(word)) })
+	}
+	noticeWords = []string{
+		"limit", "quota", "credit", "too many", "key", "token", "credential", "unavailable", "overloaded",
+	}
+)
+
+// hasAny reports whether text holds one of the words, in any case.
+func hasAny(text []byte, words []string) bool {
+	text = bytes.ToLower(text)
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
 }
