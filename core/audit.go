@@ -40,6 +40,8 @@ type Audit struct {
 	CannotRuleOut []string
 	// Served lists the names of model and provider that the replies carried.
 	Served []string
+	// Findings are what the replies showed besides their text. Those that refuse come first.
+	Findings []Finding
 	// Paper is set by MethodPaper alone.
 	Paper *PaperAudit
 }

@@ -66,6 +66,7 @@ type auditJSON struct {
 	Calls         int              `json:"calls"`
 	Spend         core.Spend       `json:"spend"`
 	Served        []string         `json:"served"`
+	Findings      []core.Finding   `json:"findings"`
 	Notes         []string         `json:"notes"`
 	Paper         *core.PaperAudit `json:"paper,omitempty"`
 }
@@ -79,6 +80,6 @@ func auditDocument(s core.Snapshot) auditJSON {
 		Diluent: orNull(a.Diluent), Mixture: listOf(a.Mixture), Likeliest: listOf(a.Likeliest), RuledOut: a.RuledOut,
 		Endpoint: a.Endpoint, Claimed: a.Plan.Claimed, Plan: orNull(a.Plan.ID), Method: a.Plan.Method,
 		Sequential: a.Sequential, Calls: s.Calls, Spend: a.Spend, Served: listOf(a.Served), Notes: listOf(s.Notes),
-		Paper: a.Paper,
+		Findings: listOf(a.Findings), Paper: a.Paper,
 	}
 }

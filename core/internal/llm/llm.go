@@ -24,6 +24,7 @@ type Request struct {
 	Probe, Prompt, System string
 	MaxTokens             int
 	Sampling
+	Shape Shape
 }
 
 // Sampling holds the settings that move a model's answers.

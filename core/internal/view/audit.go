@@ -68,7 +68,17 @@ func (v View) AuditFacts() []Fact {
 	if facts = append(facts, paperAuditFacts(a.Paper)...); a.Spend != (core.Spend{}) {
 		facts = append(facts, Fact{Name: "used", Value: spendText(a.Spend)})
 	}
+	facts = append(facts, findingFacts(a.Findings)...)
 	return withValues(append(facts, cannotRuleOut(a.CannotRuleOut))...)
+}
+
+// findingFacts returns a fact for each finding, named after its kind.
+func findingFacts(findings []core.Finding) []Fact {
+	facts := make([]Fact, len(findings))
+	for i, f := range findings {
+		facts[i] = Fact{Name: string(f.Kind), Value: f.Reason, Warning: f.Refuses}
+	}
+	return facts
 }
 
 func cannotRuleOut(models []string) Fact {
