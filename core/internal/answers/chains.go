@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
+
+	"touchstone/core/internal/lazy"
 )
 
 // chainStep matches one link of a chain in JavaScript or Python: .get("name"), .name, .method(, ["name"] or [0].
@@ -14,13 +15,13 @@ const chainStep = `\??\.get\(\s*["']([\w@$. -]+)["'](?:,\s*(\[\]|\{\})?[^()\n]*)
 	`(?:\?\.)?\[(?:["']([\w@$. -]+)["']|(\d|:\w+))\]`
 
 var (
-	stepPattern  = regexp.MustCompile(chainStep)
-	chainPattern = regexp.MustCompile(`(?:` + chainStep + `)+`)
-	comparison   = regexp.MustCompile(`^\s*(?:[!=]==?\s*(["']\w+["']|\d+)|(?:\|\||\?\?|or)\s*(\[\]|\{\}))`)
-	loopStart    = regexp.MustCompile(`(?:(\w+) of|for (?:\w+, )?(\w+) in|isArray\()\s*(?:enumerate)?\(?$`)
-	assignment   = regexp.MustCompile(`(\w+)\]?\s*=\s*\(?$`)
-	callback     = regexp.MustCompile(`^(?:[^()]*\)\s*\.\w+\()?\s*(?:async\s*)?\(?(\w+)[\w, ]*\)?\s*=>`)
-	unpacking    = regexp.MustCompile(`(?:const|let) \{([\w\s,:]+)\}\s*=`)
+	stepPattern  = lazy.Regexp(chainStep)
+	chainPattern = lazy.Regexp(`(?:` + chainStep + `)+`)
+	comparison   = lazy.Regexp(`^\s*(?:[!=]==?\s*(["']\w+["']|\d+)|(?:\|\||\?\?|or)\s*(\[\]|\{\}))`)
+	loopStart    = lazy.Regexp(`(?:(\w+) of|for (?:\w+, )?(\w+) in|isArray\()\s*(?:enumerate)?\(?$`)
+	assignment   = lazy.Regexp(`(\w+)\]?\s*=\s*\(?$`)
+	callback     = lazy.Regexp(`^(?:[^()]*\)\s*\.\w+\()?\s*(?:async\s*)?\(?(\w+)[\w, ]*\)?\s*=>`)
+	unpacking    = lazy.Regexp(`(?:const|let) \{([\w\s,:]+)\}\s*=`)
 )
 
 // How far from its binding a variable is taken to hold the same field. A Python comprehension binds after its use.
@@ -51,7 +52,7 @@ type chainScanner struct {
 // scan finds the fields that the source reads, and how it uses them.
 func (d *codeIndex) scan() {
 	s := chainScanner{codeIndex: d, bindings: map[string][]binding{}}
-	for _, at := range chainPattern.FindAllIndex(d.source, -1) {
+	for _, at := range chainPattern().FindAllIndex(d.source, -1) {
 		s.addChain(at[0], at[1])
 	}
 	for _, read := range s.reads {
@@ -62,7 +63,7 @@ func (d *codeIndex) scan() {
 			}
 		}
 	}
-	for _, at := range unpacking.FindAllSubmatchIndex(d.source, -1) {
+	for _, at := range unpacking().FindAllSubmatchIndex(d.source, -1) {
 		for field := range strings.SplitSeq(string(d.source[at[2]:at[3]]), ",") {
 			name, _, _ := strings.Cut(strings.TrimSpace(field), ":")
 			d.offsets[name] = append(d.offsets[name], at[0])
@@ -111,20 +112,20 @@ func (s *chainScanner) addChain(from, to int) {
 		if !listMethods[method] && method != "slice" {
 			return
 		}
-		if m := callback.FindSubmatch(after); m != nil {
+		if m := callback().FindSubmatch(after); m != nil {
 			s.countUse(field, list)
 			s.bind(string(m[1]), field, start)
 		}
 		return
 	}
-	if m := loopStart.FindSubmatch(before); m != nil {
+	if m := loopStart().FindSubmatch(before); m != nil {
 		s.countUse(field, list)
 		s.bind(string(m[1])+string(m[2]), field, start)
-	} else if m := assignment.FindSubmatch(before); m != nil {
+	} else if m := assignment().FindSubmatch(before); m != nil {
 		s.bind(string(m[1]), field, start)
 	}
-	if m := comparison.FindSubmatch(after); m != nil {
-		if item := callback.FindSubmatch(after); item != nil && string(m[2]) == "[]" {
+	if m := comparison().FindSubmatch(after); m != nil {
+		if item := callback().FindSubmatch(after); item != nil && string(m[2]) == "[]" {
 			s.bind(string(item[1]), field, start)
 		}
 		s.countUse(field, kindOfEmpty(string(m[2])))
@@ -146,7 +147,7 @@ func (s *chainScanner) bind(variable, field string, offset int) {
 func (s *chainScanner) addSteps(variable, chain string, offset int) (field, method string) {
 	field = variable
 	indexed := false
-	for i, m := range stepPattern.FindAllStringSubmatch(chain, -1) {
+	for i, m := range stepPattern().FindAllStringSubmatch(chain, -1) {
 		if m[6] != "" {
 			s.addChild(field, itemStep)
 			if indexed = true; m[6][0] != ':' { // texts are sliced too

@@ -1,10 +1,10 @@
 package answers
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"touchstone/core/internal/lazy"
 	"touchstone/core/internal/mcp"
 )
 
@@ -14,19 +14,19 @@ type edit func(*shape)
 const maxEchoes = 2
 
 var (
-	readOfMissing = regexp.MustCompile(`Cannot read propert(?:ies of \w+ \(reading '([^']+)'\)|y '([^']+)' of)|` +
+	readOfMissing = lazy.Regexp(`Cannot read propert(?:ies of \w+ \(reading '([^']+)'\)|y '([^']+)' of)|` +
 		`'NoneType' object has no attribute '(\w+)'`)
-	unpackOfMissing = regexp.MustCompile(`Cannot destructure property '(\w+)' of '(?:[^']*?(\w+)|[^']*)'`)
-	notAFunction    = regexp.MustCompile(`(\w+)?(?:\)|\])?\??\.(\w+) is not a function`)
-	notIterable     = regexp.MustCompile(`(\w+)?\)? is not (?:async )?iterable`)
-	missingKey      = regexp.MustCompile(`(?m)(?:KeyError\W+|(?:^|: )['"])([\w@$. -]+)['"]\)?\s*$|` +
+	unpackOfMissing = lazy.Regexp(`Cannot destructure property '(\w+)' of '(?:[^']*?(\w+)|[^']*)'`)
+	notAFunction    = lazy.Regexp(`(\w+)?(?:\)|\])?\??\.(\w+) is not a function`)
+	notIterable     = lazy.Regexp(`(\w+)?\)? is not (?:async )?iterable`)
+	missingKey      = lazy.Regexp(`(?m)(?:KeyError\W+|(?:^|: )['"])([\w@$. -]+)['"]\)?\s*$|` +
 		`'([\w-]+)' is a required property|object has no attribute '(\w+)'|missing (?:\w+ )*?field \W(\w+)`)
-	wrongPythonType = regexp.MustCompile(`'(str|list|int|bool|dict)' object (?:has no attribute '(\w+)'|is not)|` +
+	wrongPythonType = lazy.Regexp(`'(str|list|int|bool|dict)' object (?:has no attribute '(\w+)'|is not)|` +
 		`(string|list) indices must be|(unhashable type: 'slice'|slice\(None|KeyError: 0|: 0$)`)
-	wantsNumber = regexp.MustCompile(`\bNaN\b|format code '\w' for|Cannot specify ',' with|` +
+	wantsNumber = lazy.Regexp(`\bNaN\b|format code '\w' for|Cannot specify ',' with|` +
 		`concatenate str \(not "(int|fl)|unsupported operand|between instances of|` +
 		`interpreted as an integer|multiply sequence`)
-	wrongGoType = regexp.MustCompile(`cannot unmarshal (\w+)[^\n]*? into Go ` +
+	wrongGoType = lazy.Regexp(`cannot unmarshal (\w+)[^\n]*? into Go ` +
 		`(?:value|struct field (\S+)) of type (\S+)`)
 )
 
@@ -76,7 +76,7 @@ func (g guesser) validatorRepairs(requirements []requirement, failure string) []
 
 // goRepairs returns the edits that an error of Go's JSON decoder suggests.
 func (g guesser) goRepairs(failure string) []edit {
-	m := wrongGoType.FindStringSubmatch(failure)
+	m := wrongGoType().FindStringSubmatch(failure)
 	if m == nil {
 		return nil
 	}
@@ -114,7 +114,7 @@ func (g guesser) retype(s *shape, path []string, from, to kind) {
 
 // javaScriptRepairs returns the edits that a JavaScript TypeError suggests.
 func (g guesser) javaScriptRepairs(failure string) []edit {
-	if m := readOfMissing.FindStringSubmatch(failure); m != nil {
+	if m := readOfMissing().FindStringSubmatch(failure); m != nil {
 		child := m[1] + m[2] + m[3]
 		addParents := func(s *shape) { g.addParents(s, child) }
 		return []edit{
@@ -124,18 +124,18 @@ func (g guesser) javaScriptRepairs(failure string) []edit {
 			func(s *shape) { s.changeKind(list); addParents(s) },
 		}
 	}
-	if m := unpackOfMissing.FindStringSubmatch(failure); m != nil {
+	if m := unpackOfMissing().FindStringSubmatch(failure); m != nil {
 		return []edit{
 			func(s *shape) { g.addEverywhere(s, m[2], object) },
 			func(s *shape) { dataAsObject(s); g.addEverywhere(s, m[2], object) },
 		}
 	}
 	name, k := "", list
-	if m := notAFunction.FindStringSubmatch(failure); m != nil {
+	if m := notAFunction().FindStringSubmatch(failure); m != nil {
 		if name = m[1]; kindOfMethod(m[2]) != unknown {
 			k = kindOfMethod(m[2])
 		}
-	} else if m := notIterable.FindStringSubmatch(failure); m != nil {
+	} else if m := notIterable().FindStringSubmatch(failure); m != nil {
 		name = m[1]
 	} else {
 		return nil
@@ -178,7 +178,7 @@ func changeNamed(s *shape, name string, k kind) {
 
 // pythonRepairs returns the edits that a Python exception suggests.
 func (g guesser) pythonRepairs(failure string) []edit {
-	if m := wrongPythonType.FindStringSubmatch(failure); m != nil {
+	if m := wrongPythonType().FindStringSubmatch(failure); m != nil {
 		// Python names no field. A loop over an object yields texts, so a list may have been expected.
 		from, to := kindOfType(m[1]+m[3]), object
 		if m[4] != "" {
@@ -206,7 +206,7 @@ func (g guesser) pythonRepairs(failure string) []edit {
 			}
 		}}
 	}
-	if m := missingKey.FindStringSubmatch(failure); m != nil {
+	if m := missingKey().FindStringSubmatch(failure); m != nil {
 		name := m[1] + m[2] + m[3] + m[4]
 		return []edit{
 			func(s *shape) { g.addEverywhere(s, name, unknown) },
@@ -229,7 +229,7 @@ func changeGuesses(s *shape, from, to kind) {
 // numberRepairs returns an edit that turns guessed texts into numbers, if the failure comes from computing with
 // one.
 func (g guesser) numberRepairs(failure string) []edit {
-	if !wantsNumber.MatchString(failure) {
+	if !wantsNumber().MatchString(failure) {
 		return nil
 	}
 	return []edit{func(s *shape) {

@@ -3,11 +3,11 @@ package answers
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"touchstone/core/internal/lazy"
 	"touchstone/core/internal/mcp"
 )
 
@@ -59,11 +59,11 @@ type zodIssue struct {
 	Errors [][]zodIssue `json:"errors"`
 }
 
-var issueList = regexp.MustCompile(`\[\s*\{\s*"`)
+var issueList = lazy.Regexp(`\[\s*\{\s*"`)
 
 // zodRequirements finds a list of Zod validation issues in an error message, and returns what they ask of the answer.
 func zodRequirements(failure string) []requirement {
-	for _, at := range issueList.FindAllStringIndex(failure, 4) {
+	for _, at := range issueList().FindAllStringIndex(failure, 4) {
 		// Issues are read one by one, since a long list may have been cut short.
 		decoder := json.NewDecoder(strings.NewReader(failure[at[0]:]))
 		_, _ = decoder.Token()
@@ -136,13 +136,13 @@ func bestOf(choices []json.RawMessage) string {
 	return best
 }
 
-var quotedValue = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
+var quotedValue = lazy.Regexp(`'([^']*)'|"([^"]*)"`)
 
 // expect fills in the requirement from a validator's "expected" text, which is a type's name or a list of quoted
 // values.
 func (d *requirement) expect(expected string) {
 	var choices []json.RawMessage
-	for _, m := range quotedValue.FindAllStringSubmatch(expected, -1) {
+	for _, m := range quotedValue().FindAllStringSubmatch(expected, -1) {
 		choices = append(choices, mcp.Quote(m[1]+m[2]))
 	}
 	switch name := words(expected)[0]; {
@@ -174,11 +174,11 @@ func kindOfType(name string) kind {
 	return unknown
 }
 
-var pydanticError = regexp.MustCompile(`(?m)^(?:(\S+)\n)?  (\S.*?) [\[(]type=([\w.]+)`)
+var pydanticError = lazy.Regexp(`(?m)^(?:(\S+)\n)?  (\S.*?) [\[(]type=([\w.]+)`)
 
 // pydanticRequirements finds Pydantic validation errors in an error message, and returns what they ask of the answer.
 func pydanticRequirements(failure string) (all []requirement) {
-	for _, m := range pydanticError.FindAllStringSubmatch(failure, maxRequirements) {
+	for _, m := range pydanticError().FindAllStringSubmatch(failure, maxRequirements) {
 		d := requirement{path: splitPath(m[1])}
 		switch problem := strings.TrimPrefix(m[3], "type_error."); problem {
 		case "extra_forbidden":
@@ -201,20 +201,20 @@ func pydanticRequirements(failure string) (all []requirement) {
 }
 
 var (
-	zodSentence = regexp.MustCompile(`(?:[Ee]xpected (?:one of )?([^\n,]+?)(?:, received \S+)?|Required)\s+(?:→ )?at ` +
+	zodSentence = lazy.Regexp(`(?:[Ee]xpected (?:one of )?([^\n,]+?)(?:, received \S+)?|Required)\s+(?:→ )?at ` +
 		`"?([\w.\[\]]+)`)
-	ajvSentence = regexp.MustCompile(`(?:data)?((?:/\w+)*) must (?:have required property '(\w+)'|` +
+	ajvSentence = lazy.Regexp(`(?:data)?((?:/\w+)*) must (?:have required property '(\w+)'|` +
 		`be (string|number|integer|boolean|object|array))`)
 )
 
 // sentenceRequirements reads complaints that were printed as sentences.
 func sentenceRequirements(failure string) (all []requirement) {
-	for _, m := range zodSentence.FindAllStringSubmatch(failure, maxRequirements) {
+	for _, m := range zodSentence().FindAllStringSubmatch(failure, maxRequirements) {
 		d := requirement{path: splitPath(m[2])}
 		d.expect(m[1])
 		all = append(all, d)
 	}
-	for _, m := range ajvSentence.FindAllStringSubmatch(failure, maxRequirements) {
+	for _, m := range ajvSentence().FindAllStringSubmatch(failure, maxRequirements) {
 		all = append(all, requirement{path: splitPath(m[1] + "/" + m[2]), kind: kindOfType(m[3])})
 	}
 	return all

@@ -2,9 +2,10 @@ package llm
 
 import (
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
+
+	"touchstone/core/internal/lazy"
 )
 
 const (
@@ -20,19 +21,19 @@ const (
 // What errors say. Gateways agree on these words better than on statuses, and many of them write in Chinese.
 // The patterns are matched in lower case, with spaces for underscores and hyphens.
 var (
-	saysUnpaid = regexp.MustCompile(`insufficient (\w+ )?(quota|credit|balance|funds)|billing (error|hard limit)|` +
+	saysUnpaid = lazy.Regexp(`insufficient (\w+ )?(quota|credit|balance|funds)|billing (error|hard limit)|` +
 		`credit balance|arrearage|(余额|额度)(不足|已?用[尽完])|欠费`)
-	saysOverLimit = regexp.MustCompile(`\b` + allowance + ` ?(\w+ ){0,4}` + ranOut + `\b|` +
+	saysOverLimit = lazy.Regexp(`\b` + allowance + ` ?(\w+ ){0,4}` + ranOut + `\b|` +
 		`\b` + ranOut + ` ?(\w+ ){0,5}` + allowance + `\b|per day`)
-	saysShortLimit = regexp.MustCompile(`per (min|sec)|\b[rt]pm\b|\bqp[ms]\b|concurren|in flight|check quota`)
-	saysTokenLimit = regexp.MustCompile(`(thinking|reasoning|token) ?budget|budget tokens`)
-	saysBadKey     = regexp.MustCompile(`invalid api key|api key (not valid|expired)`)
-	saysNoModel    = regexp.MustCompile(`\b(unknown|invalid|unsupported|no such|not a valid) model\b|` +
+	saysShortLimit = lazy.Regexp(`per (min|sec)|\b[rt]pm\b|\bqp[ms]\b|concurren|in flight|check quota`)
+	saysTokenLimit = lazy.Regexp(`(thinking|reasoning|token) ?budget|budget tokens`)
+	saysBadKey     = lazy.Regexp(`invalid api key|api key (not valid|expired)`)
+	saysNoModel    = lazy.Regexp(`\b(unknown|invalid|unsupported|no such|not a valid) model\b|` +
 		`(model|deployment):? ?(['"\x60].{1,100}['"\x60] |\S+ )?(is |was |does )?not ?(found|exists?)|` +
 		`model (is )?not (supported|allowed)|model access denied|` +
 		`\b(no|not \w+( to)?) access (to )?(the |this )?model|` +
 		`模型不存在|无权(使用|访问)模型`)
-	saysFiltered = regexp.MustCompile(`content (filter|policy|management policy)|was flagged|data inspection failed`)
+	saysFiltered = lazy.Regexp(`content (filter|policy|management policy)|was flagged|data inspection failed`)
 
 	wordBreaks = strings.NewReplacer("_", " ", "-", " ")
 )
@@ -41,23 +42,23 @@ var (
 func causeOf(status int, e apiError) Cause {
 	said := wordBreaks.Replace(e.Tags + " " + strings.ToLower(e.Message[:min(len(e.Message), maxErrorBytes)]))
 	passing := e.Wait > 0 && e.Wait <= maxPassingWait
-	overLimit := saysOverLimit.MatchString(said) && !saysTokenLimit.MatchString(said)
+	overLimit := saysOverLimit().MatchString(said) && !saysTokenLimit().MatchString(said)
 	switch {
 	case status == http.StatusPaymentRequired && passing:
 		return CauseBusy // OpenRouter's, while calls in flight hold the credit
-	case status == http.StatusPaymentRequired, e.Daily, saysUnpaid.MatchString(said):
+	case status == http.StatusPaymentRequired, e.Daily, saysUnpaid().MatchString(said):
 		return CauseQuota
-	case overLimit && (passing || saysShortLimit.MatchString(said)):
+	case overLimit && (passing || saysShortLimit().MatchString(said)):
 		return CauseBusy
 	case overLimit:
 		return CauseQuota
 	case strings.Contains(said, "model output limit was reached"):
 		return CauseEmpty // OpenAI's 400 when reasoning has used the whole cap
-	case saysBadKey.MatchString(said):
+	case saysBadKey().MatchString(said):
 		return CauseKey
-	case status == http.StatusNotFound, saysNoModel.MatchString(said):
+	case status == http.StatusNotFound, saysNoModel().MatchString(said):
 		return CauseModel
-	case status >= 400 && saysFiltered.MatchString(said):
+	case status >= 400 && saysFiltered().MatchString(said):
 		return CauseDeclined
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return CauseKey
