@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"touchstone/core"
 )
@@ -60,6 +61,7 @@ func (f *Enroller) addSubject(subject Subject) {
 	for _, q := range f.Questions {
 		s := m.Samples[q.ID]
 		s.System, s.MaxTokens, s.Sampling, s.Texts = q.System, q.MaxTokens, q.Sampling, slices.Clip(s.Texts)
+		s.Reports = slices.Clip(s.Reports)
 		m.Samples[q.ID] = s
 		f.left += max(f.Repeats-len(s.Texts), 0)
 	}
@@ -119,7 +121,10 @@ func (f *Enroller) Apply(o core.Observation) {
 	}
 	m := &f.library.Models[place]
 	s := m.Samples[q.ID]
-	s.Texts = append(s.Texts, r.Text)
+	if len(s.Texts) == 0 && !o.At.IsZero() {
+		s.Date = o.At.UTC().Format(time.DateOnly)
+	}
+	s.add(r.Text, r.report())
 	s.Used.Input, s.Used.Output = s.Used.Input+r.Input, s.Used.Output+r.Output
 	m.Samples[q.ID], m.Served = s, withServed(m.Served, r.Reply)
 	for _, h := range f.histograms[place] {

@@ -50,6 +50,10 @@ type Sample struct {
 	MaxTokens int    `json:"max_tokens"`
 	llm.Sampling
 	Texts []string `json:"texts"`
+	// Reports holds what the reply of each text said about itself. It is empty if nothing was kept.
+	Reports []llm.Report `json:"reports,omitempty"`
+	// Date is the day of the first answer, as 2006-01-02 in UTC, if it is known.
+	Date string `json:"date,omitempty"`
 	// Used sums the tokens that the texts took.
 	Used llm.Usage `json:"used"`
 }

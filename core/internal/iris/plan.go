@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"touchstone/core"
 	"touchstone/core/internal/feature"
+	"touchstone/core/internal/llm"
 	"touchstone/core/internal/prose"
 	"touchstone/core/remedy"
 )
@@ -58,6 +60,11 @@ type Plan struct {
 	// enrolled answers, by probe and then by model.
 	Models []string     `json:"models"`
 	Texts  [][][]string `json:"texts"`
+	// Reports holds what their replies reported, by the probe's id and then by model. Read it with reports.
+	Reports map[string][][]llm.Report `json:"reports,omitempty"`
+	// Source is where the claimed model's answers came from, and Date the day of the oldest, if it is known.
+	Source string `json:"source,omitempty"`
+	Date   string `json:"date,omitempty"`
 	// Served lists the names that the claimed model's replies carried.
 	Served []string `json:"served,omitempty"`
 	// State is the method's own.
@@ -146,6 +153,7 @@ func NewPlan(name string, l *Library, o PlanOptions) (*Plan, error) {
 	p.dropUnasked()
 	p.noteOtherSettings(candidates)
 	p.estimateSpend(claimed, o.Price)
+	p.describeReference(claimed)
 	return p, nil
 }
 
@@ -225,6 +233,7 @@ func (p *Plan) addSharedProbes(models []Model, probes []feature.Probe) error {
 			texts[i] = m.Samples[probe.ID].Texts
 		}
 		p.Probes, p.Texts = append(p.Probes, probe.ID), append(p.Texts, texts)
+		p.keepReports(probe.ID, models)
 		p.Questions = append(p.Questions, models[0].Samples[probe.ID].question(probe))
 	}
 	if len(p.Probes) == 0 {
@@ -250,6 +259,7 @@ func (p *Plan) dropUnasked() {
 			kept++
 		}
 	}
+	maps.DeleteFunc(p.Reports, func(id string, _ [][]llm.Report) bool { return !slices.Contains(p.Probes[:kept], id) })
 	p.Probes, p.Questions, p.Texts, p.Counts = p.Probes[:kept], p.Questions[:kept], p.Texts[:kept], p.Counts[:kept]
 }
 

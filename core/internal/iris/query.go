@@ -70,7 +70,10 @@ func (r *Run) attempt(calls, retries context.Context, client llm.Client, out *ou
 		return err
 	}
 	reply, err := client.Ask(calls, request)
-	if err == nil && reply.Usage == (llm.Usage{}) && !r.access.Recorded {
+	out.Reported = reply.Report().Counts
+	if r.access.Recorded {
+		reply.Usage = llm.Usage{} // it was paid for when it was recorded
+	} else if err == nil && reply.Usage == (llm.Usage{}) {
 		reply.Usage = llm.Usage{Input: promptTokens(request), Output: 1 + len(reply.Text)/bytesPerToken}
 	}
 	r.meter.release(request, reply.Usage)

@@ -24,6 +24,8 @@ const (
 // record is an observation's Reply. Its usage sums all attempts.
 type record struct {
 	llm.Reply
+	// Reported is what the endpoint itself counted for the last attempt. Older logs lack it.
+	Reported llm.Counts `json:"reported,omitzero"`
 	// Empty, Declined and Cached count the replies that were set aside before this one.
 	Empty    int `json:"empty,omitempty"`
 	Declined int `json:"declined,omitempty"`
@@ -31,6 +33,11 @@ type record struct {
 	// Cause and Remedy go with the observation's Failure.
 	Cause  llm.Cause `json:"cause,omitempty"`
 	Remedy string    `json:"remedy,omitempty"`
+}
+
+// report returns what the answering attempt said about itself.
+func (r record) report() llm.Report {
+	return llm.Report{Counts: r.Reported, Model: r.Model, Provider: r.Provider, ID: r.ID}
 }
 
 // recordOf reads an observation. One that cannot be read holds no answer.

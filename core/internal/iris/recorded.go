@@ -63,7 +63,8 @@ func Recorded(source string, records []llm.Record, keep Selection) (l *Library, 
 		}
 		samples := l.Models[models[r.Model]].Samples
 		if s := samples[r.Probe]; keep.Repeats == 0 || len(s.Texts) < keep.Repeats {
-			s.Temperature, s.System, s.Texts = r.Temperature, r.System, append(s.Texts, r.Text)
+			s.Temperature, s.System = r.Temperature, r.System
+			s.add(r.Text, r.Report)
 			samples[r.Probe] = s
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"touchstone/core"
+	"touchstone/core/internal/llm"
 	"touchstone/core/internal/prose"
 )
 
@@ -18,7 +19,9 @@ type round struct {
 	counts    []int
 	seed      uint64
 	texts     [][]string
-	left      int
+	// reports holds what the reply of each text said about itself.
+	reports [][]llm.Report
+	left    int
 	// short marks a recording that ran out.
 	short bool
 	// empty, declined and cached count the replies that were set aside.
@@ -28,7 +31,7 @@ type round struct {
 func newRound(endpoint int, questions []Question, counts []int, seed uint64) *round {
 	r := &round{
 		endpoint: endpoint, questions: questions, counts: slices.Clone(counts), seed: seed,
-		texts: make([][]string, len(counts)),
+		texts: make([][]string, len(counts)), reports: make([][]llm.Report, len(counts)),
 	}
 	for _, n := range counts {
 		r.left += n
@@ -56,6 +59,7 @@ func (r *round) addReply(o core.Observation, reply record) int {
 		r.counts[i], r.short = len(r.texts[i]), true
 	case o.Role == roleAnswer && reply.Text != "":
 		r.texts[i], r.left = append(r.texts[i], reply.Text), r.left-1
+		r.reports[i] = append(r.reports[i], reply.report())
 		return i
 	}
 	return -1

@@ -31,6 +31,8 @@ type Record struct {
 	Line                               int
 	Model, Probe, Prompt, System, Text string
 	Temperature                        float64
+	// Report is what the reply said about itself, if that was recorded.
+	Report Report
 }
 
 // ReadFile reads a recording: JSON Lines or an array, plain or gzipped. An error names the
@@ -125,7 +127,10 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 
 // parseRecord parses and validates one line of a recording.
 func parseRecord(object []byte, shared stringPool) (Record, error) {
-	var f struct{ Model, Probe, Prompt, System, Text, Temperature scalar }
+	var f struct {
+		Model, Probe, Prompt, System, Text, Temperature scalar
+		recordedReport
+	}
 	if err := jsonlist.Decode(object, &f); err != nil {
 		return Record{}, err
 	}
@@ -152,8 +157,8 @@ func parseRecord(object []byte, shared stringPool) (Record, error) {
 	}
 	record := Record{
 		Model: shared.intern(f.Model), Probe: shared.intern(f.Probe), Prompt: shared.intern(f.Prompt),
-		System: shared.intern(f.System),
-		Text:   StripReasoning(f.Text.text), Temperature: DefaultTemperature,
+		System: shared.intern(f.System), Report: f.report(shared),
+		Text: StripReasoning(f.Text.text), Temperature: DefaultTemperature,
 	}
 	if f.Temperature.text != "" {
 		t, err := strconv.ParseFloat(strings.TrimSpace(f.Temperature.text), 64)

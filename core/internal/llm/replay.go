@@ -58,8 +58,8 @@ func openReplay(path, model string, served map[string]int) (Client, error) {
 	return &replay{left: left}, nil
 }
 
-// Ask returns the next recorded answer to the probe. It leaves the reply's model empty, so that the
-// recording's label cannot inform an audit.
+// Ask returns the next recorded answer to the probe. The reply names a model only if the recorded
+// reply did, so that the recording's label cannot inform an audit.
 func (p *replay) Ask(ctx context.Context, r Request) (Reply, error) {
 	if err := ctx.Err(); err != nil {
 		return Reply{}, err
@@ -80,7 +80,7 @@ func (p *replay) Ask(ctx context.Context, r Request) (Reply, error) {
 	if record.Text == "" {
 		return Reply{}, &Failure{Cause: CauseEmpty, Detail: fmt.Sprintf("line %d holds no text", record.Line)}
 	}
-	return Reply{Text: record.Text}, nil
+	return record.Report.reply(record.Text), nil
 }
 
 func (*replay) Close() {}
