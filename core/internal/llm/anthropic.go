@@ -14,21 +14,26 @@ type anthropic struct{}
 
 // encode returns the path and body of a request to Anthropic's Messages API.
 func (anthropic) encode(model string, r Request, s paramStyle) (string, any) {
-	type thinking struct {
+	type typed struct {
 		Type string `json:"type"`
 	}
 	body := struct {
-		Model       string    `json:"model"`
-		System      string    `json:"system,omitempty"`
-		Messages    []message `json:"messages"`
-		Stream      bool      `json:"stream"`
-		Temperature *float64  `json:"temperature,omitempty"`
-		MaxTokens   int       `json:"max_tokens"`
-		Thinking    thinking  `json:"thinking,omitzero"`
-		Output      effort    `json:"output_config,omitzero"`
+		Model       string     `json:"model"`
+		System      string     `json:"system,omitempty"`
+		Messages    []message  `json:"messages"`
+		Stream      bool       `json:"stream"`
+		Temperature *float64   `json:"temperature,omitempty"`
+		MaxTokens   int        `json:"max_tokens"`
+		Thinking    typed      `json:"thinking,omitzero"`
+		Output      effort     `json:"output_config,omitzero"`
+		Tools       []function `json:"tools,omitempty"`
+		ToolChoice  typed      `json:"tool_choice,omitzero"`
 	}{
 		Model: model, System: r.System, Messages: []message{{"user", r.Prompt}}, Temperature: s.temperature(r),
-		MaxTokens: r.MaxTokens, Stream: s.stream,
+		MaxTokens: r.MaxTokens, Stream: s.stream, ToolChoice: typed{s.toolChoice(r, "any")},
+	}
+	for _, f := range functions(r) {
+		body.Tools = append(body.Tools, function{Name: f.Name, Description: f.Description, InputSchema: f.Parameters})
 	}
 	switch r.Reasoning {
 	case "none":
@@ -62,10 +67,10 @@ func (anthropic) decode(body []byte) (decoded, error) {
 	}
 	d := decoded{Reply: Reply{ID: reply.ID, Model: reply.Model}}
 	d.setStopReason(reply.StopReason)
-	d.setUsage(reply.Usage.Input, reply.Usage.Output)
+	d.setUsage(reply.Usage.prompt(), reply.Usage.Output)
 	switch {
 	case reply.Content != nil:
-		d.Text = reply.Content.text
+		d.Text, d.Call = reply.Content.text, reply.Content.call
 	case reply.Type != "message":
 		return d, errors.New(`it has no "content"`)
 	}
@@ -78,10 +83,14 @@ func (api anthropic) decodeEvent(data []byte) (decoded, error) {
 	var event struct {
 		Type    string
 		Message json.RawMessage
-		Block   struct{ Text string } `json:"content_block"`
+		Block   struct {
+			Text, Name string
+			Input      arguments
+		} `json:"content_block"`
 		// Reasoning comes in a field of another name.
 		Delta struct {
 			Text       string
+			Arguments  string `json:"partial_json"`
 			StopReason string `json:"stop_reason"`
 		}
 		Usage tokenCounts
@@ -96,7 +105,8 @@ func (api anthropic) decodeEvent(data []byte) (decoded, error) {
 		return api.decode(event.Message)
 	}
 	d := decoded{delta: event.Block.Text + event.Delta.Text, finished: event.Type == "message_stop"}
+	d.Call = ToolCall{event.Block.Name, string(event.Block.Input) + event.Delta.Arguments}
 	d.setStopReason(event.Delta.StopReason)
-	d.setUsage(event.Usage.Input, event.Usage.Output)
+	d.setUsage(event.Usage.prompt(), event.Usage.Output)
 	return d, nil
 }

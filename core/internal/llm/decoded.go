@@ -13,9 +13,8 @@ type decoded struct {
 	delta string
 	// refusal is the evidence that the model, or a filter before it, declined to answer.
 	refusal string
-	// hasUsage says that the reply counted its tokens, finished that the model stopped, and truncated that the token
-	// limit stopped it.
-	hasUsage, finished, truncated bool
+	// hasUsage says that the reply counted its tokens, and finished that the model stopped.
+	hasUsage, finished bool
 }
 
 // setStopReason records why the model stopped, in any API's words. An empty reason says that it has not.
@@ -23,7 +22,7 @@ func (d *decoded) setStopReason(reason string) {
 	d.finished = d.finished || reason != ""
 	switch strings.ToLower(reason) {
 	case "length", "max_tokens", "max_output_tokens":
-		d.truncated = true
+		d.Truncated = true
 	case "refusal", "content_filter", "sensitive", "guardrail_intervened", "safety", "recitation", "blocklist",
 		"prohibited_content", "spii":
 		d.refusal = strings.TrimSpace(d.refusal + " the stop reason is " + reason)
@@ -56,4 +55,12 @@ func (c *tokenCount) UnmarshalJSON(data []byte) error {
 type tokenCounts struct {
 	Input  tokenCount `json:"input_tokens"`
 	Output tokenCount `json:"output_tokens"`
+	// Anthropic counts the part of the prompt that its cache read or wrote apart from the rest.
+	CacheRead    tokenCount `json:"cache_read_input_tokens"`
+	CacheWritten tokenCount `json:"cache_creation_input_tokens"`
+}
+
+// prompt returns the tokens of the whole prompt.
+func (c tokenCounts) prompt() tokenCount {
+	return tokenCount{min(c.Input.n+c.CacheRead.n+c.CacheWritten.n, maxTokenCount), c.Input.present}
 }

@@ -14,6 +14,10 @@ type gemini struct{}
 type geminiPart struct {
 	Text    string `json:"text"`
 	Thought bool   `json:"thought,omitempty"`
+	Call    *struct {
+		Name string
+		Args arguments
+	} `json:"functionCall,omitempty"`
 }
 
 type geminiContent struct {
@@ -23,6 +27,9 @@ type geminiContent struct {
 
 // encode returns the path and body of a request to Gemini's generateContent.
 func (gemini) encode(model string, r Request, s paramStyle) (string, any) {
+	type tool struct {
+		Functions []function `json:"functionDeclarations"`
+	}
 	var body struct {
 		Contents []geminiContent `json:"contents"`
 		System   *geminiContent  `json:"systemInstruction,omitempty"`
@@ -34,6 +41,15 @@ func (gemini) encode(model string, r Request, s paramStyle) (string, any) {
 				Level  string `json:"thinkingLevel,omitempty"`
 			} `json:"thinkingConfig,omitzero"`
 		} `json:"generationConfig"`
+		Tools      []tool `json:"tools,omitempty"`
+		ToolConfig struct {
+			Calling struct {
+				Mode string `json:"mode"`
+			} `json:"functionCallingConfig"`
+		} `json:"toolConfig,omitzero"`
+	}
+	if r.hasTools() {
+		body.Tools, body.ToolConfig.Calling.Mode = []tool{{functions(r)}}, s.toolChoice(r, "ANY")
 	}
 	body.Contents = []geminiContent{{"user", []geminiPart{{Text: r.Prompt}}}}
 	if r.System != "" {
@@ -87,6 +103,9 @@ func (gemini) decode(body []byte) (decoded, error) {
 	}
 	var text strings.Builder
 	for _, part := range reply.Candidates[0].Content.Parts {
+		if part.Call != nil && d.Call.Name == "" {
+			d.Call = ToolCall{part.Call.Name, string(part.Call.Args)}
+		}
 		if !part.Thought {
 			text.WriteString(part.Text)
 		}

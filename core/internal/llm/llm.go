@@ -25,6 +25,9 @@ type Request struct {
 	MaxTokens             int
 	Sampling
 	Shape Shape
+	// CallTool attaches the tools, and makes the model call one where the API can. A call with no text is then an
+	// answer.
+	CallTool bool
 }
 
 // Sampling holds the settings that move a model's answers.
@@ -48,6 +51,12 @@ type Reply struct {
 	Provider string `json:"provider,omitempty"`
 	ID       string `json:"id,omitempty"`
 	Usage
+	// Call is the first tool call, if the model made any.
+	Call ToolCall `json:"tool_call,omitzero"`
+	// Sent is the shape that the request had on the wire. An endpoint may rule out a free shape, or only stream.
+	Sent Shape `json:"shape,omitzero"`
+	// Truncated says that the token cap stopped the model.
+	Truncated bool `json:"truncated,omitempty"`
 }
 
 // Usage counts tokens. Output includes reasoning.

@@ -22,12 +22,13 @@ func (ollama) encode(model string, r Request, s paramStyle) (string, any) {
 		think = r.Reasoning
 	}
 	return "/api/chat", struct {
-		Model    string    `json:"model"`
-		Messages []message `json:"messages"`
-		Stream   bool      `json:"stream"`
-		Think    any       `json:"think"`
-		Options  options   `json:"options"`
-	}{model, messages(r), s.stream, think, options{r.Temperature, r.MaxTokens, fullSamplingFor(r)}}
+		Model    string     `json:"model"`
+		Messages []message  `json:"messages"`
+		Stream   bool       `json:"stream"`
+		Think    any        `json:"think"`
+		Options  options    `json:"options"`
+		Tools    []chatTool `json:"tools,omitempty"`
+	}{model, messages(r), s.stream, think, options{r.Temperature, r.MaxTokens, fullSamplingFor(r)}, chatTools(r)}
 }
 
 func (ollama) authorize(h http.Header, key string) { setBearer(h, key) }
@@ -35,8 +36,11 @@ func (ollama) authorize(h http.Header, key string) { setBearer(h, key) }
 // decode parses a reply of Ollama's chat API.
 func (ollama) decode(body []byte) (decoded, error) {
 	var reply struct {
-		Model      string
-		Message    *struct{ Content content }
+		Model   string
+		Message *struct {
+			Content content
+			Calls   chatCalls `json:"tool_calls"`
+		}
 		Done       *bool
 		DoneReason string     `json:"done_reason"`
 		Input      tokenCount `json:"prompt_eval_count"`
@@ -51,6 +55,7 @@ func (ollama) decode(body []byte) (decoded, error) {
 	d := decoded{
 		Reply: Reply{
 			Text: reply.Message.Content.text, Model: reply.Model, Usage: Usage{reply.Input.n, reply.Output.n},
+			Call: reply.Message.Calls.first(),
 		},
 		finished: reply.Done != nil && *reply.Done,
 	}

@@ -23,14 +23,21 @@ func messages(r Request) []message {
 }
 
 // content is a message's text, sent as null, a string or an array of parts.
-type content struct{ text, refusal string }
+type content struct {
+	text, refusal string
+	// call is the first tool call among the parts, where Anthropic puts them.
+	call ToolCall
+}
 
 // UnmarshalJSON reads content that is a string or a list of parts, of which it joins the text ones.
 func (c *content) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, &c.text) == nil {
 		return nil
 	}
-	var parts []struct{ Type, Text, Refusal string }
+	var parts []struct {
+		Type, Text, Refusal, Name string
+		Input                     arguments
+	}
 	if err := json.Unmarshal(data, &parts); err != nil {
 		return err
 	}
@@ -41,6 +48,8 @@ func (c *content) UnmarshalJSON(data []byte) error {
 			text.WriteString(part.Text)
 		case "refusal":
 			c.refusal = part.Refusal
+		case "tool_use":
+			c.call = cmp.Or(c.call, ToolCall{part.Name, string(part.Input)})
 		}
 	}
 	c.text = text.String()
@@ -98,9 +107,12 @@ func (c chat) encode(model string, r Request, s paramStyle) (string, any) {
 		ReasoningEffort     string        `json:"reasoning_effort,omitempty"`
 		Reasoning           effort        `json:"reasoning,omitzero"`
 		Provider            *routing      `json:"provider,omitempty"`
+		Tools               []chatTool    `json:"tools,omitempty"`
+		ToolChoice          string        `json:"tool_choice,omitempty"`
 		fullSampling
 	}{Model: model, Messages: messages(r), Temperature: s.temperature(r), fullSampling: fullSamplingFor(r)}
 	body.Stream, body.StreamOptions.IncludeUsage = s.stream, s.stream && !s.noStreamOptions
+	body.Tools, body.ToolChoice = chatTools(r), s.toolChoice(r, "required")
 	if c.maxCompletionTokens != s.swapMaxTokens {
 		body.MaxCompletionTokens = r.MaxTokens
 	} else {
@@ -149,8 +161,11 @@ func (chat) decodeChunk(body []byte) (decoded, error) {
 	var reply struct {
 		ID, Model, Provider string
 		Choices             []struct {
-			Message, Delta struct{ Content, Refusal content }
-			FinishReason   string `json:"finish_reason"`
+			Message, Delta struct {
+				Content, Refusal content
+				Calls            chatCalls `json:"tool_calls"`
+			}
+			FinishReason string `json:"finish_reason"`
 		}
 		Usage struct {
 			Prompt     tokenCount `json:"prompt_tokens"`
@@ -172,6 +187,7 @@ func (chat) decodeChunk(body []byte) (decoded, error) {
 		c := reply.Choices[0]
 		d.Text, d.delta = c.Message.Content.text, c.Delta.Content.text
 		d.refusal = cmp.Or(c.Delta.Refusal.text, c.Message.Refusal.text, c.Message.Content.refusal)
+		d.Call = cmp.Or(c.Message.Calls.first(), c.Delta.Calls.first())
 		d.setStopReason(c.FinishReason)
 	}
 	return d, nil

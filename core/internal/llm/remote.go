@@ -9,9 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"touchstone/core/endpoint"
@@ -21,10 +19,11 @@ import (
 // Limits on what an endpoint sends.
 const (
 	// MaxReplyBytes bounds a reply's body, and MaxAnswerBytes the text kept of it.
-	MaxReplyBytes  = 4 << 20
-	MaxAnswerBytes = 64 << 10
-	maxNameBytes   = 200
-	maxDetailBytes = 300
+	MaxReplyBytes    = 4 << 20
+	MaxAnswerBytes   = 64 << 10
+	maxNameBytes     = 200
+	maxDetailBytes   = 300
+	maxArgumentBytes = 4 << 10
 	// maxTokenCount keeps sums of claimed usage from overflowing.
 	maxTokenCount = 1 << 24
 	idleConns     = 64
@@ -40,25 +39,13 @@ type vendorAPI interface {
 	eventDecoder() func(event []byte) (decoded, error)
 }
 
-// paramStyle holds the ways in which models of one API want their parameters written. None of them
-// changes the distribution of the answers.
-type paramStyle struct {
-	// swapMaxTokens swaps max_tokens and max_completion_tokens.
-	swapMaxTokens bool
-	// noTemperature leaves out a temperature that equals the default.
-	noTemperature bool
-	// stream asks for a stream, and noStreamOptions does not ask for its count of tokens.
-	stream, noStreamOptions bool
-}
-
 // remote is a Client over HTTP.
 type remote struct {
 	endpoint  endpoint.Resolved
 	vendorAPI vendorAPI
 	http      *http.Client
 	cache     cacheDetector
-
-	swapMaxTokens, noTemperature, stream, noStreamOptions atomic.Bool
+	styles    styleLearner
 }
 
 func newRemote(e endpoint.Resolved, timeout time.Duration) *remote {
@@ -70,6 +57,7 @@ func newRemote(e endpoint.Resolved, timeout time.Duration) *remote {
 	return &remote{
 		endpoint:  e,
 		vendorAPI: apiFor(e),
+		styles:    styleLearner{style: paramStyle{largeCap: LargeCap}},
 		http:      &http.Client{Transport: transport, Timeout: timeout, CheckRedirect: redirects.Check},
 	}
 }
@@ -105,6 +93,7 @@ func (c *remote) Ask(ctx context.Context, r Request) (Reply, error) {
 		reply.Model = c.redact(reply.Model, maxNameBytes)
 		reply.Provider = c.redact(reply.Provider, maxNameBytes)
 		reply.ID = c.redact(reply.ID, maxNameBytes)
+		reply.Call = ToolCall{c.redact(reply.Call.Name, maxNameBytes), c.redact(reply.Call.Arguments, maxArgumentBytes)}
 		return reply, nil
 	case ctx.Err() != nil:
 		return Reply{}, ctx.Err()
@@ -122,15 +111,19 @@ func (c *remote) redact(text string, limit int) string {
 
 // attempt sends a request once, and checks that the reply is a fresh answer.
 func (c *remote) attempt(ctx context.Context, r Request) (Reply, *Failure) {
-	used := paramStyle{c.swapMaxTokens.Load(), c.noTemperature.Load(), c.stream.Load(), c.noStreamOptions.Load()}
+	used := c.styles.styleFor(r)
+	r = r.shaped(used)
 	got, failed := c.post(ctx, r, used)
 	if failed != nil {
 		return Reply{}, failed
 	}
 	d, err := got.decode(c.vendorAPI)
 	if failed := responseFailure(got); failed != nil {
-		return d.Reply, c.adaptParams(failed, r, used)
+		_, isChat := c.vendorAPI.(chat)
+		return d.Reply, c.styles.adapt(failed, r, used, isChat)
 	}
+	c.styles.accept(r.Shape)
+	d.Sent = r.Shape
 	switch {
 	case errors.Is(err, errCutOff):
 		return d.Reply, &Failure{Cause: CauseNetwork, Detail: err.Error()}
@@ -141,9 +134,9 @@ func (c *remote) attempt(ctx context.Context, r Request) (Reply, *Failure) {
 	case d.refusal != "":
 		return d.Reply, &Failure{Cause: CauseDeclined, Detail: d.refusal}
 	}
-	if d.Text = StripReasoning(d.Text); d.Text == "" {
+	if d.Text = StripReasoning(d.Text); d.Text == "" && (!r.CallTool || d.Call.Name == "") {
 		detail := "the reply holds no text"
-		if d.truncated {
+		if d.Truncated {
 			detail = fmt.Sprintf("reasoning used the whole cap of %d tokens", r.MaxTokens)
 		}
 		return d.Reply, &Failure{Cause: CauseEmpty, Detail: detail}
@@ -220,6 +213,9 @@ func (c *remote) request(ctx context.Context, r Request, s paramStyle) (*http.Re
 	request.Header.Set("Cache-Control", "no-cache, no-store")
 	request.Header.Set("X-OpenRouter-Cache", "false")
 	request.Header.Set("cf-aig-skip-cache", "true")
+	if r.Shape.CommonClient {
+		request.Header.Set("User-Agent", commonClient(c.endpoint.Transport))
+	}
 	c.vendorAPI.authorize(request.Header, c.endpoint.Key)
 	for name, value := range c.endpoint.Headers {
 		request.Header.Set(name, value)
@@ -258,41 +254,6 @@ func networkFailure(err error, timeout time.Duration) *Failure {
 		err = wrapped.Err
 	}
 	return &Failure{Cause: CauseNetwork, Detail: err.Error()}
-}
-
-// mentionsStream matches "stream" and "non-streaming", also in Chinese, but not "upstream".
-var mentionsStream = regexp.MustCompile(`(^|[^a-z]|non)stream|流式`)
-
-// adaptParams changes the client's paramStyle if f rejects a parameter that can be written another
-// way, and then makes f retryable. A setting that changes the answers is never dropped.
-func (c *remote) adaptParams(f *Failure, r Request, used paramStyle) *Failure {
-	if f.Cause != CauseRejected {
-		return f
-	}
-	_, isChat := c.vendorAPI.(chat)
-	said := strings.ToLower(f.Detail)
-	switch {
-	case isChat && !used.swapMaxTokens && strings.Contains(said, "max_completion_tokens"):
-		c.swapMaxTokens.Store(true)
-	case !used.noTemperature && r.Temperature == DefaultTemperature && strings.Contains(said, "temperature"):
-		c.noTemperature.Store(true)
-	case isChat && used.stream && !used.noStreamOptions && strings.Contains(said, "stream_options"):
-		c.noStreamOptions.Store(true)
-	case !used.stream && mentionsStream.MatchString(said):
-		c.stream.Store(true)
-	default:
-		return f
-	}
-	f.Cause = CauseParamStyle
-	return f
-}
-
-// temperature returns the temperature to send, or nil to leave it out.
-func (s paramStyle) temperature(r Request) *float64 {
-	if s.noTemperature && r.Temperature == DefaultTemperature {
-		return nil
-	}
-	return &r.Temperature
 }
 
 func setBearer(h http.Header, key string) {

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -18,30 +19,45 @@ type responses struct{ azure bool }
 
 // encode returns the path and body of a request to OpenAI's Responses API.
 func (responses) encode(model string, r Request, s paramStyle) (string, any) {
+	tools := functions(r)
+	for i := range tools {
+		tools[i].Type = "function"
+	}
 	return "/responses", struct {
-		Model           string   `json:"model"`
-		Input           string   `json:"input"`
-		Instructions    string   `json:"instructions,omitempty"`
-		Stream          bool     `json:"stream"`
-		Temperature     *float64 `json:"temperature,omitempty"`
-		MaxOutputTokens int      `json:"max_output_tokens"`
-		Reasoning       effort   `json:"reasoning,omitzero"`
-		Store           bool     `json:"store"`
+		Model           string     `json:"model"`
+		Input           string     `json:"input"`
+		Instructions    string     `json:"instructions,omitempty"`
+		Stream          bool       `json:"stream"`
+		Temperature     *float64   `json:"temperature,omitempty"`
+		MaxOutputTokens int        `json:"max_output_tokens"`
+		Reasoning       effort     `json:"reasoning,omitzero"`
+		Store           bool       `json:"store"`
+		Tools           []function `json:"tools,omitempty"`
+		ToolChoice      string     `json:"tool_choice,omitempty"`
 		fullSampling
 	}{
 		model, r.Prompt, r.System, s.stream, s.temperature(r), max(r.MaxTokens, minResponsesTokens),
-		effort{r.Reasoning}, false, fullSamplingFor(r),
+		effort{r.Reasoning}, false, tools, s.toolChoice(r, "required"), fullSamplingFor(r),
 	}
 }
 
 func (api responses) authorize(h http.Header, key string) { setOpenAIKey(h, key, api.azure) }
 
 type outputItem struct {
-	Type, Phase string
-	Content     content
+	Type, Phase, Name string
+	Arguments         arguments
+	Content           content
 }
 
 func (i outputItem) isAnswer() bool { return i.Type == "message" && i.Phase != commentaryPhase }
+
+// call returns the tool call that the item is, if any.
+func (i outputItem) call() ToolCall {
+	if i.Type != "function_call" {
+		return ToolCall{}
+	}
+	return ToolCall{i.Name, string(i.Arguments)}
+}
 
 // decode parses a reply of the Responses API.
 func (responses) decode(body []byte) (decoded, error) {
@@ -55,8 +71,8 @@ func (responses) decode(body []byte) (decoded, error) {
 		return decoded{}, err
 	}
 	d := decoded{
-		Reply:    Reply{ID: reply.ID, Model: reply.Model},
-		finished: reply.Status == "completed" || reply.Status == "incomplete", truncated: reply.Status == "incomplete",
+		Reply:    Reply{ID: reply.ID, Model: reply.Model, Truncated: reply.Status == "incomplete"},
+		finished: reply.Status == "completed" || reply.Status == "incomplete",
 	}
 	d.setUsage(reply.Usage.Input, reply.Usage.Output)
 	if reply.Output == nil {
@@ -64,6 +80,7 @@ func (responses) decode(body []byte) (decoded, error) {
 	}
 	var text, refusal strings.Builder
 	for _, item := range reply.Output {
+		d.Call = cmp.Or(d.Call, item.call())
 		if item.isAnswer() {
 			text.WriteString(item.Content.text)
 			refusal.WriteString(item.Content.refusal)
@@ -91,6 +108,9 @@ func (api responses) eventDecoder() func([]byte) (decoded, error) {
 		switch event.Type {
 		case "":
 			return api.decode(data)
+		case "response.created":
+			d, _ := api.decode(event.Response) // only its id and model count
+			return decoded{Reply: Reply{ID: d.ID, Model: d.Model}}, nil
 		case "response.output_item.added":
 			inCommentary = event.Item.Phase == commentaryPhase
 		case "response.output_text.delta":
@@ -102,6 +122,7 @@ func (api responses) eventDecoder() func([]byte) (decoded, error) {
 				items.WriteString(event.Item.Content.text)
 				return decoded{Reply: Reply{Text: items.String()}, refusal: event.Item.Content.refusal}, nil
 			}
+			return decoded{Reply: Reply{Call: event.Item.call()}}, nil
 		case "response.completed", "response.incomplete", "response.done":
 			d, _ := api.decode(event.Response) // its output may be left out
 			d.finished = true

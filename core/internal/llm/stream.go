@@ -62,6 +62,7 @@ func parseStream(body []byte) *stream {
 func (s *stream) decode(api vendorAPI) (decoded, error) {
 	var all decoded
 	var text strings.Builder
+	var calls callJoiner
 	var foreign error
 	understood := false
 	decodeEvent := api.eventDecoder()
@@ -73,9 +74,10 @@ func (s *stream) decode(api vendorAPI) (decoded, error) {
 		// Events that only keep the connection open, or only count tokens, lack what a reply must have.
 		foreign, understood = cmp.Or(foreign, err), understood || err == nil
 		text.WriteString(d.delta)
+		calls.add(d.Call)
 		all.add(d)
 	}
-	all.Text = cmp.Or(text.String(), all.Text)
+	all.Text, all.Call = cmp.Or(text.String(), all.Text), calls.call()
 	switch {
 	case s.err != nil && !errors.Is(s.err, io.ErrUnexpectedEOF):
 		return all, s.err
@@ -92,7 +94,7 @@ func (d *decoded) add(e decoded) {
 	d.Text, d.ID = cmp.Or(e.Text, d.Text), cmp.Or(d.ID, e.ID)
 	d.Model, d.Provider = cmp.Or(e.Model, d.Model), cmp.Or(e.Provider, d.Provider)
 	d.Input, d.Output = max(d.Input, e.Input), max(d.Output, e.Output)
-	d.finished, d.truncated = d.finished || e.finished, d.truncated || e.truncated
+	d.finished, d.Truncated = d.finished || e.finished, d.Truncated || e.Truncated
 	// Zeros before the end are placeholders.
 	d.hasUsage = d.hasUsage || e.hasUsage && d.finished
 	if len(d.refusal) < maxDetailBytes {
