@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"touchstone/core"
@@ -74,26 +75,62 @@ const causeAllowance llm.Cause = "allowance"
 // cap has stopped.
 var ErrAllowance = errors.New("is spent")
 
-// meter keeps a run within its allowance. A call in flight is taken to cost the most that it can, so
-// the cap holds with any concurrency.
+// meter keeps a run within its allowance. A call in flight is taken to cost the most that it can, judged by
+// its request and by what the endpoints have billed so far, so the cap holds with any concurrency.
 type meter struct {
 	Allowance
 
-	mu              sync.Mutex
-	calls, inFlight int
-	spent, reserved float64
+	mu    sync.Mutex
+	calls int
+	spent float64
+	// inFlight holds the size of each call in flight.
+	inFlight      []size
+	input, output billing
 	// callEnded is closed, and replaced, whenever a call ends.
 	callEnded chan struct{}
 }
 
-// worstCost is what a request costs if its answer uses the whole token cap.
-func (m *meter) worstCost(r llm.Request) float64 { return m.Price.cost(promptTokens(r), r.MaxTokens) }
+// size is the tokens that an honest endpoint bills for a request whose answer uses the whole cap.
+type size struct{ input, output int }
+
+func sizeOf(r llm.Request) size { return size{promptTokens(r), r.MaxTokens} }
+
+// billing is what the replies have shown of how one kind of token is billed.
+type billing struct {
+	// highest is the most tokens billed for a call, and largest the size of the largest call that was billed.
+	highest, largest int
+}
+
+// add notes that a call of this size was billed so many tokens.
+func (b *billing) add(size, billed int) {
+	if billed > 0 {
+		b.highest, b.largest = max(b.highest, billed), max(b.largest, size)
+	}
+}
+
+// worst returns the most tokens that a call of this size is expected to be billed. An endpoint may multiply
+// its counts, so a call that is larger than any before is scaled up.
+func (b billing) worst(size int) float64 {
+	scale := 1.0
+	if b.largest > 0 {
+		scale = max(scale, float64(size)/float64(b.largest))
+	}
+	return max(float64(size), scale*float64(b.highest))
+}
+
+// worstCost is the most that calls of these sizes are expected to cost.
+func (m *meter) worstCost(sizes ...size) (cost float64) {
+	for _, s := range sizes {
+		cost += (m.Price.Input*m.input.worst(s.input) + m.Price.Output*m.output.worst(s.output)) / 1e6
+	}
+	return cost
+}
 
 // reserve counts a call and sets its worst cost aside. It waits while calls in flight may yet leave
 // room for it, and fails when they cannot.
 func (m *meter) reserve(ctx context.Context, r llm.Request) error {
 	for {
-		wait, err := m.tryReserve(m.worstCost(r))
+		wait, err := m.tryReserve(sizeOf(r))
 		if wait == nil {
 			return err
 		}
@@ -105,18 +142,18 @@ func (m *meter) reserve(ctx context.Context, r llm.Request) error {
 	}
 }
 
-// tryReserve reserves cost and returns nothing, or returns a channel to wait on before trying again,
+// tryReserve reserves a call and returns nothing, or returns a channel to wait on before trying again,
 // or fails because the allowance is spent.
-func (m *meter) tryReserve(cost float64) (wait <-chan struct{}, err error) {
+func (m *meter) tryReserve(call size) (wait <-chan struct{}, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch {
 	case m.Calls > 0 && m.calls >= m.Calls:
 		return nil, fmt.Errorf("the budget of %s %w", prose.Counted(m.Calls, "call"), ErrAllowance)
-	case m.MaxCost == 0 || m.spent+m.reserved+cost <= m.MaxCost:
-		m.calls, m.inFlight, m.reserved = m.calls+1, m.inFlight+1, m.reserved+cost
+	case m.MaxCost == 0 || m.spent+m.worstCost(m.inFlight...)+m.worstCost(call) <= m.MaxCost:
+		m.calls, m.inFlight = m.calls+1, append(m.inFlight, call)
 		return nil, nil
-	case m.inFlight == 0:
+	case len(m.inFlight) == 0:
 		return nil, fmt.Errorf("the cost cap of %g %w", m.MaxCost, ErrAllowance)
 	}
 	if m.callEnded == nil {
@@ -129,7 +166,11 @@ func (m *meter) tryReserve(cost float64) (wait <-chan struct{}, err error) {
 func (m *meter) release(r llm.Request, used llm.Usage) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.inFlight, m.reserved = m.inFlight-1, m.reserved-m.worstCost(r)
+	call := sizeOf(r)
+	i := slices.Index(m.inFlight, call)
+	m.inFlight = slices.Delete(m.inFlight, i, i+1)
+	m.input.add(call.input, used.Input)
+	m.output.add(call.output, used.Output)
 	m.spent += m.Price.cost(used.Input, used.Output)
 	if m.callEnded != nil {
 		close(m.callEnded)
@@ -137,14 +178,18 @@ func (m *meter) release(r llm.Request, used llm.Usage) {
 	}
 }
 
-// reset grants the whole allowance again. No call may be in flight.
-func (m *meter) reset() { m.calls, m.spent = 0, 0 }
+// reset grants the whole allowance again, and leaves the meter as its log would. No call may be in flight.
+func (m *meter) reset() { m.calls, m.spent, m.input.largest, m.output.largest = 0, 0, 0, 0 }
 
 // countLogged adds a logged observation's calls and cost to the totals. A logged stop for a spent allowance resets
 // them, so that a resumed run gets the allowance again.
 func (m *meter) countLogged(o core.Observation) {
 	r := recordOf(o)
 	m.calls, m.spent = m.calls+o.Calls, m.spent+m.Price.cost(r.Input, r.Output)
+	if o.Calls > 0 { // a log does not hold the sizes of its calls
+		m.input.add(0, r.Input/o.Calls)
+		m.output.add(0, r.Output/o.Calls)
+	}
 	if o.Role == roleStop && r.Cause == causeAllowance {
 		m.reset()
 	}

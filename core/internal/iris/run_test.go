@@ -174,6 +174,7 @@ func TestLimitsHoldUnderConcurrency(t *testing.T) {
 				return flagship.nth(n)
 			}}
 			access := reach(client)
+			access.Recorded = false
 			access.Concurrency, access.Allowance, access.Limiter = 16, allowance, rate.NewLimiter(10, 1)
 			start, run := time.Now(), Resume(enrolment(50), access, nil)
 			log, err := finish(run)
