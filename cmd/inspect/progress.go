@@ -11,6 +11,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/remedy"
+	"touchstone/core/report"
 )
 
 const (
@@ -64,6 +65,6 @@ func progressLine(s core.Snapshot) string {
 	}
 	done = min(max(done, 0), 1)
 	full := int(done * barCells)
-	return fmt.Sprintf("%s %s%s %3.0f%%  %d calls  %s", s.Session.Kind,
-		strings.Repeat("█", full), strings.Repeat("░", barCells-full), 100*done, s.Calls, core.Visible(doing))
+	return fmt.Sprintf("%s %s%s %6s  %d calls  %s", s.Session.Kind, strings.Repeat("█", full),
+		strings.Repeat("░", barCells-full), report.Percent(done), s.Calls, core.Visible(doing))
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"touchstone/core/internal/prose"
 	"touchstone/core/internal/stats"
 )
 
@@ -123,7 +124,8 @@ func (g *maskEvidence) mask(evidence string) Mask {
 	case g.kind == Keys:
 		m.Why = "had other keys " + evidence
 	case banded && relative > 0:
-		m.Kind, m.Relative, m.Why = Band, relative, fmt.Sprintf("moved %s; may move by %.2g%%", example, 100*relative)
+		m.Kind, m.Relative = Band, relative
+		m.Why = fmt.Sprintf("moved %s; may move by %s", example, prose.Percent(relative))
 	case banded:
 		m.Kind, m.Absolute, m.Why = Band, absolute, fmt.Sprintf("moved %s; may move by %.3g", example, absolute)
 	default:
