@@ -30,6 +30,10 @@ an imported session can be read but not resumed.`,
 				return report.WriteJSON(c.stdout, got)
 			case got.Known:
 				return printLine(c.stdout, "The %s %s is already stored.", got.Kind, got.Name)
+			case got.Plan != "":
+				return printLine(c.stdout,
+					"Imported the session %s with its plan. Run it again with `inspect audit %s ENDPOINT`.",
+					got.Name, got.Plan)
 			case got.Kind == string(core.ArtifactReference):
 				return printLine(c.stdout,
 					"Imported the reference %s. Check a server with `inspect verify %[1]s ENDPOINT`.", got.Name)

@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -30,6 +31,8 @@ type Imported struct {
 	Version int    `json:"version,omitempty"`
 	// Known means that the store had it already, and nothing was changed.
 	Known bool `json:"known"`
+	// Plan is the id under which an audit's plan is listed, so that the audit can be run again.
+	Plan string `json:"plan,omitempty"`
 }
 
 // Import stores an exported file. It starts nothing, and nothing that the file
@@ -44,7 +47,11 @@ func (a *App) Import(req ImportRequest) (Imported, error) {
 			fmt.Sprintf("leave out %s", remedy.ImportAs))
 	}
 	if b.Session != nil {
-		return a.importSession(req.Path, b)
+		done, err := a.importSession(req.Path, b)
+		if err == nil {
+			err = a.importPlanOf(&done)
+		}
+		return done, err
 	}
 	if err := checkBody(b.Artifact.Kind, b.Bodies[0]); err != nil {
 		return Imported{}, fmt.Errorf("%s: %w", req.Path, err)
@@ -58,14 +65,14 @@ func (a *App) Import(req ImportRequest) (Imported, error) {
 	case err != nil:
 		return Imported{}, err
 	case have.Digest == meta.Digest:
-		return Imported{string(have.Kind), have.Name, have.Version, true}, nil
+		return Imported{Kind: string(have.Kind), Name: have.Name, Version: have.Version, Known: true}, nil
 	case !req.Replace:
 		return Imported{}, core.WithRemedy(fmt.Errorf("another %s is already named %q", meta.Kind, meta.Name),
 			fmt.Sprintf("add %s, or %s to trust this one in its place; the old version is kept",
 				remedy.ImportAs.With("NAME"), remedy.Replace))
 	}
 	meta, err = a.store.PutArtifact(meta, b.Bodies[0])
-	return Imported{string(meta.Kind), meta.Name, meta.Version, false}, err
+	return Imported{Kind: string(meta.Kind), Name: meta.Name, Version: meta.Version}, err
 }
 
 func readBundle(path string) (bundle.Bundle, error) {
@@ -125,6 +132,33 @@ func (a *App) importSession(path string, b bundle.Bundle) (Imported, error) {
 		return done, errors.Join(err, a.store.RemoveSessions(s.ID))
 	}
 	return done, nil
+}
+
+// importPlanOf lists the plan of an audit that was imported. It never replaces a plan that has the same id.
+func (a *App) importPlanOf(done *Imported) error {
+	s, stored, err := a.store.Session(done.Name)
+	var setup modelSetup
+	if err != nil || s.Kind != core.KindAudit || json.Unmarshal(stored, &setup) != nil || setup.Audit == nil {
+		return err
+	}
+	body, err := a.store.Body(setup.Digest)
+	if err != nil {
+		return err
+	}
+	p, err := iris.DecodePlan(body)
+	if err != nil || p.ID == "" {
+		return err
+	}
+	listed, err := a.store.Artifact(core.ArtifactPlan, p.ID)
+	if errors.Is(err, core.ErrNotFound) {
+		listed = planArtifact(p)
+		listed.Imported, listed.Note, done.Known = true, "imported with session "+s.ID, false
+		listed, err = a.store.PutArtifact(listed, body)
+	}
+	if err == nil && listed.Digest == setup.Digest {
+		done.Plan = p.ID
+	}
+	return err
 }
 
 // bundleStore is a store that has only a bundle's bodies.

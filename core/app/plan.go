@@ -75,10 +75,15 @@ func (a *App) storePlan(p *iris.Plan) (core.Artifact, error) {
 	if same, err := a.store.Artifact(core.ArtifactPlan, p.ID); err == nil && same.Digest == core.Digest(body) {
 		return same, nil
 	}
-	return a.store.PutArtifact(core.Artifact{
+	return a.store.PutArtifact(planArtifact(p), body)
+}
+
+// planArtifact describes a plan for the list of what is stored.
+func planArtifact(p *iris.Plan) core.Artifact {
+	return core.Artifact{
 		Kind: core.ArtifactPlan, Name: p.ID, Created: time.Now().UTC(),
 		Summary: fmt.Sprintf("%s of %s from %s, %d queries", p.Mode, p.Claimed, p.Library, p.Queries),
-	}, body)
+	}
 }
 
 // storedPlan returns a plan by its id or a prefix of it.
