@@ -14,6 +14,12 @@ import (
 
 // modelLimitFlags adds the flags of every command that calls language models.
 func modelLimitFlags(cmd *cobra.Command, l *app.ModelLimits, headers *[]string) {
+	spendFlags(cmd, l)
+	cmd.Flags().StringArrayVar(headers, "header", nil, "send `'Name: ${VAR}'` with each call")
+}
+
+// spendFlags adds the flags that limit the pace, the number and the cost of calls to language models.
+func spendFlags(cmd *cobra.Command, l *app.ModelLimits) {
 	limitFlags(cmd, &l.Limits)
 	priceFlag(cmd, &l.Price)
 	f := cmd.Flags()
@@ -24,7 +30,6 @@ func modelLimitFlags(cmd *cobra.Command, l *app.ModelLimits, headers *[]string) 
 		}
 		return nil
 	})
-	f.StringArrayVar(headers, "header", nil, "send `'Name: ${VAR}'` with each call")
 }
 
 // priceFlag adds --price IN,OUT to cmd.

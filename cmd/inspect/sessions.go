@@ -59,19 +59,27 @@ func (c *cli) withApp(run func(*cobra.Command, *app.App, []string) error) func(*
 }
 
 func (c *cli) resumeCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "resume SESSION",
-		Short:   "Carry on with a session that was interrupted",
-		Example: "  inspect sessions resume last",
-		Args:    argCount(1, 1),
+	var limits app.ModelLimits
+	cmd := &cobra.Command{
+		Use:   "resume SESSION",
+		Short: "Carry on with a session that was interrupted",
+		Long: `Carry on with a session that was interrupted. A limit that you give replaces the
+session's own from now on. --budget and --max-cost count from the session's start,
+or from when one of them last stopped it. An admission or a verification takes
+only --rate and --timeout.`,
+		Example: `  inspect sessions resume last
+  inspect sessions resume last --rate 2 --max-cost 0.50 --price 2.5,10`,
+		Args: argCount(1, 1),
 		RunE: c.withApp(func(cmd *cobra.Command, a *app.App, args []string) error {
-			live, err := a.Open(args[0])
+			live, err := a.OpenWithLimits(args[0], limits)
 			if err != nil {
 				return err
 			}
 			return c.runAndReport(cmd.Context(), live)
 		}),
 	}
+	spendFlags(cmd, &limits)
+	return cmd
 }
 
 func (c *cli) nameCommand() *cobra.Command {

@@ -64,8 +64,21 @@ func (a *App) Sessions() ([]core.Session, error) {
 	return a.store.Sessions()
 }
 
-// findSession finds a session in any of the ways that Open accepts.
+// findSession finds a session in any of the ways that Open accepts, and returns it with its present settings.
 func (a *App) findSession(word string) (core.Session, []byte, error) {
+	s, setup, err := a.findStoredSession(word)
+	if err != nil {
+		return s, nil, err
+	}
+	changed, err := a.store.Memo(changedSettingsKey(s.ID))
+	if changed != nil {
+		setup = changed
+	}
+	return s, setup, err
+}
+
+// findStoredSession finds a session, and returns it with the settings that it was started with.
+func (a *App) findStoredSession(word string) (core.Session, []byte, error) {
 	s, setup, err := a.store.Session(word)
 	if !errors.Is(err, core.ErrNotFound) {
 		return s, setup, err

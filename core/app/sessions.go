@@ -40,7 +40,24 @@ func (a *App) RemoveSessions(sessions ...string) error {
 		}
 		ids[i] = s.ID
 	}
-	return a.store.RemoveSessions(ids...)
+	return a.removeSessions(ids)
+}
+
+// removeSessions deletes sessions by their ids, with the settings that were changed on resuming them.
+func (a *App) removeSessions(ids []string) error {
+	if err := a.store.RemoveSessions(ids...); err != nil {
+		return err
+	}
+	for _, id := range ids {
+		changed, err := a.store.Memo(changedSettingsKey(id))
+		if changed != nil {
+			err = a.putChangedSettings(id, nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // PruneRequest says which sessions are no longer wanted.
@@ -87,5 +104,5 @@ func (a *App) Prune(req PruneRequest) ([]core.Session, error) {
 	if req.DryRun || len(ids) == 0 {
 		return old, nil
 	}
-	return old, a.store.RemoveSessions(ids...)
+	return old, a.removeSessions(ids)
 }
