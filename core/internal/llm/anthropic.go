@@ -68,6 +68,7 @@ func (anthropic) decode(body []byte) (decoded, error) {
 	d := decoded{Reply: Reply{ID: reply.ID, Model: reply.Model}}
 	d.setStopReason(reply.StopReason)
 	d.setUsage(reply.Usage.prompt(), reply.Usage.Output)
+	d.CachedTokens = reply.Usage.CacheRead.n
 	switch {
 	case reply.Content != nil:
 		d.Text, d.Call = reply.Content.text, reply.Content.call
@@ -108,5 +109,6 @@ func (api anthropic) decodeEvent(data []byte) (decoded, error) {
 	d.Call = ToolCall{event.Block.Name, string(event.Block.Input) + event.Delta.Arguments}
 	d.setStopReason(event.Delta.StopReason)
 	d.setUsage(event.Usage.prompt(), event.Usage.Output)
+	d.CachedTokens = event.Usage.CacheRead.n
 	return d, nil
 }

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,9 +59,27 @@ type tokenCounts struct {
 	// Anthropic counts the part of the prompt that its cache read or wrote apart from the rest.
 	CacheRead    tokenCount `json:"cache_read_input_tokens"`
 	CacheWritten tokenCount `json:"cache_creation_input_tokens"`
+	// The details are the Responses API's.
+	InputDetails  tokenDetails `json:"input_tokens_details"`
+	OutputDetails tokenDetails `json:"output_tokens_details"`
 }
 
 // prompt returns the tokens of the whole prompt.
 func (c tokenCounts) prompt() tokenCount {
 	return tokenCount{min(c.Input.n+c.CacheRead.n+c.CacheWritten.n, maxTokenCount), c.Input.present}
+}
+
+// tokenDetails says how many of a prompt's tokens were cached, or how many of an output's were reasoning.
+type tokenDetails struct {
+	Cached    tokenCount `json:"cached_tokens"`
+	Reasoning tokenCount `json:"reasoning_tokens"`
+}
+
+// UnmarshalJSON takes anything but an object for no details, so that they never cost an answer.
+func (t *tokenDetails) UnmarshalJSON(data []byte) error {
+	type fields tokenDetails
+	if data[0] != '{' {
+		return nil
+	}
+	return json.Unmarshal(data, (*fields)(t))
 }

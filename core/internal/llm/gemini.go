@@ -83,7 +83,9 @@ func (gemini) decode(body []byte) (decoded, error) {
 			FinishReason string
 		}
 		PromptFeedback *struct{ BlockReason string }
-		UsageMetadata  *struct{ PromptTokenCount, CandidatesTokenCount, ThoughtsTokenCount tokenCount }
+		UsageMetadata  *struct {
+			PromptTokenCount, CandidatesTokenCount, ThoughtsTokenCount, CachedContentTokenCount tokenCount
+		}
 	}
 	if err := json.Unmarshal(body, &reply); err != nil {
 		return decoded{}, err
@@ -91,6 +93,7 @@ func (gemini) decode(body []byte) (decoded, error) {
 	d := decoded{Reply: Reply{ID: reply.ResponseID, Model: reply.ModelVersion}}
 	if u := reply.UsageMetadata; u != nil {
 		d.setUsage(u.PromptTokenCount, u.CandidatesTokenCount, u.ThoughtsTokenCount)
+		d.ReasoningTokens, d.CachedTokens = u.ThoughtsTokenCount.n, u.CachedContentTokenCount.n
 	}
 	if f := reply.PromptFeedback; f != nil && f.BlockReason != "" {
 		d.finished, d.refusal = true, "the prompt was blocked: "+f.BlockReason

@@ -51,6 +51,10 @@ type Reply struct {
 	Provider string `json:"provider,omitempty"`
 	ID       string `json:"id,omitempty"`
 	Usage
+	// ReasoningTokens is the part of Output that was counted as reasoning, and CachedTokens the part of Input that
+	// was counted as cached.
+	ReasoningTokens int `json:"-"`
+	CachedTokens    int `json:"-"`
 	// Call is the first tool call, if the model made any.
 	Call ToolCall `json:"tool_call,omitzero"`
 	// Sent is the shape that the request had on the wire. An endpoint may rule out a free shape, or only stream.

@@ -168,9 +168,12 @@ func (chat) decodeChunk(body []byte) (decoded, error) {
 			FinishReason string `json:"finish_reason"`
 		}
 		Usage struct {
-			Prompt     tokenCount `json:"prompt_tokens"`
-			Completion tokenCount `json:"completion_tokens"`
-			Total      tokenCount `json:"total_tokens"`
+			Prompt            tokenCount   `json:"prompt_tokens"`
+			Completion        tokenCount   `json:"completion_tokens"`
+			Total             tokenCount   `json:"total_tokens"`
+			PromptDetails     tokenDetails `json:"prompt_tokens_details"`
+			CompletionDetails tokenDetails `json:"completion_tokens_details"`
+			Reasoning         tokenCount   `json:"reasoning_tokens"`
 		}
 	}
 	if err := json.Unmarshal(body, &reply); err != nil {
@@ -180,6 +183,10 @@ func (chat) decodeChunk(body []byte) (decoded, error) {
 	u := reply.Usage
 	// Some servers count reasoning only in the total.
 	d.setUsage(u.Prompt, tokenCount{max(u.Completion.n, u.Total.n-u.Prompt.n), u.Completion.present || u.Total.present})
+	d.ReasoningTokens, d.CachedTokens = max(u.CompletionDetails.Reasoning.n, u.Reasoning.n), u.PromptDetails.Cached.n
+	if u.Completion.present && u.Prompt.present {
+		d.ReasoningTokens = max(d.ReasoningTokens, d.Output-u.Completion.n)
+	}
 	if reply.Choices == nil {
 		return d, errors.New(`it has no "choices"`)
 	}

@@ -64,7 +64,7 @@ func TestEachAPI(t *testing.T) {
 		`{"id":"1","model":"m-1","error":null,"choices":[{"message":{"content":[{"type":"thinking","text":"no"},` +
 			`{"type":"text","text":"4"},{"type":"text","text":"2"}]}}],"usage":{"prompt_tokens":5,` +
 			`"completion_tokens":1,"total_tokens":9}}`,
-		Reply{Text: "42", Model: "m-1", ID: "1", Usage: Usage{5, 4}},
+		Reply{Text: "42", Model: "m-1", ID: "1", Usage: Usage{5, 4}, ReasoningTokens: 3},
 	}, {
 		"openrouter:m@URL/api/v1/,provider=Azure", "/api/v1/chat/completions", "Authorization",
 		`{"model":"m",` + turns + `,"stream":false,"temperature":1,"max_tokens":10,"reasoning":{"effort":"none"},` +
@@ -92,7 +92,7 @@ func TestEachAPI(t *testing.T) {
 			`"maxOutputTokens":10,"thinkingConfig":{"thinkingBudget":0}}}`,
 		`{"modelVersion":"m-1","candidates":[{"content":{"parts":[{"text":"7?","thought":true},{"text":"42"}]}}],` +
 			`"usageMetadata":{"promptTokenCount":5,"candidatesTokenCount":1,"thoughtsTokenCount":6}}`,
-		Reply{Text: "42", Model: "m-1", Usage: Usage{5, 7}},
+		Reply{Text: "42", Model: "m-1", Usage: Usage{5, 7}, ReasoningTokens: 6},
 	}, {
 		"ollama:m:3b@URL/v1", "/api/chat", "Authorization",
 		`{"model":"m:3b",` + turns + `,"stream":false,"think":false,"options":{"temperature":1,"num_predict":10}}`,

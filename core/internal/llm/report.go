@@ -20,10 +20,14 @@ type Report struct {
 
 // Report returns what a reply, as a Client returned it, said about itself.
 func (r Reply) Report() Report {
-	return Report{Counts: Counts{Input: r.Input, Output: r.Output}, Model: r.Model, Provider: r.Provider, ID: r.ID}
+	counts := Counts{Input: r.Input, Output: r.Output, Reasoning: r.ReasoningTokens, Cached: r.CachedTokens}
+	return Report{Counts: counts, Model: r.Model, Provider: r.Provider, ID: r.ID}
 }
 
 // reply returns the reply that has this report.
 func (r Report) reply(text string) Reply {
-	return Reply{Text: text, Model: r.Model, Provider: r.Provider, ID: r.ID, Usage: Usage{r.Input, r.Output}}
+	return Reply{
+		Text: text, Model: r.Model, Provider: r.Provider, ID: r.ID, Usage: Usage{r.Input, r.Output},
+		ReasoningTokens: r.Reasoning, CachedTokens: r.Cached,
+	}
 }

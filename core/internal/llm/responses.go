@@ -75,6 +75,7 @@ func (responses) decode(body []byte) (decoded, error) {
 		finished: reply.Status == "completed" || reply.Status == "incomplete",
 	}
 	d.setUsage(reply.Usage.Input, reply.Usage.Output)
+	d.ReasoningTokens, d.CachedTokens = reply.Usage.OutputDetails.Reasoning.n, reply.Usage.InputDetails.Cached.n
 	if reply.Output == nil {
 		return d, errors.New(`it has no "output"`)
 	}

@@ -81,6 +81,9 @@ func TestEveryShapeOnEveryAPI(t *testing.T) {
 			if api == "ollama" {
 				want.ID = ""
 			}
+			if api == "anthropic" {
+				want.CachedTokens = 4
+			}
 			if got != want {
 				t.Errorf("%s: got %+v, %v; want %+v", api, got, err, want)
 			}

@@ -94,6 +94,7 @@ func (d *decoded) add(e decoded) {
 	d.Text, d.ID = cmp.Or(e.Text, d.Text), cmp.Or(d.ID, e.ID)
 	d.Model, d.Provider = cmp.Or(e.Model, d.Model), cmp.Or(e.Provider, d.Provider)
 	d.Input, d.Output = max(d.Input, e.Input), max(d.Output, e.Output)
+	d.ReasoningTokens, d.CachedTokens = max(d.ReasoningTokens, e.ReasoningTokens), max(d.CachedTokens, e.CachedTokens)
 	d.finished, d.Truncated = d.finished || e.finished, d.Truncated || e.Truncated
 	// Zeros before the end are placeholders.
 	d.hasUsage = d.hasUsage || e.hasUsage && d.finished
