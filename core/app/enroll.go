@@ -113,6 +113,9 @@ func (a *App) planEnrolment(req EnrollRequest, models []model) (setup modelSetup
 			return setup, nil, err
 		}
 	}
+	if err := req.applyToRecorded(base, e); err != nil {
+		return setup, nil, err
+	}
 	known := &iris.Library{Probes: slices.Clone(stored.Probes), Models: slices.Clone(stored.Models)}
 	if err := known.Merge(base); err != nil {
 		return setup, nil, err
