@@ -13,6 +13,7 @@ import (
 
 func (c *cli) auditCommand() *cobra.Command {
 	var req app.ReferenceAuditRequest
+	var dryRun bool
 	// planning holds the flags that only --reference can use.
 	planning := &cobra.Command{}
 	cmd := &cobra.Command{
@@ -32,21 +33,27 @@ the plan can tell apart. With --reference, enroll and plan first.`,
 					return err
 				}
 				req.Endpoint = args[0]
+				if dryRun {
+					return c.previewAudit(func(a *app.App) (app.AuditQuote, error) { return a.QuoteAuditAgainst(req) })
+				}
 				return c.runModels(ctx, func(a *app.App) (*app.Live, error) { return a.AuditAgainst(ctx, req) })
 			}
 			if err := cmp.Or(argCount(2, 2)(cmd, args), checkFrozenFlags(planning.Flags())); err != nil {
 				return err
 			}
 			req.Endpoint = args[1]
-			return c.runModels(ctx, func(a *app.App) (*app.Live, error) {
-				return a.Audit(ctx, app.AuditRequest{Plan: args[0], Suspect: req.Suspect})
-			})
+			planned := app.AuditRequest{Plan: args[0], Suspect: req.Suspect}
+			if dryRun {
+				return c.previewAudit(func(a *app.App) (app.AuditQuote, error) { return a.QuoteAudit(planned) })
+			}
+			return c.runModels(ctx, func(a *app.App) (*app.Live, error) { return a.Audit(ctx, planned) })
 		},
 	}
 	f := cmd.Flags()
 	f.BoolVar(&req.Sequential, "sequential", false, "stop as soon as the evidence allows")
 	f.StringVar(&req.Control, "control", "", "confirm a refusal against fresh answers of this `TRUSTED` endpoint")
 	f.StringVar(&req.Reference, "reference", "", "enroll this `TRUSTED` endpoint of the claimed model, and plan, first")
+	f.BoolVar(&dryRun, "dry-run", false, "show the most calls and their greatest cost, and make none")
 	paperAuditFlags(cmd, &req.Paper)
 	modelLimitFlags(cmd, &req.ModelLimits, &req.Headers)
 	seedFlag(cmd, &req.Seed)

@@ -66,12 +66,7 @@ func (c *cli) previewEnrolment(req app.EnrollRequest) error {
 	if c.json {
 		return report.WriteJSON(c.stdout, quote)
 	}
-	text := fmt.Sprintf("%d calls, of about %d tokens in and at most %d out", quote.Calls, quote.Most.InputTokens,
-		quote.Most.OutputTokens)
-	if quote.Most.Cost > 0 {
-		text += fmt.Sprintf(", costing at most %.4g", quote.Most.Cost)
-	}
-	_, err = fmt.Fprintln(c.stdout, text)
+	_, err = fmt.Fprintln(c.stdout, quoteText(quote))
 	return err
 }
 

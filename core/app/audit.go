@@ -38,20 +38,26 @@ type AuditRequest struct {
 // Audit starts an audit. It calls nothing before the first step. An endpoint
 // that fails ends it as abstained, with the cause as its reason.
 func (a *App) Audit(_ context.Context, req AuditRequest) (*Live, error) {
-	meta, err := a.findPlan(req.Plan)
+	s, setup, err := a.planAudit(req)
 	if err != nil {
 		return nil, err
+	}
+	return a.startModels(s, setup)
+}
+
+// planAudit checks a request, and returns its session and settings. It stores nothing.
+func (a *App) planAudit(req AuditRequest) (s core.Session, setup modelSetup, err error) {
+	meta, err := a.findPlan(req.Plan)
+	if err != nil {
+		return s, setup, err
 	}
 	models, err := parseModels(req.spellings(), req.Headers)
 	if err != nil {
-		return nil, err
+		return s, setup, err
 	}
-	setup, err := req.auditSetup(models)
-	if err != nil {
-		return nil, err
-	}
+	setup, err = req.auditSetup(models)
 	setup.Digest = meta.Digest
-	return a.startModels(core.Session{Kind: core.KindAudit, Subject: meta.Name}, setup)
+	return core.Session{Kind: core.KindAudit, Subject: meta.Name}, setup, err
 }
 
 // spellings returns the suspect's endpoint as the user wrote it, and then the control's if there is one.
@@ -94,6 +100,9 @@ func (a *App) auditScript(setup modelSetup, access *iris.Access) (func() iris.Sc
 		access.Open = demo.Gateways(models, p.Questions, setup.Audit.Seed)
 	}
 	audits, err := p.Audits()
+	if used := setup.Enrolled; used != nil {
+		return func() iris.Script { return withEnrolment{audits(*setup.Audit), *used, setup.Audit.Price} }, err
+	}
 	return func() iris.Script { return audits(*setup.Audit) }, err
 }
 
@@ -119,6 +128,23 @@ type followingAudit struct {
 // AuditAgainst starts the enrolment of the trusted endpoints. Once it is done,
 // [Live.Next] plans the audit and starts it. The limits hold for both together.
 func (a *App) AuditAgainst(_ context.Context, req ReferenceAuditRequest) (*Live, error) {
+	e, err := a.planReferenceAudit(req)
+	if err != nil {
+		return nil, err
+	}
+	return a.startEnrolment(e.request, e.trusted, e.setup, e.base)
+}
+
+// plannedEnrolment is an enrolment that is ready to start.
+type plannedEnrolment struct {
+	request EnrollRequest
+	trusted []model
+	setup   modelSetup
+	base    *iris.Library
+}
+
+// planReferenceAudit checks a request, and returns the enrolment that it starts with. It stores nothing.
+func (a *App) planReferenceAudit(req ReferenceAuditRequest) (*plannedEnrolment, error) {
 	asked := req.spellings()
 	models, err := parseModels(slices.Concat(asked, []string{req.Reference}, req.Against), req.Headers)
 	if err != nil {
@@ -158,7 +184,7 @@ func (a *App) AuditAgainst(_ context.Context, req ReferenceAuditRequest) (*Live,
 	then.Plan.Probes = sharedProbes(enroll.answered, base, then.Plan.Claimed)
 	skipEnrolled(suspects, trusted, base)
 	setup.Then = then
-	return a.startEnrolment(enroll, trusted, setup, base)
+	return &plannedEnrolment{enroll, trusted, setup, base}, nil
 }
 
 // withUniqueLabels gives each model a label of its own.
@@ -211,6 +237,9 @@ func (a *App) startFollowingAudit(s core.Session, enrolment modelSetup) (*Live, 
 	}
 	setup, o := enrolment.Then.Audit, enrolment.Then.Plan
 	calls, cost := enrolment.Limits.allowance().Used(log)
+	if used := iris.UsedBy(log); used.Calls > 0 {
+		setup.Enrolled = &enrolmentUse{Session: s.ID, Used: used}
+	}
 	// Zero means no bound, so a bound that is used up is kept just above zero.
 	if setup.Limits.MaxCost > 0 {
 		setup.Limits.MaxCost = max(setup.Limits.MaxCost-cost, math.SmallestNonzeroFloat64)

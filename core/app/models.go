@@ -155,6 +155,8 @@ type modelSetup struct {
 	Comparison *iris.Comparison   `json:"comparison,omitempty"`
 	// Then is the audit that follows an enrolment.
 	Then *followingAudit `json:"then,omitempty"`
+	// Enrolled is set for such an audit.
+	Enrolled *enrolmentUse `json:"enrolled,omitempty"`
 }
 
 // access says how a run reaches the models, and within which limits.
@@ -194,6 +196,7 @@ func (a *App) startModels(s core.Session, setup modelSetup) (*Live, error) {
 
 // reseeded returns s with a new secret seed, unless the user chose the seed.
 func (s modelSetup) reseeded() modelSetup {
+	s.Enrolled = nil // a second audit does not pay for the enrolment again
 	switch {
 	case s.SeedChosen:
 	case s.Audit != nil:

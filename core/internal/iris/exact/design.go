@@ -16,6 +16,9 @@ const (
 	defaultQueries = 80
 )
 
+// MostQueries is the largest number of queries that a design chooses by itself.
+const MostQueries = maxQueries
+
 const (
 	// safetyErrors is the number of standard errors taken off a measured gap before power is predicted
 	// from it.
