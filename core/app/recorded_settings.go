@@ -20,10 +20,6 @@ func (req EnrollRequest) applyToRecorded(base *iris.Library, e *iris.Enrolment) 
 		return core.WithRemedy(fmt.Errorf("%s asks an endpoint for more answers, and none is named", remedy.Extend),
 			"leave it out, and enroll one file that holds all the answers")
 	}
-	if onlyRecorded && len(req.Headers) > 0 {
-		return core.WithRemedy(fmt.Errorf("%s is sent to endpoints, and none is enrolled", remedy.Header),
-			"leave it out")
-	}
 	if err := req.useOwnProbes(base, onlyRecorded); err != nil {
 		return err
 	}

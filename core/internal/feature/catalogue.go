@@ -22,8 +22,9 @@ func Catalogue() []Probe {
 
 // Defaults returns the probes that are enrolled when none is named: cheap
 // ones that differ in kind, since spread queries tell more than repeated ones.
+// digits8 is the one that the IRIS paper found best on commercial models.
 func Defaults() []Probe {
-	ids := []string{"int100", "letter", "bits16", "colour", "animal", "city"}
+	ids := []string{"int100", "letter", "bits16", "digits8", "colour", "animal", "city"}
 	return slices.DeleteFunc(Catalogue(), func(p Probe) bool { return !slices.Contains(ids, p.ID) })
 }
 

@@ -31,7 +31,8 @@ func TestCatalogue(t *testing.T) {
 			t.Errorf("%s is capped at %d tokens, want %d", code, got, want)
 		}
 	}
-	if len(Published()) != len(caps) || len(Defaults()) != 6 {
+	if len(Published()) != len(caps) || len(Defaults()) != 7 ||
+		!slices.ContainsFunc(Defaults(), func(p Probe) bool { return p.ID == "digits8" }) {
 		t.Errorf("%d published and %d default probes", len(Published()), len(Defaults()))
 	}
 }
