@@ -65,6 +65,8 @@ type EvidencePoint struct {
 	// Evidence is the base-10 logarithm of the odds against the claimed model.
 	// It starts at zero and may be negative.
 	Evidence float64
+	// Counts is the evidence of the token counts, on the same scale. It is zero while they show nothing.
+	Counts float64
 	// Fraction is the audit's at that step; it spans 0 to 1 when there is none.
 	Fraction Interval
 }

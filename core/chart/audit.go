@@ -31,6 +31,14 @@ func byAnswer(a *core.Audit, quantity func(core.EvidencePoint) float64) []point 
 	return points
 }
 
+// countPoints returns the evidence of the token counts, or nil if they never showed any.
+func countPoints(a *core.Audit) []point {
+	if !slices.ContainsFunc(a.Curve, func(p core.EvidencePoint) bool { return p.Counts > 0 }) {
+		return nil
+	}
+	return append([]point{{0, 0}}, byAnswer(a, func(p core.EvidencePoint) float64 { return p.Counts })...)
+}
+
 func answersAxis(a *core.Audit) axis {
 	return countAxis("Answers from the suspect", max(len(a.Curve), a.Plan.Queries))
 }
@@ -39,8 +47,9 @@ func answersAxis(a *core.Audit) axis {
 func evidenceFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	a := snap.Audit
 	points := append([]point{{0, 0}}, byAnswer(a, func(p core.EvidencePoint) float64 { return p.Evidence })...)
+	counts := countPoints(a)
 	low, high := 0.0, max(a.Threshold*1.15, 1)
-	for _, p := range points {
+	for _, p := range slices.Concat(points, counts) {
 		if finite(p.y) {
 			low, high = min(low, p.y), max(high, p.y)
 		}
@@ -49,11 +58,15 @@ func evidenceFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	if !a.Sequential {
 		gate = "the threshold, as a guide: the final p-value decides"
 	}
+	legend := []legendEntry{
+		{clip(s.small(), a.Endpoint, 0.45*s.innerWidth()), series(0)}, {gate, threshold()}, {"even odds", guide()},
+	}
+	if counts != nil {
+		legend = slices.Insert(legend, 1, legendEntry{"its token counts", series(1)})
+	}
 	return &figure{
 		title: "Evidence against " + claimedName(snap), subtitle: view.Of(snap).Headline(), bodyHeight: s.plotHeight(),
-		legend: []legendEntry{
-			{clip(s.small(), a.Endpoint, 0.45*s.innerWidth()), series(0)}, {gate, threshold()}, {"even odds", guide()},
-		},
+		legend: legend,
 		body: func(c draw.Canvas) {
 			s.axes(
 				c, answersAxis(a), linearAxis("Odds against it (powers of ten)", low, high, 0, number),
@@ -61,6 +74,9 @@ func evidenceFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 					f.horizontal(guide(), 0)
 					f.horizontal(threshold(), a.Threshold)
 					f.line(series(0), points)
+					if counts != nil {
+						f.line(series(1), counts)
+					}
 				},
 			)
 		},

@@ -94,6 +94,9 @@ func (f *auditor) Apply(o core.Observation) {
 			Endpoint: f.options.Control, Probe: q.ID, Prompt: q.Prompt, Text: reply.Text,
 			Value: category(q.Probe, reply.Text),
 		}
+		if j, ok := f.judge.(countJudge); ok {
+			j.addCounts(f.asking, probe, reply.Reported)
+		}
 		if f.asking == suspect {
 			stop = f.addSuspectAnswer(probe, reply)
 		}
@@ -114,6 +117,9 @@ func (f *auditor) addSuspectAnswer(probe int, reply record) (stop bool) {
 	point := core.EvidencePoint{Step: f.step, Evidence: f.judge.describe(&f.view), Fraction: core.Interval{High: 1}}
 	if f.view.Fraction != nil {
 		point.Fraction = *f.view.Fraction
+	}
+	if j, ok := f.judge.(countJudge); ok {
+		point.Counts = j.countEvidence()
 	}
 	f.view.Curve = append(f.view.Curve, point)
 	return stop
@@ -207,6 +213,8 @@ func (f *auditor) progressReason() string {
 	}
 	evidence, after := v.Curve[len(v.Curve)-1].Evidence, "After "+prose.Counted(v.Queries, "answer")
 	switch {
+	case evidence < v.Threshold && v.Curve[len(v.Curve)-1].Counts >= v.Threshold:
+		return fmt.Sprintf("%s the token counts are strong evidence against %s.", after, claimed)
 	case evidence >= v.Threshold && v.Diluent != "" && v.Fraction != nil:
 		return fmt.Sprintf("%s the evidence against %s is strong: about %s of them look like %s.",
 			after, claimed, prose.Percent(v.Fraction.Estimate), v.Diluent)

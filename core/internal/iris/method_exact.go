@@ -129,6 +129,7 @@ func (exactMethod) judgeFactory(p *Plan) (func(AuditOptions) judge, error) {
 		return &exactJudge{
 			plan: p, options: o, reducers: reducers, candidates: all, separable: separable,
 			audit: enrolment.Audit(o.Seed), values: make([][]string, len(reducers)),
+			counts: newCountState(p, state.Piloted),
 		}
 	}, nil
 }
@@ -144,6 +145,7 @@ type exactJudge struct {
 	audit   *exact.Audit
 	values  [][]string
 	answers int
+	counts  countState
 	// peak is the highest evidence so far. verifiedEarly says that a checkpoint ruled out the
 	// dilution.
 	peak          float64
@@ -170,11 +172,17 @@ func (j *exactJudge) add(probe int, text string) bool {
 	}
 	for checkpoint := 1; checkpoint < checkpoints; checkpoint++ {
 		// While evidence of any change is mounting, the audit goes on.
-		if j.answers == checkpoint*j.plan.Queries/checkpoints && j.audit.Evidence() < 0 {
+		if j.answers == checkpoint*j.plan.Queries/checkpoints && j.audit.Evidence() < 0 &&
+			j.counts.latest.P > doubtfulCountsEarly {
 			j.verifiedEarly = j.ruledOut(earlyDelta) < j.plan.Epsilon && !j.audit.Suspicious()
 		}
 	}
-	return j.verifiedEarly || j.peak >= j.threshold()
+	return j.stoppedEarly()
+}
+
+// stoppedEarly reports whether a sequential audit has its verdict without the test at its end.
+func (j *exactJudge) stoppedEarly() bool {
+	return j.verifiedEarly || j.peak >= j.threshold() || j.counts.earlyP <= j.plan.Alpha
 }
 
 // ruledOut is the smallest dilution that the answers exclude for all separable candidates, except with
@@ -222,12 +230,11 @@ func (p *Plan) rankModels(shares []float64) []core.ModelOdds {
 // pValue is the audit's p-value, which is valid whether it ran to its end or stopped early.
 func (j *exactJudge) pValue() float64 {
 	if !j.options.Sequential {
-		return j.audit.PValue(j.plan.Alpha)
+		return j.pValueWithCounts(1, j.audit.PValue)
 	}
-	p := math.Pow(10, -j.peak) / martingaleAlpha
-	if !j.verifiedEarly && j.peak < j.threshold() {
-		const rest = 1 - martingaleAlpha
-		p = min(p, j.audit.PValue(rest*j.plan.Alpha)/rest)
+	p := min(math.Pow(10, -j.peak)/martingaleAlpha, j.counts.earlyP)
+	if !j.stoppedEarly() {
+		p = min(p, j.pValueWithCounts(1-martingaleAlpha, j.audit.PValue))
 	}
 	return min(p, 1)
 }
@@ -237,7 +244,7 @@ func (j *exactJudge) conclude(a *core.Audit) finding {
 	p := j.pValue()
 	a.PValue = &p
 	if p <= j.plan.Alpha {
-		return j.refusalFinding(a)
+		return j.withCounts(a, j.refusalFinding(a))
 	}
 	shareOfDelta := 1.0
 	switch {
@@ -250,7 +257,7 @@ func (j *exactJudge) conclude(a *core.Audit) finding {
 	if len(j.candidates) == 0 {
 		a.RuledOut = j.audit.Variation(j.plan.Delta)
 	}
-	return j.unrefusedFinding(a)
+	return j.withCounts(a, j.unrefusedFinding(a))
 }
 
 // controlQueries returns how many answers to each probe to ask of the control, or nil unless the finding is a refusal.
@@ -285,7 +292,7 @@ func (j *exactJudge) confirm(a *core.Audit, f finding, window [][]string) findin
 	if len(probes) > 0 {
 		p = auditOf(probes, values, j.options.Seed).PValue(j.plan.Alpha)
 	}
-	return j.applyConfirmation(a, f, p)
+	return j.applyConfirmation(a, f, j.confirmWithCounts(p))
 }
 
 // auditOf enrolls probes, and returns an audit that has taken the suspect's values, which are by

@@ -50,16 +50,22 @@ func (j *exactJudge) refusalFinding(a *core.Audit) finding {
 	}
 	f.reason += "."
 	f.notes = append(f.notes, retuneNote(x.TemperatureFactor, j.plan.Claimed))
+	f.notes = append(f.notes, j.refusalCaveats()...)
+	return f
+}
+
+// refusalCaveats returns the notes on how far any refusal can be trusted.
+func (j *exactJudge) refusalCaveats() (notes []string) {
 	if j.options.Sequential && j.answers < j.plan.Queries {
-		f.notes = append(f.notes, fmt.Sprintf("The audit stopped early, "+
+		notes = append(notes, fmt.Sprintf("The audit stopped early, "+
 			"so the substitute and the fraction are rough. An audit without %s measures them.", remedy.Sequential))
 	}
 	if j.options.Control == "" {
-		f.notes = append(f.notes, fmt.Sprintf("The false-alarm rate of %g holds over enrolment and audit together, "+
+		notes = append(notes, fmt.Sprintf("The false-alarm rate of %g holds over enrolment and audit together, "+
 			"not for each stored library. In repeated audits, confirm a refusal with %s.",
 			j.plan.Alpha, remedy.Control.With("TRUSTED")))
 	}
-	return f
+	return notes
 }
 
 // retuneNote says whether the claimed model at factor times its temperature explains a refusal. A

@@ -8,6 +8,7 @@
 package counts
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -33,7 +34,9 @@ const (
 // that should count alike. A count of zero was not reported, and is left out.
 type Test struct {
 	prompts, outputs []stratum
-	logFactorials    logFactorials
+	// hosts holds each stratum's outputs again, by the prompt count that came with them.
+	hosts         []hosts
+	logFactorials logFactorials
 }
 
 // stratum holds how often each count was reported.
@@ -47,24 +50,37 @@ func (t tally) add(count int) {
 	}
 }
 
-// New starts a test against the enrolled usage, which is by stratum.
-func New(enrolled [][]llm.Usage) *Test {
+// hosts holds the tallies of output counts by prompt count, which is the only sign of a host.
+type hosts struct{ enrolled, suspect map[int]tally }
+
+func addOutput(byPrompt map[int]tally, u llm.Counts) {
+	if byPrompt[u.Input] == nil {
+		byPrompt[u.Input] = tally{}
+	}
+	byPrompt[u.Input].add(u.Output)
+}
+
+// New starts a test against the enrolled counts, which is by stratum.
+func New(enrolled [][]llm.Counts) *Test {
 	t := &Test{}
 	for _, all := range enrolled {
 		prompts, outputs := stratum{tally{}, tally{}}, stratum{tally{}, tally{}}
+		h := hosts{map[int]tally{}, map[int]tally{}}
 		for _, u := range all {
+			addOutput(h.enrolled, u)
 			prompts.enrolled.add(u.Input)
 			outputs.enrolled.add(u.Output)
 		}
-		t.prompts, t.outputs = append(t.prompts, prompts), append(t.outputs, outputs)
+		t.prompts, t.outputs, t.hosts = append(t.prompts, prompts), append(t.outputs, outputs), append(t.hosts, h)
 	}
 	return t
 }
 
 // Add takes what a reply of the suspect reported.
-func (t *Test) Add(stratum int, u llm.Usage) {
+func (t *Test) Add(stratum int, u llm.Counts) {
 	t.prompts[stratum].suspect.add(u.Input)
 	t.outputs[stratum].suspect.add(u.Output)
+	addOutput(t.hosts[stratum].suspect, u)
 }
 
 // Result is the outcome of a test.
@@ -109,16 +125,12 @@ func (t *Test) With(textP float64) Result { return t.result(textP, 1) }
 // result is a weighted Bonferroni test that charges each part only the chance that it really has of
 // being as extreme as the most extreme one.
 func (t *Test) result(textP, textWeight float64) Result {
-	var prompts, outputs []family
-	for _, offset := range promptOffsets(t.prompts) {
-		prompts = append(prompts, t.promptFamily(offset))
-	}
-	for _, offset := range [...]int{0, -maxOutputOffset, maxOutputOffset} {
-		outputs = append(outputs, t.outputFamily(offset))
-	}
 	var best Result
-	for _, prompt := range prompts {
-		for _, output := range outputs {
+	outputs := t.outputFamilies(t.outputs)
+	for _, offset := range promptOffsets(t.prompts) {
+		prompt := t.promptFamily(offset)
+		// Outputs must also differ host by host, or a change in the hosts' shares would explain them.
+		for _, output := range slices.Concat(outputs, t.outputFamilies(t.outputsByHost(offset))) {
 			extreme, odd := prompt.p/promptWeight, prompt.odd
 			if output.p/outputWeight < extreme {
 				extreme, odd = output.p/outputWeight, output.odd
@@ -134,6 +146,28 @@ func (t *Test) result(textP, textWeight float64) Result {
 		}
 	}
 	return best
+}
+
+// outputFamilies tests output counts at each offset.
+func (t *Test) outputFamilies(strata []stratum) (families []family) {
+	for offset := -maxOutputOffset; offset <= maxOutputOffset && strata != nil; offset++ {
+		families = append(families, t.outputFamily(strata, offset))
+	}
+	return families
+}
+
+// outputsByHost returns a stratum of outputs for each enrolled prompt count. It returns nil if no
+// stratum was enrolled with more than one.
+func (t *Test) outputsByHost(promptOffset int) (strata []stratum) {
+	if !slices.ContainsFunc(t.prompts, func(s stratum) bool { return len(s.enrolled) > 1 }) {
+		return nil
+	}
+	for i, h := range t.hosts {
+		for _, prompt := range slices.Sorted(maps.Keys(t.prompts[i].enrolled)) {
+			strata = append(strata, stratum{h.enrolled[prompt], h.suspect[prompt+promptOffset]})
+		}
+	}
+	return strata
 }
 
 // promptOffsets returns zero, and the small offsets that turn some enrolled prompt count into one of

@@ -9,11 +9,11 @@ import (
 	"touchstone/core/internal/llm"
 )
 
-func replies(n, prompt, output int) []llm.Usage {
-	return slices.Repeat([]llm.Usage{{Input: prompt, Output: output}}, n)
+func replies(n, prompt, output int) []llm.Counts {
+	return slices.Repeat([]llm.Counts{{Input: prompt, Output: output}}, n)
 }
 
-func testOf(enrolled, suspect [][]llm.Usage) *Test {
+func testOf(enrolled, suspect [][]llm.Counts) *Test {
 	t := New(enrolled)
 	for stratum, all := range suspect {
 		for _, u := range all {
@@ -23,7 +23,7 @@ func testOf(enrolled, suspect [][]llm.Usage) *Test {
 	return t
 }
 
-func one(parts ...[]llm.Usage) [][]llm.Usage { return [][]llm.Usage{slices.Concat(parts...)} }
+func one(parts ...[]llm.Counts) [][]llm.Counts { return [][]llm.Counts{slices.Concat(parts...)} }
 
 func TestNewPromptCountHasItsHypergeometricChance(t *testing.T) {
 	r := testOf(one(replies(150, 24, 2)), one(replies(75, 27, 2), replies(5, 40, 2))).Alone()
@@ -54,7 +54,7 @@ func TestHonestCountsCostTheTextNothing(t *testing.T) {
 }
 
 func TestOtherCountsAreFound(t *testing.T) {
-	var enrolled, diluted, substituted [][]llm.Usage
+	var enrolled, diluted, substituted [][]llm.Counts
 	for probe := range 10 {
 		enrolled = append(enrolled, slices.Concat(replies(12, 20+probe, 2), replies(3, 26+probe, 2)))
 		diluted = append(diluted, slices.Concat(replies(7, 20+probe, 2), replies(1, 40+3*probe, 2)))
@@ -83,7 +83,7 @@ func TestLevelHoldsOverEverySplit(t *testing.T) {
 		if bits.OnesCount(split) != 8 {
 			continue
 		}
-		var sides [2][]llm.Usage
+		var sides [2][]llm.Counts
 		for i, u := range pooled {
 			sides[split>>i&1] = append(sides[split>>i&1], u)
 		}

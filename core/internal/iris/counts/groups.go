@@ -46,9 +46,10 @@ func poolsOf(strata []stratum, offset int, bin func(int) int) []pool {
 func (s stratum) pool(offset int, bin func(int) int) pool {
 	p := pool{stratum: s}
 	cellOf := func(count int) *cell {
-		i, found := slices.BinarySearchFunc(p.cells, bin(count), func(c cell, b int) int { return cmp.Compare(c.class, b) })
+		class := bin(count)
+		i, found := slices.BinarySearchFunc(p.cells, class, func(c cell, b int) int { return cmp.Compare(c.class, b) })
 		if !found {
-			p.cells = slices.Insert(p.cells, i, cell{class: bin(count)})
+			p.cells = slices.Insert(p.cells, i, cell{class: class})
 		}
 		return &p.cells[i]
 	}
@@ -112,8 +113,8 @@ func (t *Test) promptFamily(offset int) family {
 }
 
 // outputFamily tests each class of output counts, the longest together and the shortest together.
-func (t *Test) outputFamily(offset int) family {
-	pools := poolsOf(t.outputs, offset, halfOctave)
+func (t *Test) outputFamily(strata []stratum, offset int) family {
+	pools := poolsOf(strata, offset, halfOctave)
 	classes := slices.Sorted(maps.Keys(classSizes(pools)))
 	f := t.newFamily(pools, rareOutputs)
 	for i, class := range classes {
