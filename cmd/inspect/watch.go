@@ -28,7 +28,9 @@ func (c *cli) watchCommand() *cobra.Command {
 		Short:   "Verify references and audit LLM endpoints again and again",
 		Long: `Check each target at an interval, keep a history, and run a command when a
 verdict changes. With no target, every admitted server is watched. An LLM
-endpoint costs money to audit, so it is watched only when you name it.
+endpoint costs money to audit, so it is watched only when you name it. Its
+answers add up over rounds, also after a restart, and an audit that abstains by
+chance is no change.
 
 The command is run by the shell, with INSPECT_TARGET, INSPECT_VERDICT,
 INSPECT_PREVIOUS, INSPECT_REASON, INSPECT_SESSION and INSPECT_STORE set.`,

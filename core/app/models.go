@@ -148,6 +148,8 @@ type modelSetup struct {
 	SeedChosen bool `json:"seed_chosen,omitempty"`
 	// Simulated sends the calls to a simulated gateway of the session's own.
 	Simulated bool `json:"simulated,omitempty"`
+	// Level replaces the plan's false-alarm rate in one round of a watch.
+	Level float64 `json:"level,omitempty"`
 
 	// The one that belongs to the session's kind is set.
 	Enrolment  *iris.Enrolment    `json:"enrolment,omitempty"`

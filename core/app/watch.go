@@ -28,8 +28,8 @@ type WatchRequest struct {
 	Progress func(core.Snapshot)
 	// Checked, if it is not nil, is called once a check is in the history.
 	Checked func(Check)
-	// Changed, if it is not nil, is told of each change of verdict. When it
-	// fails, it is told again after the next check.
+	// Changed, if it is not nil, is told of each change of verdict, but not of an
+	// audit that abstains by chance. When it fails, it is told again after the next check.
 	Changed func(ctx context.Context, c Check) error
 }
 
@@ -43,11 +43,19 @@ type Round struct {
 type watchedTarget struct {
 	// name is the target with its secrets hidden, under which its history is kept.
 	name  string
-	check func(context.Context) (Outcome, error)
+	check func(context.Context) (watchOutcome, error)
+}
+
+// watchOutcome is the result of one check.
+type watchOutcome struct {
+	Outcome
+	// byChance marks an abstention that an honest endpoint gets now and then.
+	byChance bool
 }
 
 // Watch checks each target once, and adds the results to their histories. The
 // targets are looked up afresh, so each round sees what was approved since.
+// The evidence against an LLM endpoint is stored, and adds up from call to call.
 func (a *App) Watch(ctx context.Context, req WatchRequest) (Round, error) {
 	req.Check.Limits = req.Limits
 	if err := cmp.Or(req.Check.check(), req.check()); err != nil {
@@ -64,7 +72,7 @@ func (a *App) Watch(ctx context.Context, req WatchRequest) (Round, error) {
 		if err != nil {
 			return round, err
 		}
-		check, err := a.recordCheck(target.name, outcome)
+		check, err := a.recordCheck(target.name, outcome.Outcome)
 		if err != nil {
 			return round, err
 		}
@@ -72,7 +80,7 @@ func (a *App) Watch(ctx context.Context, req WatchRequest) (Round, error) {
 			req.Checked(check)
 		}
 		if req.Changed != nil {
-			if err := a.reportChange(ctx, check, req.Changed); err != nil {
+			if err := a.reportChange(ctx, check, outcome.byChance, req.Changed); err != nil {
 				return round, err
 			}
 		}
@@ -131,7 +139,7 @@ func (a *App) watchTarget(spelling string, req WatchRequest) (watchedTarget, err
 			return target, err
 		}
 		if target.name += "=" + e.String(); e.IsLLM() {
-			return a.watchPlan(target, subject, suspect, req)
+			return a.watchPlan(target, subject, suspect, e, req)
 		}
 	}
 	if _, err := a.store.Artifact(core.ArtifactPlan, subject); err == nil {
@@ -151,8 +159,8 @@ func (a *App) watchTarget(spelling string, req WatchRequest) (watchedTarget, err
 			fmt.Errorf("the reference %s came from a file, so the endpoint that it names is not started", subject),
 			"write "+subject+"=ENDPOINT")
 	}
-	target.check = func(ctx context.Context) (Outcome, error) {
-		return runCheck(ctx, req.Caution, req.Progress, func() (*Live, error) {
+	target.check = func(ctx context.Context) (watchOutcome, error) {
+		o, err := runCheck(ctx, req.Caution, req.Progress, func() (*Live, error) {
 			if suspect == "" {
 				if err := checkLaunchUnchanged(ref.Endpoint); err != nil {
 					return nil, err
@@ -160,6 +168,7 @@ func (a *App) watchTarget(spelling string, req WatchRequest) (watchedTarget, err
 			}
 			return a.Verify(ctx, verify)
 		})
+		return watchOutcome{Outcome: o}, err
 	}
 	return target, nil
 }
@@ -181,22 +190,16 @@ func checkLaunchUnchanged(admitted endpoint.Endpoint) error {
 }
 
 // watchPlan sets the target's check to an audit of suspect under the stored plan.
-func (a *App) watchPlan(target watchedTarget, plan, suspect string, req WatchRequest) (watchedTarget, error) {
-	if _, err := a.findPlan(plan); err != nil {
+func (a *App) watchPlan(
+	target watchedTarget, plan, suspect string, e endpoint.Endpoint, req WatchRequest,
+) (watchedTarget, error) {
+	meta, err := a.findPlan(plan)
+	if err != nil {
 		return target, err
 	}
-	audit := AuditRequest{Plan: plan,
-		Suspect: Suspect{Endpoint: suspect, Headers: req.Check.Headers, Control: req.Check.Control,
-			Sequential: req.Sequential, Seed: req.Check.Seed, ModelLimits: req.ModelLimits}}
-	target.check = func(ctx context.Context) (Outcome, error) {
-		o, err := runCheck(ctx, req.Caution, req.Progress, func() (*Live, error) { return a.Audit(ctx, audit) })
-		// A plan's level holds over enrolment and audit together. One unlucky
-		// enrolment would raise the same false alarm in round after round.
-		if o.Verdict == core.Refused && audit.Control == "" {
-			o.Reason += fmt.Sprintf(" This is not confirmed against fresh honest answers: add %s.",
-				remedy.Control.With("TRUSTED"))
-		}
-		return o, err
-	}
+	target.check = planWatch{App: a, req: req, plan: meta, endpoint: e, suspect: Suspect{
+		Endpoint: suspect, Headers: req.Check.Headers, Control: req.Check.Control,
+		Sequential: req.Sequential, Seed: req.Check.Seed, ModelLimits: req.ModelLimits,
+	}}.check
 	return target, nil
 }

@@ -78,11 +78,16 @@ func (a *App) recordCheck(target string, o Outcome) (Check, error) {
 }
 
 // reportChange calls changed if a check's verdict is not the last one announced. A
-// first verdict is reported only if it is not Verified.
-func (a *App) reportChange(ctx context.Context, check Check, changed func(context.Context, Check) error) error {
+// first verdict is reported only if it is not Verified, and an abstention by chance only if it ends a refusal.
+func (a *App) reportChange(
+	ctx context.Context, check Check, byChance bool, changed func(context.Context, Check) error,
+) error {
 	announced, err := a.store.Memo(announcedKey(check.Target))
 	if check.Previous = core.Verdict(announced); err != nil || check.Previous == check.Verdict {
 		return err
+	}
+	if byChance && check.Previous != core.Refused {
+		return nil
 	}
 	isNews := check.Previous != core.Undecided || check.Verdict != core.Verified
 	if isNews && changed(ctx, check) != nil {
