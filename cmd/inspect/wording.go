@@ -90,6 +90,7 @@ var commandLineNames = map[remedy.Ref]string{
 	remedy.Store:         "--store",
 	remedy.Temperature:   "--temperature",
 	remedy.Time:          "--time",
+	remedy.Shape:         "--shape",
 	remedy.Timeout:       "--timeout",
 	remedy.Tool:          "--tool",
 	remedy.Workspace:     "--workspace",

@@ -35,7 +35,7 @@ func (a *App) Compare(_ context.Context, req CompareRequest) (*Live, error) {
 		return nil, err
 	}
 	recorded, err := recordedQuestions(models, req.Probes)
-	if err != nil {
+	if err = cmp.Or(err, req.checkShapes(models)); err != nil {
 		return nil, err
 	}
 	c := &iris.Comparison{

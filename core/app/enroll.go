@@ -105,6 +105,9 @@ func (a *App) planEnrolment(req EnrollRequest, models []model) (setup modelSetup
 		models = append(slices.Clip(models),
 			model{Name: file, Endpoint: endpoint.Endpoint{Transport: endpoint.Replay, File: file}})
 	}
+	if err := req.checkShapes(models); err != nil {
+		return setup, nil, err
+	}
 	for _, m := range models {
 		if !m.recorded() {
 			setup.Models = append(setup.Models, m)

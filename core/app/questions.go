@@ -33,6 +33,9 @@ type Questions struct {
 	Reasoning string
 	// Untruncated turns off the top-k and min-p cuts of llama.cpp and Ollama.
 	Untruncated bool
+	// Shapes names the shapes of request to use besides the free ones: long, tools or all. With none among them, the
+	// free ones (stream, cap, client) are used only if they are named too.
+	Shapes []string
 }
 
 // ModelProbe is a built-in question for language models.
@@ -65,7 +68,8 @@ func (q Questions) check() error {
 		return core.WithRemedy(fmt.Errorf("a cap of %d tokens is not from 1 to %d", q.MaxTokens, maxAnswerTokens),
 			"give one such as "+remedy.MaxTokens.With("2000"))
 	}
-	return nil
+	_, err := iris.ParseShapes(q.Shapes)
+	return err
 }
 
 // resolve returns the questions to ask: the user's own and those named, or else the known ones, or else the built-in
@@ -81,8 +85,10 @@ func (q Questions) resolve(known []iris.Question) ([]iris.Question, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(chosen, func(c iris.Question) bool { return c.ID == question.ID }) {
-			chosen = append(chosen, question)
+		for _, variant := range withVariants(question, known) {
+			if !slices.ContainsFunc(chosen, func(c iris.Question) bool { return c.ID == variant.ID }) {
+				chosen = append(chosen, variant)
+			}
 		}
 	}
 	if len(chosen) == 0 {
@@ -99,7 +105,7 @@ func (q Questions) resolve(known []iris.Question) ([]iris.Question, error) {
 			c.Temperature = *q.Temperature
 		}
 	}
-	return chosen, nil
+	return q.inShapes(chosen)
 }
 
 // findQuestion returns the known question with this id, or else the built-in probe of that name.

@@ -84,6 +84,7 @@ const (
 	Store         Ref = "‹store›"
 	Temperature   Ref = "‹temperature›"
 	Time          Ref = "‹time›"
+	Shape         Ref = "‹shape›"
 	Timeout       Ref = "‹timeout›"
 	Tool          Ref = "‹tool›"
 	Workspace     Ref = "‹workspace›"

@@ -61,7 +61,7 @@ func (f *Enroller) addSubject(subject Subject) {
 	for _, q := range f.Questions {
 		s := m.Samples[q.ID]
 		s.System, s.MaxTokens, s.Sampling, s.Texts = q.System, q.MaxTokens, q.Sampling, slices.Clip(s.Texts)
-		s.Reports = slices.Clip(s.Reports)
+		s.Reports, s.Shaping = slices.Clip(s.Reports), q.Shaping
 		m.Samples[q.ID] = s
 		f.left += max(f.Repeats-len(s.Texts), 0)
 	}
@@ -99,7 +99,7 @@ func (f *Enroller) pendingQueries() []query {
 		for i := range f.Questions {
 			for subject := range f.Subjects {
 				if f.answerCount(subject, f.Questions[i].ID) <= round {
-					pending = append(pending, query{subject, &f.Questions[i]})
+					pending = append(pending, query{subject, &f.Questions[i], freeShape(uint64(i), round)})
 				}
 			}
 		}
@@ -116,7 +116,7 @@ func (f *Enroller) Apply(o core.Observation) {
 	}
 	q, place := &f.Questions[asked], f.models[o.Endpoint]
 	f.failures[place] += r.Empty + r.Declined + r.Cached
-	if o.Role != roleAnswer || r.Text == "" || !f.wants(query{o.Endpoint, q}) {
+	if o.Role != roleAnswer || r.Text == "" || !f.wants(query{endpoint: o.Endpoint, question: q}) {
 		return
 	}
 	m := &f.library.Models[place]
@@ -125,6 +125,7 @@ func (f *Enroller) Apply(o core.Observation) {
 		s.Date = o.At.UTC().Format(time.DateOnly)
 	}
 	s.add(r.Text, r.report())
+	s.Capped = s.Capped || r.reached(q.MaxTokens)
 	s.Used.Input, s.Used.Output = s.Used.Input+r.Input, s.Used.Output+r.Output
 	m.Samples[q.ID], m.Served = s, withServed(m.Served, r.Reply)
 	for _, h := range f.histograms[place] {

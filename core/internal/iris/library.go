@@ -49,11 +49,14 @@ type Sample struct {
 	System    string `json:"system,omitempty"`
 	MaxTokens int    `json:"max_tokens"`
 	llm.Sampling
+	Shaping
 	Texts []string `json:"texts"`
 	// Reports holds what the reply of each text said about itself. It is empty if nothing was kept.
 	Reports []llm.Report `json:"reports,omitempty"`
 	// Date is the day of the first answer, as 2006-01-02 in UTC, if it is known.
 	Date string `json:"date,omitempty"`
+	// Capped says that some attempt reached MaxTokens.
+	Capped bool `json:"capped,omitempty"`
 	// Used sums the tokens that the texts took.
 	Used llm.Usage `json:"used"`
 }
@@ -62,17 +65,20 @@ type Sample struct {
 type Question struct {
 	feature.Probe
 	llm.Sampling
+	Shaping
 }
 
-// Request returns the question as it is sent.
+// Request returns the question as it is sent, with none of the free shapes.
 func (q Question) Request() llm.Request {
-	return llm.Request{Probe: q.ID, Prompt: q.Prompt, System: q.System, MaxTokens: q.MaxTokens, Sampling: q.Sampling}
+	return llm.Request{
+		Probe: q.ID, Prompt: q.Prompt, System: q.System, MaxTokens: q.MaxTokens, Sampling: q.Sampling, Shape: q.Always,
+	}
 }
 
 // question returns the probe as the sample's texts were asked for.
 func (s Sample) question(p feature.Probe) Question {
 	p.System, p.MaxTokens = s.System, s.MaxTokens
-	return Question{p, s.Sampling}
+	return Question{p, s.Sampling, s.Shaping}
 }
 
 // DecodeLibrary reads a stored library.

@@ -22,7 +22,7 @@ const (
 
 // promptTokens estimates the input tokens of a request.
 func promptTokens(r llm.Request) int {
-	return templateTokens + (len(r.Prompt)+len(r.System))/bytesPerToken
+	return templateTokens + r.PromptBytes()/bytesPerToken
 }
 
 // Price is what a million tokens cost.
@@ -93,7 +93,7 @@ type meter struct {
 // size is the tokens that an honest endpoint bills for a request whose answer uses the whole cap.
 type size struct{ input, output int }
 
-func sizeOf(r llm.Request) size { return size{promptTokens(r), r.MaxTokens} }
+func sizeOf(r llm.Request) size { return size{promptTokens(r), r.Cap()} }
 
 // billing is what the replies have shown of how one kind of token is billed.
 type billing struct {

@@ -67,6 +67,8 @@ type Plan struct {
 	Date   string `json:"date,omitempty"`
 	// Served lists the names that the claimed model's replies carried.
 	Served []string `json:"served,omitempty"`
+	// Capped lists the probes whose token cap stopped some answer of the claimed model.
+	Capped []string `json:"capped,omitempty"`
 	// State is the method's own.
 	State json.RawMessage `json:"state,omitempty"`
 }
@@ -154,13 +156,14 @@ func NewPlan(name string, l *Library, o PlanOptions) (*Plan, error) {
 	p.noteOtherSettings(candidates)
 	p.estimateSpend(claimed, o.Price)
 	p.describeReference(claimed)
+	p.keepCapped(claimed)
 	return p, nil
 }
 
 // isEnrolledOn reports whether the model has enough answers to a probe for a plan to use.
 func (m Model) isEnrolledOn(p feature.Probe) bool { return len(m.Samples[p.ID].Texts) >= MinEnrolled }
 
-// usableProbes returns the wanted probes, or all that the claimed model is enrolled on if none is
+// usableProbes returns the wanted probes with their variants, or all that the claimed model is enrolled on if none is
 // named. It fails for one that the model is not enrolled on.
 func usableProbes(l *Library, claimed Model, wanted []string) ([]feature.Probe, error) {
 	var all, chosen []feature.Probe
@@ -178,13 +181,14 @@ func usableProbes(l *Library, claimed Model, wanted []string) ([]feature.Probe, 
 		if builtIn, err := feature.Lookup(id); err == nil && !slices.Contains(ids, id) {
 			id = builtIn.ID
 		}
-		i := slices.Index(ids, id)
-		if i < 0 {
+		if !slices.Contains(ids, id) {
 			return nil, core.WithRemedy(fmt.Errorf("%s is not enrolled on the probe %q", claimed.Label, id),
 				"choose from "+strings.Join(ids, ", "))
 		}
-		if !slices.Contains(chosen, all[i]) {
-			chosen = append(chosen, all[i])
+		for _, p := range all {
+			if (p.ID == id || claimed.Samples[p.ID].VariantOf(p.ID) == id) && !slices.Contains(chosen, p) {
+				chosen = append(chosen, p)
+			}
 		}
 	}
 	if len(wanted) == 0 {

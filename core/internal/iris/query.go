@@ -17,8 +17,10 @@ const (
 	firstAttempts   = 6
 	laterAttempts   = 10
 	networkAttempts = 3
-	firstBackoff    = 200 * time.Millisecond
-	maxBackoff      = 8 * time.Second
+	// maxAdaptations is how many attempts are not counted, because they showed how the endpoint wants to be asked.
+	maxAdaptations = 8
+	firstBackoff   = 200 * time.Millisecond
+	maxBackoff     = 8 * time.Second
 	// maxRetryAfter is the longest Retry-After that is waited for.
 	maxRetryAfter = 2 * time.Minute
 )
@@ -33,6 +35,8 @@ var backoff = failure.Backoff{
 type query struct {
 	endpoint int
 	question *Question
+	// free holds the free shapes to send it in.
+	free llm.Shape
 }
 
 // outcome is what came of a query, over all its attempts.
@@ -49,9 +53,14 @@ type outcome struct {
 // no further attempt, and cancelling calls also drops the one in flight.
 func (r *Run) askWithRetries(calls, retries context.Context, q query, client llm.Client, hasAnswered bool) outcome {
 	out := outcome{query: q, at: time.Now()}
+	adapted := 0
 	out.err = failure.Retry(retries, backoff, func(int) (bool, error) {
 		err := r.attempt(calls, retries, client, &out)
-		return shouldRetry(llm.AsFailure(err), out.calls, hasAnswered), err
+		f := llm.AsFailure(err)
+		if f != nil && f.Cause == llm.CauseParamStyle && adapted < maxAdaptations {
+			adapted++
+		}
+		return shouldRetry(f, out.calls-adapted, hasAnswered), err
 	})
 	out.elapsed = time.Since(out.at)
 	return out
@@ -60,13 +69,18 @@ func (r *Run) askWithRetries(calls, retries context.Context, q query, client llm
 // attempt makes one call, within the rate limit and the allowance, and adds its reply and usage to
 // out.
 func (r *Run) attempt(calls, retries context.Context, client llm.Client, out *outcome) error {
-	request := out.question.Request()
+	request := out.request()
 	if r.access.Limiter != nil {
 		if err := r.access.Limiter.Wait(retries); err != nil {
 			return err
 		}
 	}
-	if err := r.meter.reserve(retries, request); err != nil {
+	err := r.meter.reserve(retries, request)
+	if request.Shape.LargeCap && errors.Is(err, ErrAllowance) {
+		request.Shape.LargeCap = false // what is left may yet pay for the question's own cap
+		err = r.meter.reserve(retries, request)
+	}
+	if err != nil {
 		return err
 	}
 	reply, err := client.Ask(calls, request)

@@ -21,7 +21,10 @@ type round struct {
 	texts     [][]string
 	// reports holds what the reply of each text said about itself.
 	reports [][]llm.Report
-	left    int
+	// shapes holds the shape that each text was asked in, and capped marks the probes whose cap stopped an answer.
+	shapes [][]llm.Shape
+	capped []bool
+	left   int
 	// short marks a recording that ran out.
 	short bool
 	// empty, declined and cached count the replies that were set aside.
@@ -32,6 +35,7 @@ func newRound(endpoint int, questions []Question, counts []int, seed uint64) *ro
 	r := &round{
 		endpoint: endpoint, questions: questions, counts: slices.Clone(counts), seed: seed,
 		texts: make([][]string, len(counts)), reports: make([][]llm.Report, len(counts)),
+		shapes: make([][]llm.Shape, len(counts)), capped: make([]bool, len(counts)),
 	}
 	for _, n := range counts {
 		r.left += n
@@ -60,6 +64,8 @@ func (r *round) addReply(o core.Observation, reply record) int {
 	case o.Role == roleAnswer && reply.Text != "":
 		r.texts[i], r.left = append(r.texts[i], reply.Text), r.left-1
 		r.reports[i] = append(r.reports[i], reply.report())
+		r.shapes[i] = append(r.shapes[i], reply.Sent)
+		r.capped[i] = r.capped[i] || reply.reached(r.questions[i].MaxTokens)
 		return i
 	}
 	return -1
@@ -85,14 +91,15 @@ func (r *round) pendingQueries() []query {
 		rng := rand.New(rand.NewPCG(r.seed, ^uint64(i)))
 		for n := range count {
 			if at := (float64(n) + rng.Float64()) / float64(count); n >= len(r.texts[i]) {
-				slots = append(slots, slot{query{r.endpoint, &r.questions[i]}, at})
+				slots = append(slots, slot{query{endpoint: r.endpoint, question: &r.questions[i]}, at})
 			}
 		}
 	}
 	slices.SortFunc(slots, func(a, b slot) int { return cmp.Compare(a.at, b.at) })
-	pending := make([]query, len(slots))
+	pending, asked := make([]query, len(slots)), r.answers()
 	for i, s := range slots {
 		pending[i] = s.query
+		pending[i].free = freeShape(r.seed, asked+i)
 	}
 	return pending
 }

@@ -165,7 +165,7 @@ func (r *Run) startQueries(width int) error {
 		if len(r.queue) == 0 {
 			r.queue = r.script.pendingQueries()
 		}
-		q := r.queue[0]
+		q := withSoundCap(r.script, r.queue[0])
 		if r.clients[q.endpoint] == nil {
 			client, err := r.access.Open(q.endpoint, r.served[q.endpoint])
 			if err != nil {

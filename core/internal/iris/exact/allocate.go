@@ -1,5 +1,7 @@
 package exact
 
+import "slices"
+
 const (
 	// On a probe with repeatDiscountSize enrolled answers, the second query counts a third as much as
 	// the first. With more answers it counts more. This spreads queries over probes, so that they
@@ -49,14 +51,22 @@ func (d *designer) pairs() []pair {
 	return pairs
 }
 
+// hasTurn reports whether it is the turn of a probe's group to take a query.
+func (d *designer) hasTurn(probe, query int) bool {
+	return len(d.Groups) == 0 || d.Groups[probe] == query%(slices.Max(d.Groups)+1)
+}
+
 // allocate fills d.order with the probe of each query. It gives each query in turn to the probe that
 // most helps the pairs with the least evidence so far. Ties go to the probe asked least. Past
 // maxQueries the order repeats.
 func (d *designer) allocate(queries int) {
 	pairs, asked := d.pairs(), make([]float64, len(d.tables))
-	for range maxQueries {
+	for query := range maxQueries {
 		best, bestGain, bestStep := 0, -1.0, 0.0
 		for probe, n := range asked {
+			if !d.hasTurn(probe, query) {
+				continue
+			}
 			enrolled := d.tables[probe].sizes[reference]
 			repeatDiscount := max(repeatDiscountSize*repeatDiscountSize/enrolled, 1) / enrolled
 			step, gain := (n+1)/(1+(n+1)*repeatDiscount)-n/(1+n*repeatDiscount), 0.0

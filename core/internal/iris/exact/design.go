@@ -41,6 +41,8 @@ type Goal struct {
 	// reference answers must be others than those that are tested: probes chosen
 	// for a lucky sample would refuse honest suspects.
 	Pilot *Enrolment
+	// Groups numbers the probes' groups from zero. Each group gets an equal share of the queries. Nil is one group.
+	Groups []int
 }
 
 // Design is a plan's statistics.
