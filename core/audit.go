@@ -44,6 +44,8 @@ type Audit struct {
 	Findings []Finding
 	// Paper is set by MethodPaper alone.
 	Paper *PaperAudit
+	// Checkup is set by an audit with no reference alone. Plan then holds only Claimed, Queries and Expected.
+	Checkup *Checkup
 }
 
 // Interval is an estimate with its 95% confidence interval.

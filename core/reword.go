@@ -24,6 +24,10 @@ func (s Snapshot) Reworded(w remedy.Wording) Snapshot {
 	if s.Audit != nil {
 		a := *s.Audit
 		a.Plan = a.Plan.Reworded(w)
+		if a.Checkup != nil {
+			a.Findings = mapped(a.Findings, func(f Finding) Finding { return Finding{f.Kind, f.Refuses, w.Reword(f.Reason)} })
+			a.Checkup = a.Checkup.reworded(w)
+		}
 		s.Audit = &a
 	}
 	return s
