@@ -152,10 +152,14 @@ type exactJudge struct {
 	verifiedEarly bool
 }
 
+// bets reports whether the martingale can refuse. It can in a sequential audit, and at the levels of a long watch,
+// which permutations cannot reach.
+func (j *exactJudge) bets() bool { return j.options.Sequential || j.plan.Alpha < MinAlpha }
+
 // threshold is the evidence, as a base-10 logarithm, that counts as strong. A sequential audit refuses
 // there.
 func (j *exactJudge) threshold() float64 {
-	if j.options.Sequential {
+	if j.bets() {
 		return -math.Log10(martingaleAlpha * j.plan.Alpha)
 	}
 	return -math.Log10(j.plan.Alpha)
@@ -229,7 +233,7 @@ func (p *Plan) rankModels(shares []float64) []core.ModelOdds {
 
 // pValue is the audit's p-value, which is valid whether it ran to its end or stopped early.
 func (j *exactJudge) pValue() float64 {
-	if !j.options.Sequential {
+	if !j.bets() {
 		return j.pValueWithCounts(1, j.audit.PValue)
 	}
 	p := min(math.Pow(10, -j.peak)/martingaleAlpha, j.counts.earlyP)

@@ -147,7 +147,7 @@ func (j *exactJudge) confirmWithCounts(textP float64) float64 {
 // withCounts amends f, the finding as the text alone would word it, by what the counts showed.
 func (j *exactJudge) withCounts(a *core.Audit, f finding) finding {
 	s := &j.counts
-	textRefuses := j.options.Sequential && j.peak >= j.threshold() || s.textP > 0 && s.textP <= j.plan.Alpha
+	textRefuses := j.bets() && j.peak >= j.threshold() || s.textP > 0 && s.textP <= j.plan.Alpha
 	switch {
 	case s.latest.Odd.Suspect == 0:
 	case f.verdict == core.Refused && (!textRefuses || s.latest.P <= j.plan.Alpha):

@@ -116,3 +116,15 @@ func TestWatchRefusalStandsUntilMended(t *testing.T) {
 		t.Errorf("a mended endpoint stays refused: %s", v.Reason)
 	}
 }
+
+func TestWatchCatchesALateSubstitute(t *testing.T) {
+	rng := seeded()
+	w := newWatcher(t, 1)
+	w.Rounds, w.Blocks = 100_000, 100_000
+	if v := w.round(watchedRival.client(rng)); v.Verdict != core.Refused {
+		t.Errorf("a substitute: %+v", v)
+	}
+	if v := w.round(watchedModel.client(rng)); v.Verdict != core.Verified {
+		t.Errorf("the model itself again: %+v", v)
+	}
+}
