@@ -7,11 +7,12 @@ type Kind string
 
 // The kinds of session.
 const (
-	KindAdmit   Kind = "admit"
-	KindVerify  Kind = "verify"
-	KindEnroll  Kind = "enroll"
-	KindAudit   Kind = "audit"
-	KindCompare Kind = "compare"
+	KindAdmit    Kind = "admit"
+	KindVerify   Kind = "verify"
+	KindEnroll   Kind = "enroll"
+	KindAudit    Kind = "audit"
+	KindCompare  Kind = "compare"
+	KindIdentify Kind = "identify"
 )
 
 // Session describes a stored run.

@@ -25,6 +25,8 @@ type Snapshot struct {
 	Enrolment    *Enrolment
 	// Audit is set for comparisons too.
 	Audit *Audit
+	// Identification ends with no verdict when it names a model.
+	Identification *Identification
 }
 
 // Progress returns the part of the snapshot that is stored with its session.

@@ -212,7 +212,7 @@ func needEnrolled(m *model) string {
 }
 
 func needAbstention(m *model) string {
-	return textIf(m.active.head.Verdict != core.Abstained, "Only an audit that abstained can have been cut short.")
+	return textIf(m.active.head.Verdict != core.Abstained, "Only a run that abstained can have been cut short.")
 }
 
 // needPlot says why there is nothing to plot, or returns "".

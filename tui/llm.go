@@ -238,7 +238,7 @@ func (m *model) resumeAudit() tea.Cmd {
 		revived := w.live.Revive()
 		return func(m *model) tea.Cmd {
 			if w.head = w.live.Snapshot(); !revived {
-				m.notify(draw.Warn, "This audit was not cut short. r starts a new one.")
+				m.notify(draw.Warn, "This run was not cut short. r starts a new one.")
 			}
 			return nil
 		}, nil

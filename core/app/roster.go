@@ -119,7 +119,7 @@ func (a *App) findVerdicts(entries []RosterEntry) error {
 // no demo, import or partial check.
 func (e *RosterEntry) judgedBy(s core.Session) bool {
 	return s.Verdict != core.Undecided && !s.Imported && !isPartialCheck(s) && s.Demo == "" && !e.Changed &&
-		slices.Contains(s.Endpoints, e.Endpoint.String()) &&
+		s.Kind != core.KindIdentify && slices.Contains(s.Endpoints, e.Endpoint.String()) &&
 		(e.reference == nil || slices.Contains(s.Uses, e.reference.digest))
 }
 

@@ -70,6 +70,7 @@ func kinds() []kind {
 		{"power", audit(func(a *core.Audit) bool { return len(a.Plan.PowerCurve) > 0 }), powerFigure},
 		{"decay", audit(func(a *core.Audit) bool { return len(a.Plan.Decay) > 0 }), decayFigure},
 		{"tail", audit(func(a *core.Audit) bool { return len(tailPairs(a.Plan)) > 0 }), tailFigure},
+		{"chances", hasClues, chancesFigure},
 		{"gallery", hasGallery, galleryFigure},
 		{"drift", func(s core.Snapshot) bool {
 			return s.Session.Subject != "" &&

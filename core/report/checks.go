@@ -31,6 +31,8 @@ const (
 	ruleAbstained rule = "no-verdict"
 	ruleSkipped   rule = "not-checked"
 	ruleVerified  rule = "verified"
+	// ruleIdentified is an identification that names a model, which passes without verifying it.
+	ruleIdentified rule = "identified"
 )
 
 // check is one outcome, as the formats for CI list them.
@@ -64,6 +66,8 @@ func checksOf(s core.Snapshot) ([]check, error) {
 			whole.detail += core.Visible(fact.Name+": "+fact.Value) + "\n"
 		}
 		return []check{whole}, nil
+	case s.Identification != nil:
+		return []check{identificationCheck(whole, s)}, nil
 	case s.Verification == nil:
 		return nil, core.WithRemedy(
 			fmt.Errorf("session %s only recorded an endpoint, and has no verdict to report", s.Session.ID),

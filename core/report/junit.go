@@ -88,7 +88,7 @@ func (s *junitSuite) add(c check) {
 	}
 	outcome := &junitOutcome{Message: core.Visible(c.message), Type: c.rule, Detail: c.detail}
 	switch {
-	case c.rule == ruleVerified:
+	case c.rule == ruleVerified, c.rule == ruleIdentified:
 		test.Output = outcome.Message + "\n" + c.detail
 	case c.rule == ruleSkipped, c.alternative:
 		test.Skipped, test.Output = &junitOutcome{

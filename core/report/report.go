@@ -78,6 +78,8 @@ func document(s core.Snapshot) any {
 		return enrolmentDocument(s)
 	case s.Audit != nil:
 		return auditDocument(s)
+	case s.Identification != nil:
+		return identificationDocument(s)
 	case s.Admission != nil:
 		return admissionDocument(s)
 	}

@@ -19,6 +19,9 @@ const (
 // count as one. It is empty when the answer holds nothing of the kind asked for.
 func (p Probe) Category(text string) string {
 	text = p.answerPart(text)
+	if p.Form != "" {
+		return p.normalForm(text)
+	}
 	switch p.Parser {
 	case Symbols:
 		return string(p.parseSymbols(text))

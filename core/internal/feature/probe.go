@@ -45,6 +45,9 @@ type Probe struct {
 	// Marker, when set, says that the answer is embedded in other text: only
 	// what follows Marker on its line is read.
 	Marker string `json:"marker,omitempty"`
+	// Form, when set, is how a published data set reduced its answers to this prompt. It then reads them in
+	// place of Parser.
+	Form Form `json:"form,omitempty"`
 	// MaxTokens caps the answer.
 	MaxTokens int `json:"max_tokens"`
 }
@@ -62,6 +65,8 @@ func (p Probe) Validate() error {
 		return errors.New(`"prompt" is missing`)
 	case p.MaxTokens < 1:
 		return errors.New(`"max_tokens" must be positive`)
+	case p.Form != "" && !p.Form.Known():
+		return fmt.Errorf(`"form" is %q, not integer, word, grapheme or binary`, p.Form)
 	}
 	switch p.Parser {
 	case Symbols:

@@ -52,7 +52,7 @@ func ReadFile(path string) ([]Record, error) {
 
 // read parses recorded answers from JSON Lines, which may be compressed, within the limits on size and count.
 func read(r io.Reader) ([]Record, error) {
-	r, err := unzipped(r)
+	r, err := Unzipped(r)
 	if err != nil {
 		return nil, err
 	}
@@ -77,8 +77,8 @@ func read(r io.Reader) ([]Record, error) {
 	return records, nil
 }
 
-// unzipped decompresses r if its first bytes are those of gzip.
-func unzipped(r io.Reader) (io.Reader, error) {
+// Unzipped decompresses r if its first bytes are those of gzip.
+func Unzipped(r io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReader(r)
 	if magic, _ := buffered.Peek(2); string(magic) != "\x1f\x8b" {
 		return buffered, nil

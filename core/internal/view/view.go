@@ -161,6 +161,8 @@ func DocumentOf(s core.Snapshot) Document {
 		d.addEnrolment(s)
 	case s.Audit != nil:
 		d.addAudit(s)
+	case s.Identification != nil:
+		d.addIdentification(s)
 	case s.Admission != nil:
 		d.Title, d.Sections = "Admission of "+s.Admission.Reference, []Section{admissionSection(s)}
 	default:

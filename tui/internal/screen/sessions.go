@@ -57,6 +57,8 @@ func state(s core.Session) draw.Line {
 	switch {
 	case !s.Done:
 		return draw.Text(draw.Accent, "… unfinished")
+	case s.Verdict == core.Undecided && s.Kind == core.KindIdentify:
+		return plain("◆ identified")
 	case s.Verdict == core.Undecided:
 		return plain("◆ recorded")
 	}

@@ -1,0 +1,21 @@
+package view
+
+import (
+	"fmt"
+	"time"
+
+	"touchstone/core"
+	"touchstone/core/internal/prose"
+)
+
+// sourceText names a source of enrolled answers, with their date and their age at some time.
+func sourceText(source core.Source, at time.Time) string {
+	if source.Date == "" {
+		return source.Name + ", of an unknown date"
+	}
+	text := source.Name + ", of " + source.Date
+	if days, known := source.Age(at); known {
+		text += fmt.Sprintf(" (%s old)", prose.Counted(days, "day"))
+	}
+	return text
+}
