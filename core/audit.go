@@ -42,6 +42,10 @@ type Audit struct {
 	Served []string
 	// Findings are what the replies showed besides their text. Those that refuse come first.
 	Findings []Finding
+	// CheatedShape is the shape of request in which a refused suspect differs, such as stream, no-stream or long. It
+	// is empty if none stands out. UntriedShapes are those that a "verified" does not cover.
+	CheatedShape  string
+	UntriedShapes []string
 	// Paper is set by MethodPaper alone.
 	Paper *PaperAudit
 	// Checkup is set by an audit with no reference alone. Plan then holds only Claimed, Queries and Expected.
