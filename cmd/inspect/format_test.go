@@ -3,9 +3,12 @@ package main
 import (
 	"compress/gzip"
 	"io"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
+
+	"touchstone/fixtures/gateway"
 )
 
 // The files in testdata/format1 are in the first released formats, and hold
@@ -32,7 +35,19 @@ func TestAStoreOfFormat1Opens(t *testing.T) {
 	o.showEverything()
 	o.expect(0, "witness for convert_currency", "show", "refusal")
 	o.expect(0, "REFUSED", "show", "audit")
-	o.expect(0, "queries", "plan", "models", "--claimed", "b", "--mode", "substitution", "--seed", "1")
+	o.expect(0, "holds no token counts", "plan", "models", "--claimed", "b", "--mode", "substitution", "--seed", "1")
+	server := httptest.NewServer(gateway.New(gateway.Options{Seed: 1}))
+	defer server.Close()
+	for _, c := range []struct {
+		model, says string
+		code        int
+	}{
+		{"sim-a", `(?s)holds no token counts.*VERIFIED`, 0},
+		{"sim-a+sim-b", `(?s)holds no token counts.*REFUSED`, 1},
+		{"sim-a/pad=2000", `REFUSED: .*more prompt tokens are billed than were sent`, 1},
+	} {
+		o.expect(c.code, c.says, "audit", "98b6f086e4", "openai:"+c.model+"@"+server.URL, "--seed", "1")
+	}
 	o.expect(0, "VERIFIED", "verify", "money")
 }
 

@@ -69,6 +69,9 @@ type auditor struct {
 	view       core.Audit
 	found      finding
 	finished   bool
+	// exchanges holds the suspect's answers for the findings. judgeConfirms says that the judge asked for the control.
+	exchanges     exchanges
+	judgeConfirms bool
 }
 
 func (f *auditor) done() bool { return f.finished || f.stopped != "" }
@@ -112,6 +115,7 @@ func (f *auditor) addSuspectAnswer(probe int, reply record) (stop bool) {
 	f.last.Endpoint = f.options.Suspect
 	f.histograms[probe].bin(reply.Text).Suspect++
 	f.view.Queries++
+	f.keepExchange(probe, reply)
 	f.view.Served = withServed(f.view.Served, reply.Reply)
 	stop = f.judge.add(probe, reply.Text)
 	point := core.EvidencePoint{Step: f.step, Evidence: f.judge.describe(&f.view), Fraction: core.Interval{High: 1}}
@@ -135,18 +139,21 @@ func (f *auditor) closeRound() {
 		f.found = finding{verdict: core.Abstained, reason: fmt.Sprintf("%s holds no answers to %s.",
 			[]string{f.options.Suspect, f.options.Control}[f.asking], listNames(f.plan.Probes))}
 	case f.asking == control:
-		f.found = f.judge.confirm(&f.view, f.found, open.texts)
+		if f.judgeConfirms {
+			f.found = f.judge.confirm(&f.view, f.found, open.texts)
+		}
 	default:
 		f.found = f.judge.conclude(&f.view)
 		if f.options.Control == "" {
 			break
 		}
-		if counts := f.judge.controlQueries(f.found); slices.ContainsFunc(counts, func(n int) bool { return n > 0 }) {
+		if counts := f.controlQueries(); slices.ContainsFunc(counts, func(n int) bool { return n > 0 }) {
 			f.rounds[control] = newRound(control, f.plan.Questions, counts, f.options.Seed)
 			f.asking, f.finished = control, false
 		}
 	}
 	if f.finished {
+		f.found = f.withFindings(f.found)
 		f.found = f.rounds[suspect].abstainIfManySetAside(f.found, f.plan.Epsilon)
 	}
 }
@@ -156,12 +163,13 @@ func (f *auditor) Snapshot() core.Snapshot {
 	view := f.view
 	view.Spend, view.Last, view.Histograms, view.Curve = f.spend, f.last, views(f.histograms), slices.Clip(view.Curve)
 	s := core.Snapshot{Step: f.step, Planned: f.step, Calls: f.calls, Done: f.done(), Audit: &view}
-	s.Notes = append(f.rounds[suspect].notes(f.options.Suspect), f.servedNotes()...)
+	s.Notes = slices.Concat(f.rounds[suspect].notes(f.options.Suspect), f.servedNotes(), f.plan.noCountsNote())
 	switch {
 	case f.finished:
 		s.Verdict, s.Reason, s.Notes = f.found.verdict, f.found.reason, slices.Concat(f.found.notes, s.Notes)
 	case f.stopped != "":
 		f.setStopped(&s, view.Queries, f.plan.Queries)
+		f.addFindingsSoFar(&s)
 	default:
 		s.Planned, s.Reason = f.step+f.rounds[f.asking].left, f.progressReason()
 	}
@@ -180,24 +188,6 @@ func (l *totals) setStopped(s *core.Snapshot, answers, planned int) {
 		s.Notes = append(s.Notes, fmt.Sprintf("The answers so far are kept, and `%s` goes on from them.",
 			remedy.Resume))
 	}
-}
-
-// servedNotes warns when the replies name a model or provider that the enrolled replies did not.
-func (f *auditor) servedNotes() []string {
-	var unexpected []string
-	for _, name := range f.view.Served {
-		if !slices.Contains(f.plan.Served, name) {
-			unexpected = append(unexpected, name)
-		}
-	}
-	switch {
-	case len(unexpected) > 0 && len(f.plan.Served) > 0:
-		return []string{fmt.Sprintf("The replies name %s, where the enrolled ones named %s. A name is not evidence.",
-			listNames(unexpected), listNames(f.plan.Served))}
-	case len(f.view.Served) > 1 && len(unexpected) > 0:
-		return []string{fmt.Sprintf("The name in the replies changed: %s.", listNames(f.view.Served))}
-	}
-	return nil
 }
 
 // progressReason says what an unfinished audit's evidence means.

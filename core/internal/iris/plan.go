@@ -156,6 +156,7 @@ func NewPlan(name string, l *Library, o PlanOptions) (*Plan, error) {
 	p.noteOtherSettings(candidates)
 	p.estimateSpend(claimed, o.Price)
 	p.describeReference(claimed)
+	p.Notes = append(p.Notes, p.noCountsNote()...)
 	p.keepCapped(claimed)
 	return p, nil
 }
