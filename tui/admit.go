@@ -41,6 +41,10 @@ func budgetField() *form.Field {
 	return form.Text("Budget", "", "no limit").Help("The most calls to make.")
 }
 
+func rateField() *form.Field {
+	return form.Text("Rate", "", "no limit").Help("The most calls a second.")
+}
+
 // oneOrNone returns a field's text as a list.
 func oneOrNone(f *form.Field) []string {
 	if f.Value() == "" {
@@ -62,12 +66,13 @@ func suggestName(e app.RosterEntry) string {
 func (m *model) admit(e app.RosterEntry) tea.Cmd {
 	name := form.Text("Name", suggestName(e), "").Help("What the reference is stored under.")
 	sandbox, header, budget := sandboxField(isLocal(e)), headerField(), budgetField()
-	bank := form.Text("Bank", "", "the default").Help("The most probes to keep for each tool.")
+	bank := form.Text("Bank", "", fmt.Sprintf("%d in the sandbox, else %d", app.DefaultSandboxBank,
+		app.DefaultUnconfinedBank)).Help("The most probes to keep for each tool.")
 	workspace := form.Text("Workspace", "", "built-in files").
 		Help("A folder to copy into the scratch folder that the server works on.")
 	probes := form.Text("Probes", "", "none").
 		Help("A file with probes of your own, to join those that are searched for.")
-	rate := form.Text("Rate", "", "no limit").Help("The most calls a second.")
+	rate := rateField()
 	answers := form.Text("Answers", "", "made-up ones").
 		Help("A HAR file, whose responses the sandbox's stand-in network gives to the server's requests.")
 	limit := form.Text("Time", "", app.DefaultAdmissionTime.String()).

@@ -102,6 +102,8 @@ func scenes() []scene {
 		{"gates", 80, 24, verifying(2, 1), "finish g down down down"},
 		{"own-probe", 80, 24, verifying(2, 1), "nnn o"},
 		{"audit", 80, 24, on(scriptedAudit), "finish"},
+		{"audit-final-test", 80, 24, on(endedAudit(countsRise)), "finish"},
+		{"audit-findings", 80, 24, on(endedAudit(overbilled)), "finish"},
 		{"enrolment", 80, 24, on(scriptedEnrolment), "nnn"},
 		{"plan", 80, 24, atHomeWith(func(h *harness, name namer) { h.plan = new(scriptedPlan(name)) }), ""},
 		{name: "demos", open: atHomeWith(func(*harness, namer) {}), keys: "3"},

@@ -29,8 +29,8 @@ func (m *model) verify(suspects []app.RosterEntry) tea.Cmd {
 		Help("How to decide. The gates screen shows every rule afterwards.")
 	compare := form.Choice("Comparison", "", core.Comparisons()...).
 		Help("How to measure the distance between two replies.")
-	resolution := form.Text("Resolution", "", "the default").
-		Help("The share of probes that may differ unseen, such as 0.05.")
+	resolution := form.Text("Resolution", "", fmt.Sprintf("%g under the anytime rule", app.DefaultResolution)).
+		Help("The share of probes that may differ unseen.")
 	control := form.Text("Control", "", "none").
 		Help("A trusted endpoint to ask each witness again: live data is not drift.")
 	renamed := form.Text("Renamed", "", "none").Help("Tools that have new names, as OLD=NEW with commas between them.")

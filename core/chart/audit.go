@@ -48,15 +48,19 @@ func evidenceFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	a := snap.Audit
 	points := append([]point{{0, 0}}, byAnswer(a, func(p core.EvidencePoint) float64 { return p.Evidence })...)
 	counts := countPoints(a)
+	var final []point
+	if evidence, found := view.Of(snap).FinalEvidence(); found {
+		final = []point{{float64(len(a.Curve)), evidence}}
+	}
 	low, high := 0.0, max(a.Threshold*1.15, 1)
-	for _, p := range slices.Concat(points, counts) {
+	for _, p := range slices.Concat(points, counts, final) {
 		if finite(p.y) {
 			low, high = min(low, p.y), max(high, p.y)
 		}
 	}
 	gate := "refused on reaching this"
 	if !a.Sequential {
-		gate = "the threshold, as a guide: the final p-value decides"
+		gate = "refused if the final test reaches this"
 	}
 	legend := []legendEntry{
 		{clip(s.small(), a.Endpoint, 0.45*s.innerWidth()), series(0)}, {gate, threshold()}, {"even odds", guide()},
@@ -64,9 +68,16 @@ func evidenceFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	if counts != nil {
 		legend = slices.Insert(legend, 1, legendEntry{"its token counts", series(1)})
 	}
+	decided, note := mark{color: textColor, shape: draw.BoxGlyph{}}, ""
+	if final != nil {
+		legend = slices.Insert(legend, len(legend)-2, legendEntry{"the final test, of all the answers", decided})
+	}
+	if kind := view.Of(snap).RefusedFor(); kind != "" {
+		note = "refused for " + kind + ", not on this evidence"
+	}
 	return &figure{
 		title: "Evidence against " + claimedName(snap), subtitle: view.Of(snap).Headline(), bodyHeight: s.plotHeight(),
-		legend: legend,
+		legend: legend, note: note,
 		body: func(c draw.Canvas) {
 			s.axes(
 				c, answersAxis(a), linearAxis("Odds against it (powers of ten)", low, high, 0, number),
@@ -77,6 +88,7 @@ func evidenceFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 					if counts != nil {
 						f.line(series(1), counts)
 					}
+					f.scatter(decided, final)
 				},
 			)
 		},

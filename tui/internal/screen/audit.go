@@ -20,6 +20,9 @@ type Audit struct {
 	Story string
 }
 
+// chartRows is the least height of the box of the evidence. Findings may take the room of the panes below it.
+const chartRows = 7
+
 // Draw returns the screen.
 func (a Audit) Draw(s draw.Size) draw.Block {
 	b := draw.Blank(s)
@@ -38,7 +41,18 @@ func (a Audit) Draw(s draw.Size) draw.Block {
 		rest, below = rest.CutTop(rest.H - min(2*len(items)+2, 7))
 		b.Put(below, notes(items, below.Size))
 	}
+	if found := a.Snapshot.Audit.Findings; len(found) > 0 {
+		var above draw.Rect
+		box := findingsBox(found, draw.Size{W: s.W, H: max(rest.H-chartRows, 3)})
+		above, rest = rest.CutTop(len(box))
+		b.Put(above, box)
+	}
 	left, right := rest.CutLeft(s.W / 2)
+	if rest.H < chartRows+5 {
+		b.Put(left, a.evidence(left.Size))
+		b.Put(right, a.answers(right.Size))
+		return b
+	}
 	evidence, fraction := left.CutTop(left.H - 5)
 	answers, models := right.CutTop(right.H - min(max(len(a.Snapshot.Audit.Likeliest)+2, 5), right.H/3))
 	b.Put(evidence, a.evidence(evidence.Size))
@@ -117,9 +131,15 @@ func (a Audit) evidence(s draw.Size) draw.Block {
 		return box.Draw(s, emptyMessage("", "No answers yet.", s.Inner()))
 	}
 	span := max(au.Plan.Queries, len(au.Curve))
-	low, high := 0.0, au.Threshold*1.1
+	low, high, counted := 0.0, au.Threshold*1.1, false
 	for _, p := range au.Curve {
-		low, high = min(low, p.Evidence), max(high, p.Evidence)
+		low, high, counted = min(low, p.Evidence), max(high, p.Evidence, p.Counts), counted || p.Counts > 0
+	}
+	v := report.ViewOf(a.Snapshot)
+	final, tested := v.FinalEvidence()
+	low, high = min(low, final), max(high, final)
+	if kind := v.RefusedFor(); kind != "" {
+		box.Title, box.Note = plain("Evidence"), draw.Text(draw.Bad, "refused for "+kind)
 	}
 	bar := draw.Curve{Len: span, At: func(int) float64 { return au.Threshold }, Style: draw.Bad, Stroke: draw.Dashed}
 	odds := draw.Curve{
@@ -131,11 +151,34 @@ func (a Audit) evidence(s draw.Size) draw.Block {
 		Label: func(v float64) string { return fmt.Sprintf("%.1f", v) },
 	}
 	meaning := " guide"
-	if au.Sequential {
+	if au.Sequential || tested {
 		meaning = " refuses"
 	}
-	return chartIn(box, chart,
-		[]draw.Line{draw.Concat(odds.Sample(), dim(" log₁₀ odds")), draw.Concat(bar.Sample(), dim(meaning))}, s)
+	legend := []draw.Line{draw.Concat(odds.Sample(), dim(" log₁₀ odds")), draw.Concat(bar.Sample(), dim(meaning))}
+	add := func(name string, c draw.Curve) {
+		chart.Curves = slices.Insert(chart.Curves, len(chart.Curves)-1, c)
+		legend[0] = draw.Concat(odds.Sample(), dim(" odds"))
+		legend = slices.Insert(legend, len(legend)-1, draw.Concat(c.Sample(), dim(" "+name)))
+	}
+	if counted {
+		add("counts", draw.Curve{
+			Len: len(au.Curve), At: func(i int) float64 { return au.Curve[i].Counts }, Style: draw.Series(1),
+		})
+	}
+	if tested {
+		add("final", endingAt(odds, final))
+	}
+	return chartIn(box, chart, legend, s)
+}
+
+// endingAt returns a thin curve that runs under c, and leaves it at its last point for the given value.
+func endingAt(c draw.Curve, value float64) draw.Curve {
+	return draw.Curve{Len: c.Len, Style: draw.Warn | draw.Bold, At: func(i int) float64 {
+		if i == c.Len-1 {
+			return value
+		}
+		return c.At(i)
+	}}
 }
 
 // fraction draws the estimated share of answers from another model, with its interval.

@@ -36,9 +36,10 @@ const (
 
 // The default levels.
 const (
-	defaultAlpha      = 0.01
-	defaultDelta      = 0.05
-	defaultResolution = 0.05
+	defaultAlpha = 0.01
+	defaultDelta = 0.05
+	// DefaultResolution is the share of probes that may differ unseen under the anytime rule.
+	DefaultResolution = 0.05
 	// paperResolution is ProbeID's own, at which its rules need some hundred probes.
 	paperResolution = 0.2
 	// finestResolution already takes 30,000 probes a tool.
@@ -134,7 +135,7 @@ func withDefaults(s core.Scoring) (core.Scoring, error) {
 	s.Rule, s.Compare = cmp.Or(s.Rule, core.RuleAnytime), cmp.Or(s.Compare, core.CompareLearned)
 	s.Alpha, s.Delta = cmp.Or(s.Alpha, defaultAlpha), cmp.Or(s.Delta, defaultDelta)
 	if s.Rule == core.RuleAnytime {
-		s.Resolution = cmp.Or(s.Resolution, defaultResolution)
+		s.Resolution = cmp.Or(s.Resolution, DefaultResolution)
 	}
 	s.Resolution = cmp.Or(s.Resolution, paperResolution)
 
