@@ -77,6 +77,7 @@ func tooFewForPilot(r answerReducer) bool { return len(r.enrolled.Answers[0]) <=
 func (exactMethod) design(p *Plan, o PlanOptions) (err error) {
 	reducers := reducersOf(p)
 	goal := exact.Goal{Epsilon: o.Epsilon, Alpha: o.Alpha, Delta: o.Delta, Queries: o.Queries, Seed: o.Seed}
+	goal.Groups = variantGroups(p.Questions)
 	if len(reducers) > 1 && len(p.Models) > 1 && !slices.ContainsFunc(reducers, tooFewForPilot) {
 		goal.Pilot = enrolmentOf(takePilot(reducers))
 	}
