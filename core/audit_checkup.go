@@ -41,6 +41,9 @@ type PromptCount struct {
 
 // reworded returns a copy whose reasons are in a front end's wording.
 func (c Checkup) reworded(w remedy.Wording) *Checkup {
-	c.Checks = mapped(c.Checks, func(r CheckResult) CheckResult { return CheckResult{r.Kind, r.State, w.Reword(r.Reason)} })
+	c.Checks = mapped(c.Checks, func(r CheckResult) CheckResult {
+		r.Reason = w.Reword(r.Reason)
+		return r
+	})
 	return &c
 }

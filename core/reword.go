@@ -25,7 +25,10 @@ func (s Snapshot) Reworded(w remedy.Wording) Snapshot {
 		a := *s.Audit
 		a.Plan = a.Plan.Reworded(w)
 		if a.Checkup != nil {
-			a.Findings = mapped(a.Findings, func(f Finding) Finding { return Finding{f.Kind, f.Refuses, w.Reword(f.Reason)} })
+			a.Findings = mapped(a.Findings, func(f Finding) Finding {
+				f.Reason = w.Reword(f.Reason)
+				return f
+			})
 			a.Checkup = a.Checkup.reworded(w)
 		}
 		s.Audit = &a

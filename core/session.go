@@ -13,6 +13,8 @@ const (
 	KindAudit    Kind = "audit"
 	KindCompare  Kind = "compare"
 	KindIdentify Kind = "identify"
+	// KindCheckup is an audit with no reference.
+	KindCheckup Kind = "checkup"
 )
 
 // Session describes a stored run.

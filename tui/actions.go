@@ -30,6 +30,11 @@ func actionTable() []action {
 			help: "Question a suspect: verify the marked servers, or audit a model",
 		},
 		{
+			keys: keys("c"), shown: "c", on: onEndpoints, label: checkupLabel, blocked: needOneModel,
+			do:   noDirection((*model).checkup),
+			help: "Audit a model with no reference: its bill, names, cache, context, tools and streams",
+		},
+		{
 			keys: keys("D"), shown: "D", on: onEndpoints, label: pairLabel, blocked: needPair,
 			do:   noDirection((*model).diffOrCompare),
 			help: "Set two marked endpoints side by side: diff servers, or compare models",

@@ -37,8 +37,8 @@ func scrubLabel(m *model) string { return textIf(m.screen()&(onAdmission|onEnrol
 func gatesLabel(m *model) string { return textIf(!m.active.gates, "gates") }
 
 func nextLabel(m *model) string {
-	if m.active.shown.Verification == nil {
-		return "probe"
+	if a := m.active.shown.Audit; m.active.shown.Verification == nil {
+		return textIf(a == nil || a.Checkup == nil, "probe")
 	}
 	return textIf(len(m.active.run().Tools()) > 1, "tool")
 }
@@ -123,8 +123,7 @@ func needRecordable(m *model) string {
 // needCheckable says why the chosen endpoints cannot be verified or audited, or returns "".
 func needCheckable(m *model) string {
 	if m.llmIsChosen() {
-		return cmp.Or(needOneKind(m),
-			textIf(len(m.chosenEndpoints())+len(m.stored.versions[core.ArtifactPlan]) == 1, needLibrary(m)))
+		return needOneKind(m)
 	}
 	return cmp.Or(
 		needOneKind(m),

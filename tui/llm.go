@@ -142,6 +142,8 @@ func (m *model) audit(chosen []app.RosterEntry) tea.Cmd {
 	switch {
 	case len(chosen) > 1:
 		return m.auditAgainst(chosen)
+	case len(ids) == 0 && needLibrary(m) != "":
+		return m.checkup()
 	case len(ids) == 0:
 		return m.newPlan()
 	}

@@ -13,7 +13,8 @@ var fieldLabels = map[remedy.Ref]string{
 	remedy.Alpha: "α", remedy.Delta: "δ", remedy.Resolution: "Resolution",
 	remedy.Against: "Against", remedy.Answers: "Answers", remedy.Bank: "Bank", remedy.Budget: "Budget",
 	remedy.Claimed: "Claimed", remedy.Control: "Control", remedy.Epsilon: "Dilution",
-	remedy.Header: "Header", remedy.Map: "Renamed", remedy.MaxCost: "Max cost", remedy.Method: "Method",
+	remedy.Context: "Context",
+	remedy.Header:  "Header", remedy.Map: "Renamed", remedy.MaxCost: "Max cost", remedy.Method: "Method",
 	remedy.Mode: "Mode", remedy.Probes: "Probes", remedy.Rate: "Rate", remedy.Repeats: "Repeats",
 	remedy.Sandbox: "Sandbox", remedy.Sequential: "Sequential", remedy.Time: "Time", remedy.WorkspaceFrom: "Workspace",
 }

@@ -54,6 +54,8 @@ func (e *modelEngine) loadScript(access *iris.Access) (_ iris.Script, err error)
 		return e.enroller, nil
 	case setup.Audit != nil && len(setup.Models) == 1+min(len(setup.Audit.Control), 1):
 		e.newScript, err = e.app.auditScript(setup, access)
+	case setup.Checkup != nil && len(setup.Models) == 1:
+		e.newScript, err = setup.Checkup.Scripts()
 	case setup.Comparison != nil && len(setup.Models) == 2:
 		e.newScript, err = setup.Comparison.Comparers()
 	default:

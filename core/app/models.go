@@ -155,6 +155,7 @@ type modelSetup struct {
 	Enrolment  *iris.Enrolment    `json:"enrolment,omitempty"`
 	Audit      *iris.AuditOptions `json:"audit,omitempty"`
 	Comparison *iris.Comparison   `json:"comparison,omitempty"`
+	Checkup    *iris.Checkup      `json:"checkup,omitempty"`
 	// Then is the audit that follows an enrolment.
 	Then *followingAudit `json:"then,omitempty"`
 	// Enrolled is set for such an audit.
@@ -204,6 +205,9 @@ func (s modelSetup) reseeded() modelSetup {
 	case s.Audit != nil:
 		options := *s.Audit
 		options.Seed, s.Audit = drawSeed(nil), &options
+	case s.Checkup != nil:
+		checkup := *s.Checkup
+		checkup.Seed, s.Checkup = drawSeed(nil), &checkup
 	case s.Comparison != nil:
 		comparison := *s.Comparison
 		comparison.Seed, s.Comparison = drawSeed(nil), &comparison

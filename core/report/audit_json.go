@@ -69,6 +69,7 @@ type auditJSON struct {
 	Findings      []core.Finding   `json:"findings"`
 	Notes         []string         `json:"notes"`
 	Paper         *core.PaperAudit `json:"paper,omitempty"`
+	Checkup       *core.Checkup    `json:"checkup,omitempty"`
 }
 
 // auditDocument returns the JSON form of an audit or a comparison.
@@ -80,6 +81,6 @@ func auditDocument(s core.Snapshot) auditJSON {
 		Diluent: orNull(a.Diluent), Mixture: listOf(a.Mixture), Likeliest: listOf(a.Likeliest), RuledOut: a.RuledOut,
 		Endpoint: a.Endpoint, Claimed: a.Plan.Claimed, Plan: orNull(a.Plan.ID), Method: a.Plan.Method,
 		Sequential: a.Sequential, Calls: s.Calls, Spend: a.Spend, Served: listOf(a.Served), Notes: listOf(s.Notes),
-		Findings: listOf(a.Findings), Paper: a.Paper,
+		Findings: listOf(a.Findings), Paper: a.Paper, Checkup: a.Checkup,
 	}
 }

@@ -47,12 +47,14 @@ type outcome struct {
 	at      time.Time
 	elapsed time.Duration
 	err     error
+	// checkup is set for a question of a checkup, whose failure may be its result.
+	checkup *checkupQuestion
 }
 
 // askWithRetries sends a query until there is an answer or a reason to stop. Cancelling retries starts
 // no further attempt, and cancelling calls also drops the one in flight.
 func (r *Run) askWithRetries(calls, retries context.Context, q query, client llm.Client, hasAnswered bool) outcome {
-	out := outcome{query: q, at: time.Now()}
+	out := outcome{query: q, at: time.Now(), checkup: checkupQuestionOf(r.script, q)}
 	adapted := 0
 	out.err = failure.Retry(retries, backoff, func(int) (bool, error) {
 		err := r.attempt(calls, retries, client, &out)
@@ -60,7 +62,7 @@ func (r *Run) askWithRetries(calls, retries context.Context, q query, client llm
 		if f != nil && f.Cause == llm.CauseParamStyle && adapted < maxAdaptations {
 			adapted++
 		}
-		return shouldRetry(f, out.calls-adapted, hasAnswered), err
+		return out.checkup.shouldRetry(f, out.calls-adapted, hasAnswered), err
 	})
 	out.elapsed = time.Since(out.at)
 	return out
@@ -70,6 +72,9 @@ func (r *Run) askWithRetries(calls, retries context.Context, q query, client llm
 // out.
 func (r *Run) attempt(calls, retries context.Context, client llm.Client, out *outcome) error {
 	request := out.request()
+	if out.checkup != nil {
+		request = out.checkup.Request()
+	}
 	if r.access.Limiter != nil {
 		if err := r.access.Limiter.Wait(retries); err != nil {
 			return err

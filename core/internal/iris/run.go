@@ -124,7 +124,7 @@ func (r *Run) Step(ctx context.Context, pace core.Pace) ([]core.Observation, err
 			return log, ctx.Err()
 		case out := <-r.inFlight[0]:
 			r.inFlight = r.inFlight[1:]
-			if role := roleOf(out.err); role != roleStop {
+			if role := roleOf(out); role != roleStop {
 				log = append(log, r.logOutcome(out, role))
 				continue
 			}
@@ -137,10 +137,10 @@ func (r *Run) Step(ctx context.Context, pace core.Pace) ([]core.Observation, err
 	return log, nil
 }
 
-// roleOf returns the role under which a query that ended in err is logged.
-func roleOf(err error) string {
-	switch failure := llm.AsFailure(err); {
-	case err == nil:
+// roleOf returns the role under which an outcome is logged.
+func roleOf(out outcome) string {
+	switch failure := llm.AsFailure(out.err); {
+	case out.err == nil, out.checkup.isResult(failure):
 		return roleAnswer
 	case failure != nil && failure.Cause == llm.CauseExhausted:
 		return roleSpent
@@ -194,6 +194,9 @@ func (r *Run) logOutcome(out outcome, role string) core.Observation {
 	}
 	if out.err != nil {
 		o.Failure = out.err.Error()
+	}
+	if failure := llm.AsFailure(out.err); failure != nil && role == roleAnswer {
+		out.Cause = failure.Cause
 	}
 	o.Reply, _ = json.Marshal(out.record) // strings and integers always encode
 	r.hasAnswered[out.endpoint] = r.hasAnswered[out.endpoint] || role == roleAnswer

@@ -59,6 +59,8 @@ type Reply struct {
 	Call ToolCall `json:"tool_call,omitzero"`
 	// Sent is the shape that the request had on the wire. An endpoint may rule out a free shape, or only stream.
 	Sent Shape `json:"shape,omitzero"`
+	// Unstreamed says that a request for a stream was answered in one piece.
+	Unstreamed bool `json:"unstreamed,omitempty"`
 	// Truncated says that the token cap stopped the model.
 	Truncated bool `json:"truncated,omitempty"`
 }

@@ -123,7 +123,7 @@ func (c *remote) attempt(ctx context.Context, r Request) (Reply, *Failure) {
 		return d.Reply, c.styles.adapt(failed, r, used, isChat)
 	}
 	c.styles.accept(r.Shape)
-	d.Sent = r.Shape
+	d.Sent, d.Unstreamed = r.Shape, r.Shape.Stream && got.stream == nil
 	switch {
 	case errors.Is(err, errCutOff):
 		return d.Reply, &Failure{Cause: CauseNetwork, Detail: err.Error()}
