@@ -102,7 +102,7 @@ func (f *comparer) Apply(o core.Observation) {
 		}
 	}
 	if f.left() == 0 {
-		f.found = f.conclude()
+		f.found = f.withShapes(f.conclude())
 	}
 }
 

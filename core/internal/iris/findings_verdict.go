@@ -75,8 +75,11 @@ func (f *auditor) controlQueries() []int {
 	return counts
 }
 
-// withFindings sets the audit's findings, and returns the verdict that follows from them and from the plan's test.
-func (f *auditor) withFindings(found finding) finding {
+// withFindings returns the final verdict, with the shapes of request that it concerns.
+func (f *auditor) withFindings(found finding) finding { return f.withShapes(f.weighFindings(found)) }
+
+// weighFindings sets the audit's findings, and returns the verdict that follows from them and from the plan's test.
+func (f *auditor) weighFindings(found finding) finding {
 	a := &f.view
 	a.Findings = f.observed().findings()
 	if anyRefuses(a.Findings) {
