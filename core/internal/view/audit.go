@@ -35,6 +35,10 @@ func (d *Document) addEnrolment(s core.Snapshot) {
 // addAudit fills in the document for an audit or a comparison.
 func (d *Document) addAudit(s core.Snapshot) {
 	a := s.Audit
+	if a.Checkup != nil {
+		d.addCheckup(s)
+		return
+	}
 	d.Title, d.Outcome = "Audit of "+cmp.Or(a.Plan.Claimed, a.Endpoint), VerdictWord(s.Verdict)
 	section := Section{Facts: Of(s).AuditFacts()}
 	section.Heading = fmt.Sprintf("%s, claimed to be %s, by plan %s", a.Endpoint, a.Plan.Claimed, a.Plan.ID)
@@ -53,6 +57,9 @@ func (d *Document) addAudit(s core.Snapshot) {
 // AuditFacts returns what an audit or a comparison has found so far.
 func (v View) AuditFacts() []Fact {
 	a := v.snap.Audit
+	if a.Checkup != nil {
+		return append(checkFacts(a.Checkup.Checks), v.checkupFacts()...)
+	}
 	facts := []Fact{
 		detail("endpoint", a.Endpoint), detail("claimed", a.Plan.Claimed),
 		detail("served as", strings.Join(a.Served, ", ")), fact("answers", "%d of %d", a.Queries, a.Plan.Queries),

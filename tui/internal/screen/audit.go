@@ -25,6 +25,9 @@ const chartRows = 7
 
 // Draw returns the screen.
 func (a Audit) Draw(s draw.Size) draw.Block {
+	if a.Snapshot.Audit.Checkup != nil {
+		return a.drawCheckup(s)
+	}
 	b := draw.Blank(s)
 	plan, rest := draw.Rect{Size: s}.CutTop(4)
 	b.Put(plan, a.plan(plan.Size))
@@ -64,6 +67,9 @@ func (a Audit) Draw(s draw.Size) draw.Block {
 
 // Details is everything that is known about the audit, as a page.
 func (a Audit) Details(w int) draw.Block {
+	if a.Snapshot.Audit.Checkup != nil {
+		return a.checkupDetails(w)
+	}
 	au, facts := a.Snapshot.Audit, factList(report.ViewOf(a.Snapshot).AuditFacts(), w)
 	return paragraphs(Summary(a.Snapshot, a.Story, w), section("Evidence", facts),
 		section("Latest answer", lastAnswer(au.Last, w)), section("Plan", planFacts(au.Plan, w)))
