@@ -66,6 +66,8 @@ type auditJSON struct {
 	Calls         int              `json:"calls"`
 	Spend         core.Spend       `json:"spend"`
 	Served        []string         `json:"served"`
+	CheatedShape  *string          `json:"cheated_shape"`
+	UntriedShapes []string         `json:"untried_shapes"`
 	Findings      []core.Finding   `json:"findings"`
 	Notes         []string         `json:"notes"`
 	Paper         *core.PaperAudit `json:"paper,omitempty"`
@@ -81,6 +83,7 @@ func auditDocument(s core.Snapshot) auditJSON {
 		Diluent: orNull(a.Diluent), Mixture: listOf(a.Mixture), Likeliest: listOf(a.Likeliest), RuledOut: a.RuledOut,
 		Endpoint: a.Endpoint, Claimed: a.Plan.Claimed, Plan: orNull(a.Plan.ID), Method: a.Plan.Method,
 		Sequential: a.Sequential, Calls: s.Calls, Spend: a.Spend, Served: listOf(a.Served), Notes: listOf(s.Notes),
+		CheatedShape: orNull(a.CheatedShape), UntriedShapes: listOf(a.UntriedShapes),
 		Findings: listOf(a.Findings), Paper: a.Paper, Checkup: a.Checkup,
 	}
 }
