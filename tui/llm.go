@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -18,9 +19,9 @@ import (
 const openPaused = "open the run, paused"
 
 // spendFields holds the fields that bound what a run may spend on models.
-type spendFields struct{ budget, maxCost, input, output *form.Field }
+type spendFields struct{ budget, maxCost, input, output, rate *form.Field }
 
-// newSpendFields returns the form fields that limit the calls and cost of a run on LLMs.
+// newSpendFields returns the form fields that limit the calls, cost and pace of a run on LLMs.
 func newSpendFields() spendFields {
 	return spendFields{
 		budgetField(),
@@ -28,42 +29,34 @@ func newSpendFields() spendFields {
 			Help("The most to spend at these prices, retries and reasoning included."),
 		form.Text("Price in", "", "unknown").Help("The price of a million input tokens."),
 		form.Text("Price out", "", "unknown").Help("The price of a million output tokens."),
+		rateField(),
 	}
 }
 
 // after returns the given fields followed by the fields that limit spending.
 func (s spendFields) after(fields ...*form.Field) []*form.Field {
-	return append(fields, s.budget, s.maxCost, s.input, s.output)
+	return append(fields, s.budget, s.maxCost, s.input, s.output, s.rate)
 }
 
 // read parses the fields into l.
 func (s spendFields) read(l *app.ModelLimits) error {
 	return cmp.Or(s.budget.Int(&l.Budget), s.maxCost.Float(&l.MaxCost), s.input.Float(&l.Price.Input),
-		s.output.Float(&l.Price.Output))
-}
-
-func probesField() *form.Field {
-	return form.Text("Probes", "", "the usual ones").Help("Ids of probes, with commas between them.")
-}
-
-func repeatsField() *form.Field {
-	return form.Text("Repeats", "", "the default").Help("How many answers to record for each probe.")
+		s.output.Float(&l.Price.Output), s.rate.Float(&l.Rate))
 }
 
 // enroll opens the form for enrolling models.
 func (m *model) enroll(models []app.RosterEntry) tea.Cmd {
 	library := form.Text("Library", cmp.Or(append(m.stored.names(core.ArtifactLibrary), "models")...), "").
 		Help("Where the answers are kept. Other models in it stay.")
-	probes, repeats, limits := probesField(), repeatsField(), newSpendFields()
+	questions, limits := newQuestionFields(app.DefaultRepeats), newSpendFields()
 	return m.openForm(form.Form{
 		Title: "Enroll " + screen.Count(len(models), "model"),
 		Intro: "This records how they answer small random questions. You see the number " +
 			"of calls before the first is made.",
-		Fields: limits.after(library, probes, repeats),
+		Fields: limits.after(questions.after(library)...),
 	}, openPaused, func() (tea.Cmd, error) {
 		a, req := m.app, app.EnrollRequest{Library: library.Value(), Endpoints: m.spellings(models)}
-		req.Probes = probes.List()
-		if err := cmp.Or(repeats.Int(&req.Repeats), limits.read(&req.ModelLimits)); err != nil {
+		if err := cmp.Or(questions.read(&req.Questions), limits.read(&req.ModelLimits)); err != nil {
 			return nil, err
 		}
 		return m.startSession("Starting the enrolment",
@@ -105,15 +98,15 @@ func (m *model) askPlan(claims []app.PlanRequest) tea.Cmd {
 	claimed := form.Choice("Claimed", likely, names...).Help("The enrolled model that the suspect says it serves.")
 	mode := form.Choice("Mode", "", core.ModeDilution, core.ModeSubstitution).
 		Help("A dilution gives a share of the requests to another model, a substitution all.")
-	epsilon := form.Text("Dilution", "", "the default").Help("The smallest share to catch, such as 0.3.")
+	epsilon := form.Text("Dilution", "", fmt.Sprint(app.DefaultEpsilon)).Help("The smallest share to catch.")
 	queries := form.Text("Queries", "", "as few as will do").
 		Help("A fixed number of queries; the plan then says what power that buys.")
 	against := form.Text("Against", "", "all the others").
 		Help("The models that might stand in, with commas between them.")
 	method := form.Choice("Method", "", core.MethodExact, core.MethodPaper).
 		Help("A permutation test, or the method of the IRIS paper.")
-	alpha := form.Text("α", "", "the default").Help("The chance of refusing an honest endpoint.")
-	delta := form.Text("δ", "", "the default").Help("The chance of verifying a diluted one.")
+	alpha := form.Text("α", "", fmt.Sprint(app.DefaultAuditAlpha)).Help("The chance of refusing an honest endpoint.")
+	delta := form.Text("δ", "", fmt.Sprint(app.DefaultAuditDelta)).Help("The chance of verifying a diluted one.")
 	return m.openForm(form.Form{
 		Title: "Plan an audit", Intro: "Planning calls nothing.",
 		Fields: []*form.Field{claimed, mode, epsilon, queries, against, method, alpha, delta},
@@ -193,20 +186,19 @@ func (m *model) askAudit(ids, summaries []string, suspect string) tea.Cmd {
 func (m *model) auditAgainst(chosen []app.RosterEntry) tea.Cmd {
 	last := len(chosen) - 1
 	names := each(chosen, func(e app.RosterEntry) string { return e.Endpoint.String() })
-	probes, repeats, sequential, limits := probesField(), repeatsField(), sequentialField(), newSpendFields()
+	questions, sequential, limits := newQuestionFields(app.DefaultRepeats), sequentialField(), newSpendFields()
 	return m.openForm(form.Form{
 		Title: "Enroll, plan and audit",
 		Intro: "Suspect: " + names[last] + "\nClaimed: " + names[0] + textIf(last > 1,
 			"\nMight stand in: "+strings.Join(names[1:last], ", ")),
-		Fields: limits.after(probes, repeats, sequential),
+		Fields: limits.after(append(questions.after(), sequential)...),
 	}, openPaused, func() (tea.Cmd, error) {
 		a, spelled := m.app, m.spellings(chosen)
 		req := app.ReferenceAuditRequest{
 			Reference: spelled[0], Against: spelled[1:last],
 			Suspect: app.Suspect{Endpoint: spelled[last], Sequential: sequential.On()},
 		}
-		req.Probes = probes.List()
-		if err := cmp.Or(repeats.Int(&req.Repeats), limits.read(&req.ModelLimits)); err != nil {
+		if err := cmp.Or(questions.read(&req.Questions), limits.read(&req.ModelLimits)); err != nil {
 			return nil, err
 		}
 		return m.startSession("Starting the enrolment",
@@ -216,16 +208,15 @@ func (m *model) auditAgainst(chosen []app.RosterEntry) tea.Cmd {
 
 // compare opens the form for comparing two LLM endpoints.
 func (m *model) compare(pair []app.RosterEntry) tea.Cmd {
-	probes, repeats, limits := probesField(), repeatsField(), newSpendFields()
+	questions, limits := newQuestionFields(app.DefaultCompareRepeats), newSpendFields()
 	return m.openForm(form.Form{
 		Title:  "Compare two models",
 		Intro:  "Neither is trusted, so this can find a difference but cannot verify.",
-		Fields: limits.after(probes, repeats),
+		Fields: limits.after(questions.after()...),
 	}, openPaused, func() (tea.Cmd, error) {
 		a, spelled := m.app, m.spellings(pair)
 		req := app.CompareRequest{First: spelled[0], Second: spelled[1]}
-		req.Probes = probes.List()
-		if err := cmp.Or(repeats.Int(&req.Repeats), limits.read(&req.ModelLimits)); err != nil {
+		if err := cmp.Or(questions.read(&req.Questions), limits.read(&req.ModelLimits)); err != nil {
 			return nil, err
 		}
 		return m.startSession("Starting the comparison",

@@ -17,6 +17,7 @@ var fieldLabels = map[remedy.Ref]string{
 	remedy.Header:  "Header", remedy.Map: "Renamed", remedy.MaxCost: "Max cost", remedy.Method: "Method",
 	remedy.Mode: "Mode", remedy.Probes: "Probes", remedy.Rate: "Rate", remedy.Repeats: "Repeats",
 	remedy.Sandbox: "Sandbox", remedy.Sequential: "Sequential", remedy.Time: "Time", remedy.WorkspaceFrom: "Workspace",
+	remedy.MaxTokens: "Token cap", remedy.Reasoning: "Reasoning",
 }
 
 // actionKeys gives the key of each action that has one, and the screen that it works on.

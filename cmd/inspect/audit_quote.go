@@ -32,7 +32,7 @@ func (c *cli) previewAudit(quote func(*app.App) (app.AuditQuote, error)) error {
 		}
 	}
 	_, err = fmt.Fprintf(c.stdout, "At most %s.\nCalls: %s.\n"+
-		"Retries and overbilling would add to this; --max-cost with --price stops both.\n",
+		"Retries, overbilling and answers that run on under a large cap would add to this; --max-cost bounds them.\n",
 		quoteText(q.Quote), strings.Join(parts, ", "))
 	return err
 }
