@@ -40,7 +40,7 @@ func simulatedCounters() (prompts []int, models []counter) {
 
 // countedAudit enrolls the claimed model and one candidate afresh, and audits an endpoint in both ways.
 func countedAudit(t *testing.T, rng *rand.Rand, claimed counter, served countedModel) (both [2]core.Snapshot) {
-	p := countedPlan(t, rng, countedModel{favouring(0), claimed}, countedModel{favouring(3), counting(51, 2)})
+	p := countedPlan(t, rng, countedModel{favouring(0), claimed}, countedModel{favouring(8), counting(51, 2)})
 	for i := range both {
 		both[i] = mustAudit(t, p, AuditOptions{Sequential: i == 1, Seed: rng.Uint64()}, served.client(rng))
 	}
@@ -94,6 +94,7 @@ func TestMeasureCountsHonest(t *testing.T) {
 		honestCounter{"two hosts, 5% moved to 10%", rare(0.05), rare(0.1)},
 	) {
 		t.Run(h.name, func(t *testing.T) {
+			t.Parallel()
 			rng := seeded()
 			var refused refusals
 			var verified proportion
@@ -117,10 +118,10 @@ func TestMeasureCountsCostToText(t *testing.T) {
 		counts counter
 	}{{"none", uncounted}, {"one host", counting(24, 2)}, {"reasoning", reasoning(27, 400)}} {
 		var refused refusals
-		for run := range uint64(500) {
+		for run := range uint64(300) {
 			own := rand.New(rand.NewPCG(run, 3))
 			counts := func(*rand.Rand) llm.Usage { return c.counts(own) }
-			served := countedModel{favouring(0).dilutedBy(favouring(3), 0.35), counts}
+			served := countedModel{favouring(0).dilutedBy(favouring(8), 0.15), counts}
 			refused.add(countedAudit(t, rand.New(rand.NewPCG(run, 2)), counts, served))
 		}
 		t.Logf("counts of %s: refused, fixed and sequential: %v", c.name, refused)

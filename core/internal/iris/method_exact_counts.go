@@ -15,7 +15,7 @@ const (
 	// earlyCountsAlpha is the share of alpha that a sequential audit spreads over its looks at the counts.
 	earlyCountsAlpha = 0.02
 	// The counts are looked at after each of the first denseLooks answers, and then ever more seldom.
-	denseLooks = 64
+	denseLooks = 32
 	// Counts with a p-value this small keep an audit from verifying: at its end, and at a checkpoint.
 	doubtfulCounts, doubtfulCountsEarly = 0.02, 0.2
 )
@@ -38,7 +38,8 @@ type countState struct {
 	nextLook, looks int
 	// earlyP is the p-value of all the looks of a sequential audit, and textP that of the text alone.
 	earlyP, textP float64
-	evidence      float64
+	// evidence is that of the last look.
+	evidence float64
 }
 
 // newCountState starts the test of the counts. The pilot's outputs are left out, as its texts are.
@@ -133,7 +134,7 @@ func (j *exactJudge) pValueWithCounts(share float64, textP func(alpha float64) f
 	}
 	text := textP(share * j.plan.Alpha)
 	s.latest, s.textP = s.test.Alone(), text/share
-	return s.test.With(text).P / share
+	return s.test.With(text) / share
 }
 
 // confirmWithCounts adds to the text's p-value against the control what the control's counts say.
@@ -141,7 +142,7 @@ func (j *exactJudge) confirmWithCounts(textP float64) float64 {
 	if j.counts.test == nil {
 		return textP
 	}
-	return j.counts.against(j.counts.reported[control]).With(textP).P
+	return j.counts.against(j.counts.reported[control]).With(textP)
 }
 
 // withCounts amends f, the finding as the text alone would word it, by what the counts showed.
@@ -166,35 +167,37 @@ func (j *exactJudge) withCounts(a *core.Audit, f finding) finding {
 // refusalByCounts words a refusal that the counts support, and sets in a the share that they show.
 func (j *exactJudge) refusalByCounts(a *core.Audit, f finding, textRefuses bool) finding {
 	odd := j.counts.latest.Odd
-	named := a.Substitute != "" && j.countsAllow(a, textRefuses)
-	if named && textRefuses {
-		f.reason += fmt.Sprintf(" The token counts differ too: %s.", oddCounts(odd))
-		return f
-	}
-	share, decided := odd.Share(), "The token counts decided"
+	share, named := odd.Share(), a.Substitute != "" && j.countsAllow(a, textRefuses)
+	opening := fmt.Sprintf("These are not the replies of %s as enrolled (%s).",
+		j.plan.Claimed, formatPValue(*a.PValue))
 	if textRefuses {
-		decided = "The text differs, and so do the token counts"
+		if a.Substitute != "" && !named {
+			unknown := j.audit.UnknownFraction()
+			f.reason, a.Fraction = opening+" The text differs.", &unknown
+		}
+		f.reason += fmt.Sprintf(" The token counts differ too: %s.", oddCounts(odd))
 	} else {
+		f.reason = fmt.Sprintf("%s The token counts decided: %s.", opening, oddCounts(odd))
+		f.notes = append([]string{"Another model would count differently. So might a host, a hidden prompt " +
+			"or a reasoning setting that was not enrolled."}, j.refusalCaveats()...)
 		a.Curve = slices.Clone(a.Curve) // earlier snapshots share it
 		a.Curve[len(a.Curve)-1].Counts = j.evidenceOf(*a.PValue)
 	}
-	f.reason = fmt.Sprintf("These are not the replies of %s as enrolled (%s). %s: %s.",
-		j.plan.Claimed, formatPValue(*a.PValue), decided, oddCounts(odd))
 	switch {
-	case named:
-		share.High = max(a.Fraction.High, share.Estimate)
-		f.reason += fmt.Sprintf(" About %s of them look like %s.", prose.Percent(share.Estimate), a.Substitute)
-	case textRefuses && j.audit.UnknownFraction().Low > share.Low:
-		share = j.audit.UnknownFraction()
-	}
-	if a.Fraction, a.Mixture = &share, nil; !named {
-		a.Substitute, a.Diluent = "", ""
-		if share.Low >= 0.01 {
-			f.reason += fmt.Sprintf(" At least %s come from something else.", prose.Percent(share.Low))
+	case !named:
+		a.Substitute, a.Diluent, a.Mixture = "", "", nil
+		if textRefuses && a.Fraction.Low >= share.Low {
+			break
 		}
+		if a.Fraction = &share; share.Low >= 0.01 {
+			f.reason += fmt.Sprintf(" By the counts, about %s come from something else (at least %s).",
+				prose.Percent(share.Estimate), prose.Percent(share.Low))
+		}
+	case !textRefuses:
+		share.High = max(a.Fraction.High, share.Estimate)
+		a.Fraction, a.Mixture = &share, nil
+		f.reason += fmt.Sprintf(" About %s of them look like %s.", prose.Percent(share.Estimate), a.Substitute)
 	}
-	f.notes = append([]string{"Another model would count differently. So might a host, a hidden prompt " +
-		"or a reasoning setting that was not enrolled."}, j.refusalCaveats()...)
 	return f
 }
 
@@ -219,6 +222,10 @@ func oddCounts(g counts.Group) string {
 	if g.Output {
 		kind = "output"
 	}
-	return fmt.Sprintf("%d of %d replies report %s counts that %d of %d enrolled ones did, such as %d where %d is usual",
-		g.Suspect, g.OfSuspect, kind, g.Enrolled, g.OfEnrolled, g.Example, g.Usual)
+	enrolled := "none"
+	if g.Enrolled > 0 {
+		enrolled = fmt.Sprint("only ", g.Enrolled)
+	}
+	return fmt.Sprintf("%d of %d replies report %s counts that %s of the %d enrolled ones had, "+
+		"such as %d where %d is usual", g.Suspect, g.OfSuspect, kind, enrolled, g.OfEnrolled, g.Example, g.Usual)
 }

@@ -115,45 +115,70 @@ func (g Group) Share() core.Interval {
 	}
 }
 
-// Alone tests the counts so far. Its cost grows with the distinct counts, and not with the replies.
-func (t *Test) Alone() Result { return t.result(1, 0) }
-
-// With tests the counts together with the text of the same replies, whose own p-value is textP. Where
-// the counts could not have refused, the result's p-value is textP itself.
-func (t *Test) With(textP float64) Result { return t.result(textP, 1) }
-
-// result is a weighted Bonferroni test that charges each part only the chance that it really has of
-// being as extreme as the most extreme one.
-func (t *Test) result(textP, textWeight float64) Result {
+// Alone tests the counts so far. Its cost grows with the distinct counts, and not with the replies. To
+// save work, a p-value above unremarkable is given as 1.
+func (t *Test) Alone() Result {
+	const unremarkable = 0.2
 	var best Result
-	outputs := t.outputFamilies(t.outputs)
-	for _, offset := range promptOffsets(t.prompts) {
-		prompt := t.promptFamily(offset)
-		// Outputs must also differ host by host, or a change in the hosts' shares would explain them.
-		for _, output := range slices.Concat(outputs, t.outputFamilies(t.outputsByHost(offset))) {
-			extreme, odd := prompt.p/promptWeight, prompt.odd
-			if output.p/outputWeight < extreme {
-				extreme, odd = output.p/outputWeight, output.odd
-			}
-			extreme = min(extreme, textP/textWeight)
-			p := 1.0
-			if !math.IsInf(extreme, 1) {
-				p = min(1, textWeight*extreme+prompt.chance(promptWeight*extreme)+output.chance(outputWeight*extreme))
-			}
-			if p = max(p, smallest); p > best.P {
-				best = Result{p, odd}
-			}
+	for prompt, output := range t.families {
+		r := combine(prompt, output, 1, 0)
+		if r.P > unremarkable {
+			return Result{P: 1}
+		}
+		if r.P > best.P {
+			best = r
 		}
 	}
 	return best
 }
 
-// outputFamilies tests output counts at each offset.
-func (t *Test) outputFamilies(strata []stratum) (families []family) {
-	for offset := -maxOutputOffset; offset <= maxOutputOffset && strata != nil; offset++ {
-		families = append(families, t.outputFamily(strata, offset))
+// With returns the p-value of the counts together with the text of the same replies, whose own p-value
+// is textP. Where the counts could not have refused, that is textP itself.
+func (t *Test) With(textP float64) (p float64) {
+	for prompt, output := range t.families {
+		p = max(p, combine(prompt, output, textP, 1).P)
 	}
-	return families
+	return p
+}
+
+// combine is a weighted Bonferroni test that charges each part only the chance that it really has of
+// being as extreme as the most extreme one.
+func combine(prompt, output family, textP, textWeight float64) Result {
+	extreme, odd := prompt.p/promptWeight, prompt.odd
+	if output.p/outputWeight < extreme {
+		extreme, odd = output.p/outputWeight, output.odd
+	}
+	if textWeight > 0 {
+		extreme = min(extreme, textP/textWeight)
+	}
+	if math.IsInf(extreme, 1) {
+		return Result{P: 1}
+	}
+	p := textWeight*extreme + prompt.chance(promptWeight*extreme) + output.chance(outputWeight*extreme)
+	return Result{min(max(p, smallest), 1), odd}
+}
+
+// families yields the tests of prompts and outputs under every honest explanation: each pair of offsets,
+// with the outputs taken all together and host by host, since the hosts' shares may have changed.
+func (t *Test) families(yield func(prompt, output family) bool) {
+	var prompts []family
+	offsets := promptOffsets(t.prompts)
+	for _, offset := range offsets {
+		prompts = append(prompts, t.promptFamily(offset))
+	}
+	for _, outputOffset := range []int{0, -maxOutputOffset, maxOutputOffset} {
+		together := t.outputFamily(t.outputs, outputOffset)
+		for i, prompt := range prompts {
+			if !yield(prompt, together) {
+				return
+			}
+			if byHost := t.outputsByHost(offsets[i]); byHost != nil {
+				if !yield(prompt, t.outputFamily(byHost, outputOffset)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // outputsByHost returns a stratum of outputs for each enrolled prompt count. It returns nil if no

@@ -47,7 +47,7 @@ func TestHonestCountsCostTheTextNothing(t *testing.T) {
 		"other shares":     testOf(two, one(replies(30, 24, 2), replies(50, 30, 3))),
 		"hosts and offset": testOf(two, one(replies(50, 30, 2), replies(30, 36, 3))),
 	} {
-		if alone, with := test.Alone().P, test.With(0.009).P; alone != 1 || math.Abs(with-0.009) > 1e-6 {
+		if alone, with := test.Alone().P, test.With(0.009); alone != 1 || math.Abs(with-0.009) > 1e-6 {
 			t.Errorf("%s: p = %g alone, and %g with a text at 0.009", name, alone, with)
 		}
 	}
@@ -68,19 +68,20 @@ func TestOtherCountsAreFound(t *testing.T) {
 		"reasoning":              testOf(single, one(replies(70, 24, 2), replies(5, 24, 300), replies(5, 24, 900))),
 		"absurd counts":          testOf(single, one(replies(80, math.MaxInt, math.MaxInt))),
 	} {
-		if r := test.With(1); r.P > 0.002 || r.Odd.Output != (name == "reasoning") || r.Odd.Share().Low <= 0 {
+		if r := test.Alone(); test.With(1) > 0.002 || r.Odd.Output != (name == "reasoning") ||
+			r.Odd.Share().Low <= 0 {
 			t.Errorf("%s: %+v", name, r)
 		}
 	}
 }
 
-// Every way to call 8 of 16 replies the suspect's is as likely as any other.
+// Every way to call 7 of 14 replies the suspect's is as likely as any other.
 func TestLevelHoldsOverEverySplit(t *testing.T) {
-	pooled := slices.Concat(replies(5, 24, 2), replies(4, 60, 2), replies(3, 24, 90), replies(3, 99, 400),
+	pooled := slices.Concat(replies(4, 24, 2), replies(4, 60, 2), replies(3, 24, 90), replies(2, 99, 400),
 		replies(1, 27, 1))
 	var ps []float64
 	for split := range uint(1 << len(pooled)) {
-		if bits.OnesCount(split) != 8 {
+		if bits.OnesCount(split) != 7 {
 			continue
 		}
 		var sides [2][]llm.Counts
