@@ -109,15 +109,9 @@ func (j *exactJudge) addCounts(endpoint, probe int, reported llm.Counts) {
 		p *= float64(s.looks) / earlyCountsAlpha
 		s.earlyP = min(s.earlyP, p)
 	}
-	s.evidence = j.evidenceOf(p)
-}
-
-// evidenceOf puts a p-value on the scale of the threshold, which it reaches at alpha.
-func (j *exactJudge) evidenceOf(p float64) float64 {
-	if p >= 1 {
-		return 0
+	if s.evidence = 0; p < 1 {
+		s.evidence = max(0, j.threshold()+math.Log10(j.plan.Alpha/p)) // the threshold, at a p of alpha
 	}
-	return max(0, j.threshold()+math.Log10(j.plan.Alpha/p))
 }
 
 func (j *exactJudge) countEvidence() float64 { return j.counts.evidence }
@@ -180,8 +174,6 @@ func (j *exactJudge) refusalByCounts(a *core.Audit, f finding, textRefuses bool)
 		f.reason = fmt.Sprintf("%s The token counts decided: %s.", opening, oddCounts(odd))
 		f.notes = append([]string{"Another model would count differently. So might a host, a hidden prompt " +
 			"or a reasoning setting that was not enrolled."}, j.refusalCaveats()...)
-		a.Curve = slices.Clone(a.Curve) // earlier snapshots share it
-		a.Curve[len(a.Curve)-1].Counts = j.evidenceOf(*a.PValue)
 	}
 	switch {
 	case !named:

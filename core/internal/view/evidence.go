@@ -23,8 +23,8 @@ func (v View) FinalEvidence() (evidence float64, found bool) {
 // curveRefused reports whether a sequential audit was refused because its running evidence reached the threshold.
 func (v View) curveRefused() bool {
 	a := v.snap.Audit
-	return a.Sequential && v.snap.Verdict == core.Refused &&
-		slices.ContainsFunc(a.Curve, func(p core.EvidencePoint) bool { return p.Evidence >= a.Threshold })
+	reached := func(p core.EvidencePoint) bool { return max(p.Evidence, p.Counts) >= a.Threshold }
+	return a.Sequential && v.snap.Verdict == core.Refused && slices.ContainsFunc(a.Curve, reached)
 }
 
 // RefusedFor names the kind of finding that refused an endpoint whose answers the test did not refuse. It returns ""

@@ -15,6 +15,9 @@ const (
 	maxRare     = 50
 )
 
+// maxClasses bounds the classes of prompt counts that are tested one by one.
+const maxClasses = 32
+
 // pool is one stratum with both samples together, and the offset taken out.
 type pool struct {
 	stratum
@@ -100,7 +103,8 @@ func (t *Test) promptFamily(offset int) family {
 	pools := poolsOf(t.prompts, offset, func(count int) int { return count })
 	sizes := classSizes(pools)
 	f := t.newFamily(pools, rarePrompts)
-	for _, class := range slices.Sorted(maps.Keys(sizes)) {
+	largestFirst := func(a, b int) int { return cmp.Or(cmp.Compare(sizes[b], sizes[a]), cmp.Compare(a, b)) }
+	for _, class := range slices.SortedFunc(maps.Keys(sizes), largestFirst)[:min(len(sizes), maxClasses)] {
 		f.test(func(c int) bool { return c == class })
 	}
 	ascending := slices.Sorted(maps.Values(sizes))
