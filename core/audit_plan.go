@@ -52,6 +52,8 @@ type Plan struct {
 	Decay    []BudgetPoint `json:"decay"`
 	DecayFit []BudgetPoint `json:"decay_fit"`
 	Notes    []string      `json:"notes"`
+	// Published is the data set that the claimed model's answers come from, if they come from one.
+	Published *Source `json:"published,omitempty"`
 	// Paper is set by MethodPaper alone.
 	Paper *PaperPlan `json:"paper,omitempty"`
 }

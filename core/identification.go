@@ -32,9 +32,9 @@ type Identification struct {
 // Source is where some enrolled answers came from.
 type Source struct {
 	// Name is an endpoint or a file.
-	Name string
+	Name string `json:"source"`
 	// Date is the day of the oldest answer, as 2006-01-02 in UTC, if it is known.
-	Date string
+	Date string `json:"date,omitempty"`
 }
 
 // Age returns how many whole days old the answers were at some time, if that is known.

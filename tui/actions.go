@@ -40,6 +40,11 @@ func actionTable() []action {
 			help: "Set two marked endpoints side by side: diff servers, or compare models",
 		},
 		{
+			keys: keys("I"), shown: "I", on: onEndpoints, label: label("identify"), blocked: needIdentifiable,
+			do:   noDirection((*model).identify),
+			help: "Ask which enrolled model an LLM endpoint serves",
+		},
+		{
 			keys: keys(" "), shown: "space", on: onEndpoints, label: label("mark"), blocked: needEndpoint,
 			do:   noDirection((*model).toggleMark),
 			help: "Mark the endpoint, or take its mark away",
@@ -161,7 +166,8 @@ func actionTable() []action {
 			help: "Plan an audit of an enrolled model",
 		},
 		{
-			keys: keys("c"), shown: "c", on: onAudit, blocked: needAbstention, do: noDirection((*model).resumeAudit),
+			keys: keys("c"), shown: "c", on: onAudit | onIdentification, blocked: needAbstention,
+			do:   noDirection((*model).resumeAudit),
 			help: "Carry on with an audit that a failing endpoint or the budget cut short",
 		},
 

@@ -17,7 +17,7 @@ func screenNames(set screens) string {
 	if set&inSession == inSession {
 		names, set = append(names, "any run"), set&^inSession
 	}
-	for i, name := range strings.Fields("endpoints sessions demos run gates admission enrolment audit plan") {
+	for i, name := range strings.Fields("endpoints sessions demos run gates admission enrolment audit plan identify") {
 		if set&(1<<i) != 0 {
 			names = append(names, name)
 		}

@@ -25,6 +25,8 @@ func (m *model) details() tea.Cmd {
 		return m.openPage("Admission", w.admission().Details)
 	case onEnrolment:
 		return m.openPage("Enrolment", w.enrolment().Details)
+	case onIdentification:
+		return m.openPage("Identification", w.identification().Details)
 	case onAudit:
 		return m.openPage("Audit", w.audit().Details)
 	default:

@@ -26,9 +26,10 @@ const (
 	onEnrolment
 	onAudit
 	onPlan
+	onIdentification
 
 	atHome     = onEndpoints | onSessions | onDemos
-	inSession  = onRun | onGates | onAdmission | onEnrolment | onAudit
+	inSession  = onRun | onGates | onAdmission | onEnrolment | onIdentification | onAudit
 	everywhere = atHome | inSession | onPlan
 )
 
@@ -121,6 +122,8 @@ func (m *model) screen() screens {
 		return onAdmission
 	case w.head.Enrolment != nil:
 		return onEnrolment
+	case w.head.Identification != nil:
+		return onIdentification
 	case w.head.Audit != nil:
 		return onAudit
 	}

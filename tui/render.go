@@ -60,6 +60,8 @@ func (m *model) currentScreen() interface{ Draw(draw.Size) draw.Block } {
 		return w.admission()
 	case onEnrolment:
 		return w.enrolment()
+	case onIdentification:
+		return w.identification()
 	case onAudit:
 		return w.audit()
 	default:

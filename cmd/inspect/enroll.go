@@ -24,7 +24,8 @@ in for it. An endpoint is VENDOR:MODEL[@URL][,key=VARIABLE] or replay:FILE[#MODE
 where VENDOR is openai, responses, anthropic, gemini, ollama or openrouter.`,
 		Example: `  inspect enroll models openai:gpt-4o openai:gpt-4o-mini --max-cost 1 --price 2.5,10
   inspect enroll models small=ollama:llama3.2 --untruncated
-  inspect enroll models --from answers.jsonl.gz`,
+  inspect enroll models --from answers.jsonl.gz
+  inspect enroll public --from distributions.json --prompts prompts.json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if list {
 				return c.listProbes()
@@ -42,6 +43,7 @@ where VENDOR is openai, responses, anthropic, gemini, ollama or openrouter.`,
 	}
 	f := cmd.Flags()
 	f.StringArrayVar(&req.From, "from", nil, "enroll the recorded answers in this `FILE`")
+	f.StringVar(&req.Prompts, "prompts", "", "the `FILE` of prompts that goes with a published distributions.json")
 	f.BoolVar(&req.Extend, "extend", false,
 		"keep the answers that the labels have, and ask only for those missing to --repeats")
 	f.BoolVar(&list, "list-probes", false, "list the built-in probes")

@@ -28,6 +28,8 @@ type EnrollRequest struct {
 	Headers   []string
 	// From names recordings, whose models are enrolled under their own names.
 	From []string
+	// Prompts names the prompts.json of a published data set, whose distributions.json is among From.
+	Prompts string
 	// Extend keeps the answers that the endpoints' labels have, and asks only
 	// for those missing to Repeats.
 	Extend bool
@@ -101,7 +103,11 @@ func (a *App) planEnrolment(req EnrollRequest, models []model) (setup modelSetup
 	}
 	e := &iris.Enrolment{Library: req.Library, Repeats: cmp.Or(req.Repeats, defaultRepeats)}
 	setup, base = modelSetup{Limits: req.ModelLimits, Enrolment: e}, &iris.Library{}
-	for _, file := range req.From {
+	recordings, err := req.addPublished(base, e)
+	if err != nil {
+		return setup, nil, err
+	}
+	for _, file := range recordings {
 		models = append(slices.Clip(models),
 			model{Name: file, Endpoint: endpoint.Endpoint{Transport: endpoint.Replay, File: file}})
 	}

@@ -56,6 +56,8 @@ func (e *modelEngine) loadScript(access *iris.Access) (_ iris.Script, err error)
 		e.newScript, err = e.app.auditScript(setup, access)
 	case setup.Checkup != nil && len(setup.Models) == 1:
 		e.newScript, err = setup.Checkup.Scripts()
+	case setup.Identification != nil && len(setup.Models) == 1:
+		e.newScript, err = e.app.identificationScript(setup)
 	case setup.Comparison != nil && len(setup.Models) == 2:
 		e.newScript, err = setup.Comparison.Comparers()
 	default:

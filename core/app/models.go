@@ -156,6 +156,8 @@ type modelSetup struct {
 	Audit      *iris.AuditOptions `json:"audit,omitempty"`
 	Comparison *iris.Comparison   `json:"comparison,omitempty"`
 	Checkup    *iris.Checkup      `json:"checkup,omitempty"`
+	// Identification starts from the library that Digest names.
+	Identification *iris.Identification `json:"identification,omitempty"`
 	// Then is the audit that follows an enrolment.
 	Then *followingAudit `json:"then,omitempty"`
 	// Enrolled is set for such an audit.

@@ -164,6 +164,9 @@ func (f *auditor) Snapshot() core.Snapshot {
 	view.Spend, view.Last, view.Histograms, view.Curve = f.spend, f.last, views(f.histograms), slices.Clip(view.Curve)
 	s := core.Snapshot{Step: f.step, Planned: f.step, Calls: f.calls, Done: f.done(), Audit: &view}
 	s.Notes = slices.Concat(f.rounds[suspect].notes(f.options.Suspect), f.servedNotes(), f.plan.noCountsNote())
+	if f.plan.Published != nil {
+		s.Notes = append(s.Notes, publishedCaveat)
+	}
 	switch {
 	case f.finished:
 		s.Verdict, s.Reason, s.Notes = f.found.verdict, f.found.reason, slices.Concat(f.found.notes, s.Notes)

@@ -58,3 +58,10 @@ const publishedCaveat = "The reference is published data that someone else sampl
 func anyPublished(questions []Question) bool {
 	return slices.ContainsFunc(questions, func(q Question) bool { return q.Form != "" })
 }
+
+// notePublished marks a plan whose reference is a published data set.
+func (p *Plan) notePublished() {
+	if anyPublished(p.Questions) {
+		p.Published, p.Notes = &core.Source{Name: p.Source, Date: p.Date}, append(p.Notes, publishedCaveat)
+	}
+}

@@ -157,6 +157,7 @@ func NewPlan(name string, l *Library, o PlanOptions) (*Plan, error) {
 	p.estimateSpend(claimed, o.Price)
 	p.describeReference(claimed)
 	p.Notes = append(p.Notes, p.noCountsNote()...)
+	p.notePublished()
 	p.keepCapped(claimed)
 	return p, nil
 }

@@ -99,6 +99,9 @@ func (r *Run) attempt(calls, retries context.Context, client llm.Client, out *ou
 	reply.Input, reply.Output = reply.Input+out.Input, reply.Output+out.Output
 	out.Reply = reply
 	out.calls++
+	if err == nil {
+		err = r.checkFormat(out.question, reply.Text)
+	}
 	if failure := llm.AsFailure(err); failure != nil {
 		switch failure.Cause {
 		case llm.CauseEmpty:

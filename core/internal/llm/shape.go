@@ -51,6 +51,9 @@ func (r Request) shaped(s paramStyle) Request {
 	if r.Shape.LargeCap = r.Shape.LargeCap && s.largeCap > 0; r.Shape.LargeCap {
 		r.MaxTokens = max(r.MaxTokens, s.largeCap)
 	}
+	if s.cannotReason && r.Reasoning == "none" {
+		r.Reasoning = ""
+	}
 	if r.Shape.LongContext {
 		r.Prompt = document() + r.Prompt
 	}

@@ -16,6 +16,8 @@ type paramStyle struct {
 	swapMaxTokens bool
 	// noTemperature leaves out a temperature that equals the default.
 	noTemperature bool
+	// cannotReason leaves out a reasoning effort of none, for a model that does not know the parameter.
+	cannotReason bool
 	// stream asks for a stream, and noStreamOptions does not ask for its count of tokens.
 	stream, noStreamOptions bool
 	// noCommonClient keeps Go's user agent, and noToolChoice forces no tool call.
@@ -38,6 +40,9 @@ var (
 	mentionsStream = regexp.MustCompile(`(^|[^a-z]|non)stream|流式`)
 	saysUnoffered  = lazy.Regexp(`support|implement|allow|disabled|\bmust\b|\bonly\b|require|支持`)
 	saysCapTooHigh = lazy.Regexp(`too (large|high|big)|at most|less than|<=|range|maximum|exceed|context|afford`)
+	// saysNoReasoning matches a rejection of the parameter, but not of its value.
+	saysNoReasoning = lazy.Regexp(`(unrecognized|unknown|unsupported) (request )?(argument|parameter|field).{0,20}` +
+		`reasoning`)
 )
 
 // styleLearner finds the style that an endpoint accepts, from what it rejects.
@@ -103,6 +108,8 @@ func (l *styleLearner) respell(said string, r Request, used paramStyle, isChat b
 		l.style.swapMaxTokens = true
 	case !used.noTemperature && r.Temperature == DefaultTemperature && strings.Contains(said, "temperature"):
 		l.style.noTemperature = true
+	case !used.cannotReason && r.Reasoning == "none" && saysNoReasoning().MatchString(said):
+		l.style.cannotReason = true
 	case isChat && used.stream && !used.noStreamOptions && strings.Contains(said, "stream_options"):
 		l.style.noStreamOptions = true
 	case r.CallTool && !used.noToolChoice && strings.Contains(strings.ReplaceAll(said, "_", " "), "tool choice"):

@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"touchstone/core/remedy"
 
@@ -56,6 +57,7 @@ func (v View) PlanFacts() []Fact {
 		fact("errors", `false alarm at most %g, wrong "verified" at most %g`, p.Alpha, p.Delta),
 		cannotRuleOut(p.CannotRuleOut),
 	}
+	facts = append(facts, publishedFacts(*p, time.Now())...)
 	if p.EnrollMore > 0 {
 		more := "to reach its goal: " + prose.Counted(p.EnrollMore, "answer") + " to each probe"
 		facts = append(facts, Fact{Name: "enroll more", Value: more, Detail: true, Warning: true})

@@ -19,3 +19,11 @@ func sourceText(source core.Source, at time.Time) string {
 	}
 	return text
 }
+
+// publishedFacts names the data set that a plan rests on, if it rests on one, with its age at some time.
+func publishedFacts(p core.Plan, at time.Time) []Fact {
+	if p.Published == nil {
+		return nil
+	}
+	return []Fact{{Name: "published", Value: sourceText(*p.Published, at)}}
+}
