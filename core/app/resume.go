@@ -92,6 +92,8 @@ func (s *modelSetup) setLimits(l ModelLimits) error {
 		s.Audit.Price = price
 	case s.Comparison != nil:
 		s.Comparison.Price = price
+	case s.Checkup != nil:
+		s.Checkup.Price = price
 	case s.Then != nil:
 		s.Then.Plan.Price = price
 		return s.Then.Audit.setLimits(l)

@@ -37,3 +37,14 @@ func TestNewLimitsReachEveryKindOfRun(t *testing.T) {
 		t.Error("a verification took a cost cap")
 	}
 }
+
+func TestANewPriceReachesEveryReport(t *testing.T) {
+	for _, part := range []string{"audit", "comparison", "checkup"} {
+		changed, err := withLimits(core.Session{}, []byte(`{"`+part+`": {}}`), ModelLimits{Price: Price{3, 4}})
+		var parts map[string]struct{ Price Price }
+		_ = json.Unmarshal(changed, &parts) // the members that are no objects are skipped
+		if err != nil || parts[part].Price != (Price{3, 4}) {
+			t.Errorf("%s: %s: %v", part, changed, err)
+		}
+	}
+}
