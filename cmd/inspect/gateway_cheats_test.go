@@ -1,5 +1,3 @@
-//go:build unix
-
 package main
 
 import (
@@ -8,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"touchstone/core"
@@ -31,7 +30,6 @@ type auditResult struct {
 	Verdict  core.Verdict
 	Reason   string
 	Queries  int
-	Shape    string `json:"cheated_shape"`
 	Findings []core.Finding
 }
 
@@ -47,8 +45,10 @@ func refusedFor(kind core.FindingKind, refuses bool, says string) func(auditResu
 	return func(r auditResult) bool { return r.Verdict == core.Refused && r.found(kind, refuses, says) }
 }
 
-func refusedOn(shape string) func(auditResult) bool {
-	return func(r auditResult) bool { return r.Verdict == core.Refused && r.Shape == shape }
+func refusedOn(requests string) func(auditResult) bool {
+	return func(r auditResult) bool {
+		return r.Verdict == core.Refused && strings.Contains(r.Reason, "lies in "+requests)
+	}
 }
 
 // passes is the right result for an honest gateway. One honest audit in twenty abstains.
@@ -65,11 +65,11 @@ var cheats = []cheat{
 		return r.Verdict != core.Verified && r.found(core.FindingName, false, "small")
 	}},
 	{"dated name", "plain", "sim-flagship/name=flagship-2026-03-01", passes},
-	{"long prompts", "shapes", "sim-flagship+sim-small/only=long", refusedOn("long")},
-	{"tools", "shapes", "sim-flagship+sim-small/only=tools", refusedOn("tools")},
-	{"large caps", "plain", "sim-flagship+sim-small/only=cap", refusedOn("cap")},
-	{"streams", "plain", "sim-flagship+sim-small/only=stream", refusedOn("stream")},
-	{"other clients", "plain", "sim-flagship+sim-small/only=client", refusedOn("client")},
+	{"long prompts", "shapes", "sim-flagship+sim-small/only=long", refusedOn("long prompts")},
+	{"tools", "shapes", "sim-flagship+sim-small/only=tools", refusedOn("requests with tools")},
+	{"large caps", "plain", "sim-flagship+sim-small/only=cap", refusedOn("requests with a large")},
+	{"streams", "plain", "sim-flagship+sim-small/only=stream", refusedOn("streamed")},
+	{"other clients", "plain", "sim-flagship+sim-small/only=client", refusedOn("requests from a common")},
 	{"only streams", "plain", "sim-flagship/stream=only", passes},
 	{"temperature 0", "plain", "sim-flagship/temperature=0", refusedFor(core.FindingCache, false, "temperature")},
 	{"cached text", "plain", "sim-flagship/cache=fresh", refusedFor(core.FindingCache, false, "cache|temperature 0")},

@@ -177,7 +177,7 @@ func refusedByTest(s core.Snapshot, level float64) bool {
 
 // stand makes the verdict of s hold from this round on.
 func (w *Watch) stand(s core.Snapshot, reason string) {
-	w.Pool, w.Standing = nil, &standingVerdict{Verdict: s.Verdict, Reason: reason, Round: w.Rounds}
+	w.Pool, w.Standing = nil, &standingVerdict{Verdict: s.Verdict, Reason: reason, Round: w.Rounds, Share: 1}
 	if s.Audit.Fraction != nil {
 		w.Standing.Share = s.Audit.Fraction.Estimate
 	}
@@ -244,7 +244,7 @@ func (w *Watch) addToPool(log []core.Observation) bool {
 }
 
 // auditPool judges the pool's whole blocks as one audit at a level.
-func (w *Watch) auditPool(level float64, o AuditOptions) (script Script, err error) {
+func (w *Watch) auditPool(level float64, r WatchRound, trusted string) (script Script, err error) {
 	if w.audits == nil {
 		if w.audits, err = w.pooled.Audits(); err != nil {
 			return nil, err
@@ -256,7 +256,7 @@ func (w *Watch) auditPool(level float64, o AuditOptions) (script Script, err err
 	for probe := range w.pooled.Counts {
 		w.pooled.Counts[probe] *= blocks
 	}
-	script = w.audits(o)
+	script = w.audits(AuditOptions{Suspect: r.Snapshot.Audit.Endpoint, Control: trusted, Seed: r.Seed})
 	for _, answer := range answers {
 		script.Apply(answer)
 	}
@@ -269,19 +269,19 @@ func (w *Watch) look(r WatchRound) error {
 	if level == 0 || blocks < 2 {
 		return nil
 	}
-	script, err := w.auditPool(level, AuditOptions{Control: r.Control, Seed: r.Seed})
+	script, err := w.auditPool(level, r, r.Control)
 	if err != nil {
 		return err
 	}
-	asksControl := !script.done()
-	if asksControl {
+	if p := script.Snapshot().Audit.PValue; p == nil || *p > level {
+		return nil
+	}
+	if !script.done() {
 		w.confirm(script, r, blocks)
 	}
 	s := script.Snapshot()
-	if asksControl || refusedByTest(s, level) {
-		w.stand(s, fmt.Sprintf("The last %d answers were judged together, at a false-alarm rate of at most %.3g "+
-			"for the whole watch. %s", s.Audit.Queries, min(watchAlphas*w.plan.Alpha, 1), s.Reason))
-	}
+	w.stand(s, fmt.Sprintf("The last %d answers were judged together, at a false-alarm rate of at most %.3g "+
+		"for the whole watch. %s", s.Audit.Queries, min(watchAlphas*w.plan.Alpha, 1), s.Reason))
 	return nil
 }
 
@@ -307,7 +307,7 @@ func (w *Watch) confirm(script Script, r WatchRound, audits int) {
 // liftIfMended lifts the standing verdict once the answers since it show no difference, and either rule out half of the
 // share that it found or fill a pool.
 func (w *Watch) liftIfMended(r WatchRound) error {
-	script, err := w.auditPool(mendedLevel, AuditOptions{Seed: r.Seed})
+	script, err := w.auditPool(mendedLevel, r, "")
 	if err != nil {
 		return err
 	}
