@@ -3,6 +3,7 @@ package iris
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"touchstone/core"
@@ -257,10 +258,20 @@ func (w *Watch) auditPool(level float64, r WatchRound, trusted string) (script S
 		w.pooled.Counts[probe] *= blocks
 	}
 	script = w.audits(AuditOptions{Suspect: r.Snapshot.Audit.Endpoint, Control: trusted, Seed: r.Seed})
+	skipCountCurve(script)
 	for _, answer := range answers {
 		script.Apply(answer)
 	}
 	return script, nil
+}
+
+// skipCountCurve spares an audit that is not sequential its running tests of the counts, which only draw a curve.
+func skipCountCurve(audit Script) {
+	if f, ok := audit.(*auditor); ok && !f.options.Sequential {
+		if j, ok := f.judge.(*exactJudge); ok {
+			j.counts.nextLook = math.MaxInt
+		}
+	}
 }
 
 // look tests the pool if a look is due, and makes a refusal stand.

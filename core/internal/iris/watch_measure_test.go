@@ -118,6 +118,8 @@ func TestMeasureWatchHonest(t *testing.T) {
 		if alerts.add(alert); alert {
 			t.Logf("round %d: %s", w.Rounds, v.Reason)
 		}
+		if alerts.trials%10 == 0 {
+			t.Logf("watches of 200 honest rounds with an alert: %v", alerts)
+		}
 	}
-	t.Logf("watches of 200 honest rounds with an alert: %v", alerts)
 }

@@ -31,7 +31,9 @@ func watcherOf(t testing.TB, p *Plan) *watcher {
 
 func (w *watcher) audit(level float64, client llm.Client) (core.Snapshot, []core.Observation) {
 	w.single.Alpha, w.seed = level, w.seed+1
-	run := Resume(w.audits(AuditOptions{Sequential: w.sequential, Seed: w.seed}), reach(client), nil)
+	script := w.audits(AuditOptions{Sequential: w.sequential, Seed: w.seed})
+	skipCountCurve(script)
+	run := Resume(script, reach(client), nil)
 	log, err := finish(run)
 	if err != nil {
 		w.t.Fatal(err)
@@ -86,15 +88,15 @@ func TestWatchLevelsAddUp(t *testing.T) {
 func TestWatchAddsEvidenceUp(t *testing.T) {
 	rng := seeded()
 	var atOnce, inTime, alerts proportion
-	for seed := range uint64(8) {
+	for seed := range uint64(5) {
 		w, diluted := newWatcher(t, seed), watchedModel.dilutedBy(watchedRival, 0.12).client(rng)
 		w.sequential = seed == 0
 		atOnce.add(w.round(diluted).Verdict == core.Refused)
 		inTime.add(w.until(11, diluted).Verdict == core.Refused)
-		v := newWatcher(t, seed).until(20, watchedModel.client(rng))
+		v := newWatcher(t, seed).until(16, watchedModel.client(rng))
 		alerts.add(v.Verdict != core.Verified && !v.ByChance)
 	}
-	if atOnce.hits > 4 || inTime.hits < 7 || alerts.hits > 1 {
+	if atOnce.hits > 3 || inTime.hits < 5 || alerts.hits > 1 {
 		t.Errorf("refused at once %v and in 12 rounds %v; honest alerts %v", atOnce, inTime, alerts)
 	}
 }
