@@ -99,7 +99,7 @@ func (a *App) auditScript(setup modelSetup, access *iris.Access) (func() iris.Sc
 		}
 		access.Open = demo.Gateways(models, p.Questions, setup.Audit.Seed)
 	}
-	audits, err := p.AtLevel(setup.Level).Audits()
+	audits, err := p.AuditsAt(setup.Level)
 	if used := setup.Enrolled; used != nil {
 		return func() iris.Script { return withEnrolment{audits(*setup.Audit), *used, setup.Audit.Price} }, err
 	}

@@ -1,9 +1,7 @@
 package iris
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"touchstone/core"
@@ -103,14 +101,8 @@ type WatchVerdict struct {
 
 // Watch goes on from state, which is zero at first. The plan's method must be the exact one.
 func (p *Plan) Watch(state WatchState) *Watch {
-	return &Watch{WatchState: state, plan: p, pooled: p.AtLevel(0)}
-}
-
-// AtLevel returns a copy of the plan whose audits have another false-alarm rate, unless level is zero.
-func (p *Plan) AtLevel(level float64) *Plan {
-	changed := *p
-	changed.Alpha = cmp.Or(level, p.Alpha)
-	return &changed
+	pooled := *p
+	return &Watch{WatchState: state, plan: p, pooled: &pooled}
 }
 
 // Level is the false-alarm rate at which the next round is to be audited.
@@ -247,7 +239,7 @@ func (w *Watch) addToPool(log []core.Observation) bool {
 // auditPool judges the pool's whole blocks as one audit at a level.
 func (w *Watch) auditPool(level float64, r WatchRound, trusted string) (script Script, err error) {
 	if w.audits == nil {
-		if w.audits, err = w.pooled.Audits(); err != nil {
+		if w.audits, err = w.pooled.confirmedAs(w.plan); err != nil {
 			return nil, err
 		}
 	}
@@ -263,15 +255,6 @@ func (w *Watch) auditPool(level float64, r WatchRound, trusted string) (script S
 		script.Apply(answer)
 	}
 	return script, nil
-}
-
-// skipCountCurve spares an audit that is not sequential its running tests of the counts, which only draw a curve.
-func skipCountCurve(audit Script) {
-	if f, ok := audit.(*auditor); ok && !f.options.Sequential {
-		if j, ok := f.judge.(*exactJudge); ok {
-			j.counts.nextLook = math.MaxInt
-		}
-	}
 }
 
 // look tests the pool if a look is due, and makes a refusal stand.

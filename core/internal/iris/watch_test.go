@@ -2,6 +2,7 @@ package iris
 
 import (
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"touchstone/core"
@@ -21,9 +22,10 @@ type watcher struct {
 }
 
 func watcherOf(t testing.TB, p *Plan) *watcher {
-	w := &watcher{Watch: p.Watch(WatchState{}), t: t, seed: p.Seed << 16, single: p.AtLevel(0)}
+	single := *p
+	w := &watcher{Watch: p.Watch(WatchState{}), t: t, seed: p.Seed << 16, single: &single}
 	var err error
-	if w.audits, err = w.single.Audits(); err != nil {
+	if w.audits, err = w.single.confirmedAs(p); err != nil {
 		t.Fatal(err)
 	}
 	return w
@@ -128,5 +130,17 @@ func TestWatchCatchesALateSubstitute(t *testing.T) {
 	}
 	if v := w.round(watchedModel.client(rng)); v.Verdict != core.Verified {
 		t.Errorf("the model itself again: %+v", v)
+	}
+}
+
+func TestWatchConfirmsAPooledRefusal(t *testing.T) {
+	rng := seeded()
+	moved := watchedModel.dilutedBy(watchedRival, 0.15)
+	for want, trusted := range map[core.Verdict]source{core.Refused: watchedModel, core.Abstained: moved} {
+		w := newWatcher(t, 1)
+		w.Rounds, w.control = 100_000, trusted.client(rng)
+		if v := w.until(12, moved.client(rng)); v.Verdict != want || !strings.Contains(v.Reason, "judged together") {
+			t.Errorf("want %s: %+v", want, v)
+		}
 	}
 }
