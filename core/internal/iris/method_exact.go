@@ -29,6 +29,9 @@ type exactState struct {
 	// Piloted says that some of the claimed model's answers chose the probes,
 	// and are therefore not tested.
 	Piloted bool `json:"piloted"`
+	// Background says that audits also look for a diluent that is not in the plan. Older plans lack
+	// it, so that their stored audits keep their verdicts.
+	Background bool `json:"background,omitempty"`
 }
 
 // pilotEvery is how many of the claimed model's answers give one to the pilot: the sample that chooses
@@ -81,10 +84,10 @@ func (exactMethod) design(p *Plan, o PlanOptions) (err error) {
 	if len(reducers) > 1 && len(p.Models) > 1 && !slices.ContainsFunc(reducers, tooFewForPilot) {
 		goal.Pilot = enrolmentOf(takePilot(reducers))
 	}
-	if p.State, err = json.Marshal(exactState{Piloted: goal.Pilot != nil}); err != nil {
+	if p.State, err = json.Marshal(exactState{Piloted: goal.Pilot != nil, Background: true}); err != nil {
 		return err
 	}
-	d := enrolmentOf(reducers).Design(goal)
+	d := enrolmentOf(reducers).WithBackground().Design(goal)
 	p.Counts, p.Power, p.Candidates = d.Counts, d.Power, d.Rivals
 	p.PowerCurve, p.Decay, p.DecayFit = d.PowerCurve, d.Decay, d.DecayFit
 	for i := range p.Candidates {
@@ -117,9 +120,16 @@ func (exactMethod) judgeFactory(p *Plan) (func(AuditOptions) judge, error) {
 	}
 	reducers := reducersOf(p)
 	if state.Piloted && !slices.ContainsFunc(reducers, tooFewForPilot) {
-		takePilot(reducers)
+		for i, pilot := range takePilot(reducers) {
+			if state.Background {
+				reducers[i].enrolled.Pilot = pilot.enrolled.Answers[0]
+			}
+		}
 	}
 	enrolment := enrolmentOf(reducers)
+	if state.Background {
+		enrolment = enrolment.WithBackground()
+	}
 	var all, separable []int
 	for candidate := 1; candidate < len(p.Models); candidate++ {
 		if all = append(all, candidate); !slices.Contains(p.CannotRuleOut, p.Models[candidate]) {

@@ -7,6 +7,10 @@ const (
 	// the first. With more answers it counts more. This spreads queries over probes, so that they
 	// depend less on one sample's luck and catch changes that no candidate shows.
 	repeatDiscountSize = 20
+	// strangerDiscountSize takes its place when a stranger is looked for: that needs repeats.
+	strangerDiscountSize = 10
+	// strangerPairWeight is the number of candidates that a diluent that is not enrolled counts as.
+	strangerPairWeight = 20
 	// evidenceOffset is added to a pair's evidence when its need of more is weighed: a pair that has
 	// this much needs half as much as one with none.
 	evidenceOffset = 9
@@ -48,6 +52,13 @@ func (d *designer) pairs() []pair {
 			pairs = append(pairs, between(other, candidate, 2*candidatePairsWeight/float64(d.models)))
 		}
 	}
+	if d.plansForStranger() {
+		stranger := pair{weight: strangerPairWeight}
+		for _, t := range d.Pilot.tables {
+			stranger.evidencePerQuery = append(stranger.evidencePerQuery, t.strangerEvidence(d.Epsilon))
+		}
+		pairs = append(pairs, stranger)
+	}
 	return pairs
 }
 
@@ -61,6 +72,10 @@ func (d *designer) hasTurn(probe, query int) bool {
 // maxQueries the order repeats.
 func (d *designer) allocate(queries int) {
 	pairs, asked := d.pairs(), make([]float64, len(d.tables))
+	size := float64(repeatDiscountSize)
+	if d.plansForStranger() {
+		size = strangerDiscountSize
+	}
 	for query := range maxQueries {
 		best, bestGain, bestStep := 0, -1.0, 0.0
 		for probe, n := range asked {
@@ -68,7 +83,7 @@ func (d *designer) allocate(queries int) {
 				continue
 			}
 			enrolled := d.tables[probe].sizes[reference]
-			repeatDiscount := max(repeatDiscountSize*repeatDiscountSize/enrolled, 1) / enrolled
+			repeatDiscount := max(size*size/enrolled, 1) / enrolled
 			step, gain := (n+1)/(1+(n+1)*repeatDiscount)-n/(1+n*repeatDiscount), 0.0
 			for i := range pairs {
 				have, more := evidenceOffset+pairs[i].evidence, step*pairs[i].evidencePerQuery[probe]

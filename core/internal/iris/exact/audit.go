@@ -65,6 +65,7 @@ func newAuditTable(enrolled *table) *auditTable {
 	t := &table{
 		cells: maps.Clone(enrolled.cells), groups: slices.Clone(enrolled.groups),
 		isGroup: slices.Clone(enrolled.isGroup), width: enrolled.width,
+		pilot: enrolled.pilot, piloted: slices.Clone(enrolled.piloted), pilotSize: enrolled.pilotSize,
 	}
 	suspectAndPool := [][]float64{make([]float64, len(t.groups)), enrolled.counts[reference]}
 	for _, counts := range slices.Concat(enrolled.counts, suspectAndPool) {

@@ -22,7 +22,12 @@ func (t *table) enrolledScore(base, candidate, cell, from int) float64 {
 	case candidate:
 		fromCandidate = 1
 	}
-	return score(t.frequency(candidate, cell, fromCandidate), t.frequency(base, cell, fromBase))
+	inBase := t.frequency(base, cell, fromBase)
+	if base == reference && t.pilotSize > 0 {
+		size := t.sizes[base] - fromBase
+		inBase = (size*inBase + t.piloted[cell]) / (size + t.pilotSize)
+	}
+	return score(t.frequency(candidate, cell, fromCandidate), inBase)
 }
 
 // contrast summarises the scores of the base model's answers and of the candidate's.
@@ -69,6 +74,8 @@ type Enrolment struct {
 	models int
 	// contrasts is by model and then by probe. The reference has none.
 	contrasts [][]contrast
+	// background says that a diluent that is not enrolled is looked for too.
+	background bool
 }
 
 // Enroll counts the answers to at least one probe.

@@ -75,7 +75,7 @@ func (e *Enrolment) Design(g Goal) Design {
 	d.allocate(max(g.Queries, maxQueries))
 	queries := g.Queries
 	if queries == 0 {
-		queries = d.chooseQueries()
+		queries = max(d.chooseQueries(), d.strangerQueries())
 	}
 	design := Design{Counts: d.counts(queries), EnrollFactor: d.enrollFactor()}
 	for candidate := 1; candidate < e.models; candidate++ {

@@ -12,8 +12,11 @@ const (
 	// chiSquarePenalty is taken off the standardised chi-square, so that most of the test's power goes
 	// to the candidates when there are any.
 	chiSquarePenalty = 0.6
-	// warmUpDraws permutations, which the p-value does not count, measure the chi-square's mean and
-	// deviation.
+	// The background's score has this weight beside the candidates' in the test that refuses, and in
+	// the lenient one.
+	strictStrangerWeight, lenientStrangerWeight = 0.7, 1.5
+	// warmUpDraws permutations, which the p-value does not count, measure the mean and deviation of the
+	// chi-square and of the background's score.
 	warmUpDraws = 100
 )
 
@@ -38,6 +41,8 @@ type stratum struct {
 	scores []float64
 	// terms is the chi-square's state by cell, and fresh that before any answer.
 	terms, fresh []term
+	// stranger is nil without a background.
+	stranger *strangerScore
 }
 
 // term is what the next answer in a cell adds to the chi-square, and how much
@@ -53,47 +58,72 @@ func (t *term) count() float64 {
 
 // PValue tests whether the suspect's answers and the reference's come from one distribution, by
 // shuffling which are called the suspect's. The statistic is the largest of the standardised scores
-// for each candidate, and of a chi-square for a change unlike any of them. The p-value is precise
-// around alpha.
-func (a *Audit) PValue(alpha float64) float64 { return a.permutationP(alpha, chiSquarePenalty) }
-
-// Suspicious reports whether PValue's test fails at a lenient level, with the chi-square favoured.
-// That is too weak a reason to refuse, but it is often the only sign of a model that was never
-// enrolled.
-func (a *Audit) Suspicious() bool {
-	const level = 0.05
-	return a.permutationP(level, -chiSquarePenalty) <= level
+// for each candidate, of one for a draw from the background, and of a chi-square for a change unlike
+// any of them. The p-value is precise around alpha.
+func (a *Audit) PValue(alpha float64) float64 {
+	return a.permutationP(alpha, chiSquarePenalty, strictStrangerWeight)
 }
 
-// permutationP runs the permutation test, with penalty taken off the standardised chi-square.
-func (a *Audit) permutationP(alpha, penalty float64) float64 {
+// Suspicious reports whether PValue's test fails at a lenient level, with the background favoured, or
+// without one the chi-square. That is too weak a reason to refuse, but it is often the only sign of a
+// model that was never enrolled.
+func (a *Audit) Suspicious() bool {
+	level := 0.05
+	if a.enrolment.background {
+		level = 0.04
+	}
+	return a.permutationP(level, -chiSquarePenalty, lenientStrangerWeight) <= level
+}
+
+// permutationP runs the permutation test, with the background's score multiplied by strangerWeight.
+// Without a background, penalty is taken off the standardised chi-square.
+func (a *Audit) permutationP(alpha, penalty, strangerWeight float64) float64 {
 	candidates := a.enrolment.models - 1
 	p := permutation{deviation: make([]float64, candidates), sums: make([]float64, candidates)}
 	for _, t := range a.probes {
-		if t.sizes[t.suspect] > 0 {
-			p.add(t)
+		if t.sizes[t.suspect] == 0 {
+			continue
+		}
+		if p.add(t); a.enrolment.background {
+			p.strata[len(p.strata)-1].stranger = newStrangerScore(t)
 		}
 	}
 	for c, variance := range p.deviation {
 		p.deviation[c] = math.Sqrt(variance + 1e-12)
 	}
 	bestScore, chiSquare := p.statistics()
+	stranger := p.strangerScore()
 
 	source := rand.NewPCG(a.seed, permutationStream)
-	var warmUp stats.Moments
+	var chiSquares, strangers stats.Moments
 	for range warmUpDraws {
 		p.shuffle(source)
 		_, chiSquare := p.statistics()
-		warmUp.Add(chiSquare, 1)
+		chiSquares.Add(chiSquare, 1)
+		strangers.Add(p.strangerScore(), 1)
 	}
-	mean, deviation := warmUp.Mean(), math.Sqrt(warmUp.Variance()+1e-6)
-	statistic := func(bestScore, chiSquare float64) float64 {
-		return max(bestScore, (chiSquare-mean)/deviation-penalty)
+	statistic := func(bestScore, chiSquare, stranger float64) float64 {
+		chiSquare = standardise(chiSquare, chiSquares)
+		if !a.enrolment.background {
+			return max(bestScore, chiSquare-penalty)
+		}
+		// A stranger is often somewhat like a candidate, so the other two add to its score.
+		stranger = standardise(stranger, strangers) + chiSquare/2
+		if candidates > 0 {
+			stranger += bestScore / 2
+		}
+		return max(bestScore, chiSquare-chiSquarePenalty, strangerWeight*stranger)
 	}
-	return stats.MonteCarloP(statistic(bestScore, chiSquare), alpha, func() float64 {
+	return stats.MonteCarloP(statistic(bestScore, chiSquare, stranger), alpha, func() float64 {
 		p.shuffle(source)
-		return statistic(p.statistics())
+		bestScore, chiSquare := p.statistics()
+		return statistic(bestScore, chiSquare, p.strangerScore())
 	})
+}
+
+// standardise returns how many standard deviations x lies above the mean.
+func standardise(x float64, m stats.Moments) float64 {
+	return (x - m.Mean()) / math.Sqrt(m.Variance()+1e-6)
 }
 
 // add makes a stratum of a probe, with the suspect's answers first. It adds
@@ -169,4 +199,14 @@ func (p *permutation) statistics() (bestScore, chiSquare float64) {
 	}
 	// The offset keeps rounding near zero from being magnified.
 	return bestScore, math.Cbrt(chi + 0.01)
+}
+
+// strangerScore sums the probes' scores for a diluent that is not enrolled. It is zero without a background.
+func (p *permutation) strangerScore() (sum float64) {
+	for i := range p.strata {
+		if s := &p.strata[i]; s.stranger != nil {
+			sum += s.stranger.of(s.items[:s.drawn])
+		}
+	}
+	return sum
 }

@@ -35,6 +35,8 @@ type Probe struct {
 	Answers [][]string
 	// Numeric says that the answers are integers, where they parse as such.
 	Numeric bool
+	// Pilot holds other answers of the claimed model. They sharpen the scores, and are not tested.
+	Pilot []string
 }
 
 // table counts one probe's answers, with a row for each model. A cell is a column: one distinct
@@ -51,6 +53,10 @@ type table struct {
 	// row's answers, and distinct the different ones.
 	counts          [][]float64
 	sizes, distinct []float64
+	// pilot counts the pilotSize untested answers of the claimed model, and piloted does so by cell.
+	pilot     map[string]float64
+	piloted   []float64
+	pilotSize float64
 }
 
 // newTable counts each model's enrolled answers to a probe.
@@ -58,7 +64,10 @@ func newTable(p Probe) *table {
 	rows := len(p.Answers)
 	t := &table{
 		cells: map[string]int{}, counts: make([][]float64, rows), sizes: make([]float64, rows),
-		distinct: make([]float64, rows),
+		distinct: make([]float64, rows), pilot: map[string]float64{}, pilotSize: float64(len(p.Pilot)),
+	}
+	for _, answer := range p.Pilot {
+		t.pilot[answer]++
 	}
 	if p.Numeric {
 		t.width = rangeWidth(p.Answers)
@@ -118,6 +127,7 @@ func (t *table) group(name string) int {
 func (t *table) addCell(name string, groups []int, isGroup bool) int {
 	t.cells[name] = len(t.groups)
 	t.groups, t.isGroup = append(t.groups, groups), append(t.isGroup, isGroup)
+	t.piloted = append(t.piloted, t.pilot[name])
 	for m := range t.counts {
 		t.counts[m] = append(t.counts[m], 0)
 	}
