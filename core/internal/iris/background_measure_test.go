@@ -74,7 +74,8 @@ func measureBackground(t *testing.T, a answers, candidates, queries int) {
 		}
 	}
 	t.Logf("%d candidates, median %g queries: honest verified %.3f, refused %v; diluted verified %.3f, refused %.3f",
-		candidates, median(sizes), honest.verified.rate(), honest.refused, diluted.verified.rate(), diluted.refused.rate())
+		candidates, median(sizes), honest.verified.rate(), honest.refused,
+		diluted.verified.rate(), diluted.refused.rate())
 	if honest.refused.above(DefaultAlpha) {
 		t.Error("honest endpoints are refused above the level")
 	}

@@ -87,7 +87,7 @@ func (exactMethod) design(p *Plan, o PlanOptions) (err error) {
 	if p.State, err = json.Marshal(exactState{Piloted: goal.Pilot != nil, Background: true}); err != nil {
 		return err
 	}
-	d := enrolmentOf(reducers).WithBackground().Design(goal)
+	d := enrolmentOf(reducers).WithBackground(true).Design(goal)
 	p.Counts, p.Power, p.Candidates = d.Counts, d.Power, d.Rivals
 	p.PowerCurve, p.Decay, p.DecayFit = d.PowerCurve, d.Decay, d.DecayFit
 	for i := range p.Candidates {
@@ -126,10 +126,7 @@ func (exactMethod) judgeFactory(p *Plan) (func(AuditOptions) judge, error) {
 			}
 		}
 	}
-	enrolment := enrolmentOf(reducers)
-	if state.Background {
-		enrolment = enrolment.WithBackground()
-	}
+	enrolment := enrolmentOf(reducers).WithBackground(state.Background)
 	var all, separable []int
 	for candidate := 1; candidate < len(p.Models); candidate++ {
 		if all = append(all, candidate); !slices.Contains(p.CannotRuleOut, p.Models[candidate]) {
@@ -139,7 +136,7 @@ func (exactMethod) judgeFactory(p *Plan) (func(AuditOptions) judge, error) {
 	return func(o AuditOptions) judge {
 		return &exactJudge{
 			plan: p, options: o, reducers: reducers, candidates: all, separable: separable,
-			audit: enrolment.Audit(o.Seed), values: make([][]string, len(reducers)),
+			audit: enrolment.Audit(o.Seed), values: make([][]string, len(reducers)), background: state.Background,
 			counts: newCountState(p, state.Piloted),
 		}
 	}, nil
@@ -152,6 +149,7 @@ type exactJudge struct {
 	reducers []answerReducer
 	// candidates and separable index the plan's models.
 	candidates, separable []int
+	background            bool
 
 	audit   *exact.Audit
 	values  [][]string
@@ -305,15 +303,14 @@ func (j *exactJudge) confirm(a *core.Audit, f finding, window [][]string) findin
 	}
 	p := 1.0
 	if len(probes) > 0 {
-		p = auditOf(probes, values, j.options.Seed).PValue(j.plan.Alpha)
+		p = auditOf(exact.Enroll(probes).WithBackground(j.background), values, j.options.Seed).PValue(j.plan.Alpha)
 	}
 	return j.applyConfirmation(a, f, j.confirmWithCounts(p))
 }
 
-// auditOf enrolls probes, and returns an audit that has taken the suspect's values, which are by
-// probe.
-func auditOf(probes []exact.Probe, values [][]string, seed uint64) *exact.Audit {
-	audit := exact.Enroll(probes).Audit(seed)
+// auditOf returns an audit that has taken the suspect's values, which are by probe.
+func auditOf(enrolment *exact.Enrolment, values [][]string, seed uint64) *exact.Audit {
+	audit := enrolment.Audit(seed)
 	for probe, all := range values {
 		for _, value := range all {
 			audit.Add(probe, value)
@@ -330,7 +327,7 @@ func (exactMethod) compare(questions []Question, first, second [][]string, seed 
 		both := newAnswerReducer(q.Probe, [][]string{first[i], second[i]}, seed).enrolled
 		probes[i], values[i] = exact.Probe{Answers: both.Answers[:1], Numeric: both.Numeric}, both.Answers[1]
 	}
-	audit := auditOf(probes, values, seed)
+	audit := auditOf(exact.Enroll(probes), values, seed)
 	p := audit.PValue(a.Plan.Alpha)
 	a.PValue, a.RuledOut = &p, audit.Variation(a.Plan.Delta)
 	if p > a.Plan.Alpha {

@@ -26,8 +26,10 @@ func TestPlansSpreadOverProbesThatTell(t *testing.T) {
 		}
 	}
 	p := mustPlan(t, l, PlanOptions{Claimed: "a"})
-	if !slices.Equal(p.Probes, []string{"int100", "word"}) || len(p.CannotRuleOut) > 0 {
-		t.Errorf("probes %v, cannot rule out %v", p.Probes, p.CannotRuleOut)
+	// Only a model that is not enrolled could differ on the colour, so it gets few queries.
+	if !slices.Equal(p.Probes[:2], []string{"int100", "word"}) || 5*(p.Counts[0]+p.Counts[1]) < 4*p.Queries ||
+		len(p.CannotRuleOut) > 0 {
+		t.Errorf("probes %v, queries %v, cannot rule out %v", p.Probes, p.Counts, p.CannotRuleOut)
 	}
 }
 

@@ -20,11 +20,11 @@ const (
 	exactRepeats = 32
 )
 
-// WithBackground returns an enrolment whose designs and audits also look for a diluent that is not
-// enrolled.
-func (e *Enrolment) WithBackground() *Enrolment {
+// WithBackground returns a copy whose designs and audits, if on is true, also look for a diluent that
+// is not enrolled.
+func (e *Enrolment) WithBackground(on bool) *Enrolment {
 	with := *e
-	with.background = true
+	with.background = on
 	return &with
 }
 
