@@ -93,7 +93,7 @@ func TestPlanOfItsOwnSizeAllowsForAModelThatIsNotEnrolled(t *testing.T) {
 	rng := seeded()
 	claimed, candidate := newHabits(rng, 20), habits{}
 	for probe := range claimed {
-		candidate[probe] = favouring(40)
+		candidate[probe] = func(*rand.Rand) string { return "15" }
 	}
 	l := libraryOfHabits(rng, claimed, candidate)
 	if p := mustPlan(t, l, PlanOptions{Claimed: "a"}); p.Queries != 100 {

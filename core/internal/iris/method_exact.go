@@ -84,10 +84,12 @@ func (exactMethod) design(p *Plan, o PlanOptions) (err error) {
 	if len(reducers) > 1 && len(p.Models) > 1 && !slices.ContainsFunc(reducers, tooFewForPilot) {
 		goal.Pilot = enrolmentOf(takePilot(reducers))
 	}
-	if p.State, err = json.Marshal(exactState{Piloted: goal.Pilot != nil, Background: true}); err != nil {
+	enrolment := enrolmentOf(reducers)
+	state := exactState{Piloted: goal.Pilot != nil, Background: enrolment.SuitsBackground()}
+	if p.State, err = json.Marshal(state); err != nil {
 		return err
 	}
-	d := enrolmentOf(reducers).WithBackground(true).Design(goal)
+	d := enrolment.WithBackground(state.Background).Design(goal)
 	p.Counts, p.Power, p.Candidates = d.Counts, d.Power, d.Rivals
 	p.PowerCurve, p.Decay, p.DecayFit = d.PowerCurve, d.Decay, d.DecayFit
 	for i := range p.Candidates {

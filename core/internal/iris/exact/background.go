@@ -28,6 +28,19 @@ func (e *Enrolment) WithBackground(on bool) *Enrolment {
 	return &with
 }
 
+// SuitsBackground reports whether most probes have answers other than numbers over a wide range. Those
+// differ from model to model by range and last digit, which the chi-square sees and the background
+// does not.
+func (e *Enrolment) SuitsBackground() bool {
+	wide := 0
+	for _, t := range e.tables {
+		if t.width > 0 {
+			wide++
+		}
+	}
+	return 2*wide < len(e.tables)
+}
+
 // strangerScore is the log-likelihood ratio, on one probe, of a dilution by a draw from the background
 // to an honest suspect. It is a function of which pooled answers are called the suspect's, and its
 // parameters come from the pool, the pilot and the candidates alone.
