@@ -60,15 +60,15 @@ func (a answers) pairs() (pairs [][2]string) {
 	return pairs
 }
 
-// split has half of each model's answers enrolled, and the other half held out.
-type split struct {
+// halves has half of each model's answers enrolled, and the other half held out.
+type halves struct {
 	answers
 	enrolled *Library
 	heldOut  map[[2]string][]string
 }
 
-func (a answers) split() split {
-	s := split{a, &Library{Probes: a.Probes}, map[[2]string][]string{}}
+func (a answers) split() halves {
+	s := halves{a, &Library{Probes: a.Probes}, map[[2]string][]string{}}
 	for _, m := range a.Models {
 		half := Model{Label: m.Label, Samples: map[string]Sample{}}
 		for _, p := range a.Probes {
@@ -88,14 +88,14 @@ func (a answers) shuffled(texts []string) []string {
 	return texts
 }
 
-func (s split) plan(o PlanOptions) *Plan {
+func (s halves) plan(o PlanOptions) *Plan {
 	o.Seed = s.rng.Uint64()
 	return mustPlan(s.t, s.enrolled, o)
 }
 
 // audit questions a gateway that routes each query to a diluent with the
 // probability of its share, and draws held-out answers without replacement.
-func (s split) audit(p *Plan, sequential bool, diluents ...core.ModelOdds) core.Snapshot {
+func (s halves) audit(p *Plan, sequential bool, diluents ...core.ModelOdds) core.Snapshot {
 	decks := map[[2]string][]string{}
 	gateway := asker(func(_ context.Context, r llm.Request) (llm.Reply, error) {
 		key, draw := [2]string{p.Claimed, r.Probe}, s.rng.Float64()
