@@ -25,6 +25,7 @@ var actionKeys = map[remedy.Ref]string{
 	remedy.Admit: "a on the endpoints", remedy.Verify: "v on the endpoints", remedy.Audit: "v on the endpoints",
 	remedy.Plan: "N on the endpoints", remedy.Scan: "S on the endpoints", remedy.Import: "i on the sessions",
 	remedy.Approve: "A on the sessions", remedy.Export: "e on the sessions", remedy.Resume: "enter on the sessions",
+	remedy.Identify:  "I on the endpoints",
 	remedy.Endpoints: "1", remedy.Sessions: "2",
 }
 

@@ -21,6 +21,7 @@ var commandLineNames = map[remedy.Ref]string{
 	remedy.Enroll:    "inspect enroll",
 	remedy.Export:    "inspect export",
 	remedy.Guard:     "inspect guard",
+	remedy.Identify:  "inspect identify",
 	remedy.Import:    "inspect import",
 	remedy.List:      "inspect list",
 	remedy.Login:     "inspect login",

@@ -12,6 +12,7 @@ const (
 	Enroll    Ref = "‹enroll›"
 	Export    Ref = "‹export›"
 	Guard     Ref = "‹guard›"
+	Identify  Ref = "‹identify›"
 	Import    Ref = "‹import›"
 	List      Ref = "‹list›"
 	Login     Ref = "‹login›"

@@ -199,7 +199,8 @@ func (f *checkupScript) Snapshot() core.Snapshot {
 	}
 	if a.Queries > 0 || !s.Done {
 		s.Notes = append(s.Notes, "Which model answers is not checked: a cheaper one would pass all of this.",
-			fmt.Sprintf("To check the model, audit it against an endpoint that you trust with `%s`.",
+			fmt.Sprintf("To check the model, name it from a library (`%s`), or audit it against a trusted endpoint "+
+				"of that model (`%s`).", remedy.Identify.With("ENDPOINT", remedy.Library.With("LIBRARY")),
 				remedy.Audit.With("ENDPOINT", remedy.Reference.With("TRUSTED"))))
 	}
 	return s

@@ -76,8 +76,11 @@ func (f *checkupScript) checkBilling() (core.CheckState, string) {
 		return core.CheckFailed, strings.TrimSpace(f.inputOverbilling() + " " + f.outputOverbilling())
 	}
 	line, ok := f.fitCounts(forMedium)
-	if !ok {
-		return core.CheckNotMade, "The replies report too few token counts to judge, which an honest endpoint may do."
+	switch {
+	case !slices.ContainsFunc(f.results, checkupResult.hasCount):
+		return core.CheckNotMade, "The replies report no prompt counts, which an honest endpoint may do."
+	case !ok:
+		return core.CheckNotMade, "No count is too high, but too few lengths of prompt were counted to fit a line."
 	}
 	seen := fmt.Sprintf("Prompts count %.2f tokens a byte plus a fixed %.0f", line.perByte, line.fixed)
 	if long, ok := f.fitCounts(forLong); ok && long.perByte > max(usualSlope, 1.5*line.perByte) {
