@@ -46,6 +46,9 @@ type Audit struct {
 	// is empty if none stands out. UntriedShapes are those that a "verified" does not cover.
 	CheatedShape  string
 	UntriedShapes []string
+	// Reference and Requests are what a dispute needs. An audit has them from its first answer on.
+	Reference AuditReference
+	Requests  []AuditRequest
 	// Paper is set by MethodPaper alone.
 	Paper *PaperAudit
 	// Checkup is set by an audit with no reference alone. Plan then holds only Claimed, Queries and Expected.

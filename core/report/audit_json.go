@@ -46,32 +46,34 @@ func planDocument(p core.Plan) core.Plan {
 }
 
 type auditJSON struct {
-	Session       string           `json:"session"`
-	Verdict       core.Verdict     `json:"verdict"`
-	Reason        string           `json:"reason"`
-	Queries       int              `json:"queries"`
-	PValue        *float64         `json:"p_value"`
-	Substitute    *string          `json:"substitute"`
-	Fraction      *core.Interval   `json:"fraction"`
-	CannotRuleOut []string         `json:"cannot_rule_out"`
-	Diluent       *string          `json:"diluent"`
-	Mixture       []core.ModelOdds `json:"mixture"`
-	Likeliest     []core.ModelOdds `json:"likeliest"`
-	RuledOut      float64          `json:"ruled_out"`
-	Endpoint      string           `json:"endpoint"`
-	Claimed       string           `json:"claimed"`
-	Plan          *string          `json:"plan"`
-	Method        core.Method      `json:"method"`
-	Sequential    bool             `json:"sequential"`
-	Calls         int              `json:"calls"`
-	Spend         core.Spend       `json:"spend"`
-	Served        []string         `json:"served"`
-	CheatedShape  *string          `json:"cheated_shape"`
-	UntriedShapes []string         `json:"untried_shapes"`
-	Findings      []core.Finding   `json:"findings"`
-	Notes         []string         `json:"notes"`
-	Paper         *core.PaperAudit `json:"paper,omitempty"`
-	Checkup       *core.Checkup    `json:"checkup,omitempty"`
+	Session       string              `json:"session"`
+	Verdict       core.Verdict        `json:"verdict"`
+	Reason        string              `json:"reason"`
+	Queries       int                 `json:"queries"`
+	PValue        *float64            `json:"p_value"`
+	Substitute    *string             `json:"substitute"`
+	Fraction      *core.Interval      `json:"fraction"`
+	CannotRuleOut []string            `json:"cannot_rule_out"`
+	Diluent       *string             `json:"diluent"`
+	Mixture       []core.ModelOdds    `json:"mixture"`
+	Likeliest     []core.ModelOdds    `json:"likeliest"`
+	RuledOut      float64             `json:"ruled_out"`
+	Endpoint      string              `json:"endpoint"`
+	Claimed       string              `json:"claimed"`
+	Plan          *string             `json:"plan"`
+	Method        core.Method         `json:"method"`
+	Sequential    bool                `json:"sequential"`
+	Calls         int                 `json:"calls"`
+	Spend         core.Spend          `json:"spend"`
+	Served        []string            `json:"served"`
+	CheatedShape  *string             `json:"cheated_shape"`
+	UntriedShapes []string            `json:"untried_shapes"`
+	Findings      []core.Finding      `json:"findings"`
+	Reference     core.AuditReference `json:"reference,omitzero"`
+	Requests      []core.AuditRequest `json:"requests"`
+	Notes         []string            `json:"notes"`
+	Paper         *core.PaperAudit    `json:"paper,omitempty"`
+	Checkup       *core.Checkup       `json:"checkup,omitempty"`
 }
 
 // auditDocument returns the JSON form of an audit or a comparison.
@@ -84,6 +86,7 @@ func auditDocument(s core.Snapshot) auditJSON {
 		Endpoint: a.Endpoint, Claimed: a.Plan.Claimed, Plan: orNull(a.Plan.ID), Method: a.Plan.Method,
 		Sequential: a.Sequential, Calls: s.Calls, Spend: a.Spend, Served: listOf(a.Served), Notes: listOf(s.Notes),
 		CheatedShape: orNull(a.CheatedShape), UntriedShapes: listOf(a.UntriedShapes),
+		Reference: a.Reference, Requests: listOf(a.Requests),
 		Findings: listOf(a.Findings), Paper: a.Paper, Checkup: a.Checkup,
 	}
 }

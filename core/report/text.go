@@ -89,7 +89,9 @@ func sectionText(b *textWriter, s view.Section) {
 	}
 	_ = facts.Flush() // a strings.Builder does not fail
 	for _, t := range s.Tables {
-		tableText(b, t)
+		if !t.Long || b.seeAll == "" {
+			tableText(b, t)
+		}
 	}
 	remarksText(b, s.Remarks)
 	unreachedText(b, s.Unreached)

@@ -99,8 +99,9 @@ func (o observed) overBytes() []core.Finding {
 	if len(over) == 0 || o.reference.where(isOverBytes).count() > 0 {
 		return nil
 	}
-	return billingFinding(len(over) >= grossReplies, "In %d of %d replies more prompt tokens are billed than were sent, "+
-		"such as %d for %d bytes: a hidden prompt, or inflated counts.",
+	return billingFinding(len(over) >= grossReplies,
+		"In %d of %d replies more prompt tokens are billed than were sent, "+
+			"such as %d for %d bytes: a hidden prompt, or inflated counts.",
 		len(over), o.suspect.count(), over[0].Input, over[0].request.PromptBytes())
 }
 
@@ -110,8 +111,10 @@ func (o observed) overCap() []core.Finding {
 	if len(over) == 0 || o.reference.where(isOverItsCap).count() > 0 {
 		return nil
 	}
-	return billingFinding(len(over) >= grossReplies, "In %d of %d replies more output tokens are billed than the cap allows, "+
-		"such as %d under a cap of %d.", len(over), o.suspect.count(), over[0].Output, over[0].request.Cap())
+	return billingFinding(len(over) >= grossReplies,
+		"In %d of %d replies more output tokens are billed than the cap allows, "+
+			"such as %d under a cap of %d.",
+		len(over), o.suspect.count(), over[0].Output, over[0].request.Cap())
 }
 
 // hiddenPrompt finds prompt counts beyond all of the reference's.
@@ -144,8 +147,8 @@ func (o observed) hiddenPrompt(in billed) []core.Finding {
 		return nil
 	}
 	slices.Sort(surplus)
-	return billingFinding(true, "In %d of %d replies about %d more prompt tokens are billed than for %s, %d in all where "+
-		"%.0f were expected: a hidden prompt, inflated counts or another model.",
+	return billingFinding(true, "In %d of %d replies about %d more prompt tokens are billed than for %s, "+
+		"%d in all where %.0f were expected: a hidden prompt, inflated counts or another model.",
 		len(surplus), o.suspect.count(), surplus[len(surplus)/2], o.plan.Claimed, in.got, in.expected)
 }
 
@@ -165,8 +168,8 @@ func (o observed) droppedReasoning(out billed) []core.Finding {
 	if !o.hasOutliers(false, func(unseen, bound int) bool { return bound > droppedFactor*unseen+markTokens }) {
 		return nil
 	}
-	return billingFinding(true, "Reasoning that %s was enrolled with is missing: the replies count %d output tokens where "+
-		"%.0f were expected.", o.plan.Claimed, out.got, out.expected)
+	return billingFinding(true, "Reasoning that %s was enrolled with is missing: "+
+		"the replies count %d output tokens where %.0f were expected.", o.plan.Claimed, out.got, out.expected)
 }
 
 // hasOutliers reports whether too many replies have unseen tokens far beyond the reference's highest, or lowest. Since

@@ -169,7 +169,8 @@ func TestFindingsThatDoNotRefuse(t *testing.T) {
 	rng := seeded()
 	p := mustPlan(t, reportedLibrary(t, rng, 100, padsBy(6).on(0.13)), PlanOptions{Claimed: "grand", Queries: 64})
 	s := mustAudit(t, p, AuditOptions{}, flagship.reporting(rng, padsBy(6).on(0.13)))
-	if found := s.Audit.Findings; s.Verdict != core.Verified || len(found) != 1 || found[0].Kind != core.FindingBackends {
+	if found := s.Audit.Findings; s.Verdict != core.Verified || len(found) != 1 ||
+		found[0].Kind != core.FindingBackends {
 		t.Errorf("two hosts: %s: %s %v", s.Verdict, s.Reason, found)
 	}
 	s = mustAudit(t, p, AuditOptions{}, flagship.reporting(rng, padsBy(6).on(0.13), namesIt("grand-4-mini").on(0.1)))

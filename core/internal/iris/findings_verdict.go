@@ -35,10 +35,18 @@ func isAboutNames(f core.Finding) bool { return f.Kind == core.FindingName }
 func (f *auditor) keepExchange(probe int, reply record) {
 	if f.exchanges == nil {
 		f.exchanges = make(exchanges, len(f.plan.Questions))
+		p := f.plan
+		f.view.Reference = core.AuditReference{
+			Library: p.Library, Source: p.Source, Date: p.Date, HasCounts: p.hasCounts(),
+		}
 	}
 	x := exchange{f.plan.Questions[probe].Request(), reply.Text, reply.report()}
 	x.request.Shape.LargeCap = reply.Sent.LargeCap
 	f.exchanges[probe] = append(f.exchanges[probe], x)
+	f.view.Requests = append(f.view.Requests, core.AuditRequest{
+		Step: f.step, Probe: f.plan.Probes[probe], ID: x.ID, Model: x.Model, InputTokens: x.Input,
+		OutputTokens: x.Output, ReasoningTokens: x.Reasoning, CachedTokens: x.Cached,
+	})
 }
 
 // observed returns what the audit has seen. Once the control has answered, it stands for the claimed model.
@@ -91,7 +99,7 @@ func (f *auditor) weighFindings(found finding) finding {
 	}
 	return finding{
 		verdict: core.Abstained,
-		reason:  "No difference was found in the answers, but their names stand against it. " + a.Findings[named].Reason,
+		reason:  "No difference was found in the text, but the names differ. " + a.Findings[named].Reason,
 		notes:   []string{"If that name is an alias of the claimed model, ask the endpoint for it by that name."},
 	}
 }

@@ -21,7 +21,9 @@ var (
 )
 
 // nameFillers are the words that do not tell one model from another.
-var nameFillers = []string{"latest", "preview", "exp", "instruct", "it", "chat", "meta", "openai", "anthropic", "google"}
+var nameFillers = []string{
+	"latest", "preview", "exp", "instruct", "it", "chat", "meta", "openai", "anthropic", "google",
+}
 
 // modelName is a model's name in the parts that matter.
 type modelName struct {

@@ -51,6 +51,7 @@ func (d *Document) addAudit(s core.Snapshot) {
 			section.Tables[0].Columns[i].Detail = true
 		}
 	}
+	section.Tables = append(section.Tables, requestTables(a.Requests)...)
 	d.Sections = []Section{section}
 }
 
@@ -75,6 +76,8 @@ func (v View) AuditFacts() []Fact {
 	if facts = append(facts, paperAuditFacts(a.Paper)...); a.Spend != (core.Spend{}) {
 		facts = append(facts, Fact{Name: "used", Value: spendText(a.Spend)})
 	}
+	facts = append(facts, Fact{Name: "reference", Value: referenceText(a.Reference)},
+		Fact{Name: "request ids", Value: requestIDsText(a.Requests), Detail: v.snap.Verdict != core.Refused})
 	facts = append(facts, findingFacts(a.Findings)...)
 	return withValues(append(facts, cannotRuleOut(a.CannotRuleOut))...)
 }

@@ -62,6 +62,8 @@ type Fact struct {
 type Table struct {
 	Columns []Column
 	Rows    [][]string
+	// Long marks a table that a brief layout leaves out.
+	Long bool
 }
 
 // Column describes the cells under one title.
