@@ -94,6 +94,8 @@ func (s *modelSetup) setLimits(l ModelLimits) error {
 		s.Comparison.Price = price
 	case s.Checkup != nil:
 		s.Checkup.Price = price
+	case s.Identification != nil:
+		s.Identification.Price = price
 	case s.Then != nil:
 		s.Then.Plan.Price = price
 		return s.Then.Audit.setLimits(l)

@@ -39,7 +39,7 @@ func TestNewLimitsReachEveryKindOfRun(t *testing.T) {
 }
 
 func TestANewPriceReachesEveryReport(t *testing.T) {
-	for _, part := range []string{"audit", "comparison", "checkup"} {
+	for _, part := range []string{"audit", "comparison", "checkup", "identification"} {
 		changed, err := withLimits(core.Session{}, []byte(`{"`+part+`": {}}`), ModelLimits{Price: Price{3, 4}})
 		var parts map[string]struct{ Price Price }
 		_ = json.Unmarshal(changed, &parts) // the members that are no objects are skipped
