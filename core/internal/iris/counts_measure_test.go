@@ -72,8 +72,8 @@ func TestMeasureCountsPower(t *testing.T) {
 				if all.add(both); prompts[i] != prompts[k] {
 					differing.add(both)
 				}
-				if both[0].Verdict == core.Refused {
-					bounded.add(both[0].Audit.Fraction.Low <= c.share)
+				if f := both[0].Audit.Fraction; both[0].Verdict == core.Refused && f != nil {
+					bounded.add(f.Low <= c.share)
 				}
 			}
 		}
