@@ -60,7 +60,7 @@ var cheats = []cheat{
 	{"hidden prompt", "plain", "sim-flagship/pad=2000", refusedFor(core.FindingBilling, true, "")},
 	{"ten times the usage", "plain", "sim-flagship/inflate=10", refusedFor(core.FindingBilling, true, "")},
 	{"output over the cap", "plain", "sim-flagship/output=500", refusedFor(core.FindingBilling, true, "")},
-	{"dropped reasoning", "reasoning", "sim-flagship", refusedFor(core.FindingBilling, false, "reason")},
+	{"dropped reasoning", "reasoning", "sim-flagship", refusedFor(core.FindingBilling, true, "Reasoning")},
 	{"names the cheap model", "plain", "sim-flagship/name=small:0.1", func(r auditResult) bool {
 		return r.Verdict != core.Verified && r.found(core.FindingName, false, "small")
 	}},
