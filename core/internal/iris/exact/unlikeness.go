@@ -7,14 +7,17 @@ import (
 
 // Unlikeness scores each of a suspect's answers, which are by probe, for the model that they lean to most: a candidate,
 // or else whatever the suspect's other answers come from. The reference's own answers would score zero on average.
-// A probe with fewer than two answers gets no scores.
+// A probe with fewer than two answers gets no scores. Nor does one on which no candidate would show, since a fit there
+// clears nothing.
 func Unlikeness(probes []Probe, answers [][]string) [][]float64 {
 	suspect := len(probes[0].Answers)
 	tables := make([]*table, len(probes))
 	for i, p := range probes {
 		if len(answers[i]) >= 2 {
 			p.Answers = append(slices.Clip(p.Answers), answers[i])
-			tables[i] = newTable(p)
+			if t := newTable(p); t.separatesAny(suspect - 1) {
+				tables[i] = t
+			}
 		}
 	}
 	var best [][]float64
@@ -37,4 +40,15 @@ func Unlikeness(probes []Probe, answers [][]string) [][]float64 {
 		}
 	}
 	return best
+}
+
+// separatesAny reports whether one of the first candidates scores clearly above the reference, or there are none.
+func (t *table) separatesAny(candidates int) bool {
+	const deviations = 1
+	for candidate := 1; candidate <= candidates; candidate++ {
+		if c := t.contrast(reference, candidate); c.gap() >= deviations*math.Sqrt(c.honest.variance) {
+			return true
+		}
+	}
+	return candidates == 0
 }
