@@ -132,7 +132,8 @@ func (f *identifier) conclude() finding {
 	abstain := func(format string, args ...any) finding {
 		return finding{verdict: core.Abstained, reason: fmt.Sprintf(format, args...)}
 	}
-	twins, together := f.within(twinSeparation)
+	separations := f.separations()
+	twins, together := f.within(separations, twinSeparation)
 	switch {
 	case len(v.Clues) == 0:
 		return abstain("%s holds no answers to the probes of %s.", v.Endpoint, v.Library)
@@ -143,8 +144,9 @@ func (f *identifier) conclude() finding {
 		return abstain("It answers as one of these twins, which the library cannot tell apart: %s.", listNames(twins))
 	case best.Share >= majority:
 		v.Model = best.Model
-		return finding{notes: f.namingNotes(), reason: fmt.Sprintf("It answers as %s does: a chance of %s after %s.",
-			best.Model, prose.Percent(best.Share), answers)}
+		near, _ := f.within(separations, nearTwinSeparation)
+		return finding{notes: f.namingNotes(near[1:]), reason: fmt.Sprintf(
+			"It answers as %s does: a chance of %s after %s.", best.Model, prose.Percent(best.Share), answers)}
 	case v.None >= majority:
 		return abstain("None of these: after %s, the chance is %s that it is no model of %s. The nearest is %s.",
 			answers, prose.Percent(v.None), v.Library, best.Model)
@@ -154,10 +156,19 @@ func (f *identifier) conclude() finding {
 	return found
 }
 
-// within lists the likeliest model and the ranked ones within some separation of it, with their chance together.
-func (f *identifier) within(separation float64) (labels []string, together float64) {
-	for i, m := range f.ranking {
-		if odds := f.view.Likeliest[i]; i == 0 || f.table.Separation(f.ranking[0], m) <= separation {
+// separations says how far each ranked model lies from the likeliest.
+func (f *identifier) separations() []float64 {
+	all := []float64{0}
+	for _, m := range f.ranking[1:] {
+		all = append(all, f.table.Separation(f.ranking[0], m))
+	}
+	return all
+}
+
+// within lists the ranked models whose separation is at most limit, with their chance together.
+func (f *identifier) within(separations []float64, limit float64) (labels []string, together float64) {
+	for i, odds := range f.view.Likeliest {
+		if separations[i] <= limit {
 			labels, together = append(labels, odds.Model), together+odds.Share
 		}
 	}
@@ -165,12 +176,12 @@ func (f *identifier) within(separation float64) (labels []string, together float
 }
 
 // namingNotes says what naming a model does not show.
-func (f *identifier) namingNotes() []string {
+func (f *identifier) namingNotes(nearTwins []string) []string {
 	notes := []string{"A name is not a verification: a share of the answers may still come from another model, " +
 		"and a close relative that is not enrolled can pass for this one."}
-	if near, _ := f.within(nearTwinSeparation); len(near) > 1 {
+	if len(nearTwins) > 0 {
 		notes = append(notes, fmt.Sprintf("The library can barely tell it from %s, which may be the source instead.",
-			listNames(near[1:])))
+			listNames(nearTwins)))
 	}
 	if f.view.Likeliest[0].Share < likely {
 		notes = append(notes, f.askMore())

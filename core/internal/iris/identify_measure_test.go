@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"touchstone/core"
+	"touchstone/core/internal/iris/identity"
 	"touchstone/core/internal/iris/published"
 )
 
@@ -32,7 +33,7 @@ func TestMeasureIdentify(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var tallies [2]identifyTally
+	var tallies [4]identifyTally
 	for split := range uint64(splits) {
 		rng := rand.New(rand.NewPCG(split, 13))
 		enrolled, suspects := halveCells(whole, rng)
@@ -42,7 +43,7 @@ func TestMeasureIdentify(t *testing.T) {
 			without := identifiers(t, &Library{
 				Probes: enrolled.Probes, Models: slices.Delete(slices.Clone(enrolled.Models), m, m+1),
 			})
-			tally := &tallies[m%2]
+			tally := &tallies[m%2+2*oneIf(hasNearTwin(table, m, len(suspects)))]
 			for range runsPerSplit {
 				tally.addEnrolled(answerAll(withAll(), drawFrom(suspect, rng)).Identification, suspect.Label)
 				other := slices.Index(whole.Labels(), answerAll(without(), drawFrom(suspect, rng)).Identification.Model)
@@ -53,14 +54,16 @@ func TestMeasureIdentify(t *testing.T) {
 			}
 		}
 	}
-	for i, name := range []string{"tuned on", "held out"} {
-		c := tallies[i]
+	heldOut := tallies[1].plus(tallies[3])
+	for name, c := range map[string]identifyTally{
+		"tuned on": tallies[0].plus(tallies[2]), "held out": heldOut, "held out, with no near twin": tallies[1],
+	} {
 		share := func(n int) float64 { return float64(n) / float64(c.runs) }
 		t.Logf("%s, %d runs: ranked first %.3f, named %.3f, another named %.3f, twins %.3f; "+
 			"left out: another named %.3f, twins apart %.3f", name, c.runs,
 			share(c.first), share(c.named), share(c.misnamed), share(c.twins), share(c.other), share(c.otherNoTwin))
 	}
-	if c := tallies[1]; 100*c.named < 92*c.runs || 100*c.otherNoTwin > 15*c.runs {
+	if c := heldOut; 100*c.named < 92*c.runs || 100*c.otherNoTwin > 15*c.runs {
 		t.Error("the held-out models miss a target: 92% named, and at most 15% of those left out taken for another")
 	}
 }
@@ -71,6 +74,22 @@ func (c *identifyTally) addEnrolled(id *core.Identification, truth string) {
 	c.named += oneIf(id.Model == truth)
 	c.misnamed += oneIf(id.Model != truth && id.Model != "")
 	c.twins += oneIf(slices.Contains(id.Twins, truth))
+}
+
+func (c *identifyTally) plus(d identifyTally) identifyTally {
+	return identifyTally{
+		c.runs + d.runs, c.first + d.first, c.named + d.named, c.misnamed + d.misnamed, c.twins + d.twins,
+		c.other + d.other, c.otherNoTwin + d.otherNoTwin,
+	}
+}
+
+func hasNearTwin(table *identity.Table, m, models int) bool {
+	for other := range models {
+		if other != m && table.Separation(m, other) <= nearTwinSeparation {
+			return true
+		}
+	}
+	return false
 }
 
 func oneIf(condition bool) int {
