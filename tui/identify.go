@@ -36,7 +36,8 @@ func (m *model) identify() tea.Cmd {
 // needIdentifiable objects unless one LLM is chosen and there is a library. "" means no objection.
 func needIdentifiable(m *model) string {
 	return cmp.Or(needOneKind(m),
-		textIf(!m.llmIsChosen() || len(m.chosenEndpoints()) > 1, "Choose one LLM endpoint to identify."), needLibrary(m))
+		textIf(!m.llmIsChosen() || len(m.chosenEndpoints()) > 1, "Choose one LLM endpoint to identify."),
+		needLibrary(m))
 }
 
 // identification returns the identification screen for the snapshot on display.

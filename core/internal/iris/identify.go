@@ -151,7 +151,8 @@ func (f *identifier) conclude() finding {
 		return abstain("None of these: after %s, the chance is %s that it is no model of %s. The nearest is %s.",
 			answers, prose.Percent(v.None), v.Library, best.Model)
 	}
-	found := abstain("%s did not settle it. The likeliest is %s, at %s.", answers, best.Model, prose.Percent(best.Share))
+	found := abstain("%s did not settle it. The likeliest is %s, at %s.", answers, best.Model,
+		prose.Percent(best.Share))
 	found.notes = []string{f.askMore()}
 	return found
 }

@@ -53,7 +53,8 @@ func (id Identification) Identifiers(l *Library) (func() Script, error) {
 	u.table = identity.NewTable(cells)
 	u.describeSources(l.Models)
 	if id.MaxTokens > 0 || id.Reasoning != "" {
-		u.notes = append(u.notes, "The token cap or the reasoning was not the enrolled one, which may move the answers.")
+		u.notes = append(u.notes,
+			"The token cap or the reasoning was not the enrolled one, which may move the answers.")
 	}
 	for i := range u.questions {
 		q := &u.questions[i]

@@ -74,7 +74,8 @@ func answerAll(script Script, answer func(probe string) string) core.Snapshot {
 }
 
 func TestIdentifyNamesAModelATwinOrNone(t *testing.T) {
-	newScript, rng := identifiers(t, wordLibrary([]wordModel{0, 1, 2, 3, 4, 5, 6, 6}, 20, 30)), rand.New(rand.NewPCG(2, 2))
+	newScript := identifiers(t, wordLibrary([]wordModel{0, 1, 2, 3, 4, 5, 6, 6}, 20, 30))
+	rng := rand.New(rand.NewPCG(2, 2))
 	for _, c := range []struct {
 		suspect       wordModel
 		model, reason string
@@ -86,9 +87,10 @@ func TestIdentifyNamesAModelATwinOrNone(t *testing.T) {
 	} {
 		right := 0
 		for range 10 {
-			s := answerAll(newScript(), func(probe string) string { return "**" + c.suspect.answer(probe, rng) + "**." })
+			s := answerAll(newScript(), func(probe string) string { return c.suspect.answer(probe, rng) + "." })
 			id := s.Identification
-			if id.Model == c.model && strings.Contains(s.Reason, c.reason) && (s.Verdict == core.Abstained) == (c.model == "") &&
+			if id.Model == c.model && strings.Contains(s.Reason, c.reason) &&
+				(s.Verdict == core.Abstained) == (c.model == "") &&
 				slices.Equal(slices.Sorted(slices.Values(id.Twins)), c.twins) {
 				right++
 			}

@@ -51,7 +51,8 @@ func (v View) IdentificationFacts() []Fact {
 	id := v.snap.Identification
 	facts := []Fact{
 		detail("endpoint", id.Endpoint), fact("answers", "%d of %d", len(id.Clues), id.Queries),
-		{Name: "reference", Value: v.Sources()}, {Name: "served as", Value: strings.Join(id.Served, ", "), Quoted: true},
+		{Name: "reference", Value: v.Sources()},
+		{Name: "served as", Value: strings.Join(id.Served, ", "), Quoted: true},
 		{Name: "twins", Value: strings.Join(id.Twins, ", "), Warning: true},
 	}
 	if id.Spend != (core.Spend{}) {
