@@ -16,6 +16,7 @@ var fieldLabels = map[remedy.Ref]string{
 	remedy.Context: "Context",
 	remedy.Header:  "Header", remedy.Map: "Renamed", remedy.MaxCost: "Max cost", remedy.Method: "Method",
 	remedy.Mode: "Mode", remedy.Probes: "Probes", remedy.Rate: "Rate", remedy.Repeats: "Repeats",
+	remedy.Library: "Library", remedy.Queries: "Queries",
 	remedy.Sandbox: "Sandbox", remedy.Sequential: "Sequential", remedy.Time: "Time", remedy.WorkspaceFrom: "Workspace",
 	remedy.MaxTokens: "Token cap", remedy.Reasoning: "Reasoning",
 }

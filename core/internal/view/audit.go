@@ -76,7 +76,7 @@ func (v View) AuditFacts() []Fact {
 	if facts = append(facts, paperAuditFacts(a.Paper)...); a.Spend != (core.Spend{}) {
 		facts = append(facts, Fact{Name: "used", Value: spendText(a.Spend)})
 	}
-	facts = append(facts, Fact{Name: "reference", Value: referenceText(a.Reference)},
+	facts = append(facts, Fact{Name: "reference", Value: referenceText(a.Reference, v.snap.Session.Started)},
 		Fact{Name: "request ids", Value: requestIDsText(a.Requests), Detail: v.snap.Verdict != core.Refused})
 	facts = append(facts, findingFacts(a.Findings)...)
 	return withValues(append(facts, cannotRuleOut(a.CannotRuleOut))...)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"touchstone/core"
 )
@@ -12,7 +13,7 @@ import (
 const requestIDsShown = 3
 
 // referenceText says where and when the claimed model was enrolled, or "" if the run has no reference.
-func referenceText(r core.AuditReference) string {
+func referenceText(r core.AuditReference, at time.Time) string {
 	if r.Library == "" {
 		return ""
 	}
@@ -20,7 +21,7 @@ func referenceText(r core.AuditReference) string {
 	if r.Source != "" {
 		text += ", from " + r.Source
 	}
-	return text + ", " + cmp.Or(r.Date, "date unknown")
+	return text + ", " + cmp.Or(r.Date, "date unknown") + ageText(r.Date, at)
 }
 
 // requestIDsText lists the first ids that the replies carried, and counts the rest.

@@ -13,11 +13,15 @@ func sourceText(source core.Source, at time.Time) string {
 	if source.Date == "" {
 		return source.Name + ", of an unknown date"
 	}
-	text := source.Name + ", of " + source.Date
-	if days, known := source.Age(at); known {
-		text += fmt.Sprintf(" (%s old)", prose.Counted(days, "day"))
+	return source.Name + ", of " + source.Date + ageText(source.Date, at)
+}
+
+// ageText gives a date's age in brackets, or nothing if that is unknown or under a day.
+func ageText(date string, at time.Time) string {
+	if days, _ := (core.Source{Date: date}).Age(at); days > 0 {
+		return fmt.Sprintf(" (%s old)", prose.Counted(days, "day"))
 	}
-	return text
+	return ""
 }
 
 // publishedFacts names the data set that a plan rests on, if it rests on one, with its age at some time.
