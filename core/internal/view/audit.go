@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"touchstone/core/remedy"
@@ -96,14 +97,16 @@ func cannotRuleOut(models []string) Fact {
 }
 
 // Ranking orders the enrolled models as the sole source of the answers, or says why it does not.
-// Beside a dilution, or a refusal of the model that it puts first, such a ranking misleads, so it is left out.
+// Beside a dilution, or a refusal of the model that it puts first or of its twin, such a ranking misleads,
+// so it is left out.
 func (v View) Ranking() (models []core.ModelOdds, whyNone string) {
 	switch a := v.snap.Audit; {
 	case len(a.Likeliest) == 0:
 		return nil, "No other model is enrolled."
 	case a.Substitute != "" && a.Substitute != a.Likeliest[0].Model:
 		return nil, "No single model explains the answers."
-	case v.snap.Verdict == core.Refused && a.Likeliest[0].Model == a.Plan.Claimed:
+	case v.snap.Verdict == core.Refused && a.Substitute == "" &&
+		(a.Likeliest[0].Model == a.Plan.Claimed || slices.Contains(a.CannotRuleOut, a.Likeliest[0].Model)):
 		return nil, "No other enrolled model explains this refusal."
 	default:
 		return a.Likeliest, ""

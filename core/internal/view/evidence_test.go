@@ -44,4 +44,9 @@ func TestARefusedModelIsNotRankedAsTheSource(t *testing.T) {
 			t.Errorf("%s: %v", verdict, ranking)
 		}
 	}
+	twin := ended(core.Refused, false, 0, 0.5)
+	twin.Audit.Plan.Claimed, twin.Audit.CannotRuleOut = "b", []string{"a"}
+	if ranking, _ := Of(twin).Ranking(); ranking != nil {
+		t.Errorf("its twin is ranked: %v", ranking)
+	}
 }
