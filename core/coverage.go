@@ -37,12 +37,17 @@ func (c Candidate) Coverage() Coverage {
 	return coverage
 }
 
-// Coverage is that of an admission, or of a verification's selected candidate.
+// Coverage is that of an admission or a review, or of a verification's selected candidate.
 // With none selected, it is that of the candidate with the most exercised tools.
 func (s Snapshot) Coverage() Coverage {
 	var best Coverage
 	if s.Admission != nil {
 		for _, t := range s.Admission.Tools {
+			best.count(t.Exercised)
+		}
+	}
+	if s.Review != nil {
+		for _, t := range s.Review.Tools {
 			best.count(t.Exercised)
 		}
 	}

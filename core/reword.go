@@ -21,6 +21,14 @@ func (s Snapshot) Reworded(w remedy.Wording) Snapshot {
 		v.Candidates = mapped(v.Candidates, func(c Candidate) Candidate { return c.reworded(w) })
 		s.Verification = &v
 	}
+	if s.Review != nil {
+		r := *s.Review
+		r.Tools = mapped(r.Tools, func(t ReviewedTool) ReviewedTool {
+			t.Skipped = w.Reword(t.Skipped)
+			return t
+		})
+		s.Review = &r
+	}
 	if s.Audit != nil {
 		a := *s.Audit
 		a.Plan = a.Plan.Reworded(w)

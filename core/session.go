@@ -15,6 +15,8 @@ const (
 	KindIdentify Kind = "identify"
 	// KindCheckup is an audit with no reference.
 	KindCheckup Kind = "checkup"
+	// KindReview looks at an MCP server with no reference.
+	KindReview Kind = "review"
 )
 
 // Session describes a stored run.

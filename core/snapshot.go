@@ -27,6 +27,8 @@ type Snapshot struct {
 	Audit *Audit
 	// Identification ends with no verdict when it names a model.
 	Identification *Identification
+	// Review ends with no verdict when nothing refuses and some tool was exercised.
+	Review *Review
 }
 
 // Progress returns the part of the snapshot that is stored with its session.
