@@ -13,6 +13,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
+	"touchstone/core/internal/activity"
 	"touchstone/core/internal/guard"
 	"touchstone/core/internal/probeid/admit"
 	"touchstone/core/internal/probeid/verify"
@@ -81,6 +82,8 @@ func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.
 		log("{workspace} is a scratch folder, which is deleted when the guard ends; name a real one with " +
 			remedy.Workspace.With("DIR"))
 	}
+	record := activity.NewRecorder(a.store, ref.name, log)
+	defer record.Flush()
 	trust := a.guardTrust(ref, req)
 	if req.Learn {
 		trust.Learned = guard.NewLearner(a.store, ref.name, log)
@@ -88,7 +91,7 @@ func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.
 	}
 	cfg := guard.Config{
 		Reference: ref.name, Every: cmp.Or(req.Every, defaultGuardInterval), EveryCalls: req.EveryCalls,
-		RefuseSkipped: req.RefuseSkipped, Log: log,
+		RefuseSkipped: req.RefuseSkipped, Log: log, Activity: record,
 	}
 	for _, e := range endpoints {
 		server, err := guard.NewServer(e, trust)

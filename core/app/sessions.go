@@ -75,6 +75,7 @@ const mayBeRunning = 24 * time.Hour
 
 // Prune deletes old sessions, and returns them. It spares any to which the operator gave a name or a
 // note. For Keep, a guard's refusals and its other checks each count as a kind of their own.
+// It prunes what Activity returns by the same age and count.
 func (a *App) Prune(req PruneRequest) ([]core.Session, error) {
 	if req.OlderThan < 0 || req.Keep < 0 {
 		return nil, core.WithRemedy(errors.New("an age or a count cannot be negative"),
@@ -101,8 +102,11 @@ func (a *App) Prune(req PruneRequest) ([]core.Session, error) {
 		}
 	}
 	slices.Reverse(old)
-	if req.DryRun || len(ids) == 0 {
+	if req.DryRun {
 		return old, nil
+	}
+	if err := a.pruneActivity(req); err != nil || len(ids) == 0 {
+		return old, err
 	}
 	return old, a.removeSessions(ids)
 }

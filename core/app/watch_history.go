@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/internal/activity"
 )
 
 // Check is one entry in the history of a watched target.
@@ -74,7 +75,12 @@ func (a *App) recordCheck(target string, o Outcome) (Check, error) {
 		}
 		return append(checks[max(0, len(checks)+1-checksKept):], check)
 	})
-	return check, err
+	if err != nil {
+		return check, err
+	}
+	return check, activity.Add(a.store, core.Activity{
+		At: check.At, By: core.ByWatch, Reference: target, Verdict: o.Verdict, Reason: o.Reason, Session: check.Session,
+	})
 }
 
 // reportChange calls changed if a check's verdict is not the last one announced. A

@@ -37,7 +37,17 @@ func (g *guard) callTool(ctx context.Context, r request) mcp.Reply {
 		}
 		findings[slices.Index(g.upstreams, u)] = *refusal
 	}
+	if ctx.Err() == nil {
+		g.recordBlocked(tool, findings[0])
+	}
 	return toolError(g.refusal(tool, findings))
+}
+
+// recordBlocked records that a call was not run.
+func (g *guard) recordBlocked(tool string, why Finding) {
+	g.Activity.Record(core.Activity{
+		Tool: g.Servers[0].Hide(tool), Blocked: "a call", Reason: why.Reason, Session: why.Session,
+	})
 }
 
 // callTool forwards a call if its tool is verified, and otherwise returns the reason why the call was
@@ -141,6 +151,9 @@ func (l *connection) check(tool string) *cachedFinding {
 	l.checking.Store(false)
 	p.expires = time.Now().Add(g.Every)
 	u.logf("%s: %s", tool, p.Finding)
+	if g.lifetime.Err() == nil {
+		g.Activity.Record(core.Activity{Tool: u.Hide(tool), Verdict: p.Verdict, Reason: p.Reason, Session: p.Session})
+	}
 
 	delete(l.findings, tool)
 	switch p.Verdict {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"touchstone/core"
+	"touchstone/core/internal/activity"
 	"touchstone/core/internal/frames"
 	"touchstone/core/internal/mcp"
 )
@@ -42,6 +43,8 @@ type Config struct {
 	RefuseSkipped bool
 	// Log gets a line for the operator about each check and connection.
 	Log func(line string)
+	// Activity, if set, records each check and whatever is blocked.
+	Activity *activity.Recorder
 }
 
 // Server is one endpoint that calls may go to.
