@@ -9,10 +9,10 @@ import (
 )
 
 // Activity returns what the guards and watches of this store have checked and blocked, newest first.
-func (a *App) Activity() ([]core.Activity, error) {
+func (a *App) Activity() ([]core.Event, error) {
 	record, err := activity.List(a.store)
 	slices.Reverse(record)
-	slices.SortStableFunc(record, func(a, b core.Activity) int { return b.At.Compare(a.At) })
+	slices.SortStableFunc(record, func(a, b core.Event) int { return b.At.Compare(a.At) })
 	return record, err
 }
 
@@ -24,7 +24,7 @@ func (a *App) pruneActivity(req PruneRequest) error {
 		alarming      bool
 	}
 	seen := map[group]int{}
-	return activity.Remove(a.store, func(entry core.Activity) bool {
+	return activity.Remove(a.store, func(entry core.Event) bool {
 		g := group{entry.By, entry.Reference, entry.Alarming()}
 		seen[g]++
 		return seen[g] > req.Keep && time.Since(entry.At) >= req.OlderThan

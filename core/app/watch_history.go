@@ -78,7 +78,7 @@ func (a *App) recordCheck(target string, o Outcome) (Check, error) {
 	if err != nil {
 		return check, err
 	}
-	return check, activity.Add(a.store, core.Activity{
+	return check, activity.Add(a.store, core.Event{
 		At: check.At, By: core.ByWatch, Reference: target, Verdict: o.Verdict, Reason: o.Reason, Session: check.Session,
 	})
 }

@@ -22,7 +22,7 @@ const (
 )
 
 // List returns the record, oldest first.
-func List(memos core.MemoStore) ([]core.Activity, error) {
+func List(memos core.MemoStore) ([]core.Event, error) {
 	memo, err := memos.Memo(key)
 	if err != nil {
 		return nil, err
@@ -31,8 +31,8 @@ func List(memos core.MemoStore) ([]core.Activity, error) {
 }
 
 // Add stores entries. Their texts must have their secrets hidden.
-func Add(memos core.MemoStore, entries ...core.Activity) error {
-	return update(memos, func(record []core.Activity) []core.Activity {
+func Add(memos core.MemoStore, entries ...core.Event) error {
+	return update(memos, func(record []core.Event) []core.Event {
 		for _, entry := range entries {
 			record = add(record, entry)
 		}
@@ -41,8 +41,8 @@ func Add(memos core.MemoStore, entries ...core.Activity) error {
 }
 
 // Remove deletes the entries for which unwanted is true. It is asked about the newest first.
-func Remove(memos core.MemoStore, unwanted func(core.Activity) bool) error {
-	return update(memos, func(record []core.Activity) []core.Activity {
+func Remove(memos core.MemoStore, unwanted func(core.Event) bool) error {
+	return update(memos, func(record []core.Event) []core.Event {
 		slices.Reverse(record)
 		record = slices.DeleteFunc(record, unwanted)
 		slices.Reverse(record)
@@ -52,7 +52,7 @@ func Remove(memos core.MemoStore, unwanted func(core.Activity) bool) error {
 
 // add puts an entry at the end of a record. It takes the place of one that it repeats, or else of the oldest in a full
 // group.
-func add(record []core.Activity, entry core.Activity) []core.Activity {
+func add(record []core.Event, entry core.Event) []core.Event {
 	if entry.At.IsZero() {
 		entry.At = time.Now().UTC()
 	}
@@ -82,7 +82,7 @@ func cut(text string) string {
 	return strings.ToValidUTF8(text, "")
 }
 
-func update(memos core.MemoStore, change func([]core.Activity) []core.Activity) error {
+func update(memos core.MemoStore, change func([]core.Event) []core.Event) error {
 	return memos.UpdateMemo(key, func(memo []byte) ([]byte, error) {
 		record, err := decode(memo)
 		if err != nil {
@@ -95,7 +95,7 @@ func update(memos core.MemoStore, change func([]core.Activity) []core.Activity) 
 	})
 }
 
-func decode(memo []byte) (record []core.Activity, err error) {
+func decode(memo []byte) (record []core.Event, err error) {
 	if memo == nil {
 		return nil, nil
 	}

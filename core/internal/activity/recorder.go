@@ -19,7 +19,7 @@ type Recorder struct {
 
 	storing sync.Mutex
 	mu      sync.Mutex
-	pending []core.Activity
+	pending []core.Event
 }
 
 // NewRecorder returns the Recorder of a reference's guard. It logs any failure to store entries.
@@ -29,7 +29,7 @@ func NewRecorder(memos core.MemoStore, reference string, log func(line string)) 
 
 // Record arranges for an entry to be stored shortly. It fills in the time, the source and the reference.
 // The entry's texts must have their secrets hidden.
-func (r *Recorder) Record(entry core.Activity) {
+func (r *Recorder) Record(entry core.Event) {
 	if r == nil {
 		return
 	}

@@ -45,7 +45,7 @@ func (g *guard) callTool(ctx context.Context, r request) mcp.Reply {
 
 // recordBlocked records that a call was not run.
 func (g *guard) recordBlocked(tool string, why Finding) {
-	g.Activity.Record(core.Activity{
+	g.Activity.Record(core.Event{
 		Tool: g.Servers[0].Hide(tool), Blocked: "a call", Reason: why.Reason, Session: why.Session,
 	})
 }
@@ -152,7 +152,7 @@ func (l *connection) check(tool string) *cachedFinding {
 	p.expires = time.Now().Add(g.Every)
 	u.logf("%s: %s", tool, p.Finding)
 	if g.lifetime.Err() == nil {
-		g.Activity.Record(core.Activity{Tool: u.Hide(tool), Verdict: p.Verdict, Reason: p.Reason, Session: p.Session})
+		g.Activity.Record(core.Event{Tool: u.Hide(tool), Verdict: p.Verdict, Reason: p.Reason, Session: p.Session})
 	}
 
 	delete(l.findings, tool)

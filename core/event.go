@@ -2,14 +2,14 @@ package core
 
 import "time"
 
-// The sources of an Activity.
+// The sources of an Event.
 const (
 	ByGuard = "guard"
 	ByWatch = "watch"
 )
 
-// Activity is something that a guard or a watch has checked or blocked. It holds none of an agent's arguments.
-type Activity struct {
+// Event is something that a guard or a watch has checked or blocked. It holds none of an agent's arguments.
+type Event struct {
 	// At is when it last happened, and Times how often it has.
 	At    time.Time `json:"at"`
 	Times int       `json:"times"`
@@ -27,10 +27,10 @@ type Activity struct {
 }
 
 // Alarming reports whether something was blocked or refused.
-func (a Activity) Alarming() bool { return a.Blocked != "" || a.Verdict == Refused }
+func (e Event) Alarming() bool { return e.Blocked != "" || e.Verdict == Refused }
 
-// Repeats reports whether a differs from other only in time, count and session.
-func (a Activity) Repeats(other Activity) bool {
-	a.At, a.Times, a.Session = other.At, other.Times, other.Session
-	return a == other
+// Repeats reports whether e differs from other only in time, count and session.
+func (e Event) Repeats(other Event) bool {
+	e.At, e.Times, e.Session = other.At, other.Times, other.Session
+	return e == other
 }
