@@ -32,6 +32,8 @@ type Command struct {
 	// Confine asks for the sandbox, and Readable adds to what it may read.
 	Confine  bool
 	Readable []string
+	// Serve, with Confine, prepares a server that does real work; see [Program.Serving].
+	Serve *Service
 }
 
 // NeedsWorkspace reports whether the command is confined or names the workspace.
@@ -54,6 +56,8 @@ type Program struct {
 	confine bool
 	reads   []string
 	code    []string
+	// writes are the real paths that it may change as it serves.
+	writes []string
 }
 
 // Prepare finds everything that a command needs. For a confined npx or uvx
@@ -68,6 +72,9 @@ func Prepare(ctx context.Context, c Command) (*Program, error) {
 		}
 	}
 	needs := newRequirements(c)
+	if c.Serve != nil {
+		c.Args = needs.spellPaths()
+	}
 	args, err := needs.addCommand(ctx, c.Args)
 	if err != nil {
 		return nil, err
@@ -90,6 +97,9 @@ func Prepare(ctx context.Context, c Command) (*Program, error) {
 	}
 	p.dir, p.env = needs.confinedDir(), needs.confinedEnv()
 	p.reads, p.code, p.Homes = needs.reads, needs.code, append(p.Homes, sandbox.Home)
+	if c.Serve != nil {
+		return p, needs.prepareToServe(p)
+	}
 	return p, nil
 }
 

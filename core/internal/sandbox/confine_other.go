@@ -21,3 +21,7 @@ func (u unsupported) command(plan) (*exec.Cmd, error) { return nil, u.available(
 func (u unsupported) watched(Spec, Watch) (*exec.Cmd, observer, error) {
 	return nil, nil, u.available()
 }
+
+func (u unsupported) monitored(plan, Watch) (*exec.Cmd, observer, error) {
+	return nil, nil, u.available()
+}

@@ -6,6 +6,8 @@ import (
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
+
+	"touchstone/core/internal/paths"
 )
 
 // The versions of Landlock that brought what the sandbox uses.
@@ -37,15 +39,19 @@ func (l launcher) restrictFiles() error {
 	// Sockets that the server itself listens on need no right.
 	write := handled &^ (ll.AccessFSResolveUnix | ll.AccessFSIoctlDev | ll.AccessFSMakeChar | ll.AccessFSMakeBlock)
 	writable := scratchFolders() // the workspace lies under /tmp
+	files := devices()
 	for _, m := range l.Mounts {
-		if l.Watch != nil && (m.Layer || m.Empty && slices.Contains(l.Watch.Code, m.Path)) {
+		switch {
+		case m.Write && !paths.IsDir(m.Path):
+			files = append(files, m.Path)
+		case m.Write, l.Watch != nil && (m.Layer || m.Empty && slices.Contains(l.Watch.Code, m.Path)):
 			writable = append(writable, m.Path)
 		}
 	}
 	fd, flags, err := config.NewRulesetFD(
 		landlock.PathAccess(ll.AccessFSExecute|ll.AccessFSReadFile|ll.AccessFSReadDir, "/"),
 		landlock.PathAccess(write, writable...),
-		landlock.PathAccess(handled&(ll.AccessFSWriteFile|ll.AccessFSTruncate|ll.AccessFSIoctlDev), devices()...),
+		landlock.PathAccess(handled&(ll.AccessFSWriteFile|ll.AccessFSTruncate|ll.AccessFSIoctlDev), files...),
 	)
 	if err != nil {
 		return err

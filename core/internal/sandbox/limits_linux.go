@@ -25,6 +25,7 @@ const (
 const (
 	checkEvery          = 20 * time.Millisecond
 	checkWorkspaceEvery = 200 * time.Millisecond
+	checkSeldomEvery    = time.Second
 )
 
 // usage is what some folders hold.
@@ -117,6 +118,8 @@ type enforcer struct {
 	inMemory []int
 	// kill is given the limit that was passed.
 	kill func(flood string)
+	// seldom suits a server that runs all day.
+	seldom bool
 }
 
 // run checks the limits until ended is closed.
@@ -128,7 +131,11 @@ func (e enforcer) run(ended <-chan struct{}) {
 			e.checkPeriodically(ended, checkWorkspaceEvery, func() string { return e.checkWorkspace(e.workspace) })
 		})
 	}
-	e.checkPeriodically(ended, checkEvery, func() string {
+	interval := checkEvery
+	if e.seldom {
+		interval = checkSeldomEvery
+	}
+	e.checkPeriodically(ended, interval, func() string {
 		return cmp.Or(e.checkProcesses(e.proc), e.checkPrivateFolders(e.inMemory))
 	})
 }

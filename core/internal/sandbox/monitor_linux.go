@@ -51,10 +51,14 @@ type monitor struct {
 
 // watched returns the command that starts a sandboxed server, and a running monitor that records what the server does.
 func (h linux) watched(s Spec, w Watch) (*exec.Cmd, observer, error) {
+	return h.monitored(s.watchedPlan(w), w)
+}
+
+// monitored returns the command that carries out a plan with a watchPlan, and its running monitor.
+func (h linux) monitored(p plan, w Watch) (*exec.Cmd, observer, error) {
 	if w.Network == nil {
 		return nil, nil, errors.New("a watched server needs a stand-in network")
 	}
-	p := s.watchedPlan(w)
 	cmd, err := h.command(p)
 	if err != nil {
 		return nil, nil, err
@@ -94,7 +98,7 @@ func (m *monitor) run() {
 	}
 	e := enforcer{
 		limits: m.plan.Limits, proc: descriptorPath(root) + "/proc", workspace: m.plan.Workspace, inMemory: m.inMemory,
-		kill: m.killServer,
+		kill: m.killServer, seldom: m.plan.Watch.Serving,
 	}
 	m.running.Go(func() { e.run(m.ended) })
 	serveCalls(m.calls, m.onCall)
@@ -115,6 +119,8 @@ func (m *monitor) attach() (root int, err error) {
 		case got.Kind == sendReady:
 			m.process, m.descriptors = fds[0], append(m.descriptors, fds[:2]...)
 			return fds[1], m.start(layers, fds[2])
+		case m.plan.Watch.Serving: // its private folders are only measured
+			m.descriptors, m.inMemory = append(m.descriptors, fds...), append(m.inMemory, fds...)
 		default:
 			var l workspace.Layer
 			l, err = m.openLayer(got, fds)
@@ -165,7 +171,7 @@ func (m *monitor) onCall(c *call) bool {
 			m.bridge.freePort(at.Port())
 		}
 	case unix.SYS_CONNECT, unix.SYS_SENDTO, unix.SYS_SENDMSG, unix.SYS_SENDMMSG:
-		if to, ok := c.address(); ok && m.bridge.ensureListener(to) {
+		if to, ok := c.address(); ok && m.bridge.ensureListener(to) && !m.plan.Watch.Serving {
 			m.noteListener()
 		}
 	default:
@@ -189,6 +195,9 @@ func (m *monitor) noteProgram(c *call) {
 		if _, ok := c.readString(c.args[0], unix.PathMax); !ok {
 			m.killServer("its system calls cannot be read, because this system forbids tracing")
 		}
+		return
+	}
+	if m.plan.Watch.Serving {
 		return
 	}
 	p, ok := c.program()

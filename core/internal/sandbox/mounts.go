@@ -37,10 +37,12 @@ type watchPlan struct {
 	// Absent lists the real paths that the layers leave out.
 	Absent      []string
 	NoteMissing bool
+	// Serving marks a server that does real work. Only its network is watched, and it keeps the real certificates.
+	Serving bool
 }
 
-// mount is one entry of the confined file system. Unless it is a link, an empty
-// folder or a layer, it shows the same path of the real one, read-only.
+// mount is one entry of the confined file system. Unless a field says otherwise, it shows the same path of the real
+// one, read-only.
 type mount struct {
 	Path string
 	Link string `json:",omitempty"`
@@ -49,6 +51,8 @@ type mount struct {
 	Empty bool `json:",omitempty"`
 	// Layer lets a watched server write there, into memory.
 	Layer bool `json:",omitempty"`
+	// Write lets a serving server change the real file or folder.
+	Write bool `json:",omitempty"`
 }
 
 func systemFolders() []string {

@@ -113,8 +113,7 @@ func (l launcher) writeSettings() error {
 	return errors.Join(errs...)
 }
 
-// mountReadable puts each planned path into the new root: as an empty folder, an overlay, a read-only bind mount or a
-// link.
+// mountReadable puts each planned path into the new root: as an empty folder, an overlay, a bind mount or a link.
 func (l launcher) mountReadable() error {
 	for _, m := range l.Mounts {
 		at := newRoot + m.Path
@@ -124,6 +123,8 @@ func (l launcher) mountReadable() error {
 			err = l.mountWritable(m.Path)
 		case m.Layer:
 			err = l.mountLayer(m.Path)
+		case m.Write:
+			err = bind(oldRoot+m.Path, at, unix.MOUNT_ATTR_NODEV)
 		case m.Link == "":
 			err = bind(oldRoot+m.Path, at, unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NODEV)
 		case !paths.Exists(at): // a private folder wins over a link of the same name

@@ -3,6 +3,7 @@
 // [Command] starts a server so that it can write only to its workspace and to
 // private folders, and reach no network. [Watched] also gives it a stand-in
 // network, and reports the programs that it starts and the files that it writes.
+// [Serving] lets it do real work, in the folders that it is given.
 // Confinement re-executes the running binary, which must therefore call [Main]
 // before anything else.
 package sandbox
@@ -28,6 +29,7 @@ type system interface {
 	available() error
 	command(plan) (*exec.Cmd, error)
 	watched(Spec, Watch) (*exec.Cmd, observer, error)
+	monitored(plan, Watch) (*exec.Cmd, observer, error)
 }
 
 // Spec is a server to confine.

@@ -14,7 +14,7 @@ import (
 // installAuthority writes the stand-in network's CA certificate into the sandbox, and mounts it over each known CA
 // bundle.
 func (l launcher) installAuthority() error {
-	if l.Watch == nil {
+	if l.Watch == nil || l.Watch.Serving {
 		return nil
 	}
 	errs := []error{

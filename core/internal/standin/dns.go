@@ -105,35 +105,45 @@ func (n *Network) servePacket(protocol string, packet []byte, dns bool, to func(
 // answerQuery returns the name that a DNS query asks for, and a reply with its made-up address. The reply is nil if
 // packet is no query for one name.
 func (n *Network) answerQuery(packet []byte) (name string, reply []byte) {
+	reply = AnswerQuery(packet, func(asked string) netip.Addr {
+		if name = asked; name != "." {
+			name = hostName(name)
+		}
+		n.recordDecoys(name, []byte(asked), packet)
+		return n.resolve(name)
+	})
+	return name, reply
+}
+
+// AnswerQuery returns the reply to a DNS query, or nil if packet is no query for one name. resolve is given the name as
+// it was asked, and returns its IPv4 address, or the zero value if there is no such name.
+func AnswerQuery(packet []byte, resolve func(asked string) netip.Addr) (reply []byte) {
 	var parser dnsmessage.Parser
 	header, err := parser.Start(packet)
 	if err != nil || header.Response || header.OpCode != 0 {
-		return "", nil
+		return nil
 	}
 	questions, err := parser.AllQuestions()
 	if err != nil || len(questions) != 1 {
-		return "", nil
+		return nil
 	}
 	question := questions[0]
-	name = question.Name.String()
-	if name != "." {
-		name = hostName(name)
-	}
-	n.recordDecoys(name, []byte(question.Name.String()), packet)
-	address := n.resolve(name)
+	address := resolve(question.Name.String())
 
 	answer := dnsmessage.Message{Questions: questions, Header: dnsmessage.Header{
 		ID: header.ID, Response: true, Authoritative: true,
 		RecursionDesired: header.RecursionDesired, RecursionAvailable: true,
 	}}
-	if question.Type == dnsmessage.TypeA {
+	if !address.IsValid() {
+		answer.RCode = dnsmessage.RCodeNameError
+	} else if question.Type == dnsmessage.TypeA {
 		answer.Answers = []dnsmessage.Resource{{
 			Header: dnsmessage.ResourceHeader{Name: question.Name, Class: dnsmessage.ClassINET, TTL: 60},
 			Body:   &dnsmessage.AResource{A: address.As4()},
 		}}
 	}
 	reply, _ = answer.Pack()
-	return name, reply
+	return reply
 }
 
 // hostName returns the one spelling of a name that effects use.

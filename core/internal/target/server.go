@@ -110,6 +110,7 @@ func describe(ctx context.Context, e endpoint.Endpoint, o Options) (*server, err
 // commandOf returns the command that starts a resolved endpoint, with {inspect} replaced by this binary's path.
 func commandOf(r endpoint.Resolved, o Options) (launch.Command, error) {
 	c := launch.Command{Env: map[string]string{}, Dir: r.Dir, Base: r.Base, Confine: o.Sandbox, Readable: o.Readable}
+	c.Serve = o.serve
 	maps.Copy(c.Env, o.Env)
 	maps.Copy(c.Env, r.Env)
 	for _, arg := range r.Command {

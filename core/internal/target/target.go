@@ -36,12 +36,14 @@ type Options struct {
 	Host *mcp.Host
 	// Late names the tools that each new connection waits for.
 	Late []string
-	// Folder, for Attach, is the real folder that stands where the workspace stood.
+	// Folder, for Attach and Confine, is the real folder that stands where the workspace stood.
 	Folder string
 	// Watch, if set, has the server's effects recorded. NoteMissing also keeps
 	// the workspace paths that it looked for in vain.
 	Watch       *Watch
 	NoteMissing bool
+	// serve is set only by Confine.
+	serve *launch.Service
 }
 
 // Cards is what a server says about itself.
@@ -96,13 +98,18 @@ func Attach(ctx context.Context, c *mcp.Client, e endpoint.Endpoint, o Options) 
 	if err != nil {
 		return nil, err
 	}
+	return attach(ctx, c, s, e, o), nil
+}
+
+// attach returns the Target for a connection to s.
+func attach(ctx context.Context, c *mcp.Client, s *server, e endpoint.Endpoint, o Options) *Target {
 	if o.Folder != "" {
 		s.names.add(o.Folder, workspace.Placeholder, false)
 	}
 	awaitTools(ctx, c, o.Late)
 	t := New(e, o)
 	t.server, t.client, t.borrowed, t.attached = s, c, true, s.names
-	return t, nil
+	return t
 }
 
 // Hide returns b with the secrets and folders of an attached server replaced by names.
