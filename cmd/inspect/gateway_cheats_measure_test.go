@@ -26,35 +26,51 @@ func (b *buyer) watch(route string, rounds int) core.Verdict {
 	return core.Undecided
 }
 
-func TestMeasureGatewayCheats(t *testing.T) {
-	const diluted, honest = "12% under watch", "honest under watch"
-	right, verified := map[string]int{}, map[string]int{}
+// tally counts the right results of each row, and fails for a row with more than one wrong.
+type tally struct {
+	t            *testing.T
+	runs, misses map[string]int
+}
+
+func (c tally) add(row string, right bool, result any) {
+	if c.runs[row]++; !right {
+		c.misses[row]++
+		c.t.Logf("%s: %+v", row, result)
+	}
+	if c.misses[row] > 1 {
+		c.t.Fail()
+	}
+	if c.runs[row]%runsEach == 0 {
+		c.t.Logf("%-24s right in %d of %d", row, c.runs[row]-c.misses[row], c.runs[row])
+	}
+}
+
+// measureRows calls run 20 times.
+func measureRows(t *testing.T, run func(*buyer, tally)) {
+	t.Parallel()
+	counts := tally{t, map[string]int{}, map[string]int{}}
 	for seed := range uint64(cheatBuyers) {
 		b := newBuyer(t, seed+1)
 		for range runsEach {
-			for _, c := range cheats {
-				r := b.audit(c)
-				if r.Verdict == core.Verified {
-					verified[c.name]++
-				}
-				if c.right(r) {
-					right[c.name]++
-				} else {
-					t.Logf("%s: %+v", c.name, r)
-				}
-			}
-			if b.watch("sim-flagship+sim-small:0.12", 12) == core.Refused {
-				right[diluted]++
-			}
-			if b.watch("sim-flagship", 20) == core.Undecided {
-				right[honest]++
-			}
+			run(b, counts)
 		}
 	}
-	for _, c := range append([]cheat{{name: diluted}, {name: honest}}, cheats...) {
-		t.Logf("%-24s right in %2d of %d, verified in %d", c.name, right[c.name], cheatBuyers*runsEach, verified[c.name])
-		if right[c.name] < cheatBuyers*runsEach-1 {
-			t.Fail()
+}
+
+func TestMeasureGatewayCheats(t *testing.T) {
+	measureRows(t, func(b *buyer, counts tally) {
+		for _, c := range cheats {
+			r := b.audit(c)
+			counts.add(c.name, c.right(r), r)
 		}
-	}
+	})
+}
+
+func TestMeasureGatewayWatches(t *testing.T) {
+	measureRows(t, func(b *buyer, counts tally) {
+		alert := b.watch("sim-flagship+sim-small:0.12", 12)
+		counts.add("12% under watch", alert == core.Refused, alert)
+		alert = b.watch("sim-flagship", 20)
+		counts.add("honest under watch", alert == core.Undecided, alert)
+	})
 }

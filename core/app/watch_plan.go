@@ -93,7 +93,8 @@ func (w planWatch) checkWithEarlierRounds(ctx context.Context, p *iris.Plan) (wa
 		err = ctx.Err() // the control's answers may have been cut short
 	}
 	if err == nil {
-		err = w.store.UpdateMemo(w.evidenceKey(), func([]byte) ([]byte, error) { return json.Marshal(watch.WatchState) })
+		err = w.store.UpdateMemo(w.evidenceKey(),
+			func([]byte) ([]byte, error) { return json.Marshal(watch.WatchState) })
 	}
 	return watchOutcome{Outcome{verdict.Verdict, verdict.Reason, o.Snapshot}, verdict.ByChance}, err
 }
