@@ -53,7 +53,7 @@ func TestScrubbingAndReplayingCallNothing(t *testing.T) {
 func TestWhatIfIsMarkedAndEscLeavesIt(t *testing.T) {
 	h := newHarness(t, scriptedVerification(plainly, 2, 1, 59)).press("finish g").misses("WHAT-IF")
 	h.press("down d").sees("WHAT-IF", "0.1*", "needs 72 more probes", "Under strict this log")
-	h.press("enter").sees("WHAT-IF", "Candidates", "strict · learned · δ 0.1")
+	h.press("enter").sees("WHAT-IF", "Candidates", "ProbeID's strict rule · ignores noise · no error bound")
 	h.press("esc").misses("WHAT-IF").sees("VERIFIED", "Candidates")
 }
 

@@ -54,3 +54,6 @@ const AtStartUp = view.AtStartUp
 
 // Condition says how the stand-in network answered a call's requests, if that was part of the probe.
 func Condition(c core.Call) string { return view.Condition(c) }
+
+// ScoringWords says in plain words how a verification is judged, in phrases of falling importance.
+func ScoringWords(s core.Scoring) []string { return view.ScoringWords(s) }

@@ -62,6 +62,19 @@ func runLayout(s draw.Size, candidates, tools, notes int) RunFrame {
 	return f
 }
 
+// narrowTools is the width of a list of tools that has made way for the probe.
+const narrowTools = 29
+
+// withoutCurve gives the chart's room to the probe. Tools that stood over the chart keep a narrow column.
+func (f RunFrame) withoutCurve() RunFrame {
+	both := draw.Rect{X: f.Curve.X, Y: min(f.Curve.Y, f.Probe.Y)}
+	both.W, both.H = f.Probe.X+f.Probe.W-both.X, f.Probe.Y+f.Probe.H-both.Y
+	if f.Curve, f.Probe = (draw.Rect{}), both; !f.Tools.Empty() && f.Tools.X == both.X {
+		f.Tools, f.Probe = both.CutLeft(max(narrowTools, both.W/3))
+	}
+	return f
+}
+
 // listLayout gives a list the rows that it needs, and its detail the rest:
 // beside it in a wide window, else below, with at least detail rows.
 func listLayout(s draw.Size, rows, detail int) (list, more draw.Rect) {

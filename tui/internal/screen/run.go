@@ -2,6 +2,7 @@ package screen
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 
 // maxCurves is how many candidates share the chart.
 const maxCurves = 4
+
+// levelTolerance is how far a distance may move while its curve still looks level.
+const levelTolerance = 0.001
 
 // Run is the screen of a verification.
 type Run struct {
@@ -44,9 +48,17 @@ func (r Run) Candidates() []int {
 }
 
 // Tools returns the selected candidate's tools that pass the filter, or all of
-// them when none does.
+// them when none does. Those that were refused come first.
 func (r Run) Tools() []core.ToolCheck {
-	all := r.candidate().Tools
+	var refused, others []core.ToolCheck
+	for _, t := range r.candidate().Tools {
+		if t.Verdict == core.Refused {
+			refused = append(refused, t)
+		} else {
+			others = append(others, t)
+		}
+	}
+	all := slices.Concat(refused, others)
 	kept := slices.DeleteFunc(slices.Clone(all), func(t core.ToolCheck) bool {
 		return !Matches(r.Filter, t.Tool, string(t.Verdict))
 	})
@@ -79,7 +91,33 @@ func checkOf(c core.Candidate, tool string) core.ToolCheck {
 
 // Layout says where the panes go.
 func (r Run) Layout(s draw.Size) RunFrame {
-	return runLayout(s, len(r.Snapshot.Verification.Candidates), len(r.candidate().Tools), len(r.notes()))
+	f := runLayout(s, len(r.Snapshot.Verification.Candidates), len(r.candidate().Tools), len(r.notes()))
+	if r.diffNeedsChartsRoom() {
+		return f.withoutCurve()
+	}
+	return f
+}
+
+// diffNeedsChartsRoom reports whether the chart would show only level lines, when there is a change to read or the run
+// is over. Until then the chart stays, so that the panes stand still while they are watched.
+func (r Run) diffNeedsChartsRoom() bool {
+	t := r.Check()
+	if t.Witness == nil && len(t.CardDiff) == 0 && len(r.candidate().Instructions) == 0 && !r.Snapshot.Done {
+		return false
+	}
+	all := r.Snapshot.Verification.Candidates
+	for _, i := range r.chartedCandidates() {
+		if i >= len(all) {
+			continue
+		}
+		points := checkOf(all[i], r.Tool).Curve
+		for _, p := range points {
+			if math.Abs(p.Distance-points[0].Distance) > levelTolerance {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // notes returns the run's notes, after a demo's story once the demo has begun.
@@ -104,7 +142,9 @@ func (r Run) Draw(s draw.Size) draw.Block {
 	}
 	b.Put(f.Tools, r.toolList(f.Tools.Size))
 	b.Put(f.Candidates, r.candidateList(f.Candidates.Size))
-	b.Put(f.Curve, r.curve(f.Curve.Size))
+	if !f.Curve.Empty() {
+		b.Put(f.Curve, r.curve(f.Curve.Size))
+	}
 	b.Put(f.Probe, r.probe(f.Probe.Size))
 	b.Put(f.Notes, notes(r.notes(), f.Notes.Size))
 	return b
@@ -159,20 +199,24 @@ func (r Run) candidateList(s draw.Size) draw.Block {
 		},
 	}
 	table.Columns[2].Title = gaugeAxis(top, table.Widths(s.Inner().W)[2])
-	box := draw.Box{Title: plain("Candidates"), Note: dim(scoring(r.Snapshot.Verification.Scoring)), Active: true}
+	box := draw.Box{Title: plain("Candidates"), Active: true}
+	box.Note = scoring(r.Snapshot.Verification.Scoring, s.W-box.Title.Width()-titleMargins)
 	if hosts := r.Check().Hosts; len(hosts) > 0 {
 		box.Foot = dim("the trusted tool calls " + strings.Join(hosts, ", "))
 	}
 	return table.In(box, s)
 }
 
-// scoring formats a run's rule, comparison, δ and resolution as one line.
-func scoring(s core.Scoring) string {
-	text := fmt.Sprintf("%s · %s · δ %g", s.Rule, s.Compare, s.Delta)
-	if s.Resolution > 0 {
-		text += fmt.Sprintf(" · resolution %.2g", s.Resolution)
+// titleMargins is the room in a box's top edge that is neither its title nor its note.
+const titleMargins = 9
+
+// scoring says how a run is judged, in as many phrases as fit in w cells.
+func scoring(s core.Scoring, w int) draw.Line {
+	phrases := report.ScoringWords(s)
+	for len(phrases) > 1 && dim(strings.Join(phrases, " · ")).Width() > w {
+		phrases = phrases[:len(phrases)-1]
 	}
-	return text
+	return dim(strings.Join(phrases, " · "))
 }
 
 // distance returns a tool's distance, with an arrow if the last probe raised it.
@@ -235,7 +279,7 @@ func (r Run) toolList(s draw.Size) draw.Block {
 	}
 	table := draw.Table{
 		NoTitles: true,
-		Columns:  []draw.Column{{Width: 14, Grow: 1}, {Width: 8, Right: true}},
+		Columns:  []draw.Column{{Width: 14, Grow: 1}, {Width: 8, Right: true, DropOrder: 1}},
 		Rows:     len(tools),
 		Cursor:   slices.IndexFunc(tools, func(t core.ToolCheck) bool { return t.Tool == r.Tool }),
 		Row: func(i int, widths []int) []draw.Line {
