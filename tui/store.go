@@ -97,7 +97,7 @@ func (s stored) row(e app.RosterEntry) screen.Endpoint {
 		Transport: cmp.Or(string(e.Endpoint.Transport), "guard"),
 		LLM:       e.Endpoint.IsLLM(), Disabled: e.Endpoint.Disabled, Trusted: e.Reference, Changed: e.Changed,
 		Last:    e.Last,
-		Verdict: e.Verdict,
+		Verdict: e.Verdict, Version: e.Version, Coverage: e.Coverage, Hosts: e.Hosts,
 	}
 	if e.Endpoint.Name == "" {
 		row.Name, row.Source = cmp.Or(e.Reference, row.Name), cmp.Or(textIf(e.Typed, "typed"), "its reference")

@@ -30,6 +30,31 @@ type RosterEntry struct {
 	Verdict core.Verdict
 	// Typed marks one that Forget removes.
 	Typed bool
+	// Version, Coverage and Hosts are what its reference recorded. They are empty if it has none, or has changed since.
+	Version  string
+	Coverage core.Coverage
+	Hosts    []string
+}
+
+// describe fills in what the entry's reference recorded of it.
+func (e *RosterEntry) describe() {
+	ref := e.reference
+	if ref == nil || e.Changed {
+		return
+	}
+	if e.Version = ref.Cards.Info.Version; len(ref.Cards.Packages) == 1 {
+		e.Version = ref.Cards.Packages[0].Version // servers often forget to raise their own
+	}
+	hosts := slices.Clone(ref.Background().CalledHosts())
+	for _, t := range ref.Tools {
+		coverage := t.Coverage()
+		if e.Coverage.Tools++; coverage.Exercised {
+			e.Coverage.Exercised++
+		}
+		hosts = append(hosts, coverage.Hosts...)
+	}
+	slices.Sort(hosts)
+	e.Hosts = slices.Compact(hosts)
 }
 
 // Roster lists endpoints, and starts none. The config is as for Endpoints; if
@@ -60,6 +85,9 @@ func (a *App) Roster(configFile string) (Roster, error) {
 			entry.setReference(ref)
 			r.Entries = append(r.Entries, entry)
 		}
+	}
+	for i := range r.Entries {
+		r.Entries[i].describe()
 	}
 	return r, a.findVerdicts(r.Entries)
 }

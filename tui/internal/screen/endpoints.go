@@ -2,6 +2,7 @@ package screen
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"touchstone/core"
@@ -23,6 +24,10 @@ type Endpoint struct {
 	// Last is its latest check, and Verdict what that found of this endpoint.
 	Last    *core.Session
 	Verdict core.Verdict
+	// Version, Coverage and Hosts are what is on record of it.
+	Version  string
+	Coverage core.Coverage
+	Hosts    []string
 }
 
 // Endpoints is the screen that the UI opens on.
@@ -42,7 +47,8 @@ type Endpoints struct {
 // Rows returns the endpoints that pass the filter.
 func (p Endpoints) Rows() []Endpoint {
 	return slices.DeleteFunc(slices.Clone(p.Endpoints), func(e Endpoint) bool {
-		return !Matches(p.Filter, e.Name, e.Spelling, e.Source, e.Transport, e.state().String())
+		return !Matches(p.Filter, e.Name, e.Spelling, e.Source, e.Transport, e.state().String(), e.Version,
+			strings.Join(e.Hosts, " "))
 	})
 }
 
@@ -146,34 +152,58 @@ func (p Endpoints) welcome(s draw.Size) draw.Block {
 // table lays out the list of endpoints.
 func (p Endpoints) table(rows []Endpoint) draw.Table {
 	name := max(widest(len(rows), func(i int) string { return rows[i].Name }), 8)
+	recorded := 0 // the columns of what is on record have no width until something is
+	if slices.ContainsFunc(p.Endpoints, func(e Endpoint) bool { return e.Coverage.Tools > 0 }) {
+		recorded = 1
+	}
 	return draw.Table{
 		Columns: []draw.Column{
 			{Width: 1},
-			{Title: "endpoint", Width: min(name, 20), Grow: 4, Max: name},
-			{Title: "kind", Width: 10},
-			{Title: "from", Width: 10, Grow: 1, Middle: true},
-			{Title: "checked", Width: 16, DropOrder: 1},
+			{Title: "endpoint", Width: min(name, 15), Grow: 4, Max: name},
+			{Title: "kind", Width: 10, DropOrder: 1},
+			{Title: "from", Width: 10, Grow: 1, Middle: true, DropOrder: 1},
+			{Title: "version", Width: recorded * 9},
+			{Title: "exercised", Width: recorded * 9},
+			{Title: "hosts", Width: recorded * 14, Grow: 2, Max: 48},
+			{Title: "checked", Width: 16, DropOrder: 2},
 			{Title: "last verdict", Width: 13},
 		},
 		Rows: len(rows), Cursor: p.cursor(rows),
 		Row: func(i int, widths []int) []draw.Line {
 			e := rows[i]
-			var marked, when draw.Line
+			var marked, when, exercised draw.Line
 			if slices.Contains(p.Marked, e.ID) {
 				marked = draw.Text(draw.Accent, "●")
 			}
 			if e.Last != nil {
 				when = dim(date(e.Last.Started.In(p.Zone)))
 			}
-			return []draw.Line{marked, fitEndpoint(e.Name, widths[1]), dim(e.Transport), dim(e.Source), when, e.state()}
+			if e.Coverage.Tools > 0 {
+				exercised = plain(outOf(e.Coverage.Exercised, e.Coverage.Tools))
+			}
+			return []draw.Line{
+				marked, fitEndpoint(e.Name, widths[1]), dim(e.Transport), dim(e.Source), plain(e.Version), exercised,
+				firstAndCount(e.Hosts, widths[6]), when, e.state(),
+			}
 		},
 	}
 }
 
+// firstAndCount lists names in w cells: all of them, or else the first and how many more there are.
+func firstAndCount(names []string, w int) draw.Line {
+	if all := plain(strings.Join(names, ", ")); len(names) < 2 || all.Width() <= w {
+		return all
+	}
+	more := draw.Textf(draw.Dim, " +%d", len(names)-1)
+	return draw.Concat(plain(names[0]).Clip(w-more.Width()), more)
+}
+
 // facts draws the details of the selected endpoint.
 func (p Endpoints) facts(e Endpoint, w int) draw.Block {
-	b := slices.Concat(fact("endpoint", plain(e.Spelling).ClipMiddle(3*(w-24)), w), fact("from", plain(e.Source), w),
-		fact("trusted as", bold(e.Trusted), w))
+	b := slices.Concat(fact("endpoint", plain(e.Spelling).ClipMiddle(3*(w-24)), w),
+		fact("from", joinDots(plain(e.Source), dim(e.Transport)), w), fact("trusted as", bold(e.Trusted), w),
+		fact("on record", joinDots(plain(e.Version), plain(e.Coverage.String())), w),
+		fact("hosts", plain(strings.Join(e.Hosts, ", ")), w).Head(draw.Size{W: w, H: 2}))
 	if e.Changed {
 		b = append(
 			b,
