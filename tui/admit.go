@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -27,32 +26,6 @@ func isLocal(e app.RosterEntry) bool { return e.Endpoint.Transport == endpoint.S
 
 func isRemote(e app.RosterEntry) bool { return e.Endpoint.URL != "" }
 
-func sandboxField(on bool) *form.Field {
-	return form.Toggle("Sandbox", on && runtime.GOOS == "linux", "only a scratch folder and a stand-in network").
-		Help("In the sandbox every tool can be probed. Outside it, only those marked " +
-			"read-only and those that you choose.")
-}
-
-func headerField() *form.Field {
-	return form.Text("Header", "", "none").Help("Sent to the remote server, such as Authorization: Bearer ${TOKEN}")
-}
-
-func budgetField() *form.Field {
-	return form.Text("Budget", "", "no limit").Help("The most calls to make.")
-}
-
-func rateField() *form.Field {
-	return form.Text("Rate", "", "no limit").Help("The most calls a second.")
-}
-
-// oneOrNone returns a field's text as a list.
-func oneOrNone(f *form.Field) []string {
-	if f.Value() == "" {
-		return nil
-	}
-	return []string{f.Value()}
-}
-
 // suggestName guesses what to call the reference of an endpoint.
 func suggestName(e app.RosterEntry) string {
 	if u, err := url.Parse(e.Endpoint.URL); err == nil && u.Host != "" {
@@ -64,41 +37,42 @@ func suggestName(e app.RosterEntry) string {
 
 // admit opens the form for admitting a server.
 func (m *model) admit(e app.RosterEntry) tea.Cmd {
-	name := form.Text("Name", suggestName(e), "").Help("What the reference is stored under.")
-	sandbox, header, budget := sandboxField(isLocal(e)), headerField(), budgetField()
-	bank := form.Text("Bank", "", fmt.Sprintf("%d in the sandbox, else %d", app.DefaultSandboxBank,
-		app.DefaultUnconfinedBank)).Help("The most probes to keep for each tool.")
-	workspace := form.Text("Workspace", "", "built-in files").
-		Help("A folder to copy into the scratch folder that the server works on.")
-	probes := form.Text("Probes", "", "none").
-		Help("A file with probes of your own, to join those that are searched for.")
-	rate := rateField()
-	answers := form.Text("Answers", "", "made-up ones").
-		Help("A HAR file, whose responses the sandbox's stand-in network gives to the server's requests.")
-	limit := form.Text("Time", "", app.DefaultAdmissionTime.String()).
-		Help("How long the admission may take, such as 90s or 10m. It then keeps what it has.")
-	fields := []*form.Field{name, sandbox, bank, workspace, probes, answers, budget, limit}
-	if !isLocal(e) {
-		fields = []*form.Field{name, header, bank, probes, budget, rate, limit}
+	req := app.AdmitRequest{
+		Name: suggestName(e), Endpoint: m.asTyped(e.Spelling), Config: m.config, Sandbox: isLocal(e),
 	}
+	var s settings
+	name := s.text(&req.Name, "Name", "").Help("What the reference is stored under.")
+	unconfined := func() bool { return false }
+	if isLocal(e) {
+		sandbox := s.sandbox(&req.Sandbox)
+		unconfined = func() bool { return !sandbox.On() }
+	} else {
+		s.header(&req.Headers)
+	}
+	s.recording(&req, isLocal(e), admissionBank())
+	s.budget(&req.Limits)
+	s.timeLimit(&req)
+	s.tools(&req.Tools, "all that may be called")
+	s.allow(&req.Allow)
+	s.cardsOnly(&req)
+	s.toggle(&req.Learned, "Learned", "add the calls that a guard has kept for this name")
+	if isLocal(e) {
+		s.readable(&req.Readable)
+	}
+	s.pace(&req.Limits, app.DefaultToolTimeout)
+	s.seed(&req.Seed)
 	known := m.stored.names(core.ArtifactReference)
 	return m.openForm(form.Form{
 		Title: "Admit " + e.Endpoint.String(),
 		Intro: "This records how the server behaves today, as the thing to trust. First it only lists " +
 			"the tools, and you see what would be called.",
-		Fields: fields,
+		Fields: s.fields,
 		Warning: func() string {
-			return strings.TrimSpace(textIf(isLocal(e) && !sandbox.On(), unconfinedWarning) +
+			return strings.TrimSpace(textIf(unconfined(), unconfinedWarning) +
 				textIf(slices.Contains(known, name.Value()), " That name is in use: this becomes its next version."))
 		},
 	}, "list its tools", func() (tea.Cmd, error) {
-		req := app.AdmitRequest{
-			Name: name.Value(), Endpoint: m.asTyped(e.Spelling), Config: m.config, Headers: oneOrNone(header),
-			Sandbox: sandbox.On(), WorkspaceFrom: workspace.Value(), ProbesFile: probes.Value(),
-			AnswersFile: answers.Value(),
-		}
-		err := cmp.Or(bank.Int(&req.Bank), budget.Int(&req.Budget), rate.Float(&req.Rate), limit.Duration(&req.Time))
-		if err != nil {
+		if err := s.read(); err != nil {
 			return nil, err
 		}
 		return m.startAdmission(req), nil

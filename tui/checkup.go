@@ -2,8 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -21,25 +19,17 @@ func checkupLabel(m *model) string { return textIf(m.llmIsChosen(), "checkup") }
 
 // checkup opens the form for auditing the chosen model with no reference.
 func (m *model) checkup() tea.Cmd {
-	chosen := m.chosenEndpoints()
-	long := form.Text("Context", "", fmt.Sprint(app.DefaultCheckupContext)).
-		Help("About how many tokens the long prompt has.")
-	tokens := form.Text("Token cap", "", fmt.Sprint(app.DefaultCheckupTokens)).
-		Help("The cap of each answer, reasoning included.")
-	reasoning := form.Text("Reasoning", "", "the endpoint's own").Help("An effort such as none, minimal or low.")
-	limits := newSpendFields()
+	req := app.CheckupRequest{Endpoint: m.spellings(m.chosenEndpoints())[0]}
+	var s settings
+	s.count(&req.Context, "Context", app.DefaultCheckupContext).Help("About how many tokens the long prompt has.")
+	s.tokenCap(&req.MaxTokens, app.DefaultCheckupTokens)
+	s.reasoning(&req.Reasoning, "the endpoint's own")
+	s.calling(&req.ModelLimits, &req.Headers)
+	s.seed(&req.Seed)
 	return m.openForm(form.Form{
 		Title: "Audit with no reference",
 		Intro: "This checks the bill, names, caching, a long prompt, tool calls and streams. It can refuse, but " +
 			"cannot verify. You see the cost before the first call.",
-		Fields: limits.after(long, tokens, reasoning),
-	}, openPaused, func() (tea.Cmd, error) {
-		a, req := m.app, app.CheckupRequest{Endpoint: m.spellings(chosen)[0], Reasoning: reasoning.Value()}
-		err := cmp.Or(long.Int(&req.Context), tokens.Int(&req.MaxTokens), limits.read(&req.ModelLimits))
-		if err != nil {
-			return nil, err
-		}
-		return m.startSession("Starting the audit",
-			func(ctx context.Context) (*app.Live, error) { return a.Checkup(ctx, req) }), nil
-	})
+		Fields: s.fields,
+	}, openPaused, submitSession(m, &s, "Starting the audit", &req, m.app.Checkup))
 }

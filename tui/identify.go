@@ -2,8 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"context"
-	"strconv"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -16,21 +14,19 @@ import (
 // identify opens the form for asking which enrolled model the chosen endpoint serves.
 func (m *model) identify() tea.Cmd {
 	chosen := m.chosenEndpoints()
-	library := form.Choice("Library", "", m.stored.names(core.ArtifactLibrary)...).Help("The models to choose among.")
-	queries := form.Text("Queries", "", strconv.Itoa(app.DefaultIdentifyQueries)).Help("How many questions to ask.")
-	limits := newSpendFields()
+	req := app.IdentifyRequest{Endpoint: m.spellings(chosen)[0]}
+	var s settings
+	choose(&s, &req.Library, "Library", m.stored.names(core.ArtifactLibrary)...).Help("The models to choose among.")
+	s.count(&req.Queries, "Queries", app.DefaultIdentifyQueries).Help("How many questions to ask.")
+	s.spending(&req.ModelLimits)
+	s.header(&req.Headers)
+	s.reasoning(&req.Reasoning, "as enrolled")
+	s.tokenCap(&req.MaxTokens, "as enrolled")
 	return m.openForm(form.Form{
 		Title:  "Identify a model",
 		Intro:  "Which enrolled model answers at " + chosen[0].Endpoint.String() + ", if any does?",
-		Fields: limits.after(library, queries),
-	}, openPaused, func() (tea.Cmd, error) {
-		a, req := m.app, app.IdentifyRequest{Endpoint: m.spellings(chosen)[0], Library: library.Value()}
-		if err := cmp.Or(queries.Int(&req.Queries), limits.read(&req.ModelLimits)); err != nil {
-			return nil, err
-		}
-		return m.startSession("Starting the identification",
-			func(ctx context.Context) (*app.Live, error) { return a.Identify(ctx, req) }), nil
-	})
+		Fields: s.fields,
+	}, openPaused, submitSession(m, &s, "Starting the identification", &req, m.app.Identify))
 }
 
 // needIdentifiable objects unless one LLM is chosen and there is a library. "" means no objection.

@@ -3,7 +3,6 @@ package tui
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -18,50 +17,44 @@ import (
 
 const openPaused = "open the run, paused"
 
-// spendFields holds the fields that bound what a run may spend on models.
-type spendFields struct{ budget, maxCost, input, output, rate *form.Field }
-
-// newSpendFields returns the form fields that limit the calls, cost and pace of a run on LLMs.
-func newSpendFields() spendFields {
-	return spendFields{
-		budgetField(),
-		form.Text("Max cost", "", "no limit").
-			Help("The most to spend at these prices, retries and reasoning included."),
-		form.Text("Price in", "", "unknown").Help("The price of a million input tokens."),
-		form.Text("Price out", "", "unknown").Help("The price of a million output tokens."),
-		rateField(),
+// submitSession returns what a form does on enter: it reads the settings into req, and opens the session that start
+// makes of it.
+func submitSession[R any](
+	m *model, s *settings, doing string, req *R, start func(context.Context, R) (*app.Live, error),
+) func() (tea.Cmd, error) {
+	return func() (tea.Cmd, error) {
+		if err := s.read(); err != nil {
+			return nil, err
+		}
+		req := *req
+		return m.startSession(doing, func(ctx context.Context) (*app.Live, error) { return start(ctx, req) }), nil
 	}
-}
-
-// after returns the given fields followed by the fields that limit spending.
-func (s spendFields) after(fields ...*form.Field) []*form.Field {
-	return append(fields, s.budget, s.maxCost, s.input, s.output, s.rate)
-}
-
-// read parses the fields into l.
-func (s spendFields) read(l *app.ModelLimits) error {
-	return cmp.Or(s.budget.Int(&l.Budget), s.maxCost.Float(&l.MaxCost), s.input.Float(&l.Price.Input),
-		s.output.Float(&l.Price.Output), s.rate.Float(&l.Rate))
 }
 
 // enroll opens the form for enrolling models.
 func (m *model) enroll(models []app.RosterEntry) tea.Cmd {
-	library := form.Text("Library", cmp.Or(append(m.stored.names(core.ArtifactLibrary), "models")...), "").
-		Help("Where the answers are kept. Other models in it stay.")
-	questions, limits := newQuestionFields(app.DefaultRepeats), newSpendFields()
+	req := app.EnrollRequest{Library: cmp.Or(append(m.stored.names(core.ArtifactLibrary), "models")...)}
+	var s settings
+	s.text(&req.Library, "Library", "").Help("Where the answers are kept. Other models in it stay.")
+	s.questions(&req.Questions, app.DefaultRepeats)
+	s.calling(&req.ModelLimits, &req.Headers)
+	s.sampling(&req.Questions)
+	s.toggle(&req.Extend, "Extend", "keep the answers on record, and ask only for more")
+	s.list(&req.From, "From", "none").Help("Files of recorded answers to enroll, with commas between them.")
+	s.text(&req.Prompts, "Prompts", "none").Help("The file of prompts that goes with a published distributions.json.")
+	live := form.Toggle("Live", true, "ask the chosen endpoints").Help("Switch this off to enroll only from files.")
+	assign(&s, live, &req.Endpoints, func() []string {
+		if !live.On() {
+			return nil
+		}
+		return m.spellings(models)
+	})
 	return m.openForm(form.Form{
 		Title: "Enroll " + screen.Count(len(models), "model"),
 		Intro: "This records how they answer small random questions. You see the number " +
 			"of calls before the first is made.",
-		Fields: limits.after(questions.after(library)...),
-	}, openPaused, func() (tea.Cmd, error) {
-		a, req := m.app, app.EnrollRequest{Library: library.Value(), Endpoints: m.spellings(models)}
-		if err := cmp.Or(questions.read(&req.Questions), limits.read(&req.ModelLimits)); err != nil {
-			return nil, err
-		}
-		return m.startSession("Starting the enrolment",
-			func(ctx context.Context) (*app.Live, error) { return a.Enroll(ctx, req) }), nil
-	})
+		Fields: s.fields,
+	}, openPaused, submitSession(m, &s, "Starting the enrolment", &req, m.app.Enroll))
 }
 
 // newPlan reads which models are on record, and asks for a plan's design.
@@ -96,28 +89,26 @@ func (m *model) askPlan(claims []app.PlanRequest) tea.Cmd {
 		likely = names[max(slices.IndexFunc(claims, isSelected), 0)]
 	}
 	claimed := form.Choice("Claimed", likely, names...).Help("The enrolled model that the suspect says it serves.")
-	mode := form.Choice("Mode", "", core.ModeDilution, core.ModeSubstitution).
-		Help("A dilution gives a share of the requests to another model, a substitution all.")
-	epsilon := form.Text("Dilution", "", fmt.Sprint(app.DefaultEpsilon)).Help("The smallest share to catch.")
-	queries := form.Text("Queries", "", "as few as will do").
-		Help("A fixed number of queries; the plan then says what power that buys.")
-	against := form.Text("Against", "", "all the others").
-		Help("The models that might stand in, with commas between them.")
-	method := form.Choice("Method", "", core.MethodExact, core.MethodPaper).
-		Help("A permutation test, or the method of the IRIS paper.")
-	alpha := form.Text("α", "", fmt.Sprint(app.DefaultAuditAlpha)).Help("The chance of refusing an honest endpoint.")
-	delta := form.Text("δ", "", fmt.Sprint(app.DefaultAuditDelta)).Help("The chance of verifying a diluted one.")
+	var req app.PlanRequest
+	var s settings
+	s.bind(claimed, func() error {
+		req.Library, req.Claimed = claims[claimed.Index()].Library, claims[claimed.Index()].Claimed
+		return nil
+	})
+	s.sizing(&req.Design)
+	s.list(&req.Against, "Against", "all the others").Help("The models that might stand in, with commas between them.")
+	s.method(&req.Method, &req.Alpha, &req.Delta)
+	s.list(&req.Probes, "Probes", "all that are enrolled").Help("The probes to choose among, with commas between them.")
+	s.price(&req.Price)
+	s.seed(&req.Seed)
+	s.paperPlan(&req.Paper)
 	return m.openForm(form.Form{
-		Title: "Plan an audit", Intro: "Planning calls nothing.",
-		Fields: []*form.Field{claimed, mode, epsilon, queries, against, method, alpha, delta},
+		Title: "Plan an audit", Intro: "Planning calls nothing.", Fields: s.fields,
 	}, "plan", func() (tea.Cmd, error) {
-		a, req := m.app, claims[claimed.Index()]
-		req.Mode, req.Method, req.Against = core.Mode(mode.Value()), core.Method(method.Value()), against.List()
-		if err := cmp.Or(
-			epsilon.Float(&req.Epsilon), queries.Int(&req.Queries), alpha.Float(&req.Alpha), delta.Float(&req.Delta),
-		); err != nil {
+		if err := s.read(); err != nil {
 			return nil, err
 		}
+		a, req := m.app, req
 		return m.startStoreTask("Planning", func(context.Context) (modelChange, error) {
 			plan, err := a.Plan(req)
 			return func(m *model) tea.Cmd {
@@ -154,31 +145,17 @@ func (m *model) auditPlanned() tea.Cmd {
 		textIf(selected.LLM && selected.Trusted == "", selected.Spelling))
 }
 
-func sequentialField() *form.Field {
-	return form.Toggle("Sequential", false, "stop as soon as the evidence allows")
-}
-
 // askAudit opens the form for auditing suspect under one of the stored plans.
 func (m *model) askAudit(ids, summaries []string, suspect string) tea.Cmd {
 	endpoint := form.Text("Suspect", suspect, "").Help("Such as openai:MODEL@https://example.com/v1,key=VAR")
 	plan := form.Choice("Plan", "", summaries...).Help("N on the endpoints screen makes another.")
-	control := form.Text("Control", "", "none").
-		Help("A trusted endpoint of the claimed model, whose fresh answers must confirm a refusal.")
-	sequential, limits := sequentialField(), newSpendFields()
-	return m.openForm(
-		form.Form{Title: "Audit a model", Fields: limits.after(endpoint, plan, sequential, control)}, openPaused,
-		func() (tea.Cmd, error) {
-			a, req := m.app, app.AuditRequest{Plan: ids[plan.Index()]}
-			req.Suspect = app.Suspect{
-				Endpoint: m.asTyped(endpoint.Value()), Sequential: sequential.On(), Control: control.Value(),
-			}
-			if err := limits.read(&req.ModelLimits); err != nil {
-				return nil, err
-			}
-			return m.startSession("Starting the audit",
-				func(ctx context.Context) (*app.Live, error) { return a.Audit(ctx, req) }), nil
-		},
-	)
+	var req app.AuditRequest
+	var s settings
+	assign(&s, endpoint, &req.Endpoint, func() string { return m.asTyped(endpoint.Value()) })
+	assign(&s, plan, &req.Plan, func() string { return ids[plan.Index()] })
+	s.auditing(&req.Suspect)
+	return m.openForm(form.Form{Title: "Audit a model", Fields: s.fields}, openPaused,
+		submitSession(m, &s, "Starting the audit", &req, m.app.Audit))
 }
 
 // auditAgainst opens the form that enrolls, plans and audits in one go. The first endpoint is the trusted one and the
@@ -186,42 +163,41 @@ func (m *model) askAudit(ids, summaries []string, suspect string) tea.Cmd {
 func (m *model) auditAgainst(chosen []app.RosterEntry) tea.Cmd {
 	last := len(chosen) - 1
 	names := each(chosen, func(e app.RosterEntry) string { return e.Endpoint.String() })
-	questions, sequential, limits := newQuestionFields(app.DefaultRepeats), sequentialField(), newSpendFields()
+	spelled := m.spellings(chosen)
+	req := app.ReferenceAuditRequest{
+		Reference: spelled[0], Against: spelled[1:last], Suspect: app.Suspect{Endpoint: spelled[last]},
+	}
+	var s settings
+	s.questions(&req.Questions, app.DefaultRepeats)
+	s.sizing(&req.Design)
+	s.auditing(&req.Suspect)
+	s.text(&req.Library, "Library", "a new one").Help("Where the enrolled answers are kept.")
+	s.sampling(&req.Questions)
+	s.method(&req.Design.Method, &req.Design.Alpha, &req.Design.Delta)
+	s.paperPlan(&req.Design.Paper)
 	return m.openForm(form.Form{
 		Title: "Enroll, plan and audit",
 		Intro: "Suspect: " + names[last] + "\nClaimed: " + names[0] + textIf(last > 1,
 			"\nMight stand in: "+strings.Join(names[1:last], ", ")),
-		Fields: limits.after(append(questions.after(), sequential)...),
-	}, openPaused, func() (tea.Cmd, error) {
-		a, spelled := m.app, m.spellings(chosen)
-		req := app.ReferenceAuditRequest{
-			Reference: spelled[0], Against: spelled[1:last],
-			Suspect: app.Suspect{Endpoint: spelled[last], Sequential: sequential.On()},
-		}
-		if err := cmp.Or(questions.read(&req.Questions), limits.read(&req.ModelLimits)); err != nil {
-			return nil, err
-		}
-		return m.startSession("Starting the enrolment",
-			func(ctx context.Context) (*app.Live, error) { return a.AuditAgainst(ctx, req) }), nil
-	})
+		Fields: s.fields,
+	}, openPaused, submitSession(m, &s, "Starting the enrolment", &req, m.app.AuditAgainst))
 }
 
 // compare opens the form for comparing two LLM endpoints.
 func (m *model) compare(pair []app.RosterEntry) tea.Cmd {
-	questions, limits := newQuestionFields(app.DefaultCompareRepeats), newSpendFields()
+	spelled := m.spellings(pair)
+	req := app.CompareRequest{First: spelled[0], Second: spelled[1]}
+	var s settings
+	s.questions(&req.Questions, app.DefaultCompareRepeats)
+	s.calling(&req.ModelLimits, &req.Headers)
+	s.sampling(&req.Questions)
+	s.method(&req.Method, &req.Alpha, &req.Delta)
+	s.seed(&req.Seed)
 	return m.openForm(form.Form{
 		Title:  "Compare two models",
 		Intro:  "Neither is trusted, so this can find a difference but cannot verify.",
-		Fields: limits.after(questions.after()...),
-	}, openPaused, func() (tea.Cmd, error) {
-		a, spelled := m.app, m.spellings(pair)
-		req := app.CompareRequest{First: spelled[0], Second: spelled[1]}
-		if err := cmp.Or(questions.read(&req.Questions), limits.read(&req.ModelLimits)); err != nil {
-			return nil, err
-		}
-		return m.startSession("Starting the comparison",
-			func(ctx context.Context) (*app.Live, error) { return a.Compare(ctx, req) }), nil
-	})
+		Fields: s.fields,
+	}, openPaused, submitSession(m, &s, "Starting the comparison", &req, m.app.Compare))
 }
 
 // resumeAudit resumes an audit that ended for want of answers or of budget.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -19,74 +18,60 @@ import (
 // verify opens the form for verifying servers against a reference.
 func (m *model) verify(suspects []app.RosterEntry) tea.Cmd {
 	own := cmp.Or(each(suspects, func(e app.RosterEntry) string { return e.Reference })...)
-	reference := form.Choice("Reference", own, m.stored.names(core.ArtifactReference)...).
+	remote := slices.ContainsFunc(suspects, isRemote)
+	req := app.VerifyRequest{Reference: own, Config: m.config}
+	var s settings
+	reference := choose(&s, &req.Reference, "Reference", m.stored.names(core.ArtifactReference)...).
 		Help("The recorded behaviour to compare with.")
 	sandboxed := func() bool { return slices.Contains(m.stored.roster.Sandboxed, reference.Value()) }
-	sandbox := sandboxField(sandboxed() && !slices.ContainsFunc(suspects, isRemote)).
-		Help("A reference that was admitted in the sandbox is always verified in it.")
-	tools := form.Text("Tools", "", "all that were admitted").Help("The tools to check, with commas between them.")
-	rule := form.Choice("Rule", "", core.Rules()...).
-		Help("How to decide. The gates screen shows every rule afterwards.")
-	compare := form.Choice("Comparison", "", core.Comparisons()...).
-		Help("How to measure the distance between two replies.")
-	resolution := form.Text("Resolution", "", fmt.Sprintf("%g under the anytime rule", app.DefaultResolution)).
-		Help("The share of probes that may differ unseen.")
-	control := form.Text("Control", "", "none").
-		Help("A trusted endpoint to ask each witness again: live data is not drift.")
-	renamed := form.Text("Renamed", "", "none").Help("Tools that have new names, as OLD=NEW with commas between them.")
-	cards := form.Toggle("Cards", true, "a changed description or schema refuses")
-	header, budget := headerField(), budgetField()
-	fields := []*form.Field{reference, sandbox, tools, rule, compare, resolution, cards, control, renamed, budget}
-	if slices.ContainsFunc(suspects, isRemote) {
-		fields[1] = header
+	confined := sandboxed
+	if remote {
+		s.header(&req.Headers)
+	} else {
+		req.Sandbox = sandboxed()
+		sandbox := s.sandbox(&req.Sandbox).Help("A reference that was admitted in the sandbox is always verified in it.")
+		confined = func() bool { return sandbox.On() || sandboxed() }
 	}
+	s.tools(&req.Tools, "all that were admitted")
+	s.judging(&req)
+	s.allow(&req.Allow)
+	if !remote {
+		s.readable(&req.Readable)
+	}
+	s.budget(&req.Limits)
+	s.pace(&req.Limits, app.DefaultToolTimeout)
+	s.seed(&req.Seed)
 	title := screen.Count(len(suspects), "server")
 	if len(suspects) == 1 {
 		title = suspects[0].Endpoint.String()
 	}
 	return m.openForm(form.Form{
-		Title: "Verify " + title, Fields: fields,
+		Title: "Verify " + title, Fields: s.fields,
 		Warning: func() string {
-			return textIf(!sandbox.On() && !sandboxed() && slices.ContainsFunc(suspects, isLocal),
+			return textIf(!confined() && slices.ContainsFunc(suspects, isLocal),
 				"This starts a suspect. "+unconfinedWarning)
 		},
 	}, openPaused, func() (tea.Cmd, error) {
-		req := app.VerifyRequest{
-			Reference: reference.Value(), Config: m.config, Headers: oneOrNone(header), Sandbox: sandbox.On(),
-			Tools: tools.List(), Control: control.Value(), BehaviourOnly: !cards.On(),
-			Scoring: core.Scoring{Rule: core.Rule(rule.Value()), Compare: core.Comparison(compare.Value())},
+		if err := s.read(); err != nil {
+			return nil, err
 		}
+		req := req
 		// A row that stands for a reference's own endpoint has more to it than its spelling.
 		if e := suspects[0]; len(suspects) > 1 || e.Reference != req.Reference || entryID(e) == e.Spelling {
 			req.Endpoints = m.spellings(suspects)
 		}
-		var err error
-		req.Map, err = renames(renamed.List())
-		if err := cmp.Or(err, resolution.Float(&req.Scoring.Resolution), budget.Int(&req.Budget)); err != nil {
-			return nil, err
-		}
-		a := m.app
-		return m.startSessionWithConsent(
-			"Starting the verification",
-			func(ctx context.Context, accepted bool) (*app.Live, error) {
-				req.AcceptChanged = accepted
-				return a.Verify(ctx, req)
-			},
-		), nil
+		return m.startVerification(req), nil
 	})
 }
 
-// renames parses OLD=NEW pairs into a map.
-func renames(pairs []string) (map[string]string, error) {
-	names := map[string]string{}
-	for _, pair := range pairs {
-		old, renamed, _ := strings.Cut(pair, "=")
-		if old == "" || renamed == "" {
-			return nil, fmt.Errorf("%q is not OLD=NEW", pair)
-		}
-		names[old] = renamed
-	}
-	return names, nil
+// startVerification opens a verification, paused.
+func (m *model) startVerification(req app.VerifyRequest) tea.Cmd {
+	a := m.app
+	return m.startSessionWithConsent("Starting the verification",
+		func(ctx context.Context, accepted bool) (*app.Live, error) {
+			req.AcceptChanged = accepted
+			return a.Verify(ctx, req)
+		})
 }
 
 // startSessionWithConsent is startSession for a config entry, which is started under a
@@ -158,31 +143,5 @@ func (m *model) askApproval(snap core.Snapshot, candidate int) tea.Cmd {
 			},
 			(*model).stepOnce,
 		)
-	})
-}
-
-// diff admits the first of two servers, and then verifies the second.
-func (m *model) diff(pair []app.RosterEntry) tea.Cmd {
-	sandbox, budget := sandboxField(!slices.ContainsFunc(pair, isRemote)), budgetField()
-	tools := form.Text("Tools", "", "all that may be called").Help("The tools to compare, with commas between them.")
-	return m.openForm(form.Form{
-		Title:  "What changed?",
-		Intro:  "Trusted: " + pair[0].Endpoint.String() + "\nSuspect: " + pair[1].Endpoint.String(),
-		Fields: []*form.Field{sandbox, tools, budget},
-		Warning: func() string {
-			return textIf(!sandbox.On() && slices.ContainsFunc(pair, isLocal),
-				"This starts a suspect. "+unconfinedWarning)
-		},
-	}, "list the tools", func() (tea.Cmd, error) {
-		a, spelled := m.app, m.spellings(pair)
-		req := app.DiffRequest{
-			Old: app.AdmitRequest{Endpoint: spelled[0], Config: m.config, Sandbox: sandbox.On(), Tools: tools.List()},
-			New: app.VerifyRequest{Endpoints: spelled[1:]},
-		}
-		if err := budget.Int(&req.Old.Budget); err != nil {
-			return nil, err
-		}
-		return m.startSession("Starting the diff",
-			func(ctx context.Context) (*app.Live, error) { return a.Diff(ctx, req) }, (*model).stepOnce), nil
 	})
 }

@@ -19,6 +19,11 @@ var fieldLabels = map[remedy.Ref]string{
 	remedy.Library: "Library", remedy.Queries: "Queries",
 	remedy.Sandbox: "Sandbox", remedy.Sequential: "Sequential", remedy.Time: "Time", remedy.WorkspaceFrom: "Workspace",
 	remedy.MaxTokens: "Token cap", remedy.Reasoning: "Reasoning",
+	remedy.Allow: "Allow", remedy.Block: "Block", remedy.CardsOnly: "Cards only", remedy.Concurrency: "Concurrency",
+	remedy.Draws: "Draws", remedy.Extend: "Extend", remedy.From: "From", remedy.FullFeatures: "Full features",
+	remedy.PointRates: "Point rates", remedy.Prompts: "Prompts", remedy.SPRT: "SPRT", remedy.Shape: "Shapes",
+	remedy.SandboxRead: "Sandbox read", remedy.Temperature: "Temperature", remedy.Timeout: "Timeout",
+	remedy.Tool: "Tools",
 }
 
 // actionKeys gives the key of each action that has one, and the screen that it works on.

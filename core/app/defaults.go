@@ -3,6 +3,7 @@ package app
 import (
 	"touchstone/core/internal/feature"
 	"touchstone/core/internal/iris"
+	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/probeid/admit"
 	"touchstone/core/internal/probeid/verify"
 )
@@ -15,6 +16,11 @@ const (
 	DefaultAuditAlpha     = iris.DefaultAlpha
 	DefaultAuditDelta     = iris.DefaultDelta
 	DefaultResolution     = verify.DefaultResolution
+	DefaultVerifyAlpha    = verify.DefaultAlpha
+	DefaultVerifyDelta    = verify.DefaultDelta
+	DefaultToolTimeout    = mcp.DefaultTimeout
+	DefaultModelTimeout   = defaultModelTimeout
+	DefaultConcurrency    = defaultConcurrency
 	DefaultSandboxBank    = admit.SandboxBank
 	DefaultUnconfinedBank = admit.UnconfinedBank
 )

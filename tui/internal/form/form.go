@@ -18,6 +18,9 @@ import (
 // maxInput bounds the characters of one text field.
 const maxInput = 1 << 16
 
+// fieldsAPage is how far the page keys move the focus.
+const fieldsAPage = 6
+
 type kind int
 
 const (
@@ -79,6 +82,9 @@ func (f *Field) Value() string {
 	}
 	return f.choices[f.chosen]
 }
+
+// Label returns the name that stands before the field.
+func (f *Field) Label() string { return f.label }
 
 // Index returns the position of the choice.
 func (f *Field) Index() int { return f.chosen }
@@ -188,6 +194,10 @@ func (f *Form) Key(key tea.KeyMsg) {
 		f.focus = (f.focus + 1) % n
 	case tea.KeyShiftTab, tea.KeyUp:
 		f.focus = (f.focus + n - 1) % n
+	case tea.KeyPgDown:
+		f.focus = min(f.focus+fieldsAPage, n-1)
+	case tea.KeyPgUp:
+		f.focus = max(f.focus-fieldsAPage, 0)
 	default:
 		f.Problem = ""
 		f.Fields[f.focus].Key(key)
@@ -244,7 +254,8 @@ func (f *Form) Draw(s draw.Size) draw.Block {
 		return slices.Concat(head, table.Draw(room), foot)
 	}
 	room.H--
-	return slices.Concat(head, table.Draw(room), draw.Block{table.Position(room).Right(s.W)}, foot)
+	position := draw.Concat(draw.Text(draw.Dim, "↑↓ field "), table.Position(room))
+	return slices.Concat(head, table.Draw(room), draw.Block{position.Right(s.W)}, foot)
 }
 
 // alert draws the form's error, or else its warning, if there is one.

@@ -36,8 +36,10 @@ const (
 
 // The default levels.
 const (
-	defaultAlpha = 0.01
-	defaultDelta = 0.05
+	// DefaultAlpha is the chance of refusing an unchanged server.
+	DefaultAlpha = 0.01
+	// DefaultDelta is the chance of verifying a changed tool.
+	DefaultDelta = 0.05
 	// DefaultResolution is the share of probes that may differ unseen under the anytime rule.
 	DefaultResolution = 0.05
 	// paperResolution is ProbeID's own, at which its rules need some hundred probes.
@@ -133,7 +135,7 @@ func NewQuestion(ref *reference.Reference, set Settings) (*Question, error) {
 // withDefaults fills in a scoring's zero fields, and checks the others.
 func withDefaults(s core.Scoring) (core.Scoring, error) {
 	s.Rule, s.Compare = cmp.Or(s.Rule, core.RuleAnytime), cmp.Or(s.Compare, core.CompareLearned)
-	s.Alpha, s.Delta = cmp.Or(s.Alpha, defaultAlpha), cmp.Or(s.Delta, defaultDelta)
+	s.Alpha, s.Delta = cmp.Or(s.Alpha, DefaultAlpha), cmp.Or(s.Delta, DefaultDelta)
 	if s.Rule == core.RuleAnytime {
 		s.Resolution = cmp.Or(s.Resolution, DefaultResolution)
 	}

@@ -23,11 +23,11 @@ func TestModelFormsShowTheirDefaultsAndSendWhatIsTyped(t *testing.T) {
 	}))
 	defer models.Close()
 	h := withConfig(t).add("openai:sim-a@" + models.URL + "/v1")
-	h.press("a").sees("int100", "digits8", "Repeats    100", "by the probe").misses("the default")
+	h.press("a").sees("int100", "digits8", "Repeats      100", "by the probe").misses("the default")
 	h.press("down coin down 4 down low down 777 down down down down down fast enter").sees(`Rate: "fast" is not`)
 	h.press("ctrl+u 1000 enter finish")
 	if body, _ := sent.Load().(string); !strings.Contains(body, `"low"`) || !strings.Contains(body, ":777") {
 		t.Errorf("the model was sent %s", body)
 	}
-	h.press("v").sees("Dilution  0.3", "0.01", "0.05").misses("the default")
+	h.press("v").sees("Dilution       0.3", "0.01", "0.05").misses("the default")
 }
