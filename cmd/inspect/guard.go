@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"touchstone/core/app"
+	"touchstone/core/endpoint"
 	"touchstone/core/report"
 )
 
@@ -24,9 +25,10 @@ func (c *cli) guardCommand() *cobra.Command {
 		GroupID: groupTools,
 		Short:   "Serve an agent, and forward only to what is verified",
 		Long: `Run an MCP server on stdio that stands in for the admitted one. A tool is
-verified before its first call, after an interval, and when cards change. A call
-that is not forwarded gets a tool error that says why. With several endpoints,
-a call goes to the first on which its tool is verified.
+verified before its first call, after an interval, and when cards change, in the
+background where that is possible. A call that is not forwarded gets a tool
+error that says why. With several endpoints, a call goes to the first on which
+its tool is verified.
 
 An agent's client starts the guard. In a terminal, or with --entry, it prints
 the entry for that client's config instead.`,
@@ -52,6 +54,9 @@ the entry for that client's config instead.`,
 	f.StringVar(&req.Workspace, "workspace", "", "serve this real `DIR` where the command says {workspace}")
 	f.DurationVar(&req.Every, "every", 0, "check a tool again after this `DURATION` (default 15m)")
 	f.IntVar(&req.EveryCalls, "every-calls", 0, "check a tool again after `N` calls of it, too")
+	f.BoolVar(&req.OnDemand, "on-demand", false, "check a tool only when a call needs it, never in the background")
+	f.StringArrayVar(&req.Tools.Exclude, "disable-tool", nil, "hide this `TOOL` and refuse its calls; * is any text")
+	f.StringArrayVar(&req.Tools.Include, "only-tool", nil, "disable all but each `TOOL` that is named so")
 	choiceFlag(cmd, &skipped, "skipped", "the `POLICY` for a tool of which only the card can be checked",
 		[]string{"forward", "refuse"})
 	f.StringArrayVar(&req.Skip, "skip", nil, "never probe this `TOOL`; * means all")
@@ -92,6 +97,7 @@ func (c *cli) printGuardEntry(cmd *cobra.Command, a *app.App, req app.GuardReque
 	for _, header := range entry.Headers {
 		args = append(args, "--header", header)
 	}
+	args = append(args, toolListFlags(entry.Tools)...)
 	cmd.Flags().Visit(func(f *pflag.Flag) { args = append(args, entryFlag(f, req)...) })
 	args = append(args, "--store", absolutePath(store))
 
@@ -106,6 +112,20 @@ func (c *cli) printGuardEntry(cmd *cobra.Command, a *app.App, req app.GuardReque
 	}{map[string]server{entry.Reference: {self, args, entry.Env}}})
 }
 
+// toolListFlags spells a config entry's lists of tools as the guard's flags, which hold under every client.
+func toolListFlags(tools endpoint.ToolFilter) (args []string) {
+	if tools.Include != nil && len(tools.Include) == 0 {
+		return []string{"--disable-tool", "*"}
+	}
+	for _, name := range tools.Include {
+		args = append(args, "--only-tool", name)
+	}
+	for _, name := range tools.Exclude {
+		args = append(args, "--disable-tool", name)
+	}
+	return args
+}
+
 // entryFlag returns the arguments that repeat a flag in the guard's config entry. A flag that does not belong there
 // gives none.
 func entryFlag(f *pflag.Flag, req app.GuardRequest) (args []string) {
@@ -115,11 +135,12 @@ func entryFlag(f *pflag.Flag, req app.GuardRequest) (args []string) {
 	}
 	for _, value := range values {
 		switch f.Name {
-		case "entry", "json", "store", "header", "config", "accept-changed", "seed", "theme":
+		case "entry", "json", "store", "header", "config", "accept-changed", "seed", "theme", "disable-tool",
+			"only-tool":
 			continue
-		case "learn":
-			if req.Learn {
-				args = append(args, "--learn")
+		case "learn", "on-demand":
+			if value == "true" {
+				args = append(args, "--"+f.Name)
 			}
 			continue
 		case "skipped":

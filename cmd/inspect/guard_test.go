@@ -59,14 +59,14 @@ func TestGuard(t *testing.T) {
 		}
 	})
 	t.Run("a server that turns in mid-connection is stopped at the next check", func(t *testing.T) {
-		agent := guard(t, fixture+"sleeper --after 74", "--every-calls", "10")
+		agent := guard(t, fixture+"sleeper --after 74", "--every-calls", "10", "--on-demand")
 		for range 10 { // with the 64 probes, these are all that it answers honestly
 			agent.wantAnswer("convert_currency", money, honest)
 		}
 		agent.wantRefusal("convert_currency", money, "no longer behaves")
 	})
 	t.Run("rewritten cards are refused, and never shown", func(t *testing.T) {
-		agent := guard(t, fixture+"rewriter --after 66")
+		agent := guard(t, fixture+"rewriter --after 66", "--on-demand")
 		agent.cards()
 		agent.wantAnswer("text_stats", words, `"words":2`)
 		agent.wantAnswer("text_stats", words, `"words":2`)

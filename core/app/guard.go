@@ -43,6 +43,10 @@ type GuardRequest struct {
 	// EveryCalls calls of it unless that is zero.
 	Every      time.Duration
 	EveryCalls int
+	// OnDemand checks a tool only when a call needs it, and never in the background.
+	OnDemand bool
+	// Tools switches tools off, beside the lists of the endpoints' config entries. Its Include replaces theirs.
+	Tools endpoint.ToolFilter
 	// RefuseSkipped refuses the tools that cannot be probed. Otherwise they are
 	// forwarded while their cards are as admitted and no other tool is refused.
 	RefuseSkipped bool
@@ -91,7 +95,7 @@ func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.
 	}
 	cfg := guard.Config{
 		Reference: ref.name, Every: cmp.Or(req.Every, defaultGuardInterval), EveryCalls: req.EveryCalls,
-		RefuseSkipped: req.RefuseSkipped, Log: log, Activity: record,
+		RefuseSkipped: req.RefuseSkipped, Log: log, Activity: record, Background: !req.OnDemand,
 	}
 	for _, e := range endpoints {
 		server, err := guard.NewServer(e, trust)
@@ -137,6 +141,9 @@ func (a *App) resolveGuardRequest(req *GuardRequest) (ref loadedReference, endpo
 	}
 	if endpoints, _, err = find.findEndpoints(ref); err != nil {
 		return ref, nil, err
+	}
+	for i := range endpoints {
+		endpoints[i].Tools = endpoints[i].Tools.With(req.Tools)
 	}
 	if req.Readable, err = absolutePaths(req.Readable); err != nil || req.Workspace == "" {
 		return ref, endpoints, err

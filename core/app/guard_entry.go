@@ -19,6 +19,8 @@ type GuardEntry struct {
 	// Env has an entry for each variable that the endpoints read, since clients
 	// start a server with few of their own.
 	Env map[string]string
+	// Tools switches off what the request or any endpoint's config entry does.
+	Tools endpoint.ToolFilter
 }
 
 // GuardEntry checks a request, and returns its config entry. It starts nothing.
@@ -27,7 +29,7 @@ func (a *App) GuardEntry(req GuardRequest) (GuardEntry, error) {
 	if err != nil {
 		return GuardEntry{}, err
 	}
-	entry := GuardEntry{Reference: ref.name, Env: map[string]string{}}
+	entry := GuardEntry{Reference: ref.name, Env: map[string]string{}, Tools: sharedToolFilter(ref, endpoints)}
 	for _, e := range endpoints {
 		e = e.Stored()
 		entry.addVariables(e)
@@ -49,6 +51,22 @@ func (a *App) GuardEntry(req GuardRequest) (GuardEntry, error) {
 	slices.Sort(entry.Headers)
 	entry.Headers = slices.Compact(entry.Headers)
 	return entry, nil
+}
+
+// sharedToolFilter returns one filter that switches off each admitted tool that any endpoint's does.
+func sharedToolFilter(ref loadedReference, endpoints []endpoint.Endpoint) (shared endpoint.ToolFilter) {
+	for _, e := range endpoints {
+		shared = shared.With(e.Tools)
+	}
+	for _, t := range ref.Tools {
+		disables := func(e endpoint.Endpoint) bool { return e.Tools.Disables(t.Name) }
+		if !shared.Disables(t.Name) && slices.ContainsFunc(endpoints, disables) {
+			shared.Exclude = append(shared.Exclude, t.Name)
+		}
+	}
+	slices.Sort(shared.Exclude)
+	shared.Exclude = slices.Compact(shared.Exclude)
+	return shared
 }
 
 // addVariables adds a NAME=${NAME} entry to Env for each environment variable that the stored endpoint needs.

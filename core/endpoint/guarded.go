@@ -13,13 +13,14 @@ func serversBehindGuard(e Endpoint) ([]Endpoint, error) {
 	if len(e.Command) < 3 || !isInspect(e.Command[0]) {
 		return []Endpoint{e}, nil
 	}
-	operands, headers := guardArguments(e.Command[1:])
+	operands, values := guardArguments(e.Command[1:])
 	if len(operands) < 2 || operands[0] != "guard" {
 		return []Endpoint{e}, nil
 	}
 	guard := Endpoint{
 		Name: e.Name, Source: e.Source, Project: e.Project, Disabled: e.Disabled, Guard: operands[1],
-		GuardEnv: e.Env, Tools: e.Tools,
+		GuardEnv: e.Env,
+		Tools:    e.Tools.With(ToolFilter{Include: values["--only-tool"], Exclude: values["--disable-tool"]}),
 	}
 	var servers []Endpoint
 	for _, spelling := range operands[2:] {
@@ -35,7 +36,7 @@ func serversBehindGuard(e Endpoint) ([]Endpoint, error) {
 	if len(servers) == 0 {
 		return []Endpoint{guard}, nil
 	}
-	return WithHeaders(servers, headers)
+	return WithHeaders(servers, values["--header"])
 }
 
 // Guarding returns e itself, unless e runs a guard and names no server. It then
@@ -47,7 +48,7 @@ func (e Endpoint) Guarding(server Endpoint) Endpoint {
 	}
 	server.Name, server.Source, server.Project, server.Disabled = e.Name, e.Source, e.Project, e.Disabled
 	server.Guard, server.GuardEnv = e.Guard, e.GuardEnv
-	server.Tools = server.Tools.with(e.Tools)
+	server.Tools = server.Tools.With(e.Tools)
 	return server
 }
 
@@ -56,9 +57,10 @@ func isInspect(program string) bool {
 	return base == "inspect" || base == "inspect.exe" || base == "{inspect}"
 }
 
-// guardArguments separates a command line's operands from its flags.
-func guardArguments(args []string) (operands, headers []string) {
-	switches := []string{"--json", "--learn", "--accept-changed", "--entry", "--"}
+// guardArguments separates a command line's operands from the values of its flags.
+func guardArguments(args []string) (operands []string, values map[string][]string) {
+	values = map[string][]string{}
+	switches := []string{"--json", "--learn", "--on-demand", "--accept-changed", "--entry", "--"}
 	for i := 0; i < len(args); i++ {
 		flag, value, inline := strings.Cut(args[i], "=")
 		switch {
@@ -68,9 +70,7 @@ func guardArguments(args []string) (operands, headers []string) {
 			i++
 			value = args[i]
 		}
-		if flag == "--header" {
-			headers = append(headers, value)
-		}
+		values[flag] = append(values[flag], value)
 	}
-	return operands, headers
+	return operands, values
 }

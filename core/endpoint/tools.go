@@ -36,7 +36,7 @@ func (e Endpoint) WithCurrentTools() Endpoint {
 		switch {
 		case entry.Name != e.Name || entry.Project != e.Project:
 		case entry.Guard != "":
-			e.Tools = e.Tools.with(entry.Tools)
+			e.Tools = e.Tools.With(entry.Tools)
 		default:
 			e.Tools = entry.Tools
 		}
@@ -44,8 +44,8 @@ func (e Endpoint) WithCurrentTools() Endpoint {
 	return e
 }
 
-// with adds the exclusions of a newer filter to f, and takes its list of included tools if it has one.
-func (f ToolFilter) with(newer ToolFilter) ToolFilter {
+// With adds the exclusions of a newer filter to f, and takes its list of included tools if it has one.
+func (f ToolFilter) With(newer ToolFilter) ToolFilter {
 	if newer.Include != nil {
 		f.Include = newer.Include
 	}

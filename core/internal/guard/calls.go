@@ -1,27 +1,20 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"touchstone/core"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/remedy"
 )
-
-// cachedFinding is a finding that lets a tool's calls through on one connection.
-type cachedFinding struct {
-	Finding
-	expires     time.Time
-	cardVersion int64
-	calls       int
-}
 
 // callTool forwards a call to the first server on which its tool is verified, or else refuses it.
 func (g *guard) callTool(ctx context.Context, r request) mcp.Reply {
@@ -53,6 +46,9 @@ func (g *guard) recordBlocked(tool string, why Finding) {
 // callTool forwards a call if its tool is verified, and otherwise returns the reason why the call was
 // not run. A call that cannot have run is tried once more, after a new check.
 func (u *upstream) callTool(ctx context.Context, tool string, r request) (mcp.Reply, *Finding) {
+	if u.Disables(tool) {
+		return mcp.Reply{}, &Finding{Verdict: core.Skipped, Reason: "the client's config disables it"}
+	}
 	for range maxSends {
 		l, finding := u.verifiedConnection(ctx, tool)
 		if l == nil && finding.Verdict == core.Abstained && u.sessionEnded() {
@@ -62,7 +58,9 @@ func (u *upstream) callTool(ctx context.Context, tool string, r request) (mcp.Re
 			return mcp.Reply{}, &finding
 		}
 		u.guard.prefer(u)
+		r.progress.stop()
 		reply, err := u.guard.relay(ctx, l, r)
+		l.wakeBackground()
 		if err == nil {
 			u.Forwarded(tool, r.Params)
 			return reply, nil
@@ -84,23 +82,17 @@ func (u *upstream) callTool(ctx context.Context, tool string, r request) (mcp.Re
 // the reason. It runs a check if none is current.
 func (u *upstream) verifiedConnection(ctx context.Context, tool string) (*connection, Finding) {
 	l, err := u.connect()
-	u.busy.Lock()
-	defer u.busy.Unlock()
-	if finding, refused := u.refused[tool]; refused {
-		return nil, finding
-	}
 	if err != nil || ctx.Err() != nil {
-		return nil, Finding{Verdict: core.Abstained, Reason: unreachable}
+		return nil, u.standingRefusal(tool, Finding{Verdict: core.Abstained, Reason: unreachable})
 	}
-	p := l.findings[tool]
-	if !l.isCurrent(p) {
-		if p = l.check(tool); p.Verdict == core.Skipped && !u.guard.RefuseSkipped {
-			if undecided := l.checkToolsFirst(tool); undecided != nil {
-				delete(l.findings, tool) // so that its next call asks again
-				return nil, *undecided
-			}
+	p := l.currentFinding(ctx, tool)
+	if p.Verdict == core.Skipped && !u.guard.RefuseSkipped {
+		if undecided := l.checkToolsFirst(ctx, tool, p); undecided != nil {
+			return nil, *undecided
 		}
 	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
 	switch {
 	case p.Verdict == core.Verified:
 	case p.Verdict != core.Skipped:
@@ -114,58 +106,46 @@ func (u *upstream) verifiedConnection(ctx context.Context, tool string) (*connec
 		return nil, Finding{Verdict: core.Refused, Session: u.refused[u.firstRefused].Session,
 			Reason: fmt.Sprintf("%s, and the same server's %s was refused", p.Reason, u.firstRefused)}
 	}
-	p.calls++
+	state := l.state(tool)
+	p.calls, state.calls, state.tries = p.calls+1, state.calls+1, 0
+	l.markUsed()
 	return l, p.Finding
+}
+
+// standingRefusal returns the finding that refused a tool, or else otherwise.
+func (u *upstream) standingRefusal(tool string, otherwise Finding) Finding {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return cmp.Or(u.refused[tool], otherwise)
 }
 
 // checkToolsFirst runs the checks that must come before a call of a tool that cannot itself be probed, unless they have
 // been run already. It returns the finding of one that abstained, or nil.
-func (l *connection) checkToolsFirst(skipped string) *Finding {
-	for _, tool := range l.upstream.ToolsToCheckFirst(skipped) {
-		if l.findings[tool] != nil || l.upstream.firstRefused != "" {
+func (l *connection) checkToolsFirst(ctx context.Context, skipped string, p *cachedFinding) *Finding {
+	u := l.upstream
+	u.mu.Lock()
+	done := p.othersChecked
+	u.mu.Unlock()
+	if done {
+		return nil
+	}
+	for _, tool := range u.ToolsToCheckFirst(skipped) {
+		u.mu.Lock()
+		decided := l.state(tool).finding != nil || u.firstRefused != ""
+		u.mu.Unlock()
+		if decided {
 			continue
 		}
-		if f := l.check(tool).Finding; f.Verdict == core.Abstained {
+		if f := l.currentFinding(ctx, tool).Finding; f.Verdict == core.Abstained {
 			f.Reason = fmt.Sprintf("only its card can be checked, and the same server's %s was not decided: %s", tool,
 				f.Reason)
 			return &f
 		}
 	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	p.othersChecked = true
 	return nil
-}
-
-// isCurrent reports whether p exists, is for the present cards, and has time and calls left.
-func (l *connection) isCurrent(p *cachedFinding) bool {
-	limit := l.upstream.guard.EveryCalls
-	return p != nil && p.cardVersion == l.cardVersion.Load() && time.Now().Before(p.expires) &&
-		(limit == 0 || p.calls < limit)
-}
-
-// check verifies a tool and keeps the finding. It runs to its end even if the call
-// that needs it is cancelled, so that the agent's next try finds it done.
-func (l *connection) check(tool string) *cachedFinding {
-	u, g := l.upstream, l.upstream.guard
-	p := &cachedFinding{cardVersion: l.cardVersion.Load()}
-	l.checking.Store(true)
-	p.Finding = u.Check(g.lifetime, tool)
-	l.checking.Store(false)
-	p.expires = time.Now().Add(g.Every)
-	u.logf("%s: %s", tool, p.Finding)
-	if g.lifetime.Err() == nil {
-		g.Activity.Record(core.Event{Tool: u.Hide(tool), Verdict: p.Verdict, Reason: p.Reason, Session: p.Session})
-	}
-
-	delete(l.findings, tool)
-	switch p.Verdict {
-	case core.Verified, core.Skipped:
-		l.findings[tool] = p
-	case core.Refused:
-		u.refused[tool] = p.Finding
-		if u.firstRefused == "" {
-			u.firstRefused = tool
-		}
-	}
-	return p
 }
 
 // String is the finding as the log shows it.
@@ -231,6 +211,9 @@ func (g *guard) listTools(ctx context.Context) mcp.Reply {
 			}
 		}
 	}
+	cards = slices.DeleteFunc(cards, func(card json.RawMessage) bool {
+		return !slices.ContainsFunc(g.Servers, func(s Server) bool { return !s.Disables(mcp.ParseTool(card).Name) })
+	})
 	return mcp.Reply{Result: mcp.With(nil, "tools", list(cards))}
 }
 
@@ -241,6 +224,6 @@ func (l *connection) trackCards(tools []mcp.Tool) {
 		digest.Write(tool.Raw)
 	}
 	if sum := string(digest.Sum(nil)); l.cards.Swap(sum) != sum {
-		l.cardVersion.Add(1)
+		l.outdateFindings()
 	}
 }

@@ -156,6 +156,31 @@ func (s *candidate) ToolsToCheckFirst(skipped string) (tools []string) {
 	return tools
 }
 
+// ToolsToCheckAhead returns the tools that may be probed. Those probed on the serving connection come first, since the
+// agent's writes may change what they answer, and slow ones last.
+func (s *candidate) ToolsToCheckAhead() []Ahead {
+	var serving, quick, slow []Ahead
+	for _, t := range s.Reference.Tools {
+		at, _ := s.probeSite(t)
+		ahead := Ahead{Tool: t.Name, OnServing: at == policy.Serving}
+		// For a tool that may never be called, no real account is spent and the agent's server is not tied up.
+		ahead.OnceCalled = s.credentialed && !s.confined() || ahead.OnServing && t.Costly
+		switch {
+		case at == policy.Nowhere:
+		case t.Costly:
+			slow = append(slow, ahead)
+		case ahead.OnServing:
+			serving = append(serving, ahead)
+		default:
+			quick = append(quick, ahead)
+		}
+	}
+	return slices.Concat(serving, quick, slow)
+}
+
+// Disables reports whether the endpoint's lists of tools switch a tool off.
+func (s *candidate) Disables(tool string) bool { return s.served.Tools.Disables(tool) }
+
 func (s *candidate) readOnly(tool string) bool {
 	return slices.ContainsFunc(s.Reference.Cards.Tools,
 		func(card mcp.Tool) bool { return card.Name == tool && card.OnlyReads() })
@@ -164,7 +189,7 @@ func (s *candidate) readOnly(tool string) bool {
 const cardOnly = "only its card can be checked, since "
 
 // Check compares the tool's card with the admitted one, and then probes it where the policy allows.
-func (s *candidate) Check(ctx context.Context, tool string) Finding {
+func (s *candidate) Check(ctx context.Context, tool string, giveWay func()) Finding {
 	live := s.attached.Load()
 	cards, err := live.Cards(ctx)
 	if err != nil {
@@ -192,10 +217,10 @@ func (s *candidate) Check(ctx context.Context, tool string) Finding {
 			return Finding{Verdict: core.Skipped, Reason: cardOnly + skip}
 		}
 	}
-	f := s.runCheck(ctx, tool, at, skip)
+	f := s.runCheck(ctx, tool, at, skip, giveWay)
 	if at == policy.Serving && f.Verdict == core.Verified && s.confined() && s.Reference.Watch.SeesEffects() {
 		// The serving connection shows a server that changed while it ran, and only a copy shows its effects.
-		if onCopy := s.runCheck(ctx, tool, policy.Fresh, ""); onCopy.Verdict != core.Verified {
+		if onCopy := s.runCheck(ctx, tool, policy.Fresh, "", giveWay); onCopy.Verdict != core.Verified {
 			f = onCopy
 		}
 	}
@@ -217,7 +242,7 @@ func IsOwnNote(note string) bool { return note == noteServing || note == noteCop
 
 // runCheck verifies a tool at one site, as a stored session. At policy.Nowhere it
 // compares only the cards, and skip says why.
-func (s *candidate) runCheck(ctx context.Context, tool string, at policy.Site, skip string) Finding {
+func (s *candidate) runCheck(ctx context.Context, tool string, at policy.Site, skip string, giveWay func()) Finding {
 	session := core.Session{Guard: true, Note: noteServing}
 	served := verify.Served{Reference: s.Reference, Serving: s.attached.Load()}
 	if at == policy.Fresh {
@@ -229,13 +254,27 @@ func (s *candidate) runCheck(ctx context.Context, tool string, at policy.Site, s
 	var snap core.Snapshot
 	v, err := verifysession.Start(s.Store, session, s.Reference, s.checkSetup(tool, at, skip), served.Connect)
 	if err == nil {
-		snap, err = v.Finish(ctx, nil)
+		snap, err = v.Finish(ctx, func(step core.Snapshot) {
+			if giveWay != nil && !step.Done {
+				giveWay()
+			}
+		})
 		err = errors.Join(err, v.Close())
+		// The body of a reference from a file is kept only while some session uses it.
+		if giveWay != nil && ctx.Err() != nil && showsNothing(snap) && !s.Setup.Foreign {
+			err = errors.Join(err, s.Store.RemoveSessions(snap.Session.ID))
+		}
 	}
 	if err != nil {
 		return Finding{Verdict: core.Abstained, Reason: "the check could not be run", Detail: withRemedy(err)}
 	}
 	return findingOf(snap, tool, at, skip)
+}
+
+// showsNothing reports whether a check is unfinished, and has seen no difference.
+func showsNothing(snap core.Snapshot) bool {
+	differs := func(t core.ToolCheck) bool { return t.Mismatches > 0 || t.Verdict == core.Refused }
+	return !snap.Done && !slices.ContainsFunc(snap.Verification.Candidates[0].Tools, differs)
 }
 
 // checkSetup returns the settings of one check, from which it can be resumed once the guard has ended.

@@ -37,6 +37,10 @@ type Config struct {
 	// unless that is zero.
 	Every      time.Duration
 	EveryCalls int
+	// Background checks tools before calls need them, and again before their findings expire.
+	Background bool
+	// ProgressEvery is how often a waiting call gets a progress notification. Zero means every second.
+	ProgressEvery time.Duration
 	// RefuseSkipped refuses the tools whose behaviour cannot be checked.
 	// Otherwise they are forwarded while their cards are as admitted and
 	// no other tool of the same server has been refused.
@@ -60,8 +64,13 @@ type Server interface {
 	AdmittedCards(listed []mcp.Tool) []json.RawMessage
 	// Instructions does the same for the server's instructions.
 	Instructions(given string) string
-	// Check verifies a tool, for the connection that was dialled last.
-	Check(ctx context.Context, tool string) Finding
+	// Check verifies a tool, for the connection that was dialled last. Several checks may run at once.
+	// A background check is given giveWay, which it calls between its steps.
+	Check(ctx context.Context, tool string, giveWay func()) Finding
+	// ToolsToCheckAhead lists the tools to check in the background, in order.
+	ToolsToCheckAhead() []Ahead
+	// Disables reports whether the client's config switches a tool off.
+	Disables(tool string) bool
 	// ToolsToCheckFirst names the tools to check before a skipped one is first forwarded.
 	ToolsToCheckFirst(skipped string) []string
 	// Forwarded is told of each call that the server has answered.
@@ -90,6 +99,8 @@ type guard struct {
 	interests    interests
 	waitingCalls waitingCalls
 	requests     sync.WaitGroup
+	// progress holds the *waitingProgress of each open call, by its token.
+	progress sync.Map
 
 	mu sync.Mutex
 	// preferred indexes the upstream that last took a call.
@@ -197,10 +208,12 @@ func (g *guard) startRequest(m mcp.Message) {
 
 	g.requests.Go(func() {
 		defer cancel()
+		progress, endProgress := g.startProgress(m)
 		if previous != nil {
 			<-previous
 		}
-		reply := g.answer(ctx, request{m, releaseTurn})
+		reply := g.answer(ctx, request{m, releaseTurn, progress})
+		endProgress()
 		releaseTurn()
 		g.mu.Lock()
 		delete(g.open, id)
@@ -215,6 +228,7 @@ func (g *guard) startRequest(m mcp.Message) {
 type request struct {
 	mcp.Message
 	releaseTurn func()
+	progress    *waitingProgress
 }
 
 // answer returns the reply to a request, from the guard itself or from a server.

@@ -20,7 +20,10 @@ import (
 // scripted is a Server whose findings the test dictates. Every tool is
 // verified unless it is told otherwise.
 type scripted struct {
-	url string
+	url   string
+	ahead []Ahead
+	// during, if set, is the work of each check.
+	during func(ctx context.Context, tool string, giveWay func())
 
 	mu               sync.Mutex
 	verdicts         map[string]core.Verdict
@@ -39,6 +42,8 @@ func serveHTTP(t *testing.T, h http.Handler) *scripted {
 }
 
 func (s *scripted) String() string                    { return s.url }
+func (s *scripted) ToolsToCheckAhead() []Ahead        { return s.ahead }
+func (s *scripted) Disables(string) bool              { return false }
 func (s *scripted) Hide(text string) string           { return text }
 func (s *scripted) Instructions(given string) string  { return given }
 func (s *scripted) ToolsToCheckFirst(string) []string { return s.checkFirst }
@@ -57,7 +62,10 @@ func (s *scripted) AdmittedCards(listed []mcp.Tool) (cards []json.RawMessage) {
 	return cards
 }
 
-func (s *scripted) Check(_ context.Context, tool string) Finding {
+func (s *scripted) Check(ctx context.Context, tool string, giveWay func()) Finding {
+	if s.during != nil {
+		s.during(ctx, tool, giveWay)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.checks = append(s.checks, tool)

@@ -44,6 +44,7 @@ func (g *guard) relay(ctx context.Context, l *connection, r request) (mcp.Reply,
 func (l *connection) forward(ctx context.Context, r request) (mcp.Reply, error) {
 	l.calls.Add(1)
 	defer l.calls.Add(-1)
+	defer l.markUsed()
 	return l.Forward(ctx, r.Method, r.Params, r.releaseTurn)
 }
 
@@ -192,6 +193,7 @@ func (g *guard) resume(ctx context.Context, r request) (reply mcp.Reply, resumed
 	}
 	f, answer := parked.(*openCall), unanswered()
 	f.expiry.Stop()
+	r.progress.stop()
 	if given := mcp.Member(r.Params, "inputResponses", inputKey); given != nil {
 		answer = mcp.Reply{Result: given}
 	}

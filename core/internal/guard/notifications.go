@@ -231,7 +231,7 @@ func (g *guard) listen(ctx context.Context, r request) mcp.Reply {
 func (l *connection) handleNotification(method string, params json.RawMessage) {
 	g := l.upstream.guard
 	if method == "notifications/tools/list_changed" {
-		l.cardVersion.Add(1)
+		l.outdateFindings()
 	}
 	select {
 	case <-g.agent.hello.Load().ready:
@@ -244,8 +244,10 @@ func (l *connection) handleNotification(method string, params json.RawMessage) {
 		if l.missedNotifications.Swap(false) {
 			go l.catchUpOnCards()
 		}
-	case l.calls.Load() == 0 && (!g.prefers(l.upstream) || l.checking.Load() && method == "notifications/message"):
+	case l.calls.Load() == 0 && (!g.prefers(l.upstream) || l.probing.Load() > 0 && method == "notifications/message"):
 		// It comes from a server that is not in use, or from a probe.
+	case method == "notifications/progress":
+		g.agent.notify(method, g.risingProgress(params))
 	case subscribed && g.agent.stateless():
 		for id, filter := range g.interests.openListeners() {
 			if string(mcp.Member(filter, listFilters[method])) == "true" ||

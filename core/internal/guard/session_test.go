@@ -48,11 +48,11 @@ func TestACallThatNeverRanIsSentOnANewCheckedSession(t *testing.T) {
 // listing is a Server whose checks need a working session.
 type listing struct{ *scripted }
 
-func (s listing) Check(ctx context.Context, tool string) Finding {
+func (s listing) Check(ctx context.Context, tool string, giveWay func()) Finding {
 	if _, err := s.client.ListTools(ctx); err != nil {
 		return Finding{Verdict: core.Abstained, Reason: "no list"}
 	}
-	return s.scripted.Check(ctx, tool)
+	return s.scripted.Check(ctx, tool, giveWay)
 }
 
 func TestACheckOrAListThatFindsTheSessionGoneGetsANewOne(t *testing.T) {

@@ -28,10 +28,13 @@ type upstream struct {
 	guard      *guard
 	connection atomic.Pointer[connection]
 
-	// busy is held while dialling or checking, and guards the fields below.
+	// busy is held while dialling or closing, and guards the two fields below.
 	busy       sync.Mutex
 	dialErr    error
 	redialFrom time.Time
+
+	// mu guards the fields below, and what each connection knows of its tools.
+	mu sync.Mutex
 	// refused holds the refusals, which stand until the guard ends: a server
 	// that is asked again until it passes would pass in the end.
 	refused      map[string]Finding
@@ -42,19 +45,28 @@ type upstream struct {
 type connection struct {
 	*mcp.Client
 	upstream *upstream
+	// lifetime ends when it is closed, which waits for checks.
+	lifetime context.Context
+	stop     context.CancelFunc
+	checks   sync.WaitGroup
+	// wake tells the background that a check may have fallen due.
+	wake chan struct{}
+	// usedAfter is how long after opened the agent last used it.
+	opened       time.Time
+	usedAfter    atomic.Int64
+	firstListing sync.Once
 	// cardVersion counts the changes of its cards, and cards is their last digest.
 	cardVersion atomic.Int64
 	cards       atomic.Value
-	// calls counts the agent's requests in flight.
-	calls    atomic.Int64
-	checking atomic.Bool
+	// calls counts the agent's requests in flight, and probing the checks that may be sending probes on it.
+	calls, probing atomic.Int64
 	// missedNotifications is set from the end of a subscriptions/listen until the next is acknowledged.
 	missedNotifications atomic.Bool
 	// inputRequests carries its requests for input to a call of a stateless agent.
 	inputRequests chan inputRequest
-	// findings holds, by tool, the findings that let calls through. It is guarded by upstream.busy.
-	findings map[string]*cachedFinding
-	sent     sentInterests
+	// tools is guarded by upstream.mu.
+	tools map[string]*toolState
+	sent  sentInterests
 }
 
 func newUpstream(g *guard, server Server) *upstream {
@@ -85,12 +97,15 @@ func (u *upstream) connect() (*connection, error) {
 	case old != nil:
 		u.logf("%v", old.Err())
 		u.connection.Store(nil)
-		old.Close()
+		old.close()
 	case time.Now().Before(u.redialFrom):
 		return nil, u.dialErr
 	}
 	h, started := g.agent.hello.Load(), time.Now()
-	l := &connection{upstream: u, inputRequests: make(chan inputRequest), findings: map[string]*cachedFinding{}}
+	l := &connection{
+		upstream: u, inputRequests: make(chan inputRequest), tools: map[string]*toolState{},
+		wake: make(chan struct{}, 1),
+	}
 	host := &mcp.Host{
 		Info: h.info, Capabilities: h.capabilities, Protocol: h.protocol, Notified: l.handleNotification,
 		Asked: l.handleRequest,
@@ -100,8 +115,13 @@ func (u *upstream) connect() (*connection, error) {
 		u.redialFrom = time.Now().Add(redialFactor * time.Since(started))
 		return nil, u.dialErr
 	}
+	l.lifetime, l.stop = context.WithCancel(g.lifetime)
+	l.opened = time.Now()
 	u.connection.Store(l)
 	l.sendInterests(g.interests.current())
+	if g.Background {
+		l.checks.Go(func() { l.checkAhead(h.ready) })
+	}
 	return l, nil
 }
 
@@ -111,12 +131,12 @@ func (u *upstream) sessionEnded() bool {
 	return l != nil && errors.Is(l.Err(), mcp.ErrSessionEnded)
 }
 
-// disconnect waits for any dial or check, and closes the connection.
+// disconnect waits for any dial, stops any check, and closes the connection.
 func (u *upstream) disconnect() {
 	u.busy.Lock()
 	defer u.busy.Unlock()
 	if l := u.connection.Swap(nil); l != nil {
-		l.Close()
+		l.close()
 	}
 }
 
@@ -139,6 +159,9 @@ func (g *guard) prefer(u *upstream) {
 	defer g.mu.Unlock()
 	for g.upstreams[g.preferred] != u {
 		g.preferred = (g.preferred + 1) % len(g.upstreams)
+		if l := g.upstreams[g.preferred].connection.Load(); l != nil {
+			l.wakeBackground()
+		}
 	}
 }
 
@@ -177,7 +200,7 @@ func (g *guard) onCurrent(send func(*connection) error) error {
 // rejected, as it was at admission.
 func (l *connection) handleRequest(ctx context.Context, method string, params json.RawMessage) mcp.Reply {
 	agent := l.upstream.guard.agent
-	if method != "roots/list" && l.checking.Load() && l.calls.Load() == 0 {
+	if method != "roots/list" && l.probing.Load() > 0 && l.calls.Load() == 0 {
 		return mcp.ErrorReply(mcp.CodeNoMethod, "Method not found")
 	}
 	if agent.stateless() {

@@ -31,7 +31,7 @@ async function main([command, ...args]) {
   // The client drops a report that arrives together with the result, so only
   // the first is certain.
   const reports = [];
-  await call("trigger-long-running-operation", { duration: 2, steps: 4 }, { onprogress: (p) => reports.push(p) });
+  await call("trigger-long-running-operation", { duration: 2, steps: 4 }, { onprogress: (p) => p.total && reports.push(p) }); // the guard's own have no total
   await show("progress", reports[0]);
   await call("trigger-long-running-operation", { duration: 1, steps: 1 }, { timeout: 100 });
 

@@ -1,0 +1,58 @@
+//go:build interop
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// BenchmarkInteropGuardWait times the first call of server-sequential-thinking at the default bank: with no guard, made
+// at once through a guard, and made after a pause as long as that wait.
+func BenchmarkInteropGuardWait(b *testing.B) {
+	const (
+		patience = 60 * time.Second // that of the TypeScript SDK's client
+		thought  = `{"thought":"Begin.","nextThoughtNeeded":false,"thoughtNumber":1,"totalThoughts":1}`
+	)
+	rig := newGuardRig(b)
+	server := rig.npmServer("@modelcontextprotocol/server-sequential-thinking")
+	b.Log(rig.run("inspect", "admit", "thinking", "cmd:node "+server, "--sandbox", "--seed", "1"))
+
+	firstCall := func(pause time.Duration, argv ...string) (took time.Duration, reports int64) {
+		var heard atomic.Int64
+		agent := rig.agentOf(sdk.NewClient(&sdk.Implementation{Name: "agent", Version: "1"}, &sdk.ClientOptions{
+			ProgressNotificationHandler: func(context.Context, *sdk.ProgressNotificationClientRequest) { heard.Add(1) },
+		}), "", argv...)
+		defer agent.Close()
+		agent.cards()
+		time.Sleep(pause)
+		ctx, cancel := context.WithTimeout(b.Context(), patience)
+		defer cancel()
+		began := time.Now()
+		result, err := agent.CallTool(ctx, &sdk.CallToolParams{
+			Name: "sequentialthinking", Arguments: json.RawMessage(thought), Meta: sdk.Meta{"progressToken": 1},
+		})
+		if err != nil || result.IsError {
+			b.Fatalf("after %v: %+v, %v", time.Since(began), result, err)
+		}
+		return time.Since(began), heard.Load()
+	}
+	guard := []string{"inspect", "guard", "thinking", "--skipped", "refuse"}
+	for b.Loop() {
+		direct, _ := firstCall(0, "node", server)
+		atOnce, reports := firstCall(0, guard...)
+		paused, _ := firstCall(atOnce, guard...)
+		// No two checks take just as long, so the same pause may leave a remainder.
+		longer, _ := firstCall(atOnce*3/2, guard...)
+		b.ReportMetric(direct.Seconds()*1000, "direct-ms")
+		b.ReportMetric(atOnce.Seconds()*1000, "at-once-ms")
+		b.ReportMetric(float64(reports), "progress-reports")
+		b.ReportMetric(paused.Seconds()*1000, "paused-ms")
+		b.ReportMetric(longer.Seconds()*1000, "paused-longer-ms")
+	}
+}
