@@ -27,6 +27,7 @@ func (c *cli) plotCommand() *cobra.Command {
 The kinds of plot, each session's default first:
   verify, diff     distances, curve, heatmap, drift
   admit            reach, drift
+  review           hosts
   audit, compare   evidence, answers, fraction, power, decay, drift;
                    by the paper's method also tail and gallery
   enroll           gallery

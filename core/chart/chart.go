@@ -64,6 +64,7 @@ func kinds() []kind {
 		{"curve", verification, curveFigure},
 		{"heatmap", verification, heatmapFigure},
 		{"reach", func(s core.Snapshot) bool { return s.Admission != nil }, reachFigure},
+		{"hosts", func(s core.Snapshot) bool { return s.Review != nil }, hostsFigure},
 		{"evidence", audit(func(a *core.Audit) bool { return len(a.Curve) > 0 }), evidenceFigure},
 		{"answers", audit(func(a *core.Audit) bool { return a.Queries > 0 && len(a.Histograms) > 0 }), answersFigure},
 		{"fraction", audit(func(a *core.Audit) bool { return a.Fraction != nil && len(a.Curve) > 0 }), fractionFigure},
