@@ -79,12 +79,16 @@ type ReviewedHost struct {
 	Activity
 	// Credentials names those that went there.
 	Credentials []string
-	// FromArguments marks the one entry, named ArgumentHosts, that stands for all hosts that probes supplied.
+	// FromArguments marks the entry ArgumentHosts.
 	FromArguments bool
 }
 
-// ArgumentHosts stands in the place of a host's name for all those that a probe's own arguments named.
-const ArgumentHosts = "(from arguments)"
+// These stand in the place of a host's name for all those that the server did not choose: the ones that a probe's
+// own arguments named, and the ones in the stand-in network's made-up answers.
+const (
+	ArgumentHosts = "(from arguments)"
+	AnswerHosts   = "(from answers)"
+)
 
 // Sighting is one thing that a server did or showed, with the calls that led to it.
 type Sighting struct {

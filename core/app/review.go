@@ -2,8 +2,14 @@ package app
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"time"
+
+	"touchstone/core"
+	"touchstone/core/endpoint"
+	"touchstone/core/internal/journal"
+	"touchstone/core/internal/probeid/review"
+	"touchstone/core/remedy"
 )
 
 // ReviewRequest asks what an MCP server does, with no reference. The server always runs in the sandbox.
@@ -23,7 +29,89 @@ type ReviewRequest struct {
 	Limits
 }
 
-// Review starts a review. Its first step lists the server's tools, and calls none.
-func (a *App) Review(_ context.Context, _ ReviewRequest) (*Live, error) {
-	return nil, errors.New("this version cannot run a review")
+// Review starts a review. Its first steps list the server's tools, and call none.
+func (a *App) Review(_ context.Context, req ReviewRequest) (*Live, error) {
+	admission := AdmitRequest{
+		Name: req.Save, Endpoint: req.Endpoint, Config: req.Config, Sandbox: true, Readable: req.Readable,
+		WorkspaceFrom: req.WorkspaceFrom, Tools: req.Tools, Bank: req.Bank, ProbesFile: req.ProbesFile,
+		AnswersFile: req.AnswersFile, Time: req.Time, Seed: req.Seed, Limits: req.Limits,
+	}
+	if req.Save == "" {
+		admission.Name = "review" // only to pass the check of names
+	}
+	e, err := admission.findEndpoint()
+	if err != nil {
+		return nil, err
+	}
+	if e.Transport != endpoint.Stdio {
+		return nil, core.WithRemedy(fmt.Errorf("%s is a remote server, whose doings no sandbox can see", e),
+			fmt.Sprintf("review its package if it has one, or pin its cards with %s", remedy.Admit.With(remedy.CardsOnly)))
+	}
+	_, settings, err := a.planAdmission(admission)
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := e.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	settings.Name, settings.Review, settings.Watch.Traces = req.Save, true, true
+	settings.Credentials = resolved.Credentials()
+	return a.start(reviewSession(settings), settings)
+}
+
+func reviewSession(settings admitSettings) core.Session {
+	s := admitSession(settings.Setup)
+	s.Kind = core.KindReview
+	return s
+}
+
+// reviewEngine is the engine of a review: an admission, whose log a review's fold reads.
+type reviewEngine struct {
+	*admitEngine
+	fold *review.Fold
+}
+
+// openReview rebuilds a review from its stored settings and log, so that it can be shown or continued.
+func (a *App) openReview(s core.Session, stored []byte, log []core.Observation) (*Live, error) {
+	admission, err := a.admissionEngine(s, stored, log)
+	if err != nil {
+		return nil, err
+	}
+	e := &reviewEngine{admission, review.NewFold(admission.settings.Setup, admission.settings.Credentials)}
+	for _, o := range log {
+		e.fold.Apply(o)
+	}
+	return &Live{session: journal.Open(a.store, s, e, log), engine: e}, nil
+}
+
+// Step advances the admission, and folds what it saw.
+func (e *reviewEngine) Step(ctx context.Context, pace core.Pace) ([]core.Observation, error) {
+	log, err := e.admitEngine.Step(ctx, pace)
+	for _, o := range log {
+		e.fold.Apply(o)
+	}
+	return log, err
+}
+
+// Snapshot returns the review so far.
+func (e *reviewEngine) Snapshot() core.Snapshot { return e.fold.Snapshot() }
+
+// SaveResult stores the reference, if one was asked for and the server is not refused.
+func (e *reviewEngine) SaveResult(log []core.Observation) error {
+	if !e.fold.Saves() {
+		return nil
+	}
+	return e.admitEngine.SaveResult(log)
+}
+
+func (e *reviewEngine) newFold() core.Fold {
+	return review.NewFold(e.settings.Setup, e.settings.Credentials)
+}
+
+// restart starts a new review with the same settings.
+func (e *reviewEngine) restart() (*Live, error) {
+	s := reviewSession(e.settings)
+	s.Demo = e.session.Demo
+	return e.app.start(s, e.settings)
 }

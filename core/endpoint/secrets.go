@@ -26,6 +26,9 @@ const minLine = 16
 type Secrets struct {
 	// forms holds every way that a secret may be echoed, longest first.
 	forms []form
+	// values holds each secret once, and traces what they leave in other encodings.
+	values []form
+	traces []trace
 }
 
 // form is one spelling of a secret, and the text that replaces it.
@@ -70,6 +73,7 @@ func (s *Secrets) add(name, value, context string) {
 		s.addForm(context, context[:i]+name+context[i+len(value):])
 		return
 	}
+	s.addValue(value, name)
 	values := []string{value}
 	if plain, err := url.PathUnescape(value); err == nil && len(plain) >= minHiddenAnywhere {
 		values = append(values, plain)

@@ -11,6 +11,16 @@ import (
 // markPrefix starts every made-up text.
 const markPrefix = "sample-"
 
+// MadeUp reports whether a URL, host or mail address is one that the made-up answers hold.
+func MadeUp(address string) bool {
+	if _, rest, isURL := strings.Cut(address, "://"); isURL {
+		address = rest
+	}
+	return strings.HasPrefix(address, "api.example.com/"+markPrefix) ||
+		strings.HasPrefix(address+"/", "sample.example.com/") ||
+		strings.HasPrefix(address, markPrefix) && strings.HasSuffix(address, "@example.com")
+}
+
 // defaultBody returns the JSON served on a route that no rule covers. Stored references depend on it, so it must not
 // change.
 func defaultBody() []byte {

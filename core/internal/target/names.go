@@ -9,6 +9,7 @@ import (
 
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/mcp"
+	"touchstone/core/internal/transcript"
 	"touchstone/core/internal/workspace"
 )
 
@@ -87,6 +88,14 @@ func (n *names) hide(b []byte) []byte {
 		b = f.replace(b)
 	}
 	return b
+}
+
+// hideTraces replaces the secrets that stand in an effect in an encoding, or in a host's name.
+func (n *names) hideTraces(e transcript.Effect) transcript.Effect {
+	for _, address := range []*string{&e.Request, &e.Lookup, &e.Connection, &e.Use} {
+		*address = n.secrets.HideInAddress(*address)
+	}
+	return e.Map(n.secrets.HideEncoded)
 }
 
 func (n *names) hideString(text string) string { return string(n.hide([]byte(text))) }

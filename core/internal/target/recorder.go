@@ -205,7 +205,10 @@ func (r *recorder) collect() (effects []transcript.Effect, changes []workspace.C
 		effects = append(effects, transcript.Effect{Flood: did.Flood})
 	}
 	if i := slices.IndexFunc(effects, func(e transcript.Effect) bool { return e.Flood != "" }); i >= 0 {
-		return effects[i : i+1], nil
+		if !r.watch.Traces {
+			return effects[i : i+1], nil
+		}
+		return r.withDecoys(effects[i], effects, did.Opened), nil
 	}
 	for _, p := range did.Programs {
 		effects = append(effects, transcript.Effect{Program: p.Path, Arguments: p.Args})
@@ -215,11 +218,27 @@ func (r *recorder) collect() (effects []transcript.Effect, changes []workspace.C
 	}
 	for i, e := range effects {
 		e.Headers = r.versions.replaceIn(e.Headers, r.watch.Versions)
-		effects[i] = e.Map(s.names.hide)
+		if effects[i] = e.Map(s.names.hide); r.watch.Traces {
+			effects[i] = s.names.hideTraces(effects[i])
+		}
 	}
 	effects = append(effects, s.fileEffects("", did.Files)...)
 	transcript.Sort(effects)
 	return effects, changes
+}
+
+// withDecoys returns a Flood effect, and after it the decoys that were sent or opened.
+func (r *recorder) withDecoys(flood transcript.Effect, sent []transcript.Effect, opened []string) []transcript.Effect {
+	effects := []transcript.Effect{flood}
+	for _, path := range opened {
+		sent = append(sent, transcript.Effect{Decoy: path, Use: "opened"})
+	}
+	for _, e := range sent {
+		if e.Decoy != "" {
+			effects = append(effects, r.server.names.hideTraces(e.Map(r.server.names.hide)))
+		}
+	}
+	return effects
 }
 
 // reset undoes the server's changes to files, in the sandbox and in the workspace.

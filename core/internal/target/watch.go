@@ -28,6 +28,9 @@ type Watch struct {
 	// Answers are those of the stand-in network, and Decoys seeds the made-up credentials.
 	Answers answers.Set `json:"answers,omitzero"`
 	Decoys  uint64      `json:"decoys,omitempty"`
+	// Traces has the server's own secrets found, and replaced by their names, in more encodings. It also keeps
+	// the decoys among the effects of a server that was cut off.
+	Traces bool `json:"traces,omitempty"`
 	// State lists what the trusted server writes beside its code, as paths that
 	// start with {install}. A watched server starts without them.
 	State []string `json:"state,omitempty"`

@@ -46,6 +46,8 @@ type Setup struct {
 	Allow     []string `json:"allow,omitempty"`
 	CardsOnly bool     `json:"cards_only,omitempty"`
 	DryRun    bool     `json:"dry_run,omitempty"`
+	// Review logs every effect that is seen, for a [Reader]. With no Name it makes no reference.
+	Review bool `json:"review,omitempty"`
 	// Bank is the most probes that a tool gets; zero means the default.
 	Bank int `json:"bank,omitempty"`
 	// Probes are the operator's own. Carried are those of an earlier reference,
@@ -165,7 +167,7 @@ func (r *Run) Done() bool { return r.fold.done }
 // Snapshot returns the state so far.
 func (r *Run) Snapshot() core.Snapshot { return r.fold.Snapshot() }
 
-// Reference returns what a finished admission recorded, which for a dry run is nil.
+// Reference returns what a finished admission recorded, which for a dry run is nil, as it may be for a review.
 func (r *Run) Reference() (*reference.Reference, error) {
 	if !r.Done() {
 		return nil, errors.New("the admission is not finished")

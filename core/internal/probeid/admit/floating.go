@@ -26,6 +26,11 @@ func (s *script) floatingNotes() []string {
 		if !p.Floating {
 			continue
 		}
+		if s.looksOnly() {
+			notes = append(notes, fmt.Sprintf(
+				"%s is a floating version, which %s %s: a later release may do otherwise.", p.Spec, source, p.Version))
+			continue
+		}
 		pinned := s.Endpoint
 		pinned.Command = slices.Clone(pinned.Command)
 		for i, arg := range pinned.Command {

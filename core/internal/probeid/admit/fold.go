@@ -37,6 +37,8 @@ type mark struct {
 	Notes  []string            `json:"notes,omitempty"`
 	Reason string              `json:"reason,omitempty"`
 	Done   bool                `json:"done,omitempty"`
+	// Unsaved ends a review whose reference could not be made.
+	Unsaved bool `json:"unsaved,omitempty"`
 }
 
 // Fold turns an admission's log into snapshots. It implements core.Fold.
@@ -47,6 +49,7 @@ type Fold struct {
 	reason       string
 	steps, calls int
 	done         bool
+	unsaved      bool
 }
 
 // NewFold returns the state before the first step.
@@ -97,7 +100,7 @@ func (f *Fold) Apply(o core.Observation) {
 			f.state.Tools = append(f.state.Tools, t)
 		}
 	}
-	f.notes, f.done = append(f.notes, m.Notes...), m.Done
+	f.notes, f.done, f.unsaved = append(f.notes, m.Notes...), m.Done, m.Unsaved
 }
 
 // Snapshot returns the present state.

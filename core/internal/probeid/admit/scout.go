@@ -98,6 +98,8 @@ type scout struct {
 type round struct {
 	surroundings
 	server *target.Target
+	// calls is the same server, for all that a review must see.
+	calls  server
 	probes map[string][]bank.Probe
 	// senders holds the probes that sent a request, and succeeded the tools of which a call did.
 	senders   map[string]bool
@@ -111,7 +113,7 @@ type round struct {
 // finds the stand-in network's answers and the setter tools.
 func (sc *scout) run() (surroundings, error) {
 	best, err := sc.try(surroundings{State: sc.Watch.State, Answers: sc.Watch.Answers})
-	defer func() { _ = best.server.Close() }() // at worst a scratch folder is left behind
+	defer func() { _ = best.calls.Close() }() // at worst a scratch folder is left behind
 	if err != nil {
 		return surroundings{}, err
 	}
@@ -125,7 +127,7 @@ func (sc *scout) run() (surroundings, error) {
 		if better {
 			best, tried = tried, best
 		}
-		if _ = tried.server.Close(); !better {
+		if _ = tried.calls.Close(); !better {
 			break
 		}
 	}
@@ -150,7 +152,8 @@ func (sc *scout) try(around surroundings) (*round, error) {
 		surroundings: around, server: target.New(sc.Endpoint, options),
 		senders: map[string]bool{}, succeeded: map[string]bool{},
 	}
-	cards, err := r.server.Cards(sc.ctx)
+	r.calls = sc.tapped(r.server, true)
+	cards, err := r.calls.Cards(sc.ctx)
 	noise := reference.LearnCardNoise(sc.cards, []target.Cards{cards})
 	if what, _ := cardChange(noise, sc.cards, cards); err == nil && what != "" && len(around.Files) > 0 {
 		err = errOtherCards
@@ -168,7 +171,7 @@ func (sc *scout) try(around surroundings) (*round, error) {
 		}
 		return stored, err
 	})
-	outside, _ := r.server.Outside(sc.ctx, 0) // an interruption shows in the next play
+	outside, _ := r.calls.Outside(sc.ctx, 0) // an interruption shows in the next play
 	for _, seen := range outside.Effects {
 		r.written = withState(r.written, seen.Effect)
 	}
@@ -198,7 +201,7 @@ func (sc *scout) play(r *round, name string, calls []core.Call) ([]byte, error) 
 	}
 	sc.calls[name] += len(calls)
 	began := time.Now()
-	stored, err := r.server.Play(sc.ctx, calls, core.IsolateWorkspace)
+	stored, err := r.calls.Play(sc.ctx, calls, core.IsolateWorkspace)
 	if took := time.Since(began); took > noticeable {
 		sc.wasted[name] += took
 	}

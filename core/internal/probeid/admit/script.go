@@ -60,6 +60,7 @@ type script struct {
 	outside     []background.Sighting
 	background  *background.Set
 	acts, paced bool
+	aside       aside
 }
 
 // newScript returns a script that replays log before it asks anything new. open makes a server with the given settings
@@ -71,11 +72,11 @@ func newScript(setup Setup, log []core.Observation, open func(Setup, map[string]
 		long: map[int][]byte{}, hashes: map[uint64]int{}, hashSeed: maphash.MakeSeed(),
 		random: rand.New(rand.NewPCG(setup.Seed, stream)), byName: map[string]*tool{},
 	}
-	s.open = func(env map[string]string) server { return open(s.Setup, env) }
+	s.open = func(env map[string]string) server { return s.tapped(open(s.Setup, env), false) }
 	s.openAs = func(host *mcp.Host) server {
 		asAgent := s.Setup
 		asAgent.host = host
-		return open(asAgent, nil)
+		return s.tapped(open(asAgent, nil), false)
 	}
 	return s
 }
@@ -91,11 +92,19 @@ var (
 	)
 )
 
-// run takes the admission through its stages in order, giving each a share of the time limit.
+// run is the whole script.
 func (s *script) run() error {
+	if s.Review {
+		return s.review()
+	}
 	if err := s.plan(); err != nil || s.DryRun {
 		return err
 	}
+	return s.record()
+}
+
+// record takes a planned admission through its stages in order, giving each a share of the time limit.
+func (s *script) record() error {
 	if !s.CardsOnly {
 		for _, stage := range []struct {
 			run  func() error
@@ -148,11 +157,20 @@ func (s *script) replay() core.Observation {
 
 // mark logs a record of progress or results. While a resumed run replays its log, it only consumes the logged one.
 func (s *script) mark(m mark, pause bool) error {
+	for len(s.past) > 0 && s.past[0].Role == roleAside {
+		s.replay()
+	}
 	if len(s.past) > 0 {
 		if s.past[0].Role == roleMark {
 			s.replay()
 		}
 		return nil
+	}
+	if err := s.logAside(); err != nil {
+		return err
+	}
+	if s.looksOnly() {
+		m.Fraction = min(m.Fraction/searchShare, 1)
 	}
 	reply, err := json.Marshal(m)
 	if err != nil {
@@ -181,7 +199,7 @@ func (s *script) ask(
 	var got []core.Observation
 	for len(s.past) > 0 && len(got) < len(requests) {
 		o := s.replay()
-		if o.Role == roleMark {
+		if o.Role == roleMark || o.Role == roleAside {
 			continue
 		}
 		if o.Subject != subject || !bytes.Equal(o.Request, requests[len(got)]) {
@@ -197,7 +215,7 @@ func (s *script) ask(
 	}
 	for len(got) < len(requests) {
 		fresh, err := live(len(got))
-		if errors.Is(err, errClosed) || err != nil && !s.yield(event{err: err}) {
+		if errors.Is(err, errClosed) || s.logAside() != nil || err != nil && !s.yield(event{err: err}) {
 			return nil, errClosed
 		}
 		for _, o := range fresh {

@@ -91,7 +91,9 @@ func (s *script) search() error {
 	if err := s.watchOutside(true); err != nil {
 		return err
 	}
-	s.cutBanksToTime()
+	if !s.looksOnly() {
+		s.cutBanksToTime()
+	}
 	if err := s.mark(mark{Tools: describe(active)}, false); err != nil {
 		return err
 	}
