@@ -60,6 +60,8 @@ func progressLine(s core.Snapshot) string {
 	switch {
 	case s.Admission != nil:
 		done, doing = s.Admission.Fraction, s.Admission.Phase
+	case s.Review != nil:
+		done, doing = s.Review.Fraction, s.Review.Phase
 	case s.Verification != nil:
 		doing = s.Verification.Tool
 	}

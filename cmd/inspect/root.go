@@ -62,6 +62,7 @@ Exit codes: 0 verified or done, 1 refused, 2 could not run, 3 abstained.`,
 
 	root.AddCommand(
 		c.admitCommand(),
+		c.reviewCommand(),
 		c.demoCommand(),
 		c.verifyCommand(),
 		c.diffCommand(),

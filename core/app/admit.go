@@ -74,6 +74,8 @@ type admitSettings struct {
 	Note string `json:"note,omitempty"`
 	// Then is the verification that follows it, in a diff or a demo.
 	Then *followingVerification `json:"then,omitempty"`
+	// Credentials are those that a review follows.
+	Credentials []endpoint.Credential `json:"credentials,omitempty"`
 }
 
 // Admit starts an admission. Its first step lists the server's tools and plans

@@ -23,6 +23,14 @@ type admitEngine struct {
 
 // openAdmission rebuilds an admission from its stored settings and log, so that it can be shown or continued.
 func (a *App) openAdmission(s core.Session, stored []byte, log []core.Observation) (*Live, error) {
+	e, err := a.admissionEngine(s, stored, log)
+	if err != nil {
+		return nil, err
+	}
+	return &Live{session: journal.Open(a.store, s, e, log), engine: e}, nil
+}
+
+func (a *App) admissionEngine(s core.Session, stored []byte, log []core.Observation) (*admitEngine, error) {
 	e := &admitEngine{app: a, session: s}
 	if err := json.Unmarshal(stored, &e.settings); err != nil {
 		return nil, fmt.Errorf("read the settings of session %s: %w", s.ID, err)
@@ -30,7 +38,7 @@ func (a *App) openAdmission(s core.Session, stored []byte, log []core.Observatio
 	e.settings.SkipHosted = e.unlisted()
 	e.Run = admit.Resume(e.settings.Setup, log, Limits{Rate: e.settings.Rate}.limiter())
 	e.result = sync.OnceValues(e.Reference)
-	return &Live{session: journal.Open(a.store, s, e, log), engine: e}, nil
+	return e, nil
 }
 
 // unlisted reports whether the reference is made only for the verification that follows, and is not kept under a name.

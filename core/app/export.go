@@ -88,7 +88,7 @@ func (a *App) bundleFor(kind core.ArtifactKind, name string) (bundle.Bundle, err
 func (a *App) holdsPrivateReplies(b bundle.Bundle) bool {
 	bodies := b.Bodies
 	if s := b.Session; s != nil {
-		if s.Kind != core.KindAdmit && s.Kind != core.KindVerify {
+		if s.Kind != core.KindAdmit && s.Kind != core.KindVerify && s.Kind != core.KindReview {
 			return false
 		}
 		var setup struct {

@@ -20,6 +20,8 @@ func (a *App) open(s core.Session, setup []byte, log []core.Observation) (*Live,
 		return a.liveVerification(verifysession.Open(a.store, s, setup, log))
 	case core.KindAdmit:
 		return a.openAdmission(s, setup, log)
+	case core.KindReview:
+		return a.openReview(s, setup, log)
 	case core.KindEnroll, core.KindAudit, core.KindCheckup, core.KindIdentify, core.KindCompare:
 		return a.openModels(s, setup, log)
 	default:

@@ -39,7 +39,7 @@ func (a *App) OpenWithLimits(session string, limits ModelLimits) (*Live, error) 
 
 // withLimits returns a session's stored settings with the given limits in place of their own.
 func withLimits(s core.Session, stored []byte, l ModelLimits) ([]byte, error) {
-	if s.Kind != core.KindAdmit && s.Kind != core.KindVerify {
+	if s.Kind != core.KindAdmit && s.Kind != core.KindVerify && s.Kind != core.KindReview {
 		return changeSettings(stored, func(setup *modelSetup) error { return setup.setLimits(l) })
 	}
 	if l != (ModelLimits{Limits: Limits{Timeout: l.Timeout, Rate: l.Rate}}) {

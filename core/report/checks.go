@@ -48,6 +48,8 @@ type check struct {
 	// alternative marks a candidate that lost to another, which was verified:
 	// what is wrong with it does not fail the run.
 	alternative bool
+	// finding is the kind of a review's finding, of which a tool may have several.
+	finding string
 }
 
 // checksOf lists a session's own outcome, and then its candidates' and tools'.
@@ -68,10 +70,12 @@ func checksOf(s core.Snapshot) ([]check, error) {
 		return []check{whole}, nil
 	case s.Identification != nil:
 		return []check{identificationCheck(whole, s)}, nil
+	case s.Review != nil:
+		return reviewChecks(whole, s), nil
 	case s.Verification == nil:
 		return nil, core.WithRemedy(
 			fmt.Errorf("session %s only recorded an endpoint, and has no verdict to report", s.Session.ID),
-			"name a session of verify, diff, audit or compare, or use the format text, json or html",
+			"name a session of verify, diff, review, audit or compare, or use the format text, json or html",
 		)
 	}
 	whole.subject, whole.rule = s.Verification.Reference, ruleFor(s.Verdict, ruleRefused)

@@ -86,9 +86,12 @@ func (s *junitSuite) add(c check) {
 	test := junitCase{
 		Class: core.Visible(cmp.Or(c.endpoint, c.subject)), Name: core.Visible(cmp.Or(c.tool, "(verdict)")),
 	}
+	if c.finding != "" {
+		test.Name += " (" + c.finding + ")"
+	}
 	outcome := &junitOutcome{Message: core.Visible(c.message), Type: c.rule, Detail: c.detail}
 	switch {
-	case c.rule == ruleVerified, c.rule == ruleIdentified:
+	case c.rule == ruleVerified, c.rule == ruleIdentified, c.rule == ruleReviewed, c.rule == ruleNote:
 		test.Output = outcome.Message + "\n" + c.detail
 	case c.rule == ruleSkipped, c.alternative:
 		test.Skipped, test.Output = &junitOutcome{

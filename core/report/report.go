@@ -80,6 +80,8 @@ func document(s core.Snapshot) any {
 		return auditDocument(s)
 	case s.Identification != nil:
 		return identificationDocument(s)
+	case s.Review != nil:
+		return reviewDocument(s)
 	case s.Admission != nil:
 		return admissionDocument(s)
 	}

@@ -95,7 +95,7 @@ func sarifRules() []sarifRule {
 		r.Defaults.Level = level
 		return r
 	}
-	return []sarifRule{
+	return append([]sarifRule{
 		describe(ruleBehaviour, "error", "A tool answers or acts differently from the trusted one",
 			fmt.Sprintf("Read the witness. If the change is harmless, trust it with %s.", remedy.Approve)),
 		describe(ruleCard, "error", "A tool's card or the server's instructions changed",
@@ -108,7 +108,7 @@ func sarifRules() []sarifRule {
 			"Mend what the message names, and run the check again."),
 		describe(ruleSkipped, "note", "Something was not checked",
 			fmt.Sprintf("Admit it, with %s or %s if its tools are not read-only.", remedy.Sandbox, remedy.Allow)),
-	}
+	}, reviewRules(describe)...)
 }
 
 // WriteSARIF writes a SARIF 2.1.0 log with one result for each thing that was
@@ -127,7 +127,8 @@ func WriteSARIF(w io.Writer, snaps []core.Snapshot, extra ...Finding) error {
 		}
 	})
 	for _, checks := range suites {
-		if slices.ContainsFunc(checks[1:], func(c check) bool { return c.verdict == checks[0].verdict }) {
+		agrees := func(c check) bool { return c.verdict == checks[0].verdict && c.rule != ruleNote }
+		if slices.ContainsFunc(checks[1:], agrees) {
 			checks = checks[1:] // its parts say the same, and more exactly
 		}
 		for _, c := range checks {
@@ -163,6 +164,9 @@ func (c check) sarif(ruleIndex int, level string) sarifResult {
 		Fingerprints: map[string]string{
 			"subject/v1": core.Digest(fmt.Appendf(nil, "%q %q %q", c.subject, c.endpoint, c.tool))[:32],
 		},
+	}
+	if c.finding != "" {
+		r.Fingerprints["subject/v1"] = core.Digest([]byte(r.Fingerprints["subject/v1"] + c.message))[:32]
 	}
 	r.Locations[0].Physical.Artifact.URI = c.uri()
 	p := &r.Properties

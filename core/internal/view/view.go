@@ -47,6 +47,8 @@ type Section struct {
 	Remarks   []Fact
 	Unreached []Unreached
 	Evidence  []Evidence
+	// EvidenceTitle is set when the evidence is no comparison of two servers.
+	EvidenceTitle string
 }
 
 // Fact is a value with its label.
@@ -165,6 +167,8 @@ func DocumentOf(s core.Snapshot) Document {
 		d.addAudit(s)
 	case s.Identification != nil:
 		d.addIdentification(s)
+	case s.Review != nil:
+		d.addReview(s)
 	case s.Admission != nil:
 		d.Title, d.Sections = "Admission of "+s.Admission.Reference, []Section{admissionSection(s)}
 	default:
