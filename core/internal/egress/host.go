@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -80,4 +81,15 @@ func Parse(text string) ([]Host, error) {
 		hosts = append(hosts, h)
 	}
 	return hosts, nil
+}
+
+// List spells hosts in their order, each once.
+func List(hosts []Host) string {
+	var names []string
+	for _, h := range hosts {
+		if !slices.Contains(names, h.String()) {
+			names = append(names, h.String())
+		}
+	}
+	return strings.Join(names, ", ")
 }
