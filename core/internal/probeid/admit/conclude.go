@@ -45,8 +45,14 @@ func (s *script) conclude() error {
 		ref.Tools = append(ref.Tools, t.learned)
 	}
 	s.result = ref
+	notes := s.limitNotes()
+	if ref.Watch.SeesEffects() {
+		if note := ref.Reach().FetcherNote(); note != "" {
+			notes = append(notes, note)
+		}
+	}
 	return s.mark(mark{
-		Phase: "done", Fraction: 1, Done: true, Tools: describe(s.tools), Notes: s.limitNotes(),
+		Phase: "done", Fraction: 1, Done: true, Tools: describe(s.tools), Notes: notes,
 		Reason: fmt.Sprintf("Admitted %s: %s.", s.Name, ref.Summary()),
 	}, true)
 }
