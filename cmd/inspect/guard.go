@@ -30,9 +30,13 @@ background where that is possible. A call that is not forwarded gets a tool
 error that says why. With several endpoints, a call goes to the first on which
 its tool is verified.
 
+With --confine the serving process runs in the sandbox too. It keeps its folders
+and credentials, and reaches only the hosts that its reference called.
+
 An agent's client starts the guard. In a terminal, or with --entry, it prints
 the entry for that client's config instead.`,
 		Example: `  inspect guard files --workspace ~/notes --entry
+  inspect guard mail --confine --allow-host files.mail.example
   inspect guard search https://a.example/mcp https://b.example/mcp --every 5m --skipped refuse`,
 		Args: argCount(1, -1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -62,10 +66,12 @@ the entry for that client's config instead.`,
 	f.StringArrayVar(&req.Skip, "skip", nil, "never probe this `TOOL`; * means all")
 	f.StringArrayVar(&req.OnCopy, "on-copy", nil,
 		"probe this `TOOL` on a fresh copy, not on the agent's connection; * means all")
+	f.BoolVar(&req.Confine, "confine", false, "serve from the sandbox, and reach only the reference's hosts")
+	f.StringArrayVar(&req.AllowHosts, "allow-host", nil, "let a confined server reach this `HOST` or HOST:PORT too")
 	f.BoolVar(&req.Learn, "learn", false, "keep the arguments of real calls, for approve --learned")
 	f.StringVar(&req.Config, "config", "", "look names up in this client config `FILE`")
 	f.StringArrayVar(&req.Headers, "header", nil, "send `'Name: ${VAR}'` to a remote server")
-	f.StringArrayVar(&req.Readable, "sandbox-read", nil, "let a confined copy read this `PATH` too")
+	f.StringArrayVar(&req.Readable, "sandbox-read", nil, "let a sandboxed server read this `PATH` too")
 	f.BoolVar(&req.AcceptChanged, "accept-changed", false, "start a config entry whose command changed since admission")
 	shareFlag(cmd, &req.Scoring.Resolution, "resolution",
 		"send only enough probes to rule out that more than this `SHARE` differ (default: the whole bank)")
@@ -106,6 +112,9 @@ func (c *cli) printGuardEntry(cmd *cobra.Command, a *app.App, req app.GuardReque
 		Args    []string          `json:"args"`
 		Env     map[string]string `json:"env,omitempty"`
 	}
+	for _, note := range entry.Notes {
+		c.notice("%s", note)
+	}
 	c.notice("Put this in your client's config, in place of the server's own entry:")
 	return c.printEntry(struct {
 		Servers map[string]server `json:"mcpServers"`
@@ -138,7 +147,7 @@ func entryFlag(f *pflag.Flag, req app.GuardRequest) (args []string) {
 		case "entry", "json", "store", "header", "config", "accept-changed", "seed", "theme", "disable-tool",
 			"only-tool":
 			continue
-		case "learn", "on-demand":
+		case "learn", "on-demand", "confine":
 			if value == "true" {
 				args = append(args, "--"+f.Name)
 			}

@@ -19,7 +19,14 @@ type bareAgent struct {
 	out *bufio.Reader
 }
 
+// bareAgent connects to the instant fixture, and makes a first call.
 func (r guardRig) bareAgent(b *testing.B, argv ...string) bareAgent {
+	a := r.connectBareAgent(b, argv...)
+	a.call(1)
+	return a
+}
+
+func (r guardRig) connectBareAgent(b *testing.B, argv ...string) bareAgent {
 	cmd := r.command(argv...)
 	in, _ := cmd.StdinPipe()
 	out, _ := cmd.StdoutPipe()
@@ -35,7 +42,6 @@ func (r guardRig) bareAgent(b *testing.B, argv ...string) bareAgent {
 	a := bareAgent{b, cmd.Process.Pid, in, bufio.NewReader(out)}
 	a.ask(0, "initialize",
 		`{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"agent","version":"1"}}`)
-	a.call(1)
 	return a
 }
 

@@ -21,7 +21,7 @@ import (
 // start the program.
 func TestMain(m *testing.M) {
 	app.Launcher()
-	testscript.Main(m, map[string]func(){"inspect": main, "tattler": tattle})
+	testscript.Main(m, map[string]func(){"inspect": main, "tattler": tattle, "courier": courier})
 }
 
 func TestScripts(t *testing.T) {

@@ -53,6 +53,10 @@ type GuardRequest struct {
 	// Skip names tools that are never probed, and OnCopy tools that are probed
 	// only on a fresh copy of the server. "*" names all.
 	Skip, OnCopy []string
+	// Confine runs the serving process in the sandbox, where it reaches only the hosts that its reference called, and
+	// AllowHosts. Each of those is "HOST", for HTTPS and HTTP, or "HOST:PORT".
+	Confine    bool
+	AllowHosts []string
 	// Learn keeps the arguments of forwarded calls; see App.Learned.
 	Learn bool
 	// Scoring without a resolution sends a tool's whole bank.
@@ -68,6 +72,10 @@ type GuardRequest struct {
 // stored verification.
 func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.Writer) error {
 	ref, endpoints, err := a.resolveGuardRequest(&req)
+	if err != nil {
+		return err
+	}
+	confined, err := confinementOf(req, ref, endpoints)
 	if err != nil {
 		return err
 	}
@@ -89,6 +97,9 @@ func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.
 	record := activity.NewRecorder(a.store, ref.name, log)
 	defer record.Flush()
 	trust := a.guardTrust(ref, req)
+	if req.Confine {
+		trust.Confinement = guard.NewConfinement(confined.hosts, log, record)
+	}
 	if req.Learn {
 		trust.Learned = guard.NewLearner(a.store, ref.name, log)
 		defer trust.Learned.Flush()
@@ -96,6 +107,7 @@ func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.
 	cfg := guard.Config{
 		Reference: ref.name, Every: cmp.Or(req.Every, defaultGuardInterval), EveryCalls: req.EveryCalls,
 		RefuseSkipped: req.RefuseSkipped, Log: log, Activity: record, Background: !req.OnDemand,
+		Confinement: trust.Confinement,
 	}
 	for _, e := range endpoints {
 		server, err := guard.NewServer(e, trust)
@@ -110,7 +122,7 @@ func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.
 	}
 	log(fmt.Sprintf("%s (%s); a check stands for %v; tools that cannot be probed are %s", ref.name, ref.Summary(),
 		cfg.Every, policy))
-	for _, warning := range privateDataWarnings(ref.Reference, endpoints) {
+	for _, warning := range append(confined.notes, privateDataWarnings(ref.Reference, endpoints)...) {
 		log(warning)
 	}
 	return guard.Serve(ctx, cfg, in, out)

@@ -19,6 +19,8 @@ type GuardEntry struct {
 	// Env has an entry for each variable that the endpoints read, since clients
 	// start a server with few of their own.
 	Env map[string]string
+	// Notes say what confining the server means, if that is asked for.
+	Notes []string
 	// Tools switches off what the request or any endpoint's config entry does.
 	Tools endpoint.ToolFilter
 }
@@ -29,7 +31,13 @@ func (a *App) GuardEntry(req GuardRequest) (GuardEntry, error) {
 	if err != nil {
 		return GuardEntry{}, err
 	}
-	entry := GuardEntry{Reference: ref.name, Env: map[string]string{}, Tools: sharedToolFilter(ref, endpoints)}
+	confined, err := confinementOf(req, ref, endpoints)
+	if err != nil {
+		return GuardEntry{}, err
+	}
+	entry := GuardEntry{
+		Reference: ref.name, Env: map[string]string{}, Notes: confined.notes, Tools: sharedToolFilter(ref, endpoints),
+	}
 	for _, e := range endpoints {
 		e = e.Stored()
 		entry.addVariables(e)

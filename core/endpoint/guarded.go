@@ -60,7 +60,7 @@ func isInspect(program string) bool {
 // guardArguments separates a command line's operands from the values of its flags.
 func guardArguments(args []string) (operands []string, values map[string][]string) {
 	values = map[string][]string{}
-	switches := []string{"--json", "--learn", "--on-demand", "--accept-changed", "--entry", "--"}
+	switches := []string{"--json", "--learn", "--confine", "--on-demand", "--accept-changed", "--entry", "--"}
 	for i := 0; i < len(args); i++ {
 		flag, value, inline := strings.Cut(args[i], "=")
 		switch {

@@ -45,6 +45,8 @@ type Trust struct {
 	Learned *Learner
 	// Stderr gets the served process's own, with secrets hidden.
 	Stderr io.Writer
+	// Confinement, if set, puts the served process in the sandbox.
+	Confinement *Confinement
 }
 
 // candidate is the Server for an endpoint and a reference.
@@ -96,6 +98,9 @@ func (s *candidate) String() string { return s.name }
 // Dial connects to the server that will take the agent's calls, and attaches a target so that probes can use the same
 // connection.
 func (s *candidate) Dial(ctx context.Context, host *mcp.Host) (*mcp.Client, error) {
+	if s.Confinement != nil {
+		return s.dialConfined(ctx, host)
+	}
 	config, _, err := target.Live(ctx, s.served.Inheriting())
 	if err != nil {
 		return nil, err

@@ -49,6 +49,8 @@ type Config struct {
 	Log func(line string)
 	// Activity, if set, records each check and whatever is blocked.
 	Activity *activity.Recorder
+	// Confinement is that of the servers, if they have one.
+	Confinement *Confinement
 }
 
 // Server is one endpoint that calls may go to.
@@ -219,7 +221,7 @@ func (g *guard) startRequest(m mcp.Message) {
 		delete(g.open, id)
 		g.mu.Unlock()
 		if ctx.Err() == nil {
-			g.agent.reply(m.ID, g.agent.addStatelessFields(m.Method, reply))
+			g.agent.reply(m.ID, g.agent.addStatelessFields(m.Method, g.Confinement.tell(m.Method, reply)))
 		}
 	})
 }
