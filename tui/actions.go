@@ -5,7 +5,7 @@ import (
 )
 
 const (
-	withFilter = onEndpoints | onSessions | onRun | onAdmission
+	withFilter = onEndpoints | onSessions | onActivity | onRun | onAdmission
 	// far is more rows or steps than there can be.
 	far = 1 << 30
 )
@@ -65,7 +65,7 @@ func actionTable() []action {
 			help: "Remove an endpoint that was added by hand",
 		},
 
-		// Sessions and demos
+		// Sessions, demos and activity
 		{
 			keys: keys("enter"), shown: "enter", on: onDemos, label: label("start"),
 			do:   noDirection((*model).startDemo),
@@ -75,6 +75,11 @@ func actionTable() []action {
 			keys: keys("enter"), shown: "enter", on: onSessions, label: label("open"), blocked: needSession,
 			do:   noDirection((*model).openSession),
 			help: "Open the session, paused; an unfinished one resumes at its next step",
+		},
+		{
+			keys: keys("enter"), shown: "enter", on: onActivity, label: label("open"), blocked: needEvidence,
+			do:   noDirection((*model).openEvidence),
+			help: "Open the session that holds the evidence",
 		},
 
 		// Gates
@@ -298,11 +303,15 @@ func actionTable() []action {
 		},
 		{
 			keys: keys("shift+tab", "tab"), shown: "tab", on: atHome, do: (*model).nextTab,
-			help: "Go to the next of the three lists",
+			help: "Go to the next of the four lists",
 		},
 		{keys: keys("1"), shown: "1", on: everywhere, do: goTo(onEndpoints), help: "Go to the endpoints"},
 		{keys: keys("2"), shown: "2", on: everywhere, do: goTo(onSessions), help: "Go to the sessions"},
 		{keys: keys("3"), shown: "3", on: everywhere, do: goTo(onDemos), help: "Go to the demos"},
+		{
+			keys: keys("4"), shown: "4", on: everywhere, do: goTo(onActivity),
+			help: "Go to what guards and watches have checked and blocked",
+		},
 		{
 			keys: keys("esc"), shown: "esc", on: everywhere, label: label("back"), blocked: needPreviousScreen,
 			do:   noDirection((*model).back),

@@ -90,6 +90,8 @@ func scenes() []scene {
 		{"welcome", 80, 24, atHomeWith(func(h *harness, _ namer) { h.endpoints.Endpoints = nil }), ""},
 		{"endpoints", 80, 24, atHomeWith(someEndpoints), "space up"},
 		{"sessions", 80, 24, atHomeWith(someSessions), ""},
+		{"activity", 80, 24, atHomeWith(someActivity), ""},
+		{name: "no activity", open: atHomeWith(func(*harness, namer) {}), keys: "4"},
 		{"admission-preview", 80, 24, on(scriptedAdmission), "n"},
 		{"admission-done", 100, 30, on(scriptedAdmission), "finish"},
 		{"run-one-tool", 80, 24, verifying(2, 1), strings.Repeat("n", 23)},

@@ -20,6 +20,7 @@ const (
 	onEndpoints screens = 1 << iota
 	onSessions
 	onDemos
+	onActivity
 	onRun
 	onGates
 	onAdmission
@@ -28,7 +29,7 @@ const (
 	onPlan
 	onIdentification
 
-	atHome     = onEndpoints | onSessions | onDemos
+	atHome     = onEndpoints | onSessions | onDemos | onActivity
 	inSession  = onRun | onGates | onAdmission | onEnrolment | onIdentification | onAudit
 	everywhere = atHome | inSession | onPlan
 )
@@ -48,7 +49,10 @@ type model struct {
 	endpoints screen.Endpoints
 	sessions  screen.Sessions
 	demos     screen.Demos
+	activity  screen.Activity
 	stored    stored
+	// polling is set from a read of the activity until the next is due.
+	polling bool
 	// typed maps a listed spelling to the way that it was typed.
 	typed  map[string]string
 	plan   *core.Plan
@@ -70,7 +74,7 @@ func newModel(ctx context.Context, a *app.App, config string) *model {
 		app: a, config: config, work: newWorkers(ctx), after: afterDelay, actions: actionTable(), tab: onEndpoints,
 		typed: map[string]string{},
 	}
-	m.endpoints.Zone, m.sessions.Zone = time.Local, time.Local
+	m.endpoints.Zone, m.sessions.Zone, m.activity.Zone = time.Local, time.Local, time.Local
 	m.demos.Demos = each(app.Scenarios(),
 		func(s app.Scenario) screen.Demo { return screen.Demo{Name: s.Name, Title: s.Title, Story: s.Story} })
 	return m
@@ -94,7 +98,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case modelChange:
 		cmd = msg(m)
 	}
-	return m, tea.Batch(cmd, m.refresh(), m.spin())
+	return m, tea.Batch(cmd, m.refresh(), m.spin(), m.pollActivity())
 }
 
 func (m *model) resize(s draw.Size) {

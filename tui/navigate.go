@@ -13,7 +13,7 @@ func goTo(tab screens) func(*model, int) tea.Cmd {
 }
 
 func (m *model) nextTab(by int) tea.Cmd {
-	return goTo(cycle([]screens{onEndpoints, onSessions, onDemos}, m.tab, by))(m, by)
+	return goTo(cycle([]screens{onEndpoints, onSessions, onDemos, onActivity}, m.tab, by))(m, by)
 }
 
 // back does what Esc does: it clears a filter, a what-if or the marks, or else leaves the screen.

@@ -134,6 +134,8 @@ func (m *model) filterText() *string {
 		return &m.active.filter
 	case m.tab == onSessions:
 		return &m.sessions.Filter
+	case m.tab == onActivity:
+		return &m.activity.Filter
 	}
 	return &m.endpoints.Filter
 }

@@ -49,6 +49,8 @@ func (m *model) currentScreen() interface{ Draw(draw.Size) draw.Block } {
 		return m.sessions
 	case onDemos:
 		return m.demos
+	case onActivity:
+		return m.activity
 	case onPlan:
 		return screen.Plan{Plan: m.plan.Reworded(wording)}
 	case onGates:
@@ -75,7 +77,7 @@ func (m *model) breadcrumb() draw.Line {
 	case m.plan != nil:
 		return screen.Breadcrumb("plan", m.plan.Library, m.plan.Claimed)
 	case m.active == nil:
-		return screen.Tabs([]string{"Endpoints", "Sessions", "Demos"}, bits.TrailingZeros16(uint16(m.tab)))
+		return screen.Tabs([]string{"Endpoints", "Sessions", "Demos", "Activity"}, bits.TrailingZeros16(uint16(m.tab)))
 	}
 	s := m.active.head.Session
 	steps := []string{string(s.Kind), cmp.Or(s.Name, s.Subject, s.ID)}
@@ -134,6 +136,8 @@ func (m *model) sentence() (core.Verdict, string) {
 	case onDemos:
 		return core.Undecided, "Each demo starts built-in endpoints on this machine and judges them with " +
 			"the real engines. Nothing reaches the network."
+	case onActivity:
+		return core.Undecided, m.activity.Sentence()
 	case onSessions:
 		s, _ := m.sessions.Selected()
 		return s.Verdict, s.Reason

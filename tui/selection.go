@@ -143,6 +143,8 @@ func (m *model) move(by int) tea.Cmd {
 	case onSessions:
 		m.sessions.Cursor = shift(each(m.sessions.Rows(), func(s core.Session) string { return s.ID }),
 			m.sessions.Cursor, by)
+	case onActivity:
+		m.moveEvent(by)
 	case onDemos:
 		m.demos.Cursor = clamp(m.demos.Cursor+by, len(m.demos.Demos))
 	case onRun:

@@ -31,7 +31,7 @@ func TestUIStoryOfAGuardAtWork(t *testing.T) {
 	session := agent.wantRefusal("text_stats", `{"text":"`+private+`"}`, "no longer behaves")
 	s.press("", `(?s)▸ [^\n]*text_stats +✗ blocked +2.*session `+session+`.*no longer behaves`)
 	s.press(console.Enter, "(?s)verify › money › text_stats.*REFUSED")
-	s.press(console.Escape, "Guards and watches")
+	s.press(console.Esc, "Guards and watches")
 	agent.Close()
 	o.expect(exitOK, "", "watch", "--once")
 	s.press("", `watch +money +everything +✓ verified`)

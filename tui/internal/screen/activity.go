@@ -29,7 +29,9 @@ func (p Activity) Rows() []core.Event {
 }
 
 // Index returns the place of the selected event among rows, or 0 if it is not listed.
-func (p Activity) Index(rows []core.Event) int { return max(slices.IndexFunc(rows, p.Cursor.Repeats), 0) }
+func (p Activity) Index(rows []core.Event) int {
+	return max(slices.IndexFunc(rows, p.Cursor.Repeats), 0)
+}
 
 // Selected returns the event under the cursor.
 func (p Activity) Selected() (core.Event, bool) {
