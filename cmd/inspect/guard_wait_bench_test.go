@@ -21,7 +21,8 @@ func BenchmarkInteropGuardWait(b *testing.B) {
 	)
 	rig := newGuardRig(b)
 	server := rig.npmServer("@modelcontextprotocol/server-sequential-thinking")
-	b.Log(rig.run("inspect", "admit", "thinking", "cmd:node "+server, "--sandbox", "--seed", "1"))
+	// The long limit keeps a busy machine from cutting the bank short.
+	b.Log(rig.run("inspect", "admit", "thinking", "cmd:node "+server, "--sandbox", "--seed", "1", "--time", "30m"))
 
 	firstCall := func(pause time.Duration, argv ...string) (took time.Duration, reports int64) {
 		var heard atomic.Int64

@@ -2,6 +2,7 @@ package screen
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"touchstone/core"
@@ -108,8 +109,8 @@ func (p Activity) table(rows []core.Event) draw.Table {
 		Columns: []draw.Column{
 			{Title: "last", Width: 14},
 			{Title: "by", Width: 5},
-			{Title: "reference", Width: 10, Grow: 1, Max: 24},
-			{Title: "tool or attempt", Width: 16, Grow: 3, Max: 48, Middle: true},
+			{Title: "reference", Width: 10, Grow: 1, Max: 20},
+			{Title: "tool or host", Width: 16, Grow: 3, Max: 48, Middle: true},
 			{Title: "result", Width: 11},
 			{Title: "times", Width: 5, Right: true},
 			{Title: "why", Width: 24, Grow: 4, DropOrder: 1},
@@ -121,7 +122,7 @@ func (p Activity) table(rows []core.Event) draw.Table {
 			switch {
 			case e.Tool != "":
 			case e.Blocked != "":
-				what = plain(e.Blocked)
+				what = plain(e.Blocked[strings.LastIndexByte(e.Blocked, ' ')+1:]) // its target
 			default:
 				what = dim("everything")
 			}
