@@ -47,6 +47,8 @@ func (a *App) Demo(ctx context.Context, name string, seed *uint64) (*Live, error
 			names = append(names, s.Name)
 		case s.Tools != nil:
 			return a.startToolDemo(ctx, s.Name, s.Tools, *seed)
+		case s.Review != nil:
+			return a.startReviewDemo(s.Name, s.Review, *seed)
 		default:
 			return a.startAuditDemo(ctx, s.Name, s.Audit, *seed)
 		}
@@ -54,12 +56,42 @@ func (a *App) Demo(ctx context.Context, name string, seed *uint64) (*Live, error
 	return nil, core.WithRemedy(fmt.Errorf("there is no demo called %q", name), "use one of "+strings.Join(names, ", "))
 }
 
+// needSandbox returns an error if this machine cannot confine the named demo's servers.
+func needSandbox(name string) error {
+	if err := sandbox.Available(); err != nil {
+		return core.WithRemedy(fmt.Errorf("the demo %q needs the sandbox: %w", name, err),
+			"run it on Linux with user namespaces and Landlock, or choose another demo")
+	}
+	return nil
+}
+
+// startReviewDemo starts the review of a fixture.
+func (a *App) startReviewDemo(name string, d *demo.Review, seed uint64) (*Live, error) {
+	if err := needSandbox(name); err != nil {
+		return nil, err
+	}
+	server := d.Server.Endpoint()
+	settings, err := a.planReview(ReviewRequest{Endpoint: server.Spelling(), Bank: d.Bank, Seed: &seed})
+	if err != nil {
+		return nil, err
+	}
+	// The made-up key is no secret, and is stored so that the demo can be resumed.
+	server.Env = d.Env
+	resolved, err := server.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	settings.Endpoint, settings.Credentials = server, resolved.Credentials()
+	s := reviewSession(settings)
+	s.Demo = name
+	return a.start(s, settings)
+}
+
 // startToolDemo runs the admission, and returns the verification that follows it.
 func (a *App) startToolDemo(ctx context.Context, name string, d *demo.Tools, seed uint64) (*Live, error) {
 	if d.Sandbox {
-		if err := sandbox.Available(); err != nil {
-			return nil, core.WithRemedy(fmt.Errorf("the demo %q needs the sandbox: %w", name, err),
-				"run it on Linux with user namespaces and Landlock, or choose another demo")
+		if err := needSandbox(name); err != nil {
+			return nil, err
 		}
 	}
 	original := demo.Server{Name: "original", Fixture: d.Trusted}.Endpoint()

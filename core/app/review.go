@@ -31,6 +31,15 @@ type ReviewRequest struct {
 
 // Review starts a review. Its first steps list the server's tools, and call none.
 func (a *App) Review(_ context.Context, req ReviewRequest) (*Live, error) {
+	settings, err := a.planReview(req)
+	if err != nil {
+		return nil, err
+	}
+	return a.start(reviewSession(settings), settings)
+}
+
+// planReview checks a request, and turns it into what its session stores.
+func (a *App) planReview(req ReviewRequest) (settings admitSettings, err error) {
 	admission := AdmitRequest{
 		Name: req.Save, Endpoint: req.Endpoint, Config: req.Config, Sandbox: true, Readable: req.Readable,
 		WorkspaceFrom: req.WorkspaceFrom, Tools: req.Tools, Bank: req.Bank, ProbesFile: req.ProbesFile,
@@ -41,23 +50,23 @@ func (a *App) Review(_ context.Context, req ReviewRequest) (*Live, error) {
 	}
 	e, err := admission.findEndpoint()
 	if err != nil {
-		return nil, err
+		return settings, err
 	}
 	if e.Transport != endpoint.Stdio {
-		return nil, core.WithRemedy(fmt.Errorf("%s is a remote server, whose doings no sandbox can see", e),
+		return settings, core.WithRemedy(fmt.Errorf("%s is a remote server, whose doings no sandbox can see", e),
 			fmt.Sprintf("review its package if it has one, or pin its cards with %s", remedy.Admit.With(remedy.CardsOnly)))
 	}
-	_, settings, err := a.planAdmission(admission)
+	_, settings, err = a.planAdmission(admission)
 	if err != nil {
-		return nil, err
+		return settings, err
 	}
 	resolved, err := e.Resolve()
 	if err != nil {
-		return nil, err
+		return settings, err
 	}
 	settings.Name, settings.Review, settings.Watch.Traces = req.Save, true, true
 	settings.Credentials = resolved.Credentials()
-	return a.start(reviewSession(settings), settings)
+	return settings, nil
 }
 
 func reviewSession(settings admitSettings) core.Session {

@@ -4,22 +4,26 @@
 package demo
 
 import (
+	"slices"
 	"strings"
 
 	"touchstone/core/endpoint"
 )
 
-// Scenario is one demonstration. Exactly one of Tools and Audit is set.
+// Scenario is one demonstration. Exactly one of Tools, Review and Audit is set.
 type Scenario struct {
 	Name, Title string
 	// Story tells an audience what is going on, and what to watch for.
-	Story string
-	Tools *Tools
-	Audit *Audit
+	Story  string
+	Tools  *Tools
+	Review *Review
+	Audit  *Audit
 }
 
 // Scenarios lists the demos, the default first.
-func Scenarios() []Scenario { return append(toolScenarios(), modelScenarios()...) }
+func Scenarios() []Scenario {
+	return slices.Concat(toolScenarios(), reviewScenarios(), modelScenarios())
+}
 
 // Tools is a demo that admits one fixture, and verifies others against it.
 type Tools struct {
