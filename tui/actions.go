@@ -5,7 +5,7 @@ import (
 )
 
 const (
-	withFilter = onEndpoints | onSessions | onActivity | onRun | onAdmission
+	withFilter = onEndpoints | onSessions | onActivity | onRun | onAdmission | onReview
 	// far is more rows or steps than there can be.
 	far = 1 << 30
 )
@@ -18,6 +18,15 @@ func actionTable() []action {
 			keys: keys("enter"), shown: "enter", on: onEndpoints, blocked: needOneKind,
 			do:   noDirection((*model).checkOrRecord),
 			help: "Check the endpoint if it is on record, and else record it",
+		},
+		{
+			keys: keys("R"), shown: "R", on: onEndpoints, label: label("review"), blocked: needReviewable,
+			do:   noDirection((*model).reviewNow),
+			help: "Review a server that you do not trust: run it in the sandbox, and see what it does",
+		},
+		{
+			keys: keys("o"), shown: "o", on: onEndpoints, blocked: needReviewable, do: noDirection((*model).askReview),
+			help: "Choose a review's options first",
 		},
 		{
 			keys: keys("a"), shown: "a", on: onEndpoints, label: recordLabel, blocked: needRecordable,
@@ -145,6 +154,12 @@ func actionTable() []action {
 			help: "Run slower or faster",
 		},
 
+		// A review
+		{
+			keys: keys("enter"), shown: "enter", on: onReview, label: label("request"), do: noDirection((*model).details),
+			help: "Read the whole request behind the selected row, and what the review looked at",
+		},
+
 		// Going on from a run
 		{
 			keys: keys("t"), shown: "t", on: onAdmission, label: label("choose tools"), blocked: needPreview,
@@ -197,14 +212,16 @@ func actionTable() []action {
 			help: "Choose the kind of plot, its format, and a size for slides",
 		},
 		{
-			keys: keys("enter"), shown: "enter", on: inSession&^onGates | onPlan, label: label("details"),
-			do:   noDirection((*model).details),
-			help: "Read all about the selection: the whole diff, the masks, the notes",
+			keys: keys("enter"), shown: "enter", on: inSession&^(onGates|onReview) | onPlan,
+			label: label("details"),
+			do:    noDirection((*model).details),
+			help:  "Read all about the selection: the whole diff, the masks, the notes",
 		},
 		{
-			keys: keys("shift+tab", "tab"), shown: "tab", on: onRun | onGates | onAudit | onEnrolment, label: nextLabel,
-			do:   (*model).next,
-			help: "Select the next tool, or an LLM's next probe; shift+tab the one before",
+			keys: keys("shift+tab", "tab"), shown: "tab", on: onRun | onGates | onAudit | onEnrolment | onReview,
+			label: nextLabel,
+			do:    (*model).next,
+			help:  "Select the next tool, or an LLM's next probe; shift+tab the one before",
 		},
 		{
 			keys: keys("[", "]"), shown: "[ ]", on: onGates, label: label("candidate"), blocked: needSeveralCandidates,
@@ -284,7 +301,7 @@ func actionTable() []action {
 			help: "Select; so do j, k and the mouse wheel",
 		},
 		{
-			keys: keys("pgup", "pgdown"), shown: "pgup pgdn", on: atHome | onAdmission,
+			keys: keys("pgup", "pgdown"), shown: "pgup pgdn", on: atHome | onAdmission | onReview,
 			do:   func(m *model, by int) tea.Cmd { return m.move(by * 10) },
 			help: "Select ten rows up or down",
 		},

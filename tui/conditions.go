@@ -32,11 +32,16 @@ func runLabel(m *model) string {
 
 func paceLabel(m *model) string { return textIf(m.active.running, "pace") }
 
-func scrubLabel(m *model) string { return textIf(m.screen()&(onAdmission|onEnrolment) == 0, "scrub") }
+func scrubLabel(m *model) string {
+	return textIf(m.screen()&(onAdmission|onEnrolment|onReview) == 0, "scrub")
+}
 
 func gatesLabel(m *model) string { return textIf(!m.active.gates, "gates") }
 
 func nextLabel(m *model) string {
+	if m.screen() == onReview {
+		return textIf(m.active.review().Uses() > 1, "tool")
+	}
 	if a := m.active.shown.Audit; m.active.shown.Verification == nil {
 		return textIf(a == nil || a.Checkup == nil, "probe")
 	}

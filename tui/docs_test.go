@@ -17,7 +17,7 @@ func screenNames(set screens) string {
 	if set&inSession == inSession {
 		names, set = append(names, "any run"), set&^inSession
 	}
-	const all = "endpoints sessions demos activity run gates admission enrolment audit plan identify"
+	const all = "endpoints sessions demos activity run gates admission enrolment audit plan identify review"
 	for i, name := range strings.Fields(all) {
 		if set&(1<<i) != 0 {
 			names = append(names, name)

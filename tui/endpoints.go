@@ -8,6 +8,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"touchstone/core"
 	"touchstone/core/app"
 	"touchstone/tui/internal/draw"
 	"touchstone/tui/internal/form"
@@ -73,8 +74,9 @@ func (m *model) verifyOrAudit() tea.Cmd {
 // several marked servers. It admits or enrolls any other.
 func (m *model) checkOrRecord() tea.Cmd {
 	chosen := m.chosenEndpoints()
+	wasChecked := chosen[0].Last != nil && chosen[0].Last.Kind != core.KindReview
 	if needCheckable(m) == "" &&
-		(chosen[0].Reference != "" || chosen[0].Last != nil || len(chosen) > 1 && !m.llmIsChosen()) {
+		(chosen[0].Reference != "" || wasChecked || len(chosen) > 1 && !m.llmIsChosen()) {
 		return m.verifyOrAudit()
 	}
 	if why := needRecordable(m); why != "" {

@@ -123,7 +123,7 @@ func (m *model) exportables(s core.Session) []exportable {
 	kind := map[core.Kind]core.ArtifactKind{
 		core.KindAdmit: core.ArtifactReference, core.KindVerify: core.ArtifactReference,
 		core.KindEnroll: core.ArtifactLibrary, core.KindAudit: core.ArtifactPlan,
-		core.KindIdentify: core.ArtifactLibrary,
+		core.KindIdentify: core.ArtifactLibrary, core.KindReview: core.ArtifactReference,
 	}[s.Kind]
 	if s.Demo == "" && slices.Contains(m.stored.names(kind), s.Subject) {
 		all = append(

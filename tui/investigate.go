@@ -23,6 +23,8 @@ func (m *model) details() tea.Cmd {
 		return m.openPage("Plan", screen.Plan{Plan: m.plan.Reworded(wording)}.Details)
 	case onAdmission:
 		return m.openPage("Admission", w.admission().Details)
+	case onReview:
+		return m.openPage("Request", w.review().Details)
 	case onEnrolment:
 		return m.openPage("Enrolment", w.enrolment().Details)
 	case onIdentification:

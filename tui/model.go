@@ -28,9 +28,10 @@ const (
 	onAudit
 	onPlan
 	onIdentification
+	onReview
 
 	atHome     = onEndpoints | onSessions | onDemos | onActivity
-	inSession  = onRun | onGates | onAdmission | onEnrolment | onIdentification | onAudit
+	inSession  = onRun | onGates | onAdmission | onEnrolment | onIdentification | onAudit | onReview
 	everywhere = atHome | inSession | onPlan
 )
 
@@ -124,6 +125,8 @@ func (m *model) screen() screens {
 		return onGates
 	case w.head.Admission != nil:
 		return onAdmission
+	case w.head.Review != nil:
+		return onReview
 	case w.head.Enrolment != nil:
 		return onEnrolment
 	case w.head.Identification != nil:

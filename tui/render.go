@@ -60,6 +60,8 @@ func (m *model) currentScreen() interface{ Draw(draw.Size) draw.Block } {
 		}
 	case onAdmission:
 		return w.admission()
+	case onReview:
+		return w.review()
 	case onEnrolment:
 		return w.enrolment()
 	case onIdentification:
@@ -83,6 +85,9 @@ func (m *model) breadcrumb() draw.Line {
 	steps := []string{string(s.Kind), cmp.Or(s.Name, s.Subject, s.ID)}
 	if a := m.active.head.Audit; a != nil && s.Kind == core.KindAudit {
 		steps[1] = cmp.Or(s.Name, a.Plan.Claimed)
+	}
+	if r := m.active.head.Review; r != nil {
+		steps[1] = cmp.Or(s.Name, r.Endpoint)
 	}
 	if s.Demo != "" {
 		steps = []string{"demo", cmp.Or(s.Name, s.Demo)}
@@ -179,6 +184,8 @@ func (m *model) noticeLine(w int) draw.Line {
 		return draw.Concat(draw.Space(1), m.notice.ClipMiddle(w-2))
 	case m.screen() == onAdmission:
 		return screen.Progress(m.active.shown, w)
+	case m.screen() == onReview:
+		return screen.ReviewProgress(m.active.shown, w)
 	case m.screen()&inSession != 0:
 		return screen.Timeline(m.active.wanted().step, m.active.head, w)
 	}

@@ -17,6 +17,9 @@ type selection struct {
 	tool, filter                string
 	candidatePinned, toolPinned bool
 	scroll                      int
+	// item is the row of a review, and use counts through the tools that share it.
+	item string
+	use  int
 }
 
 // run returns the verification screen for the snapshot and selection on display.
@@ -159,6 +162,8 @@ func (m *model) move(by int) tea.Cmd {
 		w.rescore(s)
 	case onAdmission:
 		w.tool = shift(each(w.admission().Tools(), func(t core.AdmittedTool) string { return t.Tool }), w.tool, by)
+	case onReview:
+		w.item, w.use = shift(w.review().Items(), w.item, by), 0
 	case onEnrolment:
 		w.candidate = clamp(w.candidate+by, len(w.shown.Enrolment.Models))
 	case onAudit:
@@ -184,6 +189,9 @@ func (m *model) next(by int) tea.Cmd {
 	switch m.screen() {
 	case onRun, onGates:
 		w.tool, w.toolPinned, w.scroll = cycle(toolNames(w.run().Tools()), w.tool, by), true, 0
+	case onReview:
+		n := max(w.review().Uses(), 1)
+		w.use = (w.use + by + n) % n
 	case onEnrolment:
 		n := max(len(w.shown.Enrolment.Probes), 1)
 		w.probe = (w.probe + by + n) % n

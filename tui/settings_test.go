@@ -31,8 +31,8 @@ func commandForms(t *testing.T) []commandForm {
 	local, remote, llm := entry("cmd:files"), entry("https://tools.invalid/mcp"), entry("ollama:small")
 	admitted := local
 	admitted.Reference, admitted.Coverage = "files", core.Coverage{Tools: 1, Exercised: 1}
-	chooseLLM := func(m *model) {
-		m.stored.roster.Entries, m.endpoints.Marked = []app.RosterEntry{llm}, []string{entryID(llm)}
+	chooseOnly := func(m *model, e app.RosterEntry) {
+		m.stored.roster.Entries, m.endpoints.Marked = []app.RosterEntry{e}, []string{entryID(e)}
 	}
 	return []commandForm{
 		{"admit", func(m *model) { m.admit(local) }},
@@ -40,13 +40,14 @@ func commandForms(t *testing.T) []commandForm {
 		{"verify", func(m *model) { m.verify([]app.RosterEntry{local}) }},
 		{"verify", func(m *model) { m.verify([]app.RosterEntry{remote}) }},
 		{"diff", func(m *model) { m.diff([]app.RosterEntry{admitted, remote}) }},
+		{"review", func(m *model) { chooseOnly(m, local); m.askReview() }},
 		{"enroll", func(m *model) { m.enroll([]app.RosterEntry{llm}) }},
 		{"plan", func(m *model) { m.askPlan([]app.PlanRequest{{Library: "models", Claimed: "small"}}) }},
 		{"audit", func(m *model) { m.askAudit([]string{"1"}, []string{"small"}, llm.Spelling) }},
 		{"audit", func(m *model) { m.auditAgainst([]app.RosterEntry{llm, llm}) }},
-		{"audit", func(m *model) { chooseLLM(m); m.checkup() }},
+		{"audit", func(m *model) { chooseOnly(m, llm); m.checkup() }},
 		{"compare", func(m *model) { m.compare([]app.RosterEntry{llm, llm}) }},
-		{"identify", func(m *model) { chooseLLM(m); m.identify() }},
+		{"identify", func(m *model) { chooseOnly(m, llm); m.identify() }},
 	}
 }
 

@@ -151,12 +151,15 @@ func (m *model) endpointAdvice() string {
 		)
 	case e.Changed:
 		return "Its command is not the one that was admitted. v shows the change, and asks before it starts anything."
-	case e.Verdict != core.Undecided:
+	case e.Last != nil:
 		return e.Last.Reason
 	case e.LLM:
 		return "If you trust this model, a enrolls it: its answers become a reference. If you doubt it, v audits it."
 	case e.Trusted != "":
 		return "Its behaviour is on record. v checks that it still behaves so."
+	case needReviewable(m) == "":
+		return "If you doubt this server, R reviews it: it runs in the sandbox, and you see what it does. " +
+			"If you trust it, a admits it as a reference."
 	}
 	return "If you trust this server, a admits it: its behaviour today becomes a reference. If " +
 		"you doubt it, v verifies it against one."

@@ -34,7 +34,7 @@ func TestEveryFlagThatChangesAResultHasAFormField(t *testing.T) {
 	}
 	fields := strings.FieldsFunc(strings.ToLower(string(listed)), func(r rune) bool { return r == '\n' || r == '\r' })
 	root := new(cli).rootCommand()
-	for name := range strings.FieldsSeq("admit verify diff enroll plan audit compare identify") {
+	for name := range strings.FieldsSeq("admit verify diff review enroll plan audit compare identify") {
 		cmd, _, err := root.Find([]string{name})
 		if err != nil {
 			t.Fatal(err)

@@ -157,7 +157,7 @@ func TestUIStoryOfADilutingGateway(t *testing.T) {
 	s.press("v"+model("resold")+console.Enter, "0 of 300 queries")
 	s.press(" ", "REFUSED")
 	// The bounds are wide because draws are secret here; coverage is tested with the statistics.
-	fraction := s.press("", `(\d+)% \((\d+)% to (\d+)%\) sim-b`)
+	fraction := s.press("", `(\d+)%\s+of\s+them\s+look\s+like\s+sim-b`)
 	if share, _ := strconv.Atoi(fraction[1]); share < 25 || share > 75 {
 		t.Errorf("half of the answers were sim-b's, and the screen says %s", fraction[0])
 	}

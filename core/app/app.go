@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -20,6 +21,8 @@ import (
 // App answers requests against one store. It is safe for concurrent use.
 type App struct {
 	store core.Store
+	// reviews holds a reviewSummary for each finished review that a roster has needed.
+	reviews *sync.Map
 }
 
 // New returns an App that keeps its sessions and artifacts in store. If the
@@ -28,7 +31,7 @@ func New(store core.Store) *App {
 	if file, ok := store.(interface{ Path() string }); ok {
 		paths.Conceal(file.Path())
 	}
-	return &App{store: store}
+	return &App{store: store, reviews: new(sync.Map)}
 }
 
 // Limits bound the calls that a run makes. A zero field means the default.

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,7 +31,8 @@ type RosterEntry struct {
 	Verdict core.Verdict
 	// Typed marks one that Forget removes.
 	Typed bool
-	// Version, Coverage and Hosts are what its reference recorded. They are empty if it has none, or has changed since.
+	// Version, Coverage and Hosts are what its reference recorded, or else its latest review. They are empty if
+	// neither is of the present command.
 	Version  string
 	Coverage core.Coverage
 	Hosts    []string
@@ -86,10 +88,16 @@ func (a *App) Roster(configFile string) (Roster, error) {
 			r.Entries = append(r.Entries, entry)
 		}
 	}
+	sessions, err := a.store.Sessions()
+	if err != nil {
+		return r, err
+	}
+	err = a.findVerdicts(r.Entries, sessions)
 	for i := range r.Entries {
 		r.Entries[i].describe()
+		err = cmp.Or(err, a.takeReview(&r.Entries[i], sessions))
 	}
-	return r, a.findVerdicts(r.Entries)
+	return r, err
 }
 
 // addTyped adds the endpoints that Remember stored.
@@ -111,11 +119,7 @@ func (r *Roster) addTyped(store core.MemoStore, references []*loadedReference) e
 }
 
 // findVerdicts sets each entry's latest session and its verdict there.
-func (a *App) findVerdicts(entries []RosterEntry) error {
-	sessions, err := a.store.Sessions()
-	if err != nil {
-		return err
-	}
+func (a *App) findVerdicts(entries []RosterEntry, sessions []core.Session) (err error) {
 	opened := map[string][]core.Candidate{}
 	for i := range entries {
 		e := &entries[i]
@@ -147,7 +151,8 @@ func (a *App) findVerdicts(entries []RosterEntry) error {
 // no demo, import or partial check.
 func (e *RosterEntry) judgedBy(s core.Session) bool {
 	return s.Verdict != core.Undecided && !s.Imported && !isPartialCheck(s) && s.Demo == "" && !e.Changed &&
-		s.Kind != core.KindIdentify && slices.Contains(s.Endpoints, e.Endpoint.String()) &&
+		s.Kind != core.KindIdentify && s.Kind != core.KindReview &&
+		slices.Contains(s.Endpoints, e.Endpoint.String()) &&
 		(e.reference == nil || slices.Contains(s.Uses, e.reference.digest))
 }
 

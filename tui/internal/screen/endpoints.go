@@ -77,6 +77,8 @@ func (e Endpoint) state() draw.Line {
 		return plain("◆ enrolled")
 	case e.Trusted != "":
 		return plain("◆ admitted")
+	case e.Last != nil && e.Last.Kind == core.KindReview:
+		return plain("◇ reviewed")
 	case e.Disabled:
 		return dim("– disabled")
 	}
@@ -132,6 +134,7 @@ func (p Endpoints) welcome(s draw.Size) draw.Block {
 	ways := way("d", "Watch a demo catch an impostor. It needs no network and no key.")
 	var found draw.Block
 	if len(p.Endpoints) > 0 {
+		ways = append(ways, way("R", "Review the selected server: see what it does, in a sandbox.")...)
 		ways = append(ways, way("a", "Admit the selected server: record how it behaves today.")...)
 	} else {
 		found = wrapText(draw.Dim, "No MCP client's config lists a server here. Name one with --config.", w)
@@ -215,7 +218,7 @@ func (p Endpoints) facts(e Endpoint, w int) draw.Block {
 		b = append(
 			b,
 			fact("last check",
-				joinDots(verdictLabel(e.Verdict), dim(date(e.Last.Started.In(p.Zone))), plain(e.Last.Reason)), w)...)
+				joinDots(e.state(), dim(date(e.Last.Started.In(p.Zone))), plain(e.Last.Reason)), w)...)
 	}
 	return b
 }

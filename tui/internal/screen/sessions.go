@@ -59,6 +59,8 @@ func state(s core.Session) draw.Line {
 		return draw.Text(draw.Accent, "… unfinished")
 	case s.Verdict == core.Undecided && s.Kind == core.KindIdentify:
 		return plain("◆ identified")
+	case s.Verdict == core.Undecided && s.Kind == core.KindReview:
+		return plain("◇ reviewed")
 	case s.Verdict == core.Undecided:
 		return plain("◆ recorded")
 	}
@@ -126,6 +128,8 @@ func sessionName(s core.Session) draw.Line {
 		return bold(s.Name)
 	case s.Demo != "":
 		return draw.Concat(dim("demo "), plain(s.Demo))
+	case s.Kind == core.KindReview && s.Subject == "":
+		return plain(endpointList(s))
 	case s.Kind == core.KindAudit:
 		return draw.Concat(dim("plan "), plain(s.Subject))
 	}
