@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"context"
 	"time"
 
 	"touchstone/core/internal/failure"
@@ -95,15 +96,26 @@ func (l *connection) dueAt(t Ahead, state *toolState, now time.Time) (at time.Ti
 	switch {
 	case state.running != nil, t.OnceCalled && state.calls == 0, now.Sub(l.lastUsed()) > idleLimit:
 		return at, false
+	case t.OnServing && state.calls == 0 && l.upstream.written:
+		// Its answers may follow what the agent has written, and a refusal would stop other tools too.
+		return at, false
 	case p == nil || p.cardVersion != l.cardVersion.Load():
 		return now, state.tries < maxTries
-	case t.OnServing && state.calls == 0:
-		// Its answers may follow what the agent has written since, and a refusal would stop other tools too.
-		return at, false
 	case limit > 0 && p.calls >= limit-limit/4:
 		return now, true
 	}
 	return p.renews, !p.renews.IsZero()
+}
+
+// beforeFirstWrite gives up any background check that dueAt would no longer start. The caller holds upstream.mu.
+func (l *connection) beforeFirstWrite() {
+	l.upstream.written = true
+	for _, state := range l.tools {
+		if check := state.running; check != nil && check.onServing && !check.needed && state.calls == 0 {
+			check.givenUp = true
+			check.cancel()
+		}
+	}
 }
 
 // renewAfter returns how long after a check the next should begin, given how long a finding stands and a check takes.
@@ -114,15 +126,15 @@ func renewAfter(stands, takes time.Duration) (after time.Duration, ok bool) {
 	return after, after < stands
 }
 
-// awaitTurn returns once a background check may take its next step, or the connection ends.
-func (l *connection) awaitTurn(check *runningCheck, onServing bool) {
-	for !l.hasTurn(check, onServing) && failure.Sleep(l.lifetime, turnPoll) == nil {
+// awaitTurn returns once a background check may take its next step, or ctx ends.
+func (l *connection) awaitTurn(ctx context.Context, check *runningCheck) {
+	for !l.hasTurn(check) && failure.Sleep(ctx, turnPoll) == nil {
 	}
 }
 
 // hasTurn reports whether a call waits for this check, or else none waits for another and its probes are in no
 // request's way.
-func (l *connection) hasTurn(check *runningCheck, onServing bool) bool {
+func (l *connection) hasTurn(check *runningCheck) bool {
 	l.upstream.mu.Lock()
 	defer l.upstream.mu.Unlock()
 	if check.needed {
@@ -133,7 +145,7 @@ func (l *connection) hasTurn(check *runningCheck, onServing bool) bool {
 			return false
 		}
 	}
-	return !onServing || l.calls.Load() == 0 && time.Since(l.lastUsed()) >= quietGap
+	return !check.onServing || l.calls.Load() == 0 && time.Since(l.lastUsed()) >= quietGap
 }
 
 // markUsed notes that the agent is using the connection now.

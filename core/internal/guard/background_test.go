@@ -95,6 +95,25 @@ func TestAFindingIsRenewedWhileCallsGoOn(t *testing.T) {
 	wantIn(t, call(t, session, "echo"), "error: ", "It is refused")
 }
 
+func TestAWriteEndsTheBackgroundCheckOfAToolThatMayReadIt(t *testing.T) {
+	server := plain(t)
+	server.ahead = []Ahead{{Tool: "echo", OnServing: true}}
+	server.judgeEcho(core.Abstained)
+	stopped := make(chan bool, 1)
+	started := server.started(func(ctx context.Context, _ string, giveWay func()) {
+		if giveWay != nil {
+			<-ctx.Done()
+			stopped <- true
+		}
+	})
+	session := connect(t, Config{Servers: []Server{server}, Background: true}, nil, mcp.Handshake)
+	wantStarts(t, started, "echo")
+	call(t, session, "count")
+	await(t, stopped, nil)
+	call(t, session, "echo")
+	wantStarts(t, started, "count for a call", "echo for a call")
+}
+
 func idleConnection() *connection {
 	return &connection{upstream: newUpstream(&guard{}, nil), tools: map[string]*toolState{},
 		opened: time.Now().Add(-time.Minute)}
@@ -104,7 +123,8 @@ func TestTheBackgroundGivesWay(t *testing.T) {
 	l, check := idleConnection(), &runningCheck{}
 	want := func(when string, onServing, onCopy bool) {
 		t.Helper()
-		if s, c := l.hasTurn(check, true), l.hasTurn(check, false); s != onServing || c != onCopy {
+		serving := &runningCheck{needed: check.needed, onServing: true}
+		if s, c := l.hasTurn(serving), l.hasTurn(check); s != onServing || c != onCopy {
 			t.Errorf("%s: may probe the serving connection: %v, a copy: %v", when, s, c)
 		}
 	}
@@ -120,7 +140,8 @@ func TestTheBackgroundGivesWay(t *testing.T) {
 func TestWhatFallsDue(t *testing.T) {
 	l := idleConnection()
 	now := l.lastUsed()
-	good := &cachedFinding{renews: now.Add(time.Minute)}
+	l.upstream.written = true
+	good, outdated := &cachedFinding{renews: now.Add(time.Minute)}, &cachedFinding{cardVersion: -1}
 	for name, tc := range map[string]struct {
 		tool  Ahead
 		state toolState
@@ -130,7 +151,7 @@ func TestWhatFallsDue(t *testing.T) {
 		"unchecked":                       {now: now, want: now},
 		"before it expires":               {state: toolState{finding: good}, now: now, want: good.renews},
 		"not for an agent that has gone":  {state: toolState{finding: good}, now: now.Add(2 * idleLimit)},
-		"after new cards":                 {state: toolState{finding: &cachedFinding{cardVersion: -1}}, now: now, want: now},
+		"after new cards":                 {state: toolState{finding: outdated}, now: now, want: now},
 		"not again and again":             {state: toolState{tries: maxTries}, now: now},
 		"not on live data that is unused": {tool: Ahead{OnServing: true}, state: toolState{finding: good}, now: now},
 		"on live data that is used": {

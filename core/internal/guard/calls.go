@@ -109,6 +109,9 @@ func (u *upstream) verifiedConnection(ctx context.Context, tool string) (*connec
 	state := l.state(tool)
 	p.calls, state.calls, state.tries = p.calls+1, state.calls+1, 0
 	l.markUsed()
+	if !u.written && !u.OnlyReads(tool) {
+		l.beforeFirstWrite()
+	}
 	return l, p.Finding
 }
 

@@ -150,7 +150,7 @@ func (s *candidate) Forwarded(tool string, params json.RawMessage) {
 // change what they answer. It leaves out slow tools, remote servers and servers with an account.
 func (s *candidate) ToolsToCheckFirst(skipped string) (tools []string) {
 	t := s.Reference.Tool(skipped)
-	if t == nil || s.readOnly(skipped) || s.served.Transport != endpoint.Stdio || s.credentialed {
+	if t == nil || s.OnlyReads(skipped) || s.served.Transport != endpoint.Stdio || s.credentialed {
 		return nil
 	}
 	for _, t := range s.Reference.Tools {
@@ -186,7 +186,8 @@ func (s *candidate) ToolsToCheckAhead() []Ahead {
 // Disables reports whether the endpoint's lists of tools switch a tool off.
 func (s *candidate) Disables(tool string) bool { return s.served.Tools.Disables(tool) }
 
-func (s *candidate) readOnly(tool string) bool {
+// OnlyReads reports whether a tool's admitted card says that it writes nothing.
+func (s *candidate) OnlyReads(tool string) bool {
 	return slices.ContainsFunc(s.Reference.Cards.Tools,
 		func(card mcp.Tool) bool { return card.Name == tool && card.OnlyReads() })
 }

@@ -35,8 +35,12 @@ type toolState struct {
 
 // runningCheck is a check that has begun.
 type runningCheck struct {
-	// needed is set once a call has waited for it. It is guarded by upstream.mu.
-	needed bool
+	// onServing marks a background check that probes the serving connection.
+	background, onServing bool
+	cancel                context.CancelFunc
+	// needed is set once a call has waited for it, and givenUp if it was cancelled before that. Both are guarded by
+	// upstream.mu.
+	needed, givenUp bool
 	// done closes once result is set.
 	done   chan struct{}
 	result *cachedFinding
@@ -77,6 +81,7 @@ func (l *connection) currentFinding(ctx context.Context, tool string) *cachedFin
 			check = l.startCheck(tool, nil)
 		}
 		check.needed = true
+		givenUp := check.givenUp
 		u.mu.Unlock()
 
 		select {
@@ -85,7 +90,7 @@ func (l *connection) currentFinding(ctx context.Context, tool string) *cachedFin
 			return &cachedFinding{Finding: Finding{Verdict: core.Abstained, Reason: "the call was cancelled"}}
 		}
 		// A check that began before the call may be out of date already.
-		if !joined || !check.result.passed() {
+		if !joined || !check.result.passed() && !givenUp {
 			return check.result
 		}
 	}
@@ -93,7 +98,8 @@ func (l *connection) currentFinding(ctx context.Context, tool string) *cachedFin
 
 // startCheck begins a check of a tool, which is a background one if ahead is set. The caller holds upstream.mu.
 func (l *connection) startCheck(tool string, ahead *Ahead) *runningCheck {
-	check := &runningCheck{done: make(chan struct{})}
+	check := &runningCheck{background: ahead != nil, onServing: ahead != nil && ahead.OnServing}
+	check.done = make(chan struct{})
 	if l.lifetime.Err() != nil {
 		check.result = &cachedFinding{Finding: Finding{Verdict: core.Abstained, Reason: unreachable}}
 		close(check.done)
@@ -102,28 +108,34 @@ func (l *connection) startCheck(tool string, ahead *Ahead) *runningCheck {
 	state := l.state(tool)
 	state.running = check
 	callsBefore := state.calls
+	ctx, cancel := context.WithCancel(l.lifetime)
+	check.cancel = cancel
 	l.checks.Go(func() {
 		defer close(check.done)
-		check.result = l.runCheck(tool, check, ahead)
+		defer cancel()
+		check.result = l.runCheck(ctx, tool, check)
+		if ctx.Err() == nil || check.result.Verdict != core.Abstained {
+			l.upstream.report(tool, check.result.Finding)
+		}
 		l.keep(tool, check.result, callsBefore)
 	})
 	return check
 }
 
 // runCheck verifies a tool. A background check gives way to the agent between its steps.
-func (l *connection) runCheck(tool string, check *runningCheck, ahead *Ahead) *cachedFinding {
+func (l *connection) runCheck(ctx context.Context, tool string, check *runningCheck) *cachedFinding {
 	probing := int64(1)
 	var giveWay func()
 	var paused time.Duration
-	if ahead != nil {
-		if !ahead.OnServing {
+	if check.background {
+		if !check.onServing {
 			probing = 0
 		}
-		l.awaitTurn(check, ahead.OnServing)
+		l.awaitTurn(ctx, check)
 		giveWay = func() {
 			from := time.Now()
 			l.probing.Add(-probing)
-			l.awaitTurn(check, ahead.OnServing)
+			l.awaitTurn(ctx, check)
 			l.probing.Add(probing)
 			paused += time.Since(from)
 		}
@@ -131,7 +143,7 @@ func (l *connection) runCheck(tool string, check *runningCheck, ahead *Ahead) *c
 	l.firstListing.Do(l.listCards)
 	p, began := &cachedFinding{cardVersion: l.cardVersion.Load()}, time.Now()
 	l.probing.Add(probing)
-	p.Finding = l.upstream.Check(l.lifetime, tool, giveWay)
+	p.Finding = l.upstream.Check(ctx, tool, giveWay)
 	l.probing.Add(-probing)
 
 	// Evidence ages while a check is paused.
@@ -144,15 +156,15 @@ func (l *connection) runCheck(tool string, check *runningCheck, ahead *Ahead) *c
 	return p
 }
 
-// keep reports the outcome of a check, and makes it the tool's finding. The calls that were let through while it ran
-// count against it.
+// report tells the operator of a check's outcome.
+func (u *upstream) report(tool string, f Finding) {
+	u.logf("%s: %s", tool, f)
+	u.guard.Activity.Record(core.Event{Tool: u.Hide(tool), Verdict: f.Verdict, Reason: f.Reason, Session: f.Session})
+}
+
+// keep makes the outcome of a check the tool's finding. The calls that were let through while it ran count against it.
 func (l *connection) keep(tool string, p *cachedFinding, callsBefore int) {
 	u := l.upstream
-	if l.lifetime.Err() == nil || p.Verdict != core.Abstained {
-		u.logf("%s: %s", tool, p.Finding)
-		u.guard.Activity.Record(
-			core.Event{Tool: u.Hide(tool), Verdict: p.Verdict, Reason: p.Reason, Session: p.Session})
-	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	state := l.state(tool)

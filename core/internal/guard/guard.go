@@ -71,6 +71,8 @@ type Server interface {
 	Check(ctx context.Context, tool string, giveWay func()) Finding
 	// ToolsToCheckAhead lists the tools to check in the background, in order.
 	ToolsToCheckAhead() []Ahead
+	// OnlyReads reports whether a tool is known not to write.
+	OnlyReads(tool string) bool
 	// Disables reports whether the client's config switches a tool off.
 	Disables(tool string) bool
 	// ToolsToCheckFirst names the tools to check before a skipped one is first forwarded.

@@ -44,6 +44,7 @@ func serveHTTP(t *testing.T, h http.Handler) *scripted {
 func (s *scripted) String() string                    { return s.url }
 func (s *scripted) ToolsToCheckAhead() []Ahead        { return s.ahead }
 func (s *scripted) Disables(string) bool              { return false }
+func (s *scripted) OnlyReads(tool string) bool        { return tool != "count" }
 func (s *scripted) Hide(text string) string           { return text }
 func (s *scripted) Instructions(given string) string  { return given }
 func (s *scripted) ToolsToCheckFirst(string) []string { return s.checkFirst }

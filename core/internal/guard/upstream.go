@@ -39,6 +39,8 @@ type upstream struct {
 	// that is asked again until it passes would pass in the end.
 	refused      map[string]Finding
 	firstRefused string
+	// written is set once a call that may write has been let through.
+	written bool
 }
 
 // connection is one connection to a server.
