@@ -142,8 +142,9 @@ func (s page) draw(c draw.Canvas, f *figure) {
 		c.FillText(l.style, at, l.text)
 	}
 	faint, baseline := s.style(0.75, muted), c.Min.Y+0.7*s.em
-	c.FillText(aligned(faint, text.XRight, text.YBottom), vg.Point{X: c.Max.X, Y: baseline}, f.note)
-	c.FillText(faint, vg.Point{X: c.Min.X, Y: baseline}, clip(faint, f.footer, s.innerWidth()-faint.Width(f.note)-s.em))
+	note := clip(faint, f.note, 0.75*s.innerWidth())
+	c.FillText(aligned(faint, text.XRight, text.YBottom), vg.Point{X: c.Max.X, Y: baseline}, note)
+	c.FillText(faint, vg.Point{X: c.Min.X, Y: baseline}, clip(faint, f.footer, s.innerWidth()-faint.Width(note)-s.em))
 	f.body(draw.Crop(c, 0, 0, s.footerHeight(), -height))
 }
 

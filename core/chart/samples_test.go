@@ -49,6 +49,7 @@ func (m sample) snapshots() []core.Snapshot {
 		{Session: core.Session{Kind: core.KindAdmit}, Admission: m.admission(random)},
 		{Session: core.Session{Kind: core.KindAudit}, Audit: m.audit(random), Verdict: core.Refused},
 		{Session: core.Session{Kind: core.KindEnroll}, Enrolment: m.enrolment(random)},
+		{Session: core.Session{Kind: core.KindIdentify}, Identification: m.identification(random)},
 	}
 	for i := range all {
 		s := &all[i]
@@ -57,6 +58,21 @@ func (m sample) snapshots() []core.Snapshot {
 		s.Session.Started = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
 	}
 	return all
+}
+
+func (m sample) identification(random *rand.Rand) *core.Identification {
+	id := &core.Identification{
+		Library: m.name(0), Endpoint: m.name(1), Models: m.wide, Queries: m.deep,
+		Sources: []core.Source{{Name: m.name(2), Date: "2026-02-01"}},
+	}
+	for i := range m.deep {
+		id.Likeliest, id.None = nil, m.value(random.Float64()/4)
+		for j := range m.wide {
+			id.Likeliest = append(id.Likeliest, core.ModelOdds{Model: m.name(j), Share: m.value(0.4 / float64(1+j*j))})
+		}
+		id.Clues = append(id.Clues, core.Clue{Probe: m.name(i), Likeliest: id.Likeliest, None: id.None})
+	}
+	return id
 }
 
 func (m sample) history(of core.Session) []core.Session {
