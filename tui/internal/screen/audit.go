@@ -45,10 +45,14 @@ func (a Audit) Draw(s draw.Size) draw.Block {
 		b.Put(below, notes(items, below.Size))
 	}
 	if found := a.Snapshot.Audit.Findings; len(found) > 0 {
-		var above draw.Rect
 		box := findingsBox(found, draw.Size{W: s.W, H: max(rest.H-chartRows, 3)})
-		above, rest = rest.CutTop(len(box))
-		b.Put(above, box)
+		// Every dilution shows two back ends, and its fraction says more. The details keep the finding.
+		minor := len(found) == 1 && found[0].Kind == core.FindingBackends && a.Snapshot.Verdict == core.Refused
+		if !minor || rest.H-len(box) >= chartRows+5 {
+			var above draw.Rect
+			above, rest = rest.CutTop(len(box))
+			b.Put(above, box)
+		}
 	}
 	left, right := rest.CutLeft(s.W / 2)
 	if rest.H < chartRows+5 {
