@@ -134,10 +134,9 @@ func TestWatchCatchesALateSubstitute(t *testing.T) {
 }
 
 func TestWatchConfirmsAPooledRefusal(t *testing.T) {
-	rng := seeded()
 	moved := watchedModel.dilutedBy(watchedRival, 0.15)
 	for want, trusted := range map[core.Verdict]source{core.Refused: watchedModel, core.Abstained: moved} {
-		w := newWatcher(t, 1)
+		w, rng := newWatcher(t, 1), seeded()
 		w.Rounds, w.control = 100_000, trusted.client(rng)
 		if v := w.until(12, moved.client(rng)); v.Verdict != want || !strings.Contains(v.Reason, "judged together") {
 			t.Errorf("want %s: %+v", want, v)
