@@ -13,6 +13,13 @@ import (
 // Each row is run runsEach times on each of so many fresh enrolments.
 const cheatBuyers, runsEach = 4, 5
 
+// measuredCheats adds those that only the text shows, which take a full enrolment.
+var measuredCheats = append([]cheat{
+	{"long prompts, forged", "shapes", "sim-flagship+sim-small/only=long/forge", refusedOn("long prompts")},
+	{"tools, forged", "shapes", "sim-flagship+sim-small/only=tools/forge", refusedOn("requests with tools")},
+	{"honest in all shapes", "shapes", "sim-flagship", func(r auditResult) bool { return r.Verdict != core.Refused }},
+}, cheats...)
+
 // watch makes up to so many rounds, each by a process of its own, and returns what the first alert said, if any.
 func (b *buyer) watch(route string, rounds int) core.Verdict {
 	alert := filepath.Join(b.t.TempDir(), "alert")
@@ -59,7 +66,7 @@ func measureRows(t *testing.T, run func(*buyer, tally)) {
 
 func TestMeasureGatewayCheats(t *testing.T) {
 	measureRows(t, func(b *buyer, counts tally) {
-		for _, c := range cheats {
+		for _, c := range measuredCheats {
 			r := b.audit(c)
 			counts.add(c.name, c.right(r), r)
 		}

@@ -17,7 +17,7 @@ import (
 var cheatEnrolments = map[string][]string{
 	"plain":     {"sim-flagship"},
 	"reasoning": {"sim-flagship/reason=280", "--max-tokens", "4000", "--probe", "letter", "--probe", "animal"},
-	"shapes":    {"sim-flagship", "--shape", "long,tools", "--probe", "letter"},
+	"shapes":    {"sim-flagship", "--shape", "long,tools"},
 }
 
 // cheat is something that a gateway does, with the right result of an audit.
@@ -116,16 +116,20 @@ func (b *buyer) plan(enrolment string, flags ...string) string {
 		how := cheatEnrolments[enrolment]
 		at := b.gateway(how[0])
 		b.run(0, slices.Concat([]string{"enroll", enrolment, "openai:flagship" + at, "openai:small" + at},
-			how[1:], flags)...)
+			how[1:], flags, []string{"--concurrency", "1", "--seed", b.nextSeed()})...)
 		var planned struct{ Plan string }
-		b.decode(&planned, "plan", enrolment, "--claimed", "flagship", "--budget", strconv.Itoa(cheatQueries))
+		args := []string{"plan", enrolment, "--claimed", "flagship"}
+		if enrolment != "shapes" || len(flags) > 0 { // with all the defaults, that plan sizes itself
+			args = append(args, "--budget", strconv.Itoa(cheatQueries))
+		}
+		b.decode(&planned, args...)
 		b.plans[enrolment] = planned.Plan
 	}
 	return b.plans[enrolment]
 }
 
 func (b *buyer) audit(c cheat) (r auditResult) {
-	b.decode(&r, "audit", b.plan(c.enrolment), "openai:flagship"+b.gateway(c.route))
+	b.decode(&r, "audit", b.plan(c.enrolment), "openai:flagship"+b.gateway(c.route), "--concurrency", "1")
 	return r
 }
 
@@ -134,7 +138,7 @@ func TestGatewayCheats(t *testing.T) {
 	b := newBuyer(t, 0)
 	b.plan("plain", "--repeats", "60", "--probe", "letter", "--probe", "animal")
 	b.plan("reasoning", "--repeats", "20")
-	b.plan("shapes", "--repeats", "30")
+	b.plan("shapes", "--repeats", "30", "--probe", "letter")
 	for _, c := range cheats {
 		if r := b.audit(c); !c.right(r) {
 			t.Errorf("%s: %+v", c.name, r)

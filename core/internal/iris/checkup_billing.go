@@ -58,7 +58,7 @@ func (f *checkupScript) fitCounts(to ...purpose) (countLine, bool) {
 // in three bytes, each of which a tiny vocabulary counts.
 func (r checkupResult) overBytes() bool {
 	sent := r.Request()
-	return r.reply.Reported.Input > mostInput(sent.PromptBytes()+2*strings.Count(r.Prompt, " "), sent.CallTool)
+	return r.reply.Reported.Input > mostInput(spelledBytes(sent), sent.CallTool)
 }
 
 // overCap judges only answers, since a failure keeps neither its text nor its count of reasoning.

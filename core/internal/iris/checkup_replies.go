@@ -13,7 +13,8 @@ import (
 // leastRepeats is how many replies to one prompt it takes to say that they are alike or that they vary.
 const leastRepeats = 8
 
-// checkNames counts the replies by the model that they name. A deployment may go by any name, so none refuses.
+// checkNames counts the replies by the model that they name. A deployment or a router may go by any name, so
+// only one that is plainly another model's refuses.
 func (f *checkupScript) checkNames() (core.CheckState, string) {
 	named := map[string]int{}
 	for _, r := range f.results {
@@ -27,7 +28,13 @@ func (f *checkupScript) checkNames() (core.CheckState, string) {
 	case total == 0:
 		return core.CheckNotMade, "No reply names a model."
 	case n > 0:
-		return core.CheckNoted, fmt.Sprintf("%d of %d replies name another model than %s: %s.", n, total, f.Claimed,
+		state := core.CheckNoted
+		for name := range others {
+			if isPlainlyOther(f.Claimed, name) {
+				state = core.CheckFailed
+			}
+		}
+		return state, fmt.Sprintf("%d of %d replies name another model than %s: %s.", n, total, f.Claimed,
 			listTally(others))
 	}
 	return core.CheckPassed, fmt.Sprintf("The replies name the model that was asked for: %s.", listTally(named))
@@ -49,7 +56,7 @@ func (f *checkupScript) checkBackends() (core.CheckState, string) {
 	case len(providers) > 1:
 		return core.CheckNoted, fmt.Sprintf("%s: the replies name %s.", meaning, listTally(providers))
 	case len(values) > 1:
-		return core.CheckNoted, fmt.Sprintf("%s: one prompt was counted as %s.", meaning, listTally(counts))
+		return core.CheckNoted, fmt.Sprintf("%s: one prompt was counted as %s.", meaning, listCounts(counts))
 	case total < leastRepeats:
 		return core.CheckNotMade, "There are too few token counts to tell back ends apart."
 	default:

@@ -1,6 +1,10 @@
 package iris
 
-import "touchstone/core/internal/llm"
+import (
+	"strings"
+
+	"touchstone/core/internal/llm"
+)
 
 // What an honest endpoint may count beyond the bytes that went each way. No tokenizer makes more than one token of
 // a byte.
@@ -19,6 +23,20 @@ func mostInput(sentBytes int, withTools bool) int {
 		return sentBytes + ownPromptTokens + toolPromptTokens
 	}
 	return sentBytes + ownPromptTokens
+}
+
+// mostMore is by how many tokens one request can honestly count more than another to the same host: by the bytes that
+// they do not share, or by the difference in a vocabulary of bytes, where SentencePiece spells a space in three.
+func mostMore(high, low llm.Request) int {
+	if high.System == low.System {
+		high.System, low.System = "", ""
+	}
+	return max(high.PromptBytes(), spelledBytes(high)-spelledBytes(low)+markTokens)
+}
+
+// spelledBytes is what a vocabulary of single bytes makes of a request's question.
+func spelledBytes(r llm.Request) int {
+	return r.PromptBytes() + 2*strings.Count(r.System+r.Prompt, " ")
 }
 
 // isOverCap reports whether a reply counts more output than both its cap and its text allow. Reasoning that is

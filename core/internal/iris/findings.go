@@ -113,7 +113,7 @@ func askedModel(spelling string) string {
 }
 
 // nameFindings counts the replies by name, if any names another model than the claimed one. That refuses only if the
-// name is that of a candidate which the plan tells apart: any other may be an alias that nobody told us of.
+// name is that of a candidate which the plan tells apart, or plainly another model's: any other may be an alias.
 func (o observed) nameFindings() []core.Finding {
 	named := map[string]int{}
 	for _, x := range slices.Concat(o.suspect...) {
@@ -129,6 +129,8 @@ func (o observed) nameFindings() []core.Finding {
 			refuses = true
 		case sameModel(askedModel(o.endpoint), name):
 			delete(others, name)
+		case isPlainlyOther(o.plan.Claimed, name):
+			refuses = true
 		}
 	}
 	_, n := commonestFirst(others)
@@ -187,7 +189,7 @@ func (o observed) backendFindings() []core.Finding {
 	case len(providers) > 1:
 		sign = "The replies name the providers " + listTally(providers)
 	case mostOdd > 0:
-		sign = fmt.Sprintf("One prompt was counted as %s tokens", listTally(clearest))
+		sign = "One prompt was counted as " + listCounts(clearest)
 	default:
 		return nil
 	}

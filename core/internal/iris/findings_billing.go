@@ -56,7 +56,7 @@ func anyRefuses(findings []core.Finding) bool {
 // A reply that states no count is left out.
 func (o observed) billingFindings() []core.Finding {
 	in, out := o.totals(countsInput, inputOf), o.totals(countsOutput, outputOf)
-	prompts := firstRefusing(o.hiddenPrompt(in), o.overBytes())
+	prompts := firstRefusing(o.hiddenPrompt(in), o.overBytes(), o.steepCounts())
 	const inflated, alike = 1.5, 2
 	if anyRefuses(prompts) && min(in.ratio(), out.ratio()) >= inflated &&
 		max(in.ratio(), out.ratio()) <= alike*min(in.ratio(), out.ratio()) {
@@ -103,6 +103,49 @@ func (o observed) overBytes() []core.Finding {
 		"In %d of %d replies more prompt tokens are billed than were sent, "+
 			"such as %d for %d bytes: a hidden prompt, or inflated counts.",
 		len(over), o.suspect.count(), over[0].Input, over[0].request.PromptBytes())
+}
+
+// uncheckedBill returns a sentence to end a "verified" with, unless counts of both kinds were compared.
+func (o observed) uncheckedBill() string {
+	switch in, out := o.totals(countsInput, inputOf), o.totals(countsOutput, outputOf); {
+	case in.got > 0 && out.got > 0:
+		return ""
+	case o.suspect.where(countsInput).count() == 0 || o.suspect.where(countsOutput).count() == 0:
+		return " The bill was not checked: the replies lack token counts."
+	}
+	return " The bill was not checked: the reference holds no token counts."
+}
+
+// steepCounts finds inflation where the reference has no prompt counts. A model's own prompt can explain a high count,
+// but it is the same for all probes: one cannot count more than another by more than the bytes in which they differ.
+// Hosts have prompts of their own, so each probe must keep to one count, in too many replies for a split by chance.
+func (o observed) steepCounts() []core.Finding {
+	const leastReplies, leastTogether = 3, 24
+	if o.reference.where(countsInput).count() > 0 {
+		return nil
+	}
+	isPlain := func(x exchange) bool { return !x.request.Shape.Tools && !x.request.Shape.LongContext }
+	var steady []exchange
+	replies := 0
+	for _, answers := range o.suspect.where(func(x exchange) bool { return countsInput(x) && isPlain(x) }) {
+		switch counts := sortedCounts(answers, inputOf); {
+		case len(counts) < leastReplies:
+		case counts[0] != counts[len(counts)-1]:
+			return nil
+		default:
+			steady, replies = append(steady, answers[0]), replies+len(counts)
+		}
+	}
+	for _, high := range steady {
+		for _, low := range steady {
+			if replies >= leastTogether && high.Input-low.Input > mostMore(high.request, low.request) {
+				return billingFinding(true, "Prompt counts are inflated: %d bytes are billed as %d tokens and %d bytes "+
+					"as %d, a step that no tokenizer makes.", low.request.PromptBytes(), low.Input,
+					high.request.PromptBytes(), high.Input)
+			}
+		}
+	}
+	return nil
 }
 
 // overCap finds output counts above the cap, unless the reference has such counts too.

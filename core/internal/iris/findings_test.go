@@ -229,3 +229,31 @@ func TestOnlyTheAnsweringAttemptIsReported(t *testing.T) {
 		t.Errorf("reported %v, used %v", s.Reports, s.Used)
 	}
 }
+
+func TestInflationShowsInTheStepBetweenPrompts(t *testing.T) {
+	short, long := builtIn("animal").Request(), builtIn("bits16").Request()
+	for _, c := range []struct {
+		name        string
+		short, long []int
+		refuses     bool
+	}{
+		{"ten times 20 and 34", []int{200}, []int{340}, true},
+		{"a long prompt of the model's own", []int{280}, []int{294}, false},
+		{"a vocabulary of bytes", []int{spelledBytes(short)}, []int{spelledBytes(long)}, false},
+		{"two hosts", []int{20, 20, 180}, []int{194}, false},
+	} {
+		o := observed{
+			plan: &Plan{Plan: core.Plan{Alpha: DefaultAlpha}}, reference: make(exchanges, 2), suspect: make(exchanges, 2),
+		}
+		for i := range 16 {
+			for probe, x := range []exchange{{request: short}, {request: long}} {
+				counts := [][]int{c.short, c.long}[probe]
+				x.Input = counts[i%len(counts)]
+				o.suspect[probe] = append(o.suspect[probe], x)
+			}
+		}
+		if found := o.billingFindings(); anyRefuses(found) != c.refuses {
+			t.Errorf("%s: %v", c.name, found)
+		}
+	}
+}

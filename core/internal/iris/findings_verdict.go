@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"touchstone/core"
+	"touchstone/core/remedy"
 )
 
 // noCountsNote goes with a plan whose claimed model has no counts, and with its audits.
@@ -12,8 +13,9 @@ func (p *Plan) noCountsNote() []string {
 	if p.hasCounts() {
 		return nil
 	}
-	return []string{fmt.Sprintf("The reference holds no token counts, so counts are checked only against the bytes "+
-		"sent and the cap. To compare them, enroll %s from an endpoint that reports them.", p.Claimed)}
+	return []string{fmt.Sprintf("The reference holds no token counts, so only impossible counts are found. "+
+		"To check the bill, enroll %s from an endpoint that reports them, or run `%s`.", p.Claimed,
+		remedy.Audit.With("ENDPOINT"))}
 }
 
 // servedNotes tells of a provider, or a form of the model's name, that the enrolled replies did not have. A finding
@@ -83,8 +85,15 @@ func (f *auditor) controlQueries() []int {
 	return counts
 }
 
-// withFindings returns the final verdict, with the shapes of request that it concerns.
-func (f *auditor) withFindings(found finding) finding { return f.withShapes(f.weighFindings(found)) }
+// withFindings returns the final verdict, with the shapes of request that it concerns. A "verified" also says if it
+// does not cover the bill.
+func (f *auditor) withFindings(found finding) finding {
+	found = f.withShapes(f.weighFindings(found))
+	if found.verdict == core.Verified {
+		found.reason += f.observed().uncheckedBill()
+	}
+	return found
+}
 
 // weighFindings sets the audit's findings, and returns the verdict that follows from them and from the plan's test.
 func (f *auditor) weighFindings(found finding) finding {

@@ -148,7 +148,8 @@ func (f *identifier) conclude() finding {
 		return finding{notes: f.namingNotes(near[1:]), reason: fmt.Sprintf(
 			"It answers as %s does: a chance of %s after %s.", best.Model, prose.Percent(best.Share), answers)}
 	case v.None >= majority:
-		return abstain("None of these: after %s, the chance is %s that it is no model of %s. The nearest is %s.",
+		return abstain("None of these: after %s, the chance is %s that it is not in the library %s. "+
+			"The nearest is %s.",
 			answers, prose.Percent(v.None), v.Library, best.Model)
 	}
 	found := abstain("%s did not settle it. The likeliest is %s, at %s.", answers, best.Model,

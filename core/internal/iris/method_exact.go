@@ -9,6 +9,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/iris/exact"
+	"touchstone/core/internal/prose"
 	"touchstone/core/remedy"
 )
 
@@ -89,7 +90,8 @@ func (exactMethod) design(p *Plan, o PlanOptions) (err error) {
 	if p.State, err = json.Marshal(state); err != nil {
 		return err
 	}
-	d := enrolment.WithBackground(state.Background).Design(goal)
+	parts, shapes := variantParts(p.Questions)
+	d := enrolment.WithBackground(state.Background).WithParts(parts).Design(goal)
 	p.Counts, p.Power, p.Candidates = d.Counts, d.Power, d.Rivals
 	p.PowerCurve, p.Decay, p.DecayFit = d.PowerCurve, d.Decay, d.DecayFit
 	for i := range p.Candidates {
@@ -104,6 +106,11 @@ func (exactMethod) design(p *Plan, o PlanOptions) (err error) {
 	case len(p.CannotRuleOut) == len(p.Candidates):
 		p.Notes = append(p.Notes, fmt.Sprintf("No candidate can be ruled out, "+
 			"so an audit can refuse but never verify. Try other probes, more queries or a larger %s.", remedy.Epsilon))
+	}
+	for _, weak := range d.WeakParts {
+		p.Notes = append(p.Notes, fmt.Sprintf("If %s answers only %s, that is caught %s of the time. "+
+			"More queries, or more probes in that shape, would help.",
+			p.Models[weak.Candidate], shapes[weak.Part].description(), prose.Percent(weak.Power)))
 	}
 	if d.EnrollFactor > 1 {
 		p.EnrollMore = d.EnrollFactor * len(p.Texts[slices.Index(p.Counts, slices.Max(p.Counts))][0])
@@ -128,7 +135,8 @@ func (exactMethod) judgeFactory(p *Plan) (func(AuditOptions) judge, error) {
 			}
 		}
 	}
-	enrolment := enrolmentOf(reducers).WithBackground(state.Background)
+	parts, _ := variantParts(p.Questions)
+	enrolment := enrolmentOf(reducers).WithBackground(state.Background).WithParts(parts)
 	var all, separable []int
 	for candidate := 1; candidate < len(p.Models); candidate++ {
 		if all = append(all, candidate); !slices.Contains(p.CannotRuleOut, p.Models[candidate]) {
@@ -161,6 +169,8 @@ type exactJudge struct {
 	// dilution.
 	peak          float64
 	verifiedEarly bool
+	// takenShape is the shape in which a refusal found a candidate alone. Its z is zero if there is none.
+	takenShape blame
 }
 
 // bets reports whether the martingale can refuse. It can in a sequential audit, and at the levels of a long watch,
@@ -189,7 +199,8 @@ func (j *exactJudge) add(probe int, text string) bool {
 		// While evidence of any change is mounting, the audit goes on.
 		if j.answers == checkpoint*j.plan.Queries/checkpoints && j.audit.Evidence() < 0 &&
 			j.counts.latest.P > doubtfulCountsEarly {
-			j.verifiedEarly = j.ruledOut(earlyDelta) < j.plan.Epsilon && !j.audit.Suspicious()
+			j.verifiedEarly = j.ruledOut(earlyDelta) < j.plan.Epsilon && j.openShape(earlyDelta) == "" &&
+				!j.audit.Suspicious()
 		}
 	}
 	return j.stoppedEarly()
@@ -212,6 +223,17 @@ func (j *exactJudge) ruledOut(shareOfDelta float64) float64 {
 		bound = max(bound, j.audit.RuledOut(candidate, shareOfDelta*j.plan.Delta))
 	}
 	return bound
+}
+
+// openShape describes a shape of request that a separable candidate could be answering alone, or returns "".
+func (j *exactJudge) openShape(shareOfDelta float64) string {
+	for _, candidate := range j.separable {
+		if part := j.audit.OpenPart(candidate, shareOfDelta*j.plan.Delta); part >= 0 {
+			_, shapes := variantParts(j.plan.Questions)
+			return fmt.Sprintf("%s answers all %s", j.plan.Models[candidate], shapes[part].description())
+		}
+	}
+	return ""
 }
 
 // describe fills in the threshold, the likeliest models and the best-fitting diluent, and returns the evidence so far.
@@ -272,7 +294,7 @@ func (j *exactJudge) conclude(a *core.Audit) finding {
 	if len(j.candidates) == 0 {
 		a.RuledOut = j.audit.Variation(j.plan.Delta)
 	}
-	return j.withCounts(a, j.unrefusedFinding(a))
+	return j.withCounts(a, j.unrefusedFinding(a, j.openShape(shareOfDelta)))
 }
 
 // controlQueries returns how many answers to each probe to ask of the control, or nil unless the finding is a refusal.
@@ -296,16 +318,20 @@ func (j *exactJudge) controlQueries(f finding) []int {
 func (j *exactJudge) confirm(a *core.Audit, f finding, window [][]string) finding {
 	var probes []exact.Probe
 	var values [][]string
+	var questions []Question
 	for probe, texts := range window {
 		if len(texts) >= 2 {
 			p := j.reducers[probe].enrolled
 			p.Answers = slices.Concat([][]string{j.reducers[probe].reduceAll(texts)}, p.Answers[1:])
 			probes, values = append(probes, p), append(values, j.values[probe])
+			questions = append(questions, j.plan.Questions[probe])
 		}
 	}
 	p := 1.0
 	if len(probes) > 0 {
-		p = auditOf(exact.Enroll(probes).WithBackground(j.background), values, j.options.Seed).PValue(j.plan.Alpha)
+		parts, _ := variantParts(questions)
+		fresh := exact.Enroll(probes).WithBackground(j.background).WithParts(parts)
+		p = auditOf(fresh, values, j.options.Seed).PValue(j.plan.Alpha)
 	}
 	return j.applyConfirmation(a, f, j.confirmWithCounts(p))
 }

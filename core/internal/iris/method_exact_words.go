@@ -26,6 +26,13 @@ func (j *exactJudge) refusalFinding(a *core.Audit) finding {
 		j.setDiluent(a, x.Diluents[0])
 		a.Substitute = a.Diluent
 	}
+	// One share for all the probes fits a cheat on one shape badly.
+	if t, ok := j.audit.Takeover(); ok {
+		_, shapes := variantParts(j.plan.Questions)
+		j.takenShape, x.Diluents = shapes[t.Part], []int{t.Candidate}
+		j.takenShape.z = blameZ
+		a.Diluent, a.Substitute, a.Fraction = j.plan.Models[t.Candidate], j.plan.Models[t.Candidate], &t.Fraction
+	}
 	switch {
 	case len(x.Diluents) == 0:
 		unknown := j.audit.UnknownFraction()
@@ -78,8 +85,8 @@ func retuneNote(factor float64, claimed string) string {
 }
 
 // unrefusedFinding gives the verdict on a suspect that was not refused: verified if the answers rule
-// out the planned dilution, and otherwise abstained.
-func (j *exactJudge) unrefusedFinding(a *core.Audit) finding {
+// out the planned dilution and leave no shape open, and otherwise abstained.
+func (j *exactJudge) unrefusedFinding(a *core.Audit, openShape string) finding {
 	if len(j.candidates) == 0 {
 		f := noDifference(a)
 		f.notes = append(f.notes,
@@ -96,6 +103,9 @@ func (j *exactJudge) unrefusedFinding(a *core.Audit) finding {
 	case len(j.separable) == 0:
 		f.reason = fmt.Sprintf("%s, but this plan cannot rule out %s.", none, listNames(j.plan.CannotRuleOut))
 		return f
+	case a.RuledOut < j.plan.Epsilon && openShape != "":
+		f.reason = fmt.Sprintf("%s, but they do not rule out that %s.", none, openShape)
+		f.notes = append(f.notes, "Audit again, with more queries.")
 	case a.RuledOut < j.plan.Epsilon && j.audit.Suspicious():
 		f.reason = fmt.Sprintf("The answers rule out a dilution of %s by %s, but fit %s too poorly to verify it, "+
 			"and too well to refuse it.", prose.Percent(a.RuledOut), rivals, j.plan.Claimed)

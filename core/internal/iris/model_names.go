@@ -93,3 +93,12 @@ func listTally[K cmp.Ordered](tally map[K]int) string {
 	}
 	return listNames(parts)
 }
+
+// listCounts lists a tally of token counts, commonest first, as "24 tokens (72), 30 tokens (8)".
+func listCounts(tally map[int]int) string {
+	worded := map[string]int{}
+	for tokens, n := range tally {
+		worded[fmt.Sprint(tokens, " tokens")] = n
+	}
+	return listTally(worded)
+}

@@ -35,3 +35,34 @@ func TestNamesOfOneModel(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAPlainlyOtherNameRefuses(t *testing.T) {
+	for _, c := range []struct {
+		claimed, named string
+		other          bool
+	}{
+		{"openai/gpt-4o", "gpt-4o-mini-2024-07-18", true},
+		{"gpt-5.4-mini", "gpt-5.4-nano", true},
+		{"claude-opus-4-1", "us.anthropic.claude-3-5-haiku-20241022-v1:0", true},
+		{"claude-sonnet-4", "deepseek-chat", true},
+		{"gemini-2.5-pro", "gemini-2.5-flash", true},
+		{"llama3.1:70b", "meta-llama/Meta-Llama-3.1-8B-Instruct", true},
+		{"deepseek-r1", "DeepSeek-R1-Distill-Qwen-32B", true},
+		{"openrouter/auto", "openai/gpt-4o-mini", false},
+		{"gpt-5-router", "gpt-5-nano", false},
+		{"prod-chat-2", "gpt-4o-mini", false},
+		{"gpt", "gpt-4o-mini", false},
+		{"gpt-4", "gpt-4o", false},
+		{"gpt-4o", "eastus-deployment-7", false},
+		{"deepseek-chat", "deepseek-v4-flash", false},
+		{"deepseek-r1:8b", "DeepSeek-R1-Distill-Llama-8B", false},
+		{"claude-3.5", "claude-3-5-haiku", false},
+		{"llama-3.3-70b", "llama-3.3-70b-versatile", false},
+		{"llama-4-maverick-400b", "Llama-4-Maverick-17B-128E-Instruct", false},
+		{"qwen3-235b", "Qwen3-235B-A22B-FP8", false},
+	} {
+		if got := isPlainlyOther(c.claimed, c.named); got != c.other {
+			t.Errorf("isPlainlyOther(%q, %q) = %v", c.claimed, c.named, got)
+		}
+	}
+}

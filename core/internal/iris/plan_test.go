@@ -141,8 +141,10 @@ func TestVerifiedSaysWhatItLeavesOpen(t *testing.T) {
 			Claimed: "a", Against: []string{"b"}, Method: method, Epsilon: 0.6, Queries: 100,
 		})
 		s := mustAudit(t, p, AuditOptions{}, flagship.client(rand.New(rand.NewPCG(2, 2))))
-		if s.Verdict != core.Verified ||
-			!strings.HasSuffix(s.Reason, "Not ruled out: any model that is not in the plan.") {
+		const open = "Not ruled out: any model that is not in the plan. Not tried: streamed requests, requests with " +
+			"a large token cap, requests from a common client, long prompts, requests with tools. " +
+			"The bill was not checked: the replies lack token counts."
+		if s.Verdict != core.Verified || !strings.HasSuffix(s.Reason, open) {
 			t.Errorf("%s: %s: %s", method, s.Verdict, s.Reason)
 		}
 	}

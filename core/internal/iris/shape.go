@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"touchstone/core"
+	"touchstone/core/internal/iris/exact"
 	"touchstone/core/internal/llm"
 	"touchstone/core/remedy"
 )
@@ -121,6 +122,22 @@ func variantGroups(questions []Question) []int {
 		groups[i] = slices.Index(seen, q.Always)
 	}
 	return groups
+}
+
+// variantParts returns each side of each trait in which the questions differ, such as long prompts and short ones.
+func variantParts(questions []Question) (parts []exact.Part, sides []blame) {
+	for _, t := range traits {
+		for _, has := range []bool{true, false} {
+			part := make(exact.Part, len(questions))
+			for i, q := range questions {
+				part[i] = t.in(q.Always) == has
+			}
+			if slices.Contains(part, true) && slices.Contains(part, false) {
+				parts, sides = append(parts, part), append(sides, blame{trait: t, has: has})
+			}
+		}
+	}
+	return parts, sides
 }
 
 // freeShapeStream keeps the draws of shapes apart from the other uses of a seed.

@@ -2,7 +2,9 @@ package iris
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"touchstone/core"
@@ -100,5 +102,47 @@ func TestNoLargeCapWhereTheOwnCapStopsAnswers(t *testing.T) {
 		if truncates && large > 0 || !truncates && (enrolled < 20 || large-enrolled != 16) {
 			t.Errorf("truncating %v: %d large caps at enrolment, %d in the audit", truncates, enrolled, large-enrolled)
 		}
+	}
+}
+
+// faintWhenLong is a model that differs clearly from favouring(0), but only in some answers to long prompts.
+func faintWhenLong(share float64) func(llm.Shape) source {
+	return func(s llm.Shape) source {
+		if s.LongContext {
+			return favouring(0).dilutedBy(favouring(30), share)
+		}
+		return favouring(30)
+	}
+}
+
+func TestAPlanIsSizedForItsWeakestShape(t *testing.T) {
+	rng, claimed := seeded(), func(llm.Shape) source { return favouring(0) }
+	questions := WithShapes([]Question{builtIn("int100")}, llm.Shape{LongContext: true})
+	cheap := faintWhenLong(0.35)
+	l := enrollLive(t, questions, 300, byShape(rng, claimed), byShape(rng, cheap))
+	cheat := byShape(rng, func(s llm.Shape) source {
+		if s.LongContext {
+			return cheap(s)
+		}
+		return claimed(s)
+	})
+	sized, small := mustPlan(t, l, PlanOptions{Claimed: "a"}), mustPlan(t, l, PlanOptions{Claimed: "a", Queries: 48})
+	const warning = "If b answers only long prompts"
+	if !strings.Contains(fmt.Sprint(small.Notes), warning) || strings.Contains(fmt.Sprint(sized.Notes), warning) {
+		t.Errorf("notes of a small plan: %q; of its own size: %q", small.Notes, sized.Notes)
+	}
+	var refused, verified proportion
+	for seed := range uint64(20) {
+		refused.add(mustAudit(t, sized, AuditOptions{Seed: seed}, cheat).Verdict == core.Refused)
+		verified.add(mustAudit(t, small, AuditOptions{Seed: seed}, cheat).Verdict == core.Verified)
+	}
+	if refused.hits < 19 || verified.hits > 1 {
+		t.Errorf("refused with %d queries: %v; verified with few: %v", sized.Queries, refused, verified)
+	}
+
+	l = enrollLive(t, questions, 100, byShape(rng, claimed), byShape(rng, faintWhenLong(0)))
+	blind := mustPlan(t, l, PlanOptions{Claimed: "a"})
+	if len(blind.CannotRuleOut) != 1 || !strings.Contains(fmt.Sprint(blind.Notes), warning) {
+		t.Errorf("a plan that is blind to long prompts leaves open %q, and notes %q", blind.CannotRuleOut, blind.Notes)
 	}
 }

@@ -13,8 +13,8 @@ import (
 	"touchstone/core/remedy"
 )
 
-// Shapes never decide a verdict: a cheat on one is a dilution of half the queries, and the test refuses it as such.
-// They only say where a refusal comes from, and what a "verified" does not cover.
+// Nothing here decides a verdict: the test refuses a cheat on one shape, as a dilution or by its part.
+// This only says where a refusal comes from, and what a "verified" does not cover.
 const (
 	// A refusal names a shape when the answers in it are less like the enrolled ones than the others are, by blameZ
 	// standard errors, and the others stray at most blameRatio as far.
@@ -30,6 +30,16 @@ type blame struct {
 	has bool
 	z   float64
 }
+
+func (b blame) description() string {
+	_, description := b.side(b.has)
+	return description
+}
+
+// shapeJudge is a judge whose own test may find the shape that is cheated on.
+type shapeJudge interface{ blamedShape() blame }
+
+func (j *exactJudge) blamedShape() blame { return j.takenShape }
 
 // scored is how unlike the enrolled ones an answer is, with the shape of its request.
 type scored struct {
@@ -188,6 +198,9 @@ func (f *auditor) withShapes(found finding) finding {
 	case found.verdict == core.Verified:
 		return r.withUntried(found, &f.view)
 	case found.verdict == core.Refused && r.isShaped():
+		if j, ok := f.judge.(shapeJudge); ok && j.blamedShape().z > 0 {
+			return r.withBlame(found, j.blamedShape(), &f.view)
+		}
 		counts := r.countScores(func(probe int) []llm.Report { return p.reports(probe, 0) })
 		return r.withBlame(found, blameOf(r.textScores(p.Texts, p.Seed), counts), &f.view)
 	}

@@ -27,9 +27,8 @@ type Audit struct {
 	tieBreaks  *rand.Rand
 	martingale *stats.Martingale
 	pValues    []float64
-	// scores sums the answers' scores for each candidate, and logLikelihood their
-	// probabilities under each model.
-	scores, logLikelihood []float64
+	// logLikelihood sums the logarithms of the answers' probabilities under each model.
+	logLikelihood []float64
 }
 
 // auditTable is a probe's table with two more rows: the suspect's answers, and the pool of those and
@@ -42,6 +41,8 @@ type auditTable struct {
 	pooled  []int
 	base    []float64
 	backoff backoff
+	// scores sums the suspect's scores for each candidate.
+	scores []float64
 }
 
 // Audit starts an audit, whose random choices follow from seed.
@@ -50,8 +51,7 @@ func (e *Enrolment) Audit(seed uint64) *Audit {
 	a := &Audit{
 		enrolment: e, seed: seed,
 		tieBreaks: rand.New(rand.NewPCG(seed, rankStream)), martingale: stats.NewMartingale(streams),
-		pValues: make([]float64, streams),
-		scores:  make([]float64, e.models), logLikelihood: make([]float64, e.models),
+		pValues: make([]float64, streams), logLikelihood: make([]float64, e.models),
 	}
 	for _, t := range e.tables {
 		a.probes = append(a.probes, newAuditTable(t))
@@ -76,7 +76,7 @@ func newAuditTable(enrolled *table) *auditTable {
 	models := len(enrolled.sizes)
 	return &auditTable{
 		table: t, suspect: models, pool: models + 1, pooled: t.answers(t.counts[reference]),
-		backoff: newBackoff(enrolled),
+		backoff: newBackoff(enrolled), scores: make([]float64, models),
 	}
 }
 
@@ -90,7 +90,7 @@ func (a *Audit) Add(probe int, answer string) {
 	for model := range a.enrolment.models {
 		a.logLikelihood[model] += math.Log(t.predictiveProbability(model, cell))
 		if model != reference {
-			a.scores[model] += t.enrolledScore(reference, model, cell, -1)
+			t.scores[model] += t.enrolledScore(reference, model, cell, -1)
 		}
 	}
 	t.add(t.suspect, cell)
@@ -140,13 +140,15 @@ func (a *Audit) Evidence() float64 { return a.martingale.Log10() }
 
 // shift returns how far the sum of the suspect's scores for a candidate lies above what the reference
 // would give, the gap by which the candidate's own would, and the variance of shift − share·gap as a
-// function of the candidate's share.
-func (a *Audit) shift(candidate int) (shift, gap float64, variance stats.Quadratic) {
-	shift = a.scores[candidate]
+// function of the candidate's share. It looks only at the probes of a part.
+func (a *Audit) shift(part Part, candidate int) (shift, gap float64, variance stats.Quadratic) {
 	for probe, c := range a.enrolment.contrasts[candidate] {
+		if !part.has(probe) {
+			continue
+		}
 		t := a.probes[probe]
 		n := t.sizes[t.suspect]
-		shift, gap = shift-n*c.honest.mean, gap+n*c.gap()
+		shift, gap = shift+t.scores[candidate]-n*c.honest.mean, gap+n*c.gap()
 		for i, term := range c.residualVariance(n) {
 			variance[i] += term
 		}
@@ -157,7 +159,7 @@ func (a *Audit) shift(candidate int) (shift, gap float64, variance stats.Quadrat
 // Fraction estimates the share of the answers that came from a candidate,
 // supposing that the rest came from the reference.
 func (a *Audit) Fraction(candidate int) core.Interval {
-	return a.fraction(candidate, 0.025)
+	return a.fractionIn(nil, candidate, 0.025)
 }
 
 // boundDeltaShare is the share of delta that an upper bound is computed at. The rest allows for its
@@ -168,13 +170,13 @@ const boundDeltaShare = 0.5
 // RuledOut is the smallest share of a candidate that the answers exclude,
 // except with probability delta. It is 1 when they exclude none.
 func (a *Audit) RuledOut(candidate int, delta float64) float64 {
-	return a.fraction(candidate, boundDeltaShare*delta).High
+	return a.fractionIn(nil, candidate, boundDeltaShare*delta).High
 }
 
-// fraction estimates a candidate's share, with an interval whose each end is wrong with chance tail.
+// fractionIn estimates a candidate's share of a part, with an interval whose each end is wrong with chance tail.
 // The interval is never narrower than so few answers allow.
-func (a *Audit) fraction(candidate int, tail float64) core.Interval {
-	shift, gap, variance := a.shift(candidate)
+func (a *Audit) fractionIn(part Part, candidate int, tail float64) core.Interval {
+	shift, gap, variance := a.shift(part, candidate)
 	estimate, low, high := stats.ShareInterval(shift, gap, variance, stats.NormalAbove(tail))
 	unseen := stats.UnseenShare(a.answers, tail)
 	return core.Interval{Estimate: estimate, Low: min(low, 1-unseen), High: max(high, unseen)}
@@ -185,7 +187,7 @@ func (a *Audit) fraction(candidate int, tail float64) core.Interval {
 func (a *Audit) BestFittingCandidate(candidates []int) int {
 	best, furthest := candidates[0], math.Inf(-1)
 	for _, candidate := range candidates {
-		shift, gap, variance := a.shift(candidate)
+		shift, gap, variance := a.shift(nil, candidate)
 		if z := shift / math.Sqrt(variance.At(0)+1e-9); z > furthest && gap > 0 {
 			best, furthest = candidate, z
 		}

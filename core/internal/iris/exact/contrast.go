@@ -76,6 +76,7 @@ type Enrolment struct {
 	contrasts [][]contrast
 	// background says that a diluent that is not enrolled is looked for too.
 	background bool
+	parts      []Part
 }
 
 // Enroll counts the answers to at least one probe.

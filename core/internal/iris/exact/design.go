@@ -57,6 +57,8 @@ type Design struct {
 	// EnrollFactor is how many times larger the enrolment should be.
 	EnrollFactor                int
 	PowerCurve, Decay, DecayFit []core.BudgetPoint
+	// WeakParts lists the parts that hold the power below the goal.
+	WeakParts []PartPower
 }
 
 // designer holds a goal and the order in which probes take queries.
@@ -71,7 +73,8 @@ type designer struct {
 // Design chooses probes and a number of queries that refuse a dilution of
 // g.Epsilon with probability 1 − g.Delta, as far as the enrolment allows.
 func (e *Enrolment) Design(g Goal) Design {
-	d := designer{Enrolment: e, Goal: g, critical: stats.NormalAbove(g.Alpha / math.Sqrt(float64(e.models)))}
+	directions := float64(e.models * (1 + len(e.parts)))
+	d := designer{Enrolment: e, Goal: g, critical: stats.NormalAbove(g.Alpha / math.Sqrt(directions))}
 	d.allocate(max(g.Queries, maxQueries))
 	queries := g.Queries
 	if queries == 0 {
@@ -87,6 +90,7 @@ func (e *Enrolment) Design(g Goal) Design {
 	if len(design.Rivals) == 0 {
 		return design
 	}
+	design.WeakParts = d.weakParts(design.Counts)
 	counted := d.separable(design.Counts)
 	if len(counted) == 0 {
 		counted = d.candidates()
@@ -133,36 +137,57 @@ type forecast struct {
 	separable         bool
 }
 
-// forecast predicts the permutation test's power against a candidate by a normal approximation, given
-// the queries on each probe. It takes the enrolment to be enrolled times its real size.
+// threat is a candidate that gives a share of the answers of a part, with the z that its direction must pass.
+type threat struct {
+	candidate       int
+	part            Part
+	share, critical float64
+}
+
+func (d *designer) dilutionBy(candidate int) threat {
+	return threat{candidate, nil, d.Epsilon, d.critical}
+}
+
+// forecast is that against the worst that a candidate may do: dilute all requests, or take over one part.
 func (d *designer) forecast(candidate int, counts []int, enrolled float64) forecast {
+	f := d.forecastOf(d.dilutionBy(candidate), counts, enrolled)
+	for _, part := range d.parts {
+		in := d.forecastIn(part, candidate, counts, enrolled)
+		f.power, f.separable = min(f.power, in.power), f.separable && in.separable
+	}
+	return f
+}
+
+// forecastOf predicts the permutation test's power against a threat by a normal approximation, given
+// the queries on each probe. It takes the enrolment to be enrolled times its real size.
+func (d *designer) forecastOf(t threat, counts []int, enrolled float64) forecast {
 	var queries, gap, gapVariance, scoreVariance, nullVariance, dilutedVariance, boundVariance float64
 	for probe, count := range counts {
-		if count == 0 {
+		if count == 0 || !t.part.has(probe) {
 			continue
 		}
-		c, n := d.contrasts[candidate][probe], float64(count)
+		c, n := d.contrasts[t.candidate][probe], float64(count)
 		c.honest.size, c.rival.size = enrolled*c.honest.size, enrolled*c.rival.size
 		m := c.honest.size
 		queries += n
 		gap += n * c.gap()
 		gapVariance += n * n * (c.honest.variance/m + c.rival.variance/c.rival.size)
 		scoreVariance += n * (c.honest.variance + c.rival.variance) / 2
-		nullVariance += (n + n*n/m) * c.mixtureVariance().At(d.Epsilon*n/(n+m))
-		dilutedVariance += n*c.mixtureVariance().At(d.Epsilon) + n*n*c.honest.variance/m
-		boundVariance += c.residualVariance(n).At(d.Epsilon)
+		nullVariance += (n + n*n/m) * c.mixtureVariance().At(t.share*n/(n+m))
+		dilutedVariance += n*c.mixtureVariance().At(t.share) + n*n*c.honest.variance/m
+		boundVariance += c.residualVariance(n).At(t.share)
 	}
 	if gap <= 0 {
 		return forecast{}
 	}
-	shift := d.Epsilon * (gap - safetyErrors*math.Sqrt(gapVariance))
-	z := (shift - d.critical*math.Sqrt(nullVariance)) / math.Sqrt(dilutedVariance)
+	shift := t.share * (gap - safetyErrors*math.Sqrt(gapVariance))
+	z := (shift - t.critical*math.Sqrt(nullVariance)) / math.Sqrt(dilutedVariance)
 	f := forecast{
 		separation: gap / math.Sqrt(queries*scoreVariance),
 		power:      min(stats.NormalCDF(z), maxPower),
 	}
 	canVerify := shift > stats.NormalAbove(boundDeltaShare*d.Delta)*math.Sqrt(boundVariance) &&
-		stats.UnseenShare(int(queries), boundDeltaShare*d.Delta) < d.Epsilon
+		stats.UnseenShare(int(queries), boundDeltaShare*d.Delta) < t.share
 	f.separable = canVerify && f.power >= separablePower
 	return f
 }

@@ -28,10 +28,12 @@ type permutation struct {
 	deviation, sums []float64
 	// empty is the chi-square before any answer is counted.
 	empty float64
+	parts []Part
 }
 
 // stratum is one probe's pool.
 type stratum struct {
+	probe int
 	// items holds the cell of every pooled answer. The first drawn of them are
 	// the suspect's.
 	items  []int32
@@ -39,6 +41,8 @@ type stratum struct {
 	groups [][]int
 	// scores is by cell and then by candidate, and centred on the pool's mean.
 	scores []float64
+	// sums and variances are those of the suspect's scores, by candidate.
+	sums, variances []float64
 	// terms is the chi-square's state by cell, and fresh that before any answer.
 	terms, fresh []term
 	// stranger is nil without a background.
@@ -79,12 +83,14 @@ func (a *Audit) Suspicious() bool {
 // Without a background, penalty is taken off the standardised chi-square.
 func (a *Audit) permutationP(alpha, penalty, strangerWeight float64) float64 {
 	candidates := a.enrolment.models - 1
-	p := permutation{deviation: make([]float64, candidates), sums: make([]float64, candidates)}
-	for _, t := range a.probes {
+	p := permutation{
+		deviation: make([]float64, candidates), sums: make([]float64, candidates), parts: a.enrolment.parts,
+	}
+	for probe, t := range a.probes {
 		if t.sizes[t.suspect] == 0 {
 			continue
 		}
-		if p.add(t); a.enrolment.background {
+		if p.add(probe, t); a.enrolment.background {
 			p.strata[len(p.strata)-1].stranger = newStrangerScore(t)
 		}
 	}
@@ -128,11 +134,12 @@ func standardise(x float64, m stats.Moments) float64 {
 
 // add makes a stratum of a probe, with the suspect's answers first. It adds
 // variances to p.deviation.
-func (p *permutation) add(t *auditTable) {
+func (p *permutation) add(probe int, t *auditTable) {
 	cells, candidates, n := len(t.groups), len(p.sums), t.sizes[t.suspect]
 	s := stratum{
 		drawn: int(n), groups: t.groups, scores: make([]float64, cells*candidates), terms: make([]term, cells),
-		fresh: make([]term, cells),
+		fresh: make([]term, cells), probe: probe,
+		sums: make([]float64, candidates), variances: make([]float64, candidates),
 	}
 	for _, row := range []int{t.suspect, reference} {
 		for _, cell := range t.pooled {
@@ -151,7 +158,8 @@ func (p *permutation) add(t *auditTable) {
 		for _, cell := range t.pooled {
 			s.scores[cell*candidates+c] -= m.Mean()
 		}
-		p.deviation[c] += n * (1 - share) * m.Variance()
+		s.variances[c] = n * (1 - share) * m.Variance()
+		p.deviation[c] += s.variances[c]
 	}
 	for cell, count := range t.counts[t.pool] {
 		weight, expected := 1/(count+1), share*count
@@ -176,11 +184,12 @@ func (p *permutation) shuffle(source *rand.PCG) {
 // statistics returns, for the answers now called the suspect's, the largest standardised score and the
 // cube root of the chi-square, which is nearly normal (Wilson and Hilferty, 1931).
 func (p *permutation) statistics() (bestScore, chiSquare float64) {
-	sums, chi := p.sums, p.empty
-	clear(sums)
+	chi := p.empty
+	clear(p.sums)
 	for i := range p.strata {
 		s := &p.strata[i]
-		terms := s.terms
+		sums, terms := s.sums, s.terms
+		clear(sums)
 		copy(terms, s.fresh)
 		for _, cell := range s.items[:s.drawn] {
 			for c, score := range s.scores[int(cell)*len(sums):][:len(sums)] {
@@ -192,9 +201,12 @@ func (p *permutation) statistics() (bestScore, chiSquare float64) {
 			}
 			chi += added
 		}
+		for c, sum := range sums {
+			p.sums[c] += sum
+		}
 	}
-	bestScore = math.Inf(-1)
-	for c, sum := range sums {
+	bestScore = p.partScore()
+	for c, sum := range p.sums {
 		bestScore = max(bestScore, sum/p.deviation[c])
 	}
 	// The offset keeps rounding near zero from being magnified.
