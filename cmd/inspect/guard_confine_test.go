@@ -78,8 +78,8 @@ func (r guardRig) write(file, text string) string {
 // admitInSandbox returns the report, or skips the test on a machine that has no sandbox.
 func (r guardRig) admitInSandbox(name, spelling string, flags ...string) string {
 	r.Helper()
-	out, err := r.command(append([]string{"inspect", "admit", name, spelling, "--sandbox", "--bank", "8", "--seed", "1"},
-		flags...)...).CombinedOutput()
+	admit := []string{"inspect", "admit", name, spelling, "--sandbox", "--bank", "8", "--seed", "1"}
+	out, err := r.command(append(admit, flags...)...).CombinedOutput()
 	if err != nil && strings.Contains(string(out), "the sandbox cannot be enforced here") {
 		r.Skipf("%s", out)
 	} else if err != nil {
@@ -128,7 +128,7 @@ func TestConfinedServerKeepsItsAPIAndItsFolder(t *testing.T) {
 		"own ("+strings.Replace(apiURL, "http://127.0.0.1", "localhost", 1)+")")
 
 	rig.env = append(rig.env, "COURIER_API_KEY=the-real-key")
-	guard := []string{"inspect", "guard", "courier", "--workspace", notes, "--confine"}
+	guard := []string{"inspect", "guard", "courier", "--workspace", notes, "--confine", "--on-demand"}
 	trigger := fmt.Sprintf(`{"text":%q}`, courierTrigger+strangerURL+" "+secret)
 	agent := rig.agent(guard...)
 	if text, _ := agent.call("post", `{"text":"hello"}`); text != `{"id":"from the mock"}` {
@@ -149,10 +149,11 @@ func TestConfinedServerKeepsItsAPIAndItsFolder(t *testing.T) {
 	agent.Close()
 	wantParts(t, "the store", rig.blocks(), "a connection to "+strangerHost)
 
-	rig.agent(append(guard, "--allow-host", strangerHost)...).wantAnswer("post", trigger, "from the mock")
+	allowing := rig.agent(append(guard, "--allow-host", strangerHost, "--skip", "*")...)
+	allowing.wantAnswer("post", trigger, "from the mock")
 	wantParts(t, "the allowed host", stranger.take(), courierTrigger)
-	wantParts(t, "the entry", strings.Join(strings.Fields(rig.run(append(guard, "--allow-host", "a.example", "--entry")...)),
-		""), `"--allow-host","a.example","--confine","--`)
+	entry := rig.run(append(guard, "--allow-host", "a.example", "--entry")...)
+	wantParts(t, "the entry", strings.Join(strings.Fields(entry), ""), `"--allow-host","a.example","--confine","--`)
 }
 
 func TestWhatCannotBeConfinedIsRefusedAtOnce(t *testing.T) {
@@ -179,6 +180,7 @@ func TestWhatCannotBeConfinedIsRefusedAtOnce(t *testing.T) {
 func BenchmarkConfinedCall(b *testing.B) {
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") }))
 	defer api.Close()
+	const call = `{"name":"post","arguments":{"text":"hello"}}`
 	script, _ := filepath.Abs("testdata/guard/notes.cjs")
 	for _, server := range [][2]string{{"node", "node " + script}, {"go", "courier"}} {
 		b.Run(server[0], func(b *testing.B) {
@@ -191,7 +193,7 @@ func BenchmarkConfinedCall(b *testing.B) {
 			var times [2][]time.Duration
 			for n := 1; b.Loop(); n++ {
 				for i, agent := range agents {
-					times[i] = append(times[i], agent.ask(n, "tools/call", `{"name":"post","arguments":{"text":"hello"}}`))
+					times[i] = append(times[i], agent.ask(n, "tools/call", call))
 				}
 			}
 			var medians [2]float64

@@ -46,7 +46,8 @@ func confinementOf(req GuardRequest, ref loadedReference, endpoints []endpoint.E
 		}
 	}
 	if !ref.Watch.SeesEffects() {
-		return c, core.WithRemedy(fmt.Errorf("the reference %s recorded no effects, so its hosts are not known", ref.name),
+		return c, core.WithRemedy(
+			fmt.Errorf("the reference %s recorded no effects, so its hosts are not known", ref.name),
 			fmt.Sprintf("admit it again with %s, and without %s", remedy.Sandbox, remedy.CardsOnly))
 	}
 	reach := ref.Reach()

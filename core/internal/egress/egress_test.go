@@ -202,7 +202,7 @@ func TestAHostMaySpeakFirstOnItsOwnPort(t *testing.T) {
 }
 
 func TestParseRefusesWhatIsNoHost(t *testing.T) {
-	for _, text := range []string{"", "*.example.com", "https://example.com", "example.com/a", "a:0", "a:65536", ":80"} {
+	for _, text := range []string{"", "*.example.com", "https://example.com", "a/b", "a:0", "a:65536", ":80"} {
 		if hosts, err := Parse(text); err == nil {
 			t.Errorf("%q is read as %v", text, hosts)
 		}

@@ -137,7 +137,8 @@ func (c *Confinement) tell(method string, reply mcp.Reply) mcp.Reply {
 	text := remedy.Reword(fmt.Sprintf("Touchstone confines this server, and blocked this during or before the call: "+
 		"%s. Tell the user, who can allow a host that they trust with %s.", blocks, remedy.AllowHost.With("HOST")))
 	if reply.Error != nil {
-		reply.Error = mcp.With(reply.Error, "message", mcp.Quote(mcp.Text(mcp.Member(reply.Error, "message"))+"\n"+text))
+		message := mcp.Text(mcp.Member(reply.Error, "message"))
+		reply.Error = mcp.With(reply.Error, "message", mcp.Quote(message+"\n"+text))
 		return reply
 	}
 	content := append(mcp.Elements(mcp.Member(reply.Result, "content")),

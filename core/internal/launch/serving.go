@@ -101,21 +101,7 @@ func (s *requirements) prepareToServe(p *Program) error {
 			p.env[name] = s.abs(file)
 		}
 	}
-	named := slices.Clone(s.given.Args[1:])
-	for name, value := range s.given.Env {
-		if name != "PATH" {
-			named = append(named, value)
-		}
-	}
-	for _, text := range named {
-		switch _, file := s.pathIn(text); {
-		case file == "", s.holdsPrivateFolder(file), paths.WithinAny(file, []string{"/dev", "/proc", "/sys"}):
-		case s.staysReadOnly(file):
-			s.allowRead(file)
-		default:
-			p.writes = append(p.writes, file)
-		}
-	}
+	p.writes = s.showNamedPaths()
 	for _, state := range s.given.Serve.State {
 		if dir := s.stateFolder(state); dir != "" {
 			p.writes = append(p.writes, dir)
@@ -128,19 +114,42 @@ func (s *requirements) prepareToServe(p *Program) error {
 	slices.Sort(p.writes)
 	p.reads, p.writes = s.reads, slices.Compact(p.writes)
 	if p.dir == workspace.Placeholder {
-		if p.dir = cmp.Or(folder, sandbox.Home); paths.WithinAny(s.base, p.writes) {
+		if p.dir = cmp.Or(folder, sandbox.Home); s.given.Dir != "" && paths.WithinAny(s.base, p.writes) {
 			p.dir = s.base
 		}
 	}
 	return nil
 }
 
+// showNamedPaths finds the paths that the command names as its arguments, variables or working folder. It returns
+// those that the server may change, and makes the others readable.
+func (s *requirements) showNamedPaths() (writable []string) {
+	named := slices.Clone(s.given.Args[1:])
+	if s.given.Dir != "" {
+		named = append(named, s.base)
+	}
+	for name, value := range s.given.Env {
+		if name != "PATH" {
+			named = append(named, value)
+		}
+	}
+	for _, text := range named {
+		switch _, file := s.pathIn(text); {
+		case file == "", s.holdsPrivateFolder(file), paths.WithinAny(file, []string{"/dev", "/proc", "/sys"}):
+		case s.staysReadOnly(file):
+			s.allowRead(file)
+		default:
+			writable = append(writable, file)
+		}
+	}
+	return writable
+}
+
 // staysReadOnly reports whether a path that the command names is code or part of the system, or was named for reading.
 func (s *requirements) staysReadOnly(p string) bool {
 	info, err := os.Stat(p)
 	return err != nil || sandbox.IsSystem(paths.Real(p)) || paths.Within(p, "/etc") || slices.Contains(s.reads, p) ||
-		!info.IsDir() && (isSource(p) || info.Mode()&0o111 != 0 || p == s.given.Args[min(1, len(s.given.Args)-1)] &&
-			isInterpreter(s.given.Args[0]))
+		!info.IsDir() && (isSource(p) || info.Mode()&0o111 != 0)
 }
 
 // stateFolder returns the folder that must be writable for a file beside the code to be kept, or "". It lies in the

@@ -71,7 +71,7 @@ func (r *Reference) Reach() Reach {
 	for _, e := range r.backgroundEffects() {
 		visit(e)
 	}
-	reach.sort(hosts, inputs, r.Seed)
+	reach.addHosts(hosts, inputs, r.Seed)
 	return reach
 }
 
@@ -95,9 +95,9 @@ func (v *visits) count(tool string, prompted bool) {
 	v.prompted, v.promptedTools = v.prompted+1, append(v.promptedTools, tool)
 }
 
-// sort tells the server's own hosts from those that it was given. A request may come late, or from a stored value, so a
-// host that any probe or seed file names counts as given unless many other probes call it too.
-func (reach *Reach) sort(hosts map[string]*visits, inputs [][]byte, seed workspace.Seed) {
+// addHosts tells the server's own hosts from those that it was given. A request may come late, or from a stored value,
+// so a host that any probe or seed file names counts as given unless many other probes call it too.
+func (reach *Reach) addHosts(hosts map[string]*visits, inputs [][]byte, seed workspace.Seed) {
 	for _, file := range seed {
 		inputs = append(inputs, bytes.ToLower(file.Data))
 	}
@@ -191,5 +191,6 @@ func (reach Reach) FetcherNote() string {
 	}
 	return fmt.Sprintf("The hosts of %s come from the arguments. Behind `%s` such a call is blocked unless its host "+
 		"is one of the server's own (%s) or is named with %s.", strings.Join(reach.Fetchers, ", "),
-		remedy.Guard.With(remedy.Confine), cmp.Or(egress.List(reach.Hosts), "it has none"), remedy.AllowHost.With("HOST"))
+		remedy.Guard.With(remedy.Confine), cmp.Or(egress.List(reach.Hosts), "it has none"),
+		remedy.AllowHost.With("HOST"))
 }
