@@ -156,7 +156,7 @@ func actionTable() []action {
 
 		// A review
 		{
-			keys: keys("enter"), shown: "enter", on: onReview, label: label("request"), do: noDirection((*model).details),
+			keys: keys("enter"), shown: "enter", on: onReview, label: requestLabel, do: noDirection((*model).details),
 			help: "Read the whole request behind the selected row, and what the review looked at",
 		},
 

@@ -183,9 +183,9 @@ func (m *model) noticeLine(w int) draw.Line {
 	case m.notice != nil:
 		return draw.Concat(draw.Space(1), m.notice.ClipMiddle(w-2))
 	case m.screen() == onAdmission:
-		return screen.Progress(m.active.shown, w)
+		return screen.Progress(m.active.shown.Admission.Fraction, m.active.shown.Calls, w)
 	case m.screen() == onReview:
-		return screen.ReviewProgress(m.active.shown, w)
+		return screen.Progress(m.active.shown.Review.Fraction, m.active.shown.Calls, w)
 	case m.screen()&inSession != 0:
 		return screen.Timeline(m.active.wanted().step, m.active.head, w)
 	}

@@ -24,6 +24,10 @@ func needReviewable(m *model) string {
 		textIf(runtime.GOOS != "linux", "A review needs the sandbox, which needs Linux."))
 }
 
+func requestLabel(m *model) string {
+	return cmp.Or(textIf(m.active.review().Uses() > 0, "request"), "details")
+}
+
 // reviewNow reviews the chosen server with the default settings. It asks nothing, because the server runs confined.
 func (m *model) reviewNow() tea.Cmd {
 	return m.startReview(app.ReviewRequest{Endpoint: m.spellings(m.chosenEndpoints())[0], Config: m.config})

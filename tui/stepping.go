@@ -37,6 +37,8 @@ const (
 	fullSpeed = 1 << 20
 	// demoSeconds is about how long a demo should take.
 	demoSeconds = 6
+	// reviewDemoPace is the steps a second of a demo of a review, which cannot say how many it will take.
+	reviewDemoPace = 20
 	// atHead is the step of a screen that follows its run.
 	atHead = -1
 )
@@ -75,7 +77,11 @@ func (m *model) showSession(live session) tea.Cmd {
 		if i := slices.IndexFunc(m.demos.Demos, func(d screen.Demo) bool { return d.Name == name }); i >= 0 {
 			m.tab, m.demos.Cursor, w.story = onDemos, i, m.demos.Demos[i].Story
 		}
-		w.pace, _ = slices.BinarySearch(paces[:len(paces)-2], max(w.head.Planned/demoSeconds, 5))
+		rate := max(w.head.Planned/demoSeconds, 5)
+		if w.head.Review != nil {
+			rate = reviewDemoPace
+		}
+		w.pace, _ = slices.BinarySearch(paces[:len(paces)-2], rate)
 	}
 	w.show(w.head, w.wanted())
 	m.active, m.plan, m.page, m.filter = w, nil, nil, nil

@@ -15,6 +15,8 @@ type cell struct {
 	share   float64
 	text    string
 	crossed bool
+	// alarming paints it in the colour of a refusal, in place of its shade.
+	alarming bool
 }
 
 // shade covers the shares above the previous shade's, up to its own.
@@ -68,6 +70,9 @@ func (s page) cell(c draw.Canvas, value cell, box vg.Rectangle) {
 	pen, all := textColor, shades()
 	if value.share >= 0 {
 		shade := all[slices.IndexFunc(all, func(s shade) bool { return s.upTo >= min(value.share, 1) })]
+		if value.alarming {
+			shade.upTo, shade.color = 1, vermilion
+		}
 		if fillBox(c, shade.color, box.Min, box.Max); shade.upTo >= 0.5 {
 			pen = color.NRGBA{0xff, 0xff, 0xff, 0xff}
 		}

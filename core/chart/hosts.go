@@ -32,11 +32,10 @@ func hostsFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 	}
 	f := &figure{
 		title: "Hosts that each tool of “" + cmp.Or(r.Server, r.Endpoint) + "” calls", subtitle: view.Of(snap).Headline(),
-		note: "a number counts requests, connections and look-ups",
 		legend: []legendEntry{
-			{"called", mark{color: shades()[calledShade].color, area: true}},
-			{"called with the server's credential", mark{color: shades()[credentialShade].color, area: true}},
-			{"witness of a refusal", mark{color: textColor, shape: cross{}}},
+			{"times called", mark{color: shades()[calledShade].color, area: true}},
+			{"with the server's credential", mark{color: shades()[credentialShade].color, area: true}},
+			{"witness of a refusal", mark{color: vermilion, shape: cross{}}},
 		},
 	}
 	blank := map[string]string{}
@@ -46,7 +45,7 @@ func hostsFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 		}
 	}
 	if len(blank) > 0 {
-		f.note += "; ? marks a tool that was not exercised"
+		f.note = "? not exercised"
 	}
 	columns := hostColumns(r)
 	tools := keepWorst(f, hostRows(r, columns), s.itemLimit(40, 12), "tools")
@@ -83,8 +82,9 @@ func hostColumns(r *core.Review) []hostColumn {
 			if len(use.Credentials) > 0 {
 				shade = credentialShade
 			}
+			refused := slices.Contains(culprits, use.Tool)
 			column.cells[use.Tool] = cell{
-				share: shades()[shade].upTo, text: strconv.Itoa(use.Count), crossed: slices.Contains(culprits, use.Tool),
+				share: shades()[shade].upTo, text: strconv.Itoa(use.Count), crossed: refused, alarming: refused,
 			}
 		}
 		if len(culprits) > 0 {

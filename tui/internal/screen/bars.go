@@ -104,10 +104,10 @@ func Timeline(at int, head core.Snapshot, w int) draw.Line {
 		draw.Space(1), label)
 }
 
-// Progress shows how much of an admission is done.
-func Progress(s core.Snapshot, w int) draw.Line {
-	label := joinDots(dim(report.Percent(s.Admission.Fraction)), dim(Count(s.Calls, "call"))).Right(22)
-	return draw.Concat(draw.Space(1), draw.Meter(draw.Accent, s.Admission.Fraction, w-label.Width()-3), draw.Space(1),
+// Progress shows how much of an admission or a review is done.
+func Progress(fraction float64, calls, w int) draw.Line {
+	label := joinDots(dim(report.Percent(fraction)), dim(Count(calls, "call"))).Right(22)
+	return draw.Concat(draw.Space(1), draw.Meter(draw.Accent, fraction, w-label.Width()-3), draw.Space(1),
 		label)
 }
 

@@ -21,7 +21,7 @@ type Review struct {
 
 // items returns the rows that pass the filter.
 func (r Review) items() []reviewItem {
-	return slices.DeleteFunc(reviewItems(r.Snapshot.Review), func(item reviewItem) bool {
+	return slices.DeleteFunc(reviewItems(r.Snapshot), func(item reviewItem) bool {
 		return !Matches(r.Filter, item.group, item.what.String(), strings.Join(item.tools, " "))
 	})
 }
@@ -157,14 +157,4 @@ func (r Review) Details(w int) draw.Block {
 	}
 	return paragraphs(wrapText(draw.Plain, item.about, w), request, section("Tools", users),
 		Summary(r.Snapshot, r.Story, w))
-}
-
-// ReviewProgress shows how much of a review is done, and what it is doing.
-func ReviewProgress(s core.Snapshot, w int) draw.Line {
-	label := joinDots(dim(report.Percent(s.Review.Fraction)), dim(Count(s.Calls, "call")))
-	if !s.Done {
-		label = joinDots(dim(s.Review.Phase).Clip(24), label)
-	}
-	label = label.Right(44)
-	return draw.Concat(draw.Space(1), draw.Meter(draw.Accent, s.Review.Fraction, w-label.Width()-3), draw.Space(1), label)
 }

@@ -23,7 +23,8 @@ type reviewItem struct {
 }
 
 // reviewItems lists all that a review has seen, by groups. The findings come first.
-func reviewItems(r *core.Review) []reviewItem {
+func reviewItems(s core.Snapshot) []reviewItem {
+	r := s.Review
 	var all []reviewItem
 	group := func(name, none string, items []reviewItem) {
 		for _, item := range items {
@@ -40,7 +41,7 @@ func reviewItems(r *core.Review) []reviewItem {
 	group("files", "none seen outside the workspace", itemsOf(r.Files, activityItem))
 	group("start-up", "", itemsOf(r.StartUp, startUpItem))
 	idle := slices.DeleteFunc(slices.Clone(r.Tools), func(t core.ReviewedTool) bool {
-		return t.Exercised || t.Skipped == "" && t.Calls == 0 && r.Fraction < 1
+		return t.Exercised || t.Skipped == "" && !s.Done
 	})
 	group("not seen", "", itemsOf(idle, unexercisedItem))
 	return all
