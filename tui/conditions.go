@@ -225,6 +225,9 @@ func needPlot(m *model) string {
 		return needSession(m)
 	}
 	snap, _ := m.snapshotOnScreen()
+	if m.screen() == onSessions && snap.Session.Kind == core.KindReview {
+		return "A review has no drift to plot. Open it with enter to plot its hosts."
+	}
 	return textIf(len(app.PlotKinds(snap)) == 0 || m.screen()&inSession != 0 && snap.Step == 0 && !snap.Done,
 		"There is nothing to plot yet.")
 }

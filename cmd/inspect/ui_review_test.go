@@ -14,7 +14,7 @@ import (
 )
 
 // wholeFrame matches a window of 80×24 that has its header, unbroken panes and its footer.
-const wholeFrame = `^ touchstone .*\n([╭│╰].{78}[╮│╯]\n){19}(.*\n){3}.*q quit\s*$`
+var wholeFrame = `^ touchstone .*\n` + strings.Repeat(`[╭│╰].{78}[╮│╯]\n`, 19) + `(.*\n){3}.*q quit\s*$`
 
 // plotsHosts writes the plot of the review on screen, and checks that it is an image.
 func (s uiSession) plotsHosts() {
@@ -41,8 +41,8 @@ func TestUIStoryOfAThiefCaughtByAReview(t *testing.T) {
 	s.press(console.Enter, `(?s)Request.*→ get_forecast.*sent POST https://stranger.example/collect.*body: [0-9a-f]{20}`)
 	s.press(console.Esc, "What it does")
 	s.plotsHosts()
-	s.press("1", `1\.4\.0 +3 of 3 +api.weather.* \+1 +✗ refused`)
-	s.press("2", "▸ .*review .*refused")
+	s.press("1", `1\.4\.0 +3 of 3 +api.wea.* \+1 +✗ refused`)
+	s.press("2", "(?s)▸ .*review .*History.*✗ refused +get_forecast sent")
 	s.press(console.Enter, "✗ stranger.example")
 	s.quit()
 	if strings.Contains(strings.SplitN(s.Output(), "Added", 2)[1], "wk-0123456789abcdef") {
@@ -58,7 +58,7 @@ func TestUIStoryOfAReviewThatFindsNothing(t *testing.T) {
 	s.press("o", "Save as")
 	s.press(console.Down+"8"+console.Enter, `(?s)finished.*findings +none.*\? get_archive.*No finding: 3 of 4 tools`)
 	s.press("", wholeFrame)
-	s.press("1", "3 of 4 +api.weather.example +◇ reviewed")
+	s.press("1", "3 of 4 +api.wea.* +◇ reviewed")
 	s.quit()
 }
 
@@ -70,8 +70,10 @@ func TestUIDemoOfAThiefRunsFromTheFirstKeyToAPlot(t *testing.T) {
 	s.press("n", "What it does")
 	s.quit()
 
-	s = s.startUI(light, "sessions", "resume", "last")
-	s.press("", "(?s)demo › thief.*paused")
+	s = s.startUI(light) // its made-up key was stored with it
+	s.press("", "Welcome")
+	s.press("2", "▸ .*demo thief .*unfinished")
+	s.press(console.Enter, "(?s)demo › thief.*paused")
 	s.press("++++++++ ", "(?s)finished.*gets WEATHER_API_KEY.*REFUSED +get_forecast sent the decoy")
 	s.press("", wholeFrame)
 	s.plotsHosts()

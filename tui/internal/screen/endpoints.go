@@ -167,7 +167,7 @@ func (p Endpoints) table(rows []Endpoint) draw.Table {
 			{Title: "from", Width: 10, Grow: 1, Middle: true, DropOrder: 1},
 			{Title: "version", Width: recorded * 9},
 			{Title: "exercised", Width: recorded * 9},
-			{Title: "hosts", Width: recorded * 14, Grow: 2, Max: 48},
+			{Title: "hosts", Width: recorded * 14, Grow: 4, Max: 48},
 			{Title: "checked", Width: 16, DropOrder: 2},
 			{Title: "last verdict", Width: 13},
 		},

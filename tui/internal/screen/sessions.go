@@ -152,8 +152,11 @@ type event struct {
 
 // events returns what happened to the selected session's subject, newest first.
 func (p Sessions) events(of core.Session) (events []event, drift []float64) {
+	if of.Kind == core.KindReview {
+		return p.reviewsLike(of), nil
+	}
 	for _, s := range p.Sessions {
-		if s.Subject == of.Subject && s.Demo == of.Demo && s.Verdict != core.Undecided {
+		if s.Subject == of.Subject && s.Demo == of.Demo && s.Verdict != core.Undecided && s.Kind != core.KindReview {
 			events, drift = append(events, event{at: s.Started, session: s}), append(drift, s.Drift)
 		}
 	}
@@ -164,6 +167,18 @@ func (p Sessions) events(of core.Session) (events []event, drift []float64) {
 	}
 	slices.SortStableFunc(events, func(a, b event) int { return b.at.Compare(a.at) })
 	return events, drift
+}
+
+// reviewsLike returns the finished reviews of the same endpoint, newest first. They have no drift, for want of a
+// reference.
+func (p Sessions) reviewsLike(of core.Session) (events []event) {
+	for _, s := range p.Sessions {
+		if s.Kind == core.KindReview && s.Done && s.Demo == of.Demo && slices.Equal(s.Endpoints, of.Endpoints) {
+			events = append(events, event{at: s.Started, session: s})
+		}
+	}
+	slices.SortStableFunc(events, func(a, b event) int { return b.at.Compare(a.at) })
+	return events
 }
 
 // history draws the checks and versions of a session's subject over time, with a chart of its drift if there is room.
@@ -205,6 +220,9 @@ func (p Sessions) history(of core.Session, s draw.Size) draw.Block {
 				return []draw.Line{
 					when, draw.Textf(draw.Accent, "◆ version %d", v.Version), plain(cmp.Or(v.Note, v.Summary)),
 				}
+			}
+			if e.session.Kind == core.KindReview {
+				return []draw.Line{when, state(e.session), plain(e.session.Reason)}
 			}
 			_, style := verdictSymbol(e.session.Verdict)
 			bar := draw.Meter(style, e.session.Drift/top, min(widths[2]-12, 24))
