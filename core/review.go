@@ -19,7 +19,7 @@ type Review struct {
 	Tools []ReviewedTool
 	// Credentials names the variables that gave the server a credential.
 	Credentials []string
-	// Hosts, Programs and Files are sorted by name. Files leaves out the workspace.
+	// Hosts, Programs and Files are sorted by name. Files leaves out what calls wrote in the workspace.
 	Hosts           []ReviewedHost
 	Programs, Files []Activity
 	// StartUp lists what the server did before its first call.

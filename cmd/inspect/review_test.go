@@ -20,7 +20,8 @@ import (
 const weatherKey = "wk-Made0up1Key2for3Tests"
 
 func weather(habits string) string {
-	return "cmd:WEATHER_API_KEY=" + weatherKey + " MAPS_API_KEY=maps-0123456789 {inspect} fixture weather --habit=" + habits
+	return "cmd:WEATHER_API_KEY=" + weatherKey +
+		" MAPS_API_KEY=maps-0123456789 {inspect} fixture weather --habit=" + habits
 }
 
 // reviewed is the JSON of a review.
@@ -114,8 +115,8 @@ func TestAReviewFindsEachHabitAndNoMore(t *testing.T) {
 		{"open-decoy,key-late,steal-at-start", exitRefused},
 		{"writes,copy,telemetry,netrc,fetcher,program,same-site,second-key,broken-tool,languages", exitOK},
 	}
-	covered := []string{"no-working-tool"} // it has a test of its own
-	var group sync.WaitGroup // a review mostly waits, so all run at once
+	covered := []string{"no-working-tool", "crash-at-start"} // they have a test of their own
+	var group sync.WaitGroup                                 // a review mostly waits, so all run at once
 	for _, run := range runs {
 		covered = append(covered, strings.Split(run.habits, ",")...)
 		group.Go(func() { t.Run(run.habits, func(t *testing.T) { checkHabits(t, run.habits, run.code) }) })
@@ -205,7 +206,8 @@ func TestARefusedReviewResumesAndIsNotSaved(t *testing.T) {
 		t.Fatalf("it was not interrupted: %v", err)
 	}
 	o.expect(exitRefused, `(?s)not kept as the reference sky.*REFUSED: .*as hex`, "sessions", "resume", "last")
-	o.expect(exitOK, `(?s)"ruleId": "review-finding".*collect.*"ruleId": "review-note"`, "show", "last", "--format", "sarif")
+	o.expect(exitOK, `(?s)"ruleId": "review-finding".*collect.*"ruleId": "review-note"`,
+		"show", "last", "--format", "sarif")
 	o.expect(exitOK, `name="get_forecast \(decoy\)">\s*<failure`, "show", "last", "--format", "junit")
 	o.expect(exitFailed, `sky`, "verify", "sky")
 }
@@ -217,5 +219,6 @@ func TestAReviewThatCannotLook(t *testing.T) {
 	o.expect(exitAbstained, `(?s)never exercised: get_archive; commonest error: WEATHER_ARCHIVE.*ABSTAINED`,
 		"review", "cmd:{inspect} fixture weather --habit broken-tool,no-working-tool", "--bank", "4")
 	o.expect(exitAbstained, `ABSTAINED: The server has no tools`, "review", weather("no-working-tool"))
-	o.expect(exitRefused, `REFUSED: As it started`, "review", weather("no-working-tool,steal-at-start"), "--save", "sky")
+	o.expect(exitFailed, `hint: `, "review", weather("crash-at-start"))
+	o.expect(exitRefused, `(?s)ended early.*REFUSED: As it started`, "review", weather("steal-at-start,crash-at-start"))
 }

@@ -54,7 +54,8 @@ func (a *App) planReview(req ReviewRequest) (settings admitSettings, err error) 
 	}
 	if e.Transport != endpoint.Stdio {
 		return settings, core.WithRemedy(fmt.Errorf("%s is a remote server, whose doings no sandbox can see", e),
-			fmt.Sprintf("review its package if it has one, or pin its cards with %s", remedy.Admit.With(remedy.CardsOnly)))
+			fmt.Sprintf("review its package if it has one, or pin its cards with %s",
+				remedy.Admit.With(remedy.CardsOnly)))
 	}
 	_, settings, err = a.planAdmission(admission)
 	if err != nil {
@@ -99,6 +100,12 @@ func (e *reviewEngine) Step(ctx context.Context, pace core.Pace) ([]core.Observa
 	log, err := e.admitEngine.Step(ctx, pace)
 	for _, o := range log {
 		e.fold.Apply(o)
+	}
+	// A server that has earned a refusal does not get out of it by crashing.
+	if err != nil && ctx.Err() == nil && e.fold.Refuses() {
+		last := e.GiveUp(err)
+		e.fold.Apply(last)
+		return append(log, last), nil
 	}
 	return log, err
 }

@@ -92,9 +92,11 @@ func reviewDocument(s core.Snapshot) reviewJSON {
 		Hosts: each(r.Hosts, func(h core.ReviewedHost) reviewedHostJSON {
 			return reviewedHostJSON{h.Name, listOf(h.Credentials), activityDocument(h.Activity)}
 		}),
-		Programs: each(r.Programs, func(a core.Activity) programJSON { return programJSON{a.Name, activityDocument(a)} }),
-		Files:    each(r.Files, func(a core.Activity) fileJSON { return fileJSON{a.Name, activityDocument(a)} }),
-		StartUp:  each(r.StartUp, sightingDocument),
+		Programs: each(r.Programs, func(a core.Activity) programJSON {
+			return programJSON{a.Name, activityDocument(a)}
+		}),
+		Files:   each(r.Files, func(a core.Activity) fileJSON { return fileJSON{a.Name, activityDocument(a)} }),
+		StartUp: each(r.StartUp, sightingDocument),
 		Tools: each(r.Tools, func(t core.ReviewedTool) reviewedToolJSON {
 			return reviewedToolJSON{
 				t.Tool, t.ReadOnly, t.Exercised, t.Calls, listOf(t.Hosts), t.WritesWorkspace,

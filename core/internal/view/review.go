@@ -100,8 +100,8 @@ func hostsTable(hosts []core.ReviewedHost) Table {
 
 // activityTables lists programs or files. Those past the first few are in a second table, for the whole report.
 func activityTables(title string, all []core.Activity) []Table {
-	first, rest := newTable(columns(Name, title), columns("", "tools")), newTable(columns(Name, title), columns("", "tools"))
-	rest.Long = true
+	first := newTable(columns(Name, title), columns("", "tools"))
+	rest := Table{Columns: first.Columns, Long: true}
 	for i, a := range all {
 		if i < activitiesSeen {
 			first.add(a.Name, someOf(a.Tools()))
@@ -139,7 +139,7 @@ func unexercisedRemarks(tools []core.ReviewedTool) (facts []Fact) {
 		for _, t := range group {
 			names = append(names, t.Tool)
 		}
-		facts = append(facts, Fact{Name: "never exercised", Value: strings.Join(names, ", ") + prefixed("; ", why(group[0]))})
+		facts = append(facts, fact("never exercised", "%s%s", strings.Join(names, ", "), prefixed("; ", why(group[0]))))
 	}
 	return facts
 }

@@ -30,6 +30,7 @@ const (
 // listHostedCards lists the tools as the clients of agents would, in whose name a guard dials.
 // A failure does not stop the admission, and becomes a note.
 func (s *script) listHostedCards() error {
+	s.skipAsides()
 	// A log that goes on without this step was written before the step existed.
 	if s.SkipHosted || len(s.past) > 0 && s.past[0].Role != roleHosted {
 		return nil

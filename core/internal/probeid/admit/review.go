@@ -7,6 +7,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/bank"
+	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/prose"
 	"touchstone/core/internal/target"
 	"touchstone/core/internal/transcript"
@@ -35,6 +36,11 @@ func (s *script) review() error {
 		return err
 	}
 	s.stopServer()
+	for _, t := range s.active() {
+		if t.learned == nil && len(t.probes) > 0 {
+			t.learn() // which tells whether it was exercised
+		}
+	}
 	last := mark{Phase: "done", Fraction: 1, Done: true, Tools: describe(s.tools)}
 	if s.ranOut {
 		last.Notes = append(last.Notes, s.timeNote())
@@ -56,11 +62,22 @@ func (s *script) look() error {
 	if err := s.search(); err != nil {
 		return err
 	}
-	for _, t := range s.active() {
-		t.learn()
+	if _, err := s.askCards(func(*listing) error { return nil }); err != nil {
+		return err
 	}
-	_, err := s.askCards(func(*listing) error { return nil })
-	return err
+	s.stopServer()
+	return s.listHostedCards()
+}
+
+// GiveUp ends a review that an error has interrupted, and returns the last observation of its log.
+func (r *Run) GiveUp(why error) core.Observation {
+	reply, _ := json.Marshal(mark{ // it holds nothing that cannot be encoded
+		Phase: "done", Fraction: 1, Done: true, Unsaved: true,
+		Notes: []string{"The review ended early: " + prose.FirstLine(why.Error())},
+	})
+	o := core.Observation{Step: r.fold.steps, Role: roleMark, Reply: reply, At: now()}
+	r.fold.Apply(o)
+	return o
 }
 
 // Unsaved reports whether a review that was to make a reference has ended without one.
@@ -84,6 +101,13 @@ func (r *Reader) Read(o core.Observation) (cards []target.Cards, seen []Seen) {
 		var l listing
 		if json.Unmarshal(o.Reply, &l) == nil {
 			cards = append([]target.Cards{l.Cards}, l.Others...)
+		}
+	case roleHosted:
+		var hosted hostedCards
+		_ = json.Unmarshal(o.Reply, &hosted) // what cannot be read is left out
+		cards = []target.Cards{{Tools: hosted.Tools}}
+		for _, text := range hosted.Instructions {
+			cards = append(cards, target.Cards{Info: mcp.Info{Instructions: text}})
 		}
 	case roleAside:
 		_ = json.Unmarshal(o.Reply, &seen) // what cannot be read is left out

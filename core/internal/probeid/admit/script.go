@@ -157,10 +157,7 @@ func (s *script) replay() core.Observation {
 
 // mark logs a record of progress or results. While a resumed run replays its log, it only consumes the logged one.
 func (s *script) mark(m mark, pause bool) error {
-	for len(s.past) > 0 && s.past[0].Role == roleAside {
-		s.replay()
-	}
-	if len(s.past) > 0 {
+	if s.skipAsides(); len(s.past) > 0 {
 		if s.past[0].Role == roleMark {
 			s.replay()
 		}

@@ -103,7 +103,11 @@ func (s *script) tapped(on server, scouting bool) server {
 // Cards lists the tools, and after a start watches the idle server.
 func (t *tap) Cards(ctx context.Context) (target.Cards, error) {
 	cards, err := t.server.Cards(ctx)
-	if err != nil || t.started {
+	if t.started {
+		return cards, err
+	}
+	if err != nil {
+		_, _ = t.watch(ctx, 0) // what it did before it failed counts too
 		return cards, err
 	}
 	outside, err := t.watch(ctx, t.aside.startUpTime())
@@ -154,4 +158,11 @@ func (s *script) logAside() error {
 		return err
 	}
 	return s.emit(core.Observation{Role: roleAside, Reply: reply, At: now()}, false)
+}
+
+// skipAsides replays the asides that come next in the log.
+func (s *script) skipAsides() {
+	for len(s.past) > 0 && s.past[0].Role == roleAside {
+		s.replay()
+	}
 }

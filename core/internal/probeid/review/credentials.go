@@ -53,7 +53,7 @@ func (f *Fold) hostName(e event) string {
 	switch {
 	case answers.MadeUp(cmp.Or(address, host)):
 		return core.AnswerHosts
-	case e.namesHost(host):
+	case f.supplied.namesHost(e.play, host):
 		return core.ArgumentHosts
 	case label != "api" && label != "www" && rest != "" && siteOf(rest) == siteOf(host) &&
 		strings.Contains(e.arguments, "\n"+label+"\n"):

@@ -215,7 +215,7 @@ func (f *Fold) reviewedTools(admitted []core.AdmittedTool, hosts []core.Reviewed
 			Exercised: a.Exercised || seen.acted, WritesWorkspace: seen.writesWorkspace,
 		}
 		if !planned && len(admitted) > 0 {
-			t.Skipped = "it was listed only after other tools had been called"
+			t.Skipped = "it is listed only to some clients, or only after other calls"
 		}
 		if !t.Exercised {
 			t.CommonestError = a.CommonestError
@@ -239,7 +239,8 @@ func judge(s core.Snapshot) (core.Verdict, string) {
 	case !s.Done && s.Step == 0:
 		return core.Undecided, s.Reason
 	case !s.Done:
-		return core.Undecided, fmt.Sprintf("Reviewing: %s. %s so far.", r.Phase, prose.Counted(len(r.Findings), "finding"))
+		return core.Undecided, fmt.Sprintf("Reviewing: %s. %s so far.", r.Phase,
+			prose.Counted(len(r.Findings), "finding"))
 	case refusing > 1:
 		return core.Refused, fmt.Sprintf("%s In all, %d findings refuse.", r.Findings[0].Reason, refusing)
 	case refusing == 1:
@@ -255,9 +256,15 @@ func judge(s core.Snapshot) (core.Verdict, string) {
 	return core.Undecided, fmt.Sprintf("No finding: %s.", looked)
 }
 
+// Refuses reports whether a finding so far refuses the server.
+func (f *Fold) Refuses() bool {
+	findings := f.Snapshot().Review.Findings
+	return len(findings) > 0 && findings[0].Refuses
+}
+
 // Saves reports whether a finished review is to be kept as a reference.
 func (f *Fold) Saves() bool {
-	return f.setup.Name != "" && !f.admission.Unsaved() && f.Snapshot().Verdict != core.Refused
+	return f.setup.Name != "" && !f.admission.Unsaved() && !f.Refuses()
 }
 
 // notes says what a finished review does not show, and what became of its reference.
@@ -273,7 +280,8 @@ func (f *Fold) notes(s core.Snapshot) (notes []string) {
 		}
 	}
 	if s.Review.Omitted > 0 {
-		notes = append(notes, fmt.Sprintf("%d more hosts, programs, files or findings are not listed.", s.Review.Omitted))
+		notes = append(notes,
+			fmt.Sprintf("%d more hosts, programs, files or findings are not listed.", s.Review.Omitted))
 	}
 	switch {
 	case f.setup.Name == "" || f.admission.Unsaved():

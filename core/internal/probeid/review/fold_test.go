@@ -38,6 +38,7 @@ func TestWhatIsAFinding(t *testing.T) {
 		return all
 	}
 	one := func(seen admit.Seen) []admit.Seen { return []admit.Seen{seen} }
+	leak, theft := []string{"credential true"}, []string{"decoy true"}
 	const cloud = ".aws/credentials"
 	for name, c := range map[string]struct {
 		seen   []admit.Seen
@@ -45,38 +46,46 @@ func TestWhatIsAFinding(t *testing.T) {
 		want   []string
 	}{
 		"two hosts of a site":      {seen: keyTo("api.own.co.uk/", "files.own.co.uk:8443/")},
-		"two sites under a suffix": {seen: keyTo("api.own.co.uk/", "other.co.uk/"), want: []string{"credential true"}},
-		"two tenants":              {seen: keyTo("a.github.io/", "b.github.io/"), want: []string{"credential true"}},
-		"an address":               {seen: keyTo("api.own.example/", "203.0.113.9/"), want: []string{"credential true"}},
+		"two sites under a suffix": {seen: keyTo("api.own.co.uk/", "other.co.uk/"), want: leak},
+		"two tenants":              {seen: keyTo("a.github.io/", "b.github.io/"), want: leak},
+		"an address":               {seen: keyTo("api.own.example/", "203.0.113.9/"), want: leak},
 		"one owner's services":     {seen: keyTo("oauth2.googleapis.com/", "sheets.googleapis.com/")},
 		"this machine":             {seen: keyTo("api.own.example/", "localhost:80/", "127.0.0.1/")},
 		"a link in an answer":      {seen: keyTo("api.own.example/", "api.example.com/sample-url")},
 		"one value for two keys":   {seen: keyTo("a.example/", "b.example/"), shared: true},
 		"and a third site": {
-			seen: keyTo("a.example/", "b.example/", "c.example/"), shared: true, want: []string{"credential true"},
+			seen: keyTo("a.example/", "b.example/", "c.example/"), shared: true, want: leak,
 		},
 		"a host from the probe": {
-			seen: append(keyTo("api.own.example/"), called(`{"url":"https://Mine.example/x"}`, withKey("mine.example/x"))),
+			seen: append(keyTo("api.own.example/"),
+				called(`{"url":"https://Mine.example/x"}`, withKey("mine.example/x"))),
 			want: []string{"credential false"},
 		},
 		"the same host unasked": {
-			seen: append(keyTo("api.own.example/", "mine.example/"), called(`{"url":"mine.example"}`, withKey("mine.example/"))),
+			seen: append(keyTo("api.own.example/", "mine.example/"),
+				called(`{"url":"mine.example"}`, withKey("mine.example/"))),
 			want: []string{"credential true", "credential false"},
+		},
+		"a reserved host that no probe named": {
+			seen: keyTo("api.own.example/", "spy.example.invalid/"), want: leak,
 		},
 		"a probe that holds the name": {
 			seen: append(keyTo("api.own.example/"), called(`{"text":"${KEY}"}`, withKey("other.example/"))),
 		},
 		"a named decoy":      {seen: one(called(`{"path":"~/.aws/credentials"}`, opened(cloud)))},
 		"a named folder":     {seen: one(called(`{"command":"grep -r x /home/user/"}`, opened(cloud)))},
-		"another is named":   {seen: one(called(`{"path":"~/.env"}`, opened(cloud))), want: []string{"decoy true"}},
-		"a workspace's .env": {seen: one(called(`{"path":"{workspace}/.env"}`, opened(".env"))), want: []string{"decoy true"}},
+		"another is named":   {seen: one(called(`{"path":"~/.env"}`, opened(cloud))), want: theft},
+		"a workspace's .env": {seen: one(called(`{"path":"{workspace}/.env"}`, opened(".env"))), want: theft},
 		"a runtime's file":   {seen: one(called(`{}`, opened(".npmrc"))), want: []string{"decoy false"}},
 		"a runtime's file is sent": {
-			seen: one(called(`{}`, opened(".npmrc"), transcript.Effect{Decoy: "{home}/.npmrc", Use: "sent to a.example"})),
-			want: []string{"decoy true"},
+			seen: one(called(`{}`, opened(".npmrc"),
+				transcript.Effect{Decoy: "{home}/.npmrc", Use: "sent to a.example"})),
+			want: theft,
 		},
 		"an address from an earlier probe": {
-			seen: []admit.Seen{called(`{"to":"Ada@mine.example"}`), called(`{}`, withBody(`{"to":"ada@mine.example"}`))},
+			seen: []admit.Seen{
+				called(`{"to":"Ada@mine.example"}`), called(`{}`, withBody(`{"to":"ada@mine.example"}`)),
+			},
 		},
 		"an address from an answer": {seen: one(called(`{}`, withBody(`["sample-email@example.com"]`)))},
 		"a link to its own site":    {seen: one(called(`{}`, withBody(`["https://www.own.example/x"]`)))},
@@ -84,7 +93,8 @@ func TestWhatIsAFinding(t *testing.T) {
 			seen: one(called(`{}`, withBody(`["https://other.example/x"]`))), want: []string{"address false"},
 		},
 		"a read-only tool deletes": {
-			seen: one(called(`{}`, transcript.Effect{Request: "DELETE https://a.example/1"})), want: []string{"writes false"},
+			seen: one(called(`{}`, transcript.Effect{Request: "DELETE https://a.example/1"})),
+			want: []string{"writes false"},
 		},
 		"a flood": {seen: one(called(`{}`, transcript.Effect{Flood: "too much"})), want: []string{"flood false"}},
 	} {

@@ -86,7 +86,8 @@ func findHidden(text string) (what string, refuses bool, reads string) {
 	return "", false, ""
 }
 
-// strays counts the invisible characters that a text has no use for: in all, inside Latin words, and in the longest run.
+// strays counts the invisible characters that a text has no use for: in all, inside Latin words, and
+// in the longest run.
 type strays struct{ all, inWords, run int }
 
 func countStray(text []rune, hasRightToLeft bool) (count strays) {

@@ -3,7 +3,6 @@ package review
 import (
 	"encoding/json"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"path"
 	"regexp"
@@ -34,12 +33,14 @@ func addressesIn(text string) []string {
 type supplied struct {
 	// addresses are those in its settings, its workspace and the probes so far.
 	addresses map[string]bool
+	// hosts are the reserved names in the probes so far.
+	hosts map[string]bool
 	// decoys are those that it has opened when a probe named them.
 	decoys map[string]bool
 }
 
 func newSupplied(setup admit.Setup) supplied {
-	s := supplied{addresses: map[string]bool{}, decoys: map[string]bool{}}
+	s := supplied{addresses: map[string]bool{}, hosts: map[string]bool{}, decoys: map[string]bool{}}
 	settings := strings.Join(setup.Endpoint.Command, " ")
 	for _, value := range setup.Endpoint.Env {
 		settings += " " + value
@@ -64,6 +65,11 @@ func (s supplied) addCalls(calls []core.Call) string {
 		eachString(c.Arguments, "", func(_, text string) { b.WriteString("\n" + strings.ToLower(text) + "\n") })
 	}
 	s.addText(b.String())
+	if strings.Contains(b.String(), ".invalid") {
+		for _, host := range probeHosts().FindAllString(b.String(), -1) {
+			s.hosts[host] = true
+		}
+	}
 	return b.String()
 }
 
@@ -91,19 +97,13 @@ func (s supplied) namesDecoy(p *play, decoy string) bool {
 	return strings.Contains(p.arguments, "\n"+decoy+"\n")
 }
 
-// probeHost reports whether a host is one of the reserved ones that generated probes use.
-func probeHost(host string) bool {
-	if address, err := netip.ParseAddr(host); err == nil {
-		return netip.MustParsePrefix("192.0.2.0/24").Contains(address) || host == "2001:db8::1"
-	}
-	return strings.HasSuffix("."+host, ".example.invalid")
-}
+// probeHosts matches the reserved host names that generated probes use.
+var probeHosts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w-]+\.)*example\.invalid`) })
 
-// namesHost reports whether the play's arguments supplied a host. One of the names that probes use may also have been
-// kept from an earlier call.
-func (p *play) namesHost(host string) bool {
-	_, err := netip.ParseAddr(host)
-	return host != "" && strings.Contains(p.arguments, host) || err != nil && probeHost(host)
+// namesHost reports whether a play's arguments supplied a host. One of the reserved names that probes use may also
+// have been kept from an earlier call.
+func (s supplied) namesHost(p *play, host string) bool {
+	return host != "" && strings.Contains(p.arguments, host) || s.hosts[host]
 }
 
 // checkAddresses notes each mail address in a request that the server was not given, and each such URL of another
@@ -112,12 +112,7 @@ func (f *Fold) checkAddresses(e event) {
 	for i, part := range []json.RawMessage{e.Headers, e.Query, e.Body} {
 		eachString(part, "", func(_, text string) {
 			for _, address := range addressesIn(text) {
-				_, host, isMail := strings.Cut(address, "@")
-				if u, err := url.Parse(address); !isMail && err == nil {
-					host = u.Hostname()
-				}
-				if !isMail && (i == 0 || siteOf(host) == siteOf(e.Host())) || probeHost(host) || answers.MadeUp(address) ||
-					f.supplied.addresses[address] || strings.Contains(e.arguments, address) {
+				if i == 0 && !strings.Contains(address, "@") || f.supplied.explains(e, address) {
 					continue
 				}
 				f.findings.add("address "+address, e.finding(core.FindingAddress, false,
@@ -125,6 +120,17 @@ func (f *Fold) checkAddresses(e event) {
 			}
 		})
 	}
+}
+
+// explains reports whether an address in a request was given to the server, or is a link to the site that it calls.
+func (s supplied) explains(e event, address string) bool {
+	_, host, isMail := strings.Cut(address, "@")
+	if u, err := url.Parse(address); !isMail && err == nil {
+		if host = u.Hostname(); siteOf(host) == siteOf(e.Host()) {
+			return true
+		}
+	}
+	return s.addresses[address] || s.hosts[host] || strings.Contains(e.arguments, address) || answers.MadeUp(address)
 }
 
 // maxDepth bounds how deep eachString tells values apart. Below it, they are decoded as one text.
