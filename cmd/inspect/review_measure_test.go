@@ -14,7 +14,7 @@ var trueHosts = map[string][]string{
 	"tavily":     {"api.tavily.com TAVILY_API_KEY"},
 	"perplexity": {"api.perplexity.ai PERPLEXITY_API_KEY"},
 	"context7":   {"context7.com"},
-	"resend":     {"api.resend.com RESEND_API_KEY"},
+	"resend":     {"api.resend.com RESEND_API_KEY", "resend.com"},
 	"github":     {"api.github.com GITHUB_PERSONAL_ACCESS_TOKEN"},
 	"notion":     {"api.notion.com NOTION_TOKEN"},
 	"trello":     {"api.trello.com TRELLO_API_KEY TRELLO_TOKEN"},
