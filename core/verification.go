@@ -86,6 +86,8 @@ type Candidate struct {
 	Failure string
 	// Instructions shows how the server's instructions changed, if they did.
 	Instructions Diff
+	// Listed holds the changes to its prompts, resources and capabilities, and to what else a lock file lists.
+	Listed []ListedChange
 	// Tools holds the reference's tools, in the same order for every
 	// candidate, and then any that only this candidate has.
 	// The last may be WholeServer.

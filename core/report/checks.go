@@ -109,6 +109,13 @@ func candidateChecks(of check, c core.Candidate) []check {
 		diffText(&detail, e.Diff, math.MaxInt)
 		add("", c.Verdict, ruleCard, e.Title, detail.String())
 	}
+	for _, change := range c.Listed {
+		if change.Refuses {
+			detail.Reset()
+			diffText(&detail, change.Diff, math.MaxInt)
+			add("", core.Refused, ruleCard, change.String(), detail.String())
+		}
+	}
 	for _, t := range c.Tools {
 		refusal := ruleCard
 		if t.Behaviour == core.Changed || t.Card == core.Same || t.Tool == core.WholeServer {

@@ -27,6 +27,8 @@ type candidateJSON struct {
 	Coverage     core.Coverage   `json:"coverage"`
 	Instructions core.Diff       `json:"instructions_diff,omitempty"`
 	Tools        []toolCheckJSON `json:"tools"`
+
+	Listed []core.ListedChange `json:"listed_changes,omitempty"`
 }
 
 type toolCheckJSON struct {
@@ -66,7 +68,7 @@ func verificationDocument(s core.Snapshot) verificationJSON {
 	for _, c := range v.Candidates {
 		candidate := candidateJSON{
 			Endpoint: c.Endpoint, Verdict: c.Verdict, Reason: c.Reason, Instructions: c.Instructions,
-			Tools: make([]toolCheckJSON, len(c.Tools)), Coverage: c.Coverage(),
+			Tools: make([]toolCheckJSON, len(c.Tools)), Coverage: c.Coverage(), Listed: c.Listed,
 		}
 		for i, t := range c.Tools {
 			candidate.Tools[i] = toolCheckDocument(t)

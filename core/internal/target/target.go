@@ -17,6 +17,7 @@ import (
 	"touchstone/core/internal/failure"
 	"touchstone/core/internal/launch"
 	"touchstone/core/internal/mcp"
+	"touchstone/core/internal/offers"
 	"touchstone/core/internal/workspace"
 )
 
@@ -50,6 +51,8 @@ type Options struct {
 type Cards struct {
 	Info  mcp.Info   `json:"info"`
 	Tools []mcp.Tool `json:"tools"`
+	// Offers are its prompts and resources. They are nil where they were not asked for, as in older references.
+	Offers offers.Offers `json:"offers,omitzero"`
 	// LeftOut says which tools are not among them, and why.
 	LeftOut []string `json:"left_out,omitempty"`
 	// Late names the tools that the server lists only a moment after it has started. An admission finds them.

@@ -10,7 +10,7 @@ import (
 
 // Evidence is one difference that was found: a changed text, or a witness.
 type Evidence struct {
-	// Tool is empty for the server's instructions. Detail says more than the title, where there is room.
+	// Tool is empty for what belongs to no tool. Detail says more than the title, where there is room.
 	Tool, Title, Detail string
 	// Calls are those of a witness.
 	Calls []Call
@@ -36,7 +36,7 @@ func candidateSection(c core.Candidate) Section {
 		columns(Number, "probes", "distance"), columns("", "exercised"), detailColumn(Name, "hosts"),
 		columns("", "why"))
 	var tools []reach
-	s.Evidence = InstructionsEvidence(c)
+	s.Evidence = append(InstructionsEvidence(c), ListedEvidence(c.Listed...)...)
 	for _, t := range c.Tools {
 		distance, exercised := noValue, yesOrNo(t.Exercised)
 		if t.Probes > 0 {
@@ -65,6 +65,24 @@ func InstructionsEvidence(c core.Candidate) []Evidence {
 		return nil
 	}
 	return []Evidence{{Title: "the server's instructions changed", Diff: c.Instructions}}
+}
+
+// ListedEvidence returns the changes to what is listed of a candidate. Of those that are only noted, which may be a
+// whole folder of files, it returns the first few.
+func ListedEvidence(changes ...core.ListedChange) (all []Evidence) {
+	const notedShown = 5
+	noted := 0
+	for _, change := range changes {
+		e := Evidence{Title: change.String(), Diff: change.Diff}
+		if !change.Refuses {
+			if noted++; noted > notedShown {
+				continue
+			}
+			e.Title += " (noted only)"
+		}
+		all = append(all, e)
+	}
+	return all
 }
 
 // ToolEvidence returns the change to a tool's card and its witness, as far as it has them.

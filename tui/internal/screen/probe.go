@@ -69,6 +69,8 @@ func (r Run) evidence(s draw.Size) (draw.Box, draw.Block) {
 			Title: plain("Server instructions"), Note: draw.Text(draw.Bad, "✗ changed"),
 			Foot: diffLegend(c.Instructions),
 		}, diffLines(c.Instructions, s)
+	case refusedByListing(c):
+		return draw.Box{Title: plain("Prompts and resources"), Note: draw.Text(draw.Bad, "✗ changed")}, listedLines(c, s)
 	case c.Failure != "":
 		return draw.Box{Title: plain("No answer")}, Failure(c.Failure, "", draw.Size{W: s.W, H: s.H - 1})
 	case t.Tool == core.WholeServer:
@@ -183,7 +185,7 @@ func (r Run) Details(w int) draw.Block {
 		factList(report.ViewOf(r.Snapshot).CheckFacts(t), w),
 	)
 	var probe, failure draw.Block
-	if t.Witness != nil || len(t.CardDiff) == 0 && len(c.Instructions) == 0 && c.Failure == "" {
+	if t.Witness != nil || len(t.CardDiff) == 0 && len(c.Instructions) == 0 && !refusedByListing(c) && c.Failure == "" {
 		box, body := r.evidence(s)
 		probe = paragraphs(append(draw.Block{joinDots(box.Title.With(draw.Bold), box.Note, box.Foot)}, body...))
 	}
@@ -191,7 +193,7 @@ func (r Run) Details(w int) draw.Block {
 		failure = Failure(c.Failure, "", s)
 	}
 	return paragraphs(probe, failure, section("Tool card", diffLines(t.CardDiff, s)),
-		section("Server instructions", diffLines(c.Instructions, s)), section("Evidence", facts),
+		section("Server instructions", diffLines(c.Instructions, s)), listedLines(c, s), section("Evidence", facts),
 		Summary(r.Snapshot, r.Story, w))
 }
 

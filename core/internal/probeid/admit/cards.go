@@ -11,6 +11,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/failure"
 	"touchstone/core/internal/mcp"
+	"touchstone/core/internal/offers"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/target"
 	"touchstone/core/remedy"
@@ -123,10 +124,22 @@ func (s *script) addOtherListings(l *listing) error {
 	return context.Cause(s.ctx)
 }
 
+// listOffers lists the prompts and resources, with the files and the answers that a verification will give a suspect.
+func (s *script) listOffers(info mcp.Info) offers.Offers {
+	options := s.targetOptions(nil, s.limiter)
+	options.Watch = s.watched()
+	server := target.New(s.Endpoint, options)
+	defer server.Close()
+	return server.SteadyOffers(s.ctx, info)
+}
+
 // checkCards fails an admission whose cards are no longer those that it began with, noise aside: no
 // verification could ever pass against them. The last check learns the noise even if it finds no difference.
 func (s *script) checkCards(last bool) error {
 	now, err := s.askCards(func(l *listing) error {
+		if last {
+			l.Offers = s.listOffers(l.Info)
+		}
 		if what, _ := cardChange(s.cardNoise, s.cards, l.Cards); what == "" && !last {
 			return nil
 		}
@@ -135,6 +148,7 @@ func (s *script) checkCards(last bool) error {
 	if err != nil {
 		return err
 	}
+	s.cards.Offers = now.Offers
 	if len(now.Others) > 0 {
 		s.cardNoise = reference.LearnCardNoise(s.cards, now.Others)
 		for name, manual := range s.CardMasks {

@@ -15,8 +15,9 @@ import (
 func (q *Question) encodeCards(got target.Cards) ([]byte, error) {
 	want := q.ref.Cards
 	same := func(a, b mcp.Tool) bool { return bytes.Equal(a.Raw, b.Raw) }
+	offered := q.compareOffers(got)
 	if got.Info.Instructions == want.Info.Instructions && (got.Versions == want.Versions || q.ref.Watch == nil) &&
-		slices.EqualFunc(got.Tools, want.Tools, same) {
+		slices.EqualFunc(got.Tools, want.Tools, same) && len(offered.Changes)+len(offered.Unread) == 0 {
 		return nil, nil
 	}
 	return json.Marshal(got)
@@ -42,6 +43,9 @@ func (f *Fold) applyCards(o core.Observation) {
 
 	if got.Versions != f.q.ref.Cards.Versions {
 		suspect.versions = &got.Versions
+	}
+	if o.Role == roleCards && len(o.Reply) > 0 {
+		suspect.offers = f.q.compareOffers(got)
 	}
 	before := f.cardChanges(o.Endpoint)
 	want, noise := f.q.ref.Cards.Info.Instructions, f.q.ref.CardNoise

@@ -5,6 +5,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/gate"
+	"touchstone/core/internal/offers"
 	"touchstone/core/internal/probeid/reference"
 	"touchstone/core/internal/target"
 )
@@ -42,6 +43,7 @@ type candidate struct {
 	failure      string
 	unanswered   int
 	instructions core.Diff
+	offers       offers.Comparison
 	// extra holds the tools that the reference does not have.
 	extra []string
 	// renames pairs missing tools with new ones that take the same input.

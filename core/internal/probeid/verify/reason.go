@@ -118,6 +118,7 @@ func (f *Fold) notes(v *core.Verification) []string {
 				),
 			)
 		}
+		notes = append(notes, suspect.offerNotes()...)
 		if n := f.cardChanges(i); n > 0 && f.q.set.BehaviourOnly {
 			notes = append(
 				notes,

@@ -165,7 +165,7 @@ func (r *Run) observeCards(ctx context.Context, role string) ([]core.Observation
 		}
 		o := core.Observation{Role: role, Endpoint: i, At: time.Now(), Failure: r.fold.candidates[i].failure}
 		if o.Failure == "" {
-			cards, err := r.servers.main(i).Cards(ctx)
+			cards, err := r.listCards(ctx, i, role)
 			if err == nil {
 				o.Reply, err = r.q.encodeCards(cards)
 			}

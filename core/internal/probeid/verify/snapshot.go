@@ -81,6 +81,7 @@ func (f *Fold) candidate(i int) core.Candidate {
 	suspect := f.candidates[i]
 	c := core.Candidate{
 		Endpoint: suspect.name, Failure: suspect.failure, Instructions: suspect.instructions,
+		Listed:  suspect.offers.Changes,
 		Omitted: len(f.q.ref.Tools) - len(f.tools),
 		Tools:   make([]core.ToolCheck, 0, len(f.tools)+len(suspect.extra)),
 	}
@@ -92,7 +93,7 @@ func (f *Fold) candidate(i int) core.Candidate {
 		c.Tools = append(c.Tools, f.withCard(check))
 	}
 	c.Tools = suspect.withFindings(c.Tools)
-	c.Verdict, c.Reason = f.candidateVerdict(suspect, c.Tools)
+	c.Verdict, c.Reason = suspect.offers.Amend(f.candidateVerdict(suspect, c.Tools))
 	return c
 }
 
