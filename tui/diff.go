@@ -66,7 +66,8 @@ func (m *model) diff(pair []app.RosterEntry) tea.Cmd {
 // diffAgainst starts the second half of a diff, with a stored reference in place of the first.
 func (m *model) diffAgainst(reference string, diff app.DiffRequest) (tea.Cmd, error) {
 	old, req := diff.Old, diff.New
-	if old.Name+old.WorkspaceFrom+old.ProbesFile+old.AnswersFile != "" || old.Bank > 0 || old.Time > 0 || old.CardsOnly {
+	if old.Name+old.WorkspaceFrom+old.ProbesFile+old.AnswersFile != "" ||
+		old.Bank > 0 || old.Time > 0 || old.CardsOnly {
 		return nil, core.WithRemedy(errors.New("the fields from “Save as” on are for a new recording"),
 			"clear them, or switch “Reuse” off")
 	}

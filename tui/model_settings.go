@@ -54,7 +54,8 @@ func (s *settings) tokenCap(into *int, blank any) {
 // spending adds the fields that bound the calls, cost and pace of a run on LLMs.
 func (s *settings) spending(l *app.ModelLimits) {
 	s.budget(&l.Limits)
-	s.number(&l.MaxCost, "Max cost", "no limit").Help("The most to spend at these prices, retries and reasoning included.")
+	s.number(&l.MaxCost, "Max cost", "no limit").
+		Help("The most to spend at these prices, retries and reasoning included.")
 	s.price(&l.Price)
 	s.pace(&l.Limits, app.DefaultModelTimeout)
 }

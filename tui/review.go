@@ -38,7 +38,8 @@ func (m *model) askReview() tea.Cmd {
 	e := m.chosenEndpoints()[0]
 	var req app.AdmitRequest // a review has an admission's settings
 	var s settings
-	s.text(&req.Name, "Save as", "not kept").Help("A name under which to keep the run as a reference, unless it is refused.")
+	s.text(&req.Name, "Save as", "not kept").
+		Help("A name under which to keep the run as a reference, unless it is refused.")
 	s.recording(&req, true, app.DefaultSandboxBank)
 	s.tools(&req.Tools, "all")
 	s.readable(&req.Readable)

@@ -73,7 +73,8 @@ func (s *settings) judging(req *app.VerifyRequest) {
 		Help("The share of probes that may differ unseen. The default is that of the anytime rule.")
 	cards := form.Toggle("Cards", true, "a changed description or schema refuses")
 	assign(s, cards, &req.BehaviourOnly, func() bool { return !cards.On() })
-	s.text(&req.Control, "Control", "none").Help("A trusted endpoint to ask each witness again: live data is not drift.")
+	s.text(&req.Control, "Control", "none").
+		Help("A trusted endpoint to ask each witness again: live data is not drift.")
 	renamed := form.Text("Renamed", "", "none").Help("Tools that have new names, as OLD=NEW with commas between them.")
 	s.bind(renamed, func() (err error) {
 		req.Map, err = renames(renamed.List())

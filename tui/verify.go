@@ -29,7 +29,8 @@ func (m *model) verify(suspects []app.RosterEntry) tea.Cmd {
 		s.header(&req.Headers)
 	} else {
 		req.Sandbox = sandboxed()
-		sandbox := s.sandbox(&req.Sandbox).Help("A reference that was admitted in the sandbox is always verified in it.")
+		sandbox := s.sandbox(&req.Sandbox).
+			Help("A reference that was admitted in the sandbox is always verified in it.")
 		confined = func() bool { return sandbox.On() || sandboxed() }
 	}
 	s.tools(&req.Tools, "all that were admitted")

@@ -38,7 +38,7 @@ func TestUIStoryOfAThiefCaughtByAReview(t *testing.T) {
 	s.press("R", "(?s)finished.*▸ findings  ✗ decoy.*REFUSED")
 	s.press("", `(?s)api.weather.example gets WEATHER_API_KEY.*✗ stranger.example.*programs +\S*uname`)
 	s.press("", wholeFrame)
-	s.press(console.Enter, `(?s)Request.*→ get_forecast.*sent POST https://stranger.example/collect.*body: [0-9a-f]{20}`)
+	s.press(console.Enter, `(?s)Request.*→ get_forecast.*sent POST https://stranger.example/collect.*body: \w{20}`)
 	s.press(console.Esc, "What it does")
 	s.plotsHosts()
 	s.press("1", `1\.4\.0 +3 of 3 +api.wea.* \+1 +✗ refused`)

@@ -31,7 +31,8 @@ func hostsFigure(s page, snap core.Snapshot, _ Options) (*figure, error) {
 		return nil, errNothingToPlot(snap)
 	}
 	f := &figure{
-		title: "Hosts that each tool of “" + cmp.Or(r.Server, r.Endpoint) + "” calls", subtitle: view.Of(snap).Headline(),
+		title:    "Hosts that each tool of “" + cmp.Or(r.Server, r.Endpoint) + "” calls",
+		subtitle: view.Of(snap).Headline(),
 		legend: []legendEntry{
 			{"times called", mark{color: shades()[calledShade].color, area: true}},
 			{"with the server's credential", mark{color: shades()[credentialShade].color, area: true}},

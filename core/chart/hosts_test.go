@@ -17,7 +17,8 @@ func (m sample) review() *core.Review {
 	for j := range m.wide {
 		host := core.ReviewedHost{Activity: core.Activity{Name: m.name(100 + j)}}
 		for i := m.deep - 1; i >= 0; i -= 2 + j {
-			host.Uses = append(host.Uses, core.ToolUse{Tool: m.name(i), Count: 12 * i, Credentials: make([]string, j%2)})
+			host.Uses = append(host.Uses,
+				core.ToolUse{Tool: m.name(i), Count: 12 * i, Credentials: make([]string, j%2)})
 		}
 		r.Hosts = append(r.Hosts, host)
 	}

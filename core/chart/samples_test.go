@@ -50,6 +50,7 @@ func (m sample) snapshots() []core.Snapshot {
 		{Session: core.Session{Kind: core.KindAudit}, Audit: m.audit(random), Verdict: core.Refused},
 		{Session: core.Session{Kind: core.KindEnroll}, Enrolment: m.enrolment(random)},
 		{Session: core.Session{Kind: core.KindIdentify}, Identification: m.identification(random)},
+		{Session: core.Session{Kind: core.KindReview}, Review: m.review(), Verdict: core.Refused},
 	}
 	for i := range all {
 		s := &all[i]

@@ -98,7 +98,8 @@ func reviewTable(items []reviewItem, cursor int) draw.Table {
 			}
 			tools := firstAndCount(item.tools, max(widths[1]-item.what.Width()-2, widths[1]/4)).In(draw.Dim)
 			tools = tools.Clip(widths[1] / 2)
-			return []draw.Line{group, draw.SpaceBetween(item.what.ClipMiddle(widths[1]-tools.Width()-2), tools, widths[1])}
+			what := item.what.ClipMiddle(widths[1] - tools.Width() - 2)
+			return []draw.Line{group, draw.SpaceBetween(what, tools, widths[1])}
 		},
 	}
 }
