@@ -6,6 +6,7 @@ package chart
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -147,6 +148,10 @@ func choose(s core.Snapshot, name string) (kind, error) {
 }
 
 func errNothingToPlot(s core.Snapshot) error {
+	if s.Audit != nil && s.Audit.Checkup != nil {
+		return core.WithRemedy(errors.New("an audit with no reference has nothing to plot"),
+			"its report lists every check")
+	}
 	return core.WithRemedy(fmt.Errorf("there is nothing to plot at step %d", s.Step),
 		"plot a later step, or resume the session")
 }
