@@ -223,3 +223,22 @@ func TestComparisons(t *testing.T) {
 		t.Errorf("numbers: %s; bits: %s", a.Reason, b.Reason)
 	}
 }
+
+func TestATwinDoesNotTakeTheHonestShare(t *testing.T) {
+	rng := seeded()
+	refused := 0
+	for seed := range uint64(20) {
+		l := simulatedLibrary(rng, "int100", 60, favouring(0), favouring(30), favouring(0))
+		p := mustPlan(t, l, PlanOptions{Claimed: "a", Queries: 160})
+		s := mustAudit(t, p, AuditOptions{Seed: seed}, favouring(0).dilutedBy(favouring(30), 0.3).client(rng))
+		if s.Audit.Substitute == "b" {
+			refused++
+		}
+		if s.Audit.Substitute == "c" || len(s.Audit.Mixture) > 0 {
+			t.Errorf("%s: %s", s.Verdict, s.Reason)
+		}
+	}
+	if refused < 15 {
+		t.Errorf("the diluent was named in %d audits of 20", refused)
+	}
+}

@@ -139,8 +139,8 @@ func (o observed) steepCounts() []core.Finding {
 	for _, high := range steady {
 		for _, low := range steady {
 			if replies >= leastTogether && high.Input-low.Input > mostMore(high.request, low.request) {
-				return billingFinding(true, "Prompt counts are inflated: %d bytes are billed as %d tokens and %d bytes "+
-					"as %d, a step that no tokenizer makes.", low.request.PromptBytes(), low.Input,
+				return billingFinding(true, "Prompt counts are inflated: %d bytes are billed as %d tokens and "+
+					"%d bytes as %d, a step that no tokenizer makes.", low.request.PromptBytes(), low.Input,
 					high.request.PromptBytes(), high.Input)
 			}
 		}

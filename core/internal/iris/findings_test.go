@@ -243,7 +243,8 @@ func TestInflationShowsInTheStepBetweenPrompts(t *testing.T) {
 		{"two hosts", []int{20, 20, 180}, []int{194}, false},
 	} {
 		o := observed{
-			plan: &Plan{Plan: core.Plan{Alpha: DefaultAlpha}}, reference: make(exchanges, 2), suspect: make(exchanges, 2),
+			plan:      &Plan{Plan: core.Plan{Alpha: DefaultAlpha}},
+			reference: make(exchanges, 2), suspect: make(exchanges, 2),
 		}
 		for i := range 16 {
 			for probe, x := range []exchange{{request: short}, {request: long}} {

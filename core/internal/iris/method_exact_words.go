@@ -16,7 +16,7 @@ func formatPValue(p float64) string { return fmt.Sprintf("p = %.3g", p) }
 
 // refusalFinding words a refusal, and sets in a the models that explain the answers.
 func (j *exactJudge) refusalFinding(a *core.Audit) finding {
-	x := j.audit.Explain()
+	x := j.audit.Explain(j.separable)
 	f := finding{
 		verdict: core.Refused,
 		reason: fmt.Sprintf("These are not the answers of %s as enrolled (%s)",

@@ -10,7 +10,9 @@ import (
 
 // The words by which a name says what kind of model it is.
 var (
-	familyWords = []string{"gpt", "claude", "gemini", "gemma", "llama", "qwen", "deepseek", "mistral", "grok", "kimi", "glm"}
+	familyWords = []string{
+		"gpt", "claude", "gemini", "gemma", "llama", "qwen", "deepseek", "mistral", "grok", "kimi", "glm",
+	}
 	// routerWords mark a name that may stand for several models.
 	routerWords = []string{"auto", "router", "route", "default", "fallback", "mix", "or"}
 	// lesserWords make a smaller model of the one that is named without them.
@@ -30,7 +32,8 @@ func isPlainlyOther(claimed, named string) bool {
 	if len(families) == 0 || len(c.numbers) == 0 || len(c.among(routerWords)) > 0 || len(n.among(familyWords)) == 0 {
 		return false
 	}
-	return len(n.among(families)) == 0 || n.isLesser(c) || parameters(named) > 0 && 2*parameters(named) < parameters(claimed)
+	size := parameters(named)
+	return len(n.among(families)) == 0 || n.isLesser(c) || size > 0 && 2*size < parameters(claimed)
 }
 
 // among returns those of some words that the name has.

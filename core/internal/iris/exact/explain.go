@@ -32,10 +32,39 @@ type Explanation struct {
 	TemperatureFactor float64
 }
 
-// Explain looks for the enrolled models that the answers came from.
-func (a *Audit) Explain() Explanation {
+// Explain looks for the enrolled models that the answers came from. Beside one of the separable candidates it
+// names no other, since a twin of the reference would take the honest answers' share by chance.
+func (a *Audit) Explain(separable []int) Explanation {
+	models, likelihood := a.likeliestMixture()
+	var x Explanation
+	shares, fits := a.unmix(models)
+	distinct := slices.DeleteFunc(slices.Clone(models), func(m int) bool {
+		return m != reference && !slices.Contains(separable, m)
+	})
+	if len(distinct) > 1 && len(distinct) < len(models) {
+		models = distinct
+		shares, _ = a.unmix(models) // the twin stays part of what fits
+	}
+	// Drop models with tiny shares: they raise the likelihood only by evening out sampling error.
+	for len(models) > 2 {
+		least := 1 + slices.Index(shares[1:], slices.Min(shares[1:]))
+		if shares[least] >= minDiluentShare {
+			break
+		}
+		models = slices.Delete(models, least, least+1)
+		shares, fits = a.unmix(models)
+	}
+	if fits && shares[0] < 1 {
+		x.Diluents, x.Shares = models[1:], shares[1:]
+	}
+	x.TemperatureFactor = a.temperatureFactor(likelihood)
+	return x
+}
+
+// likeliestMixture adds candidates to the reference, one by one, while they raise the log-likelihood enough.
+func (a *Audit) likeliestMixture() (models []int, likelihood float64) {
 	seen := a.suspectAnswers()
-	models, likelihood := []int{reference}, seen.mixtureLikelihood([]int{reference})
+	models, likelihood = []int{reference}, seen.mixtureLikelihood([]int{reference})
 	for len(models) <= maxDiluents && len(models) < a.enrolment.models {
 		best, bestLikelihood := 0, math.Inf(-1)
 		for _, candidate := range a.enrolment.candidates() {
@@ -51,22 +80,7 @@ func (a *Audit) Explain() Explanation {
 		}
 		models, likelihood = append(models, best), bestLikelihood
 	}
-	var x Explanation
-	shares, fits := a.unmix(models)
-	// Drop models with tiny shares: they raise the likelihood only by evening out sampling error.
-	for len(models) > 2 {
-		least := 1 + slices.Index(shares[1:], slices.Min(shares[1:]))
-		if shares[least] >= minDiluentShare {
-			break
-		}
-		models = slices.Delete(models, least, least+1)
-		shares, fits = a.unmix(models)
-	}
-	if fits && shares[0] < 1 {
-		x.Diluents, x.Shares = models[1:], shares[1:]
-	}
-	x.TemperatureFactor = a.temperatureFactor(likelihood)
-	return x
+	return models, likelihood
 }
 
 // answerCounts holds each distinct answer of the suspect.
