@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -13,7 +14,7 @@ import (
 )
 
 // BenchmarkInteropGuardWait times the first call of server-sequential-thinking at the default bank: with no guard, made
-// at once through a guard, and made after a pause as long as that wait.
+// at once through a guard, after a pause as long as that wait, and after a pause as long as that guard's own check.
 func BenchmarkInteropGuardWait(b *testing.B) {
 	const (
 		patience = 60 * time.Second // that of the TypeScript SDK's client
@@ -24,14 +25,14 @@ func BenchmarkInteropGuardWait(b *testing.B) {
 	// The long limit keeps a busy machine from cutting the bank short.
 	b.Log(rig.run("inspect", "admit", "thinking", "cmd:node "+server, "--sandbox", "--seed", "1", "--time", "30m"))
 
-	firstCall := func(pause time.Duration, argv ...string) (took time.Duration, reports int64) {
+	firstCall := func(pause func(), argv ...string) (took time.Duration, reports int64) {
 		var heard atomic.Int64
 		agent := rig.agentOf(sdk.NewClient(&sdk.Implementation{Name: "agent", Version: "1"}, &sdk.ClientOptions{
 			ProgressNotificationHandler: func(context.Context, *sdk.ProgressNotificationClientRequest) { heard.Add(1) },
 		}), "", argv...)
 		defer agent.Close()
 		agent.cards()
-		time.Sleep(pause)
+		pause()
 		ctx, cancel := context.WithTimeout(b.Context(), patience)
 		defer cancel()
 		began := time.Now()
@@ -44,16 +45,22 @@ func BenchmarkInteropGuardWait(b *testing.B) {
 		return time.Since(began), heard.Load()
 	}
 	guard := []string{"inspect", "guard", "thinking", "--skipped", "refuse"}
+	verified := func() int { return strings.Count(rig.run("inspect", "sessions", "--json"), `"verdict": "verified"`) }
 	for b.Loop() {
-		direct, _ := firstCall(0, "node", server)
-		atOnce, reports := firstCall(0, guard...)
-		paused, _ := firstCall(atOnce, guard...)
+		direct, _ := firstCall(func() {}, "node", server)
+		atOnce, reports := firstCall(func() {}, guard...)
+		paused, _ := firstCall(func() { time.Sleep(atOnce) }, guard...)
 		// No two checks take just as long, so the same pause may leave a remainder.
-		longer, _ := firstCall(atOnce*3/2, guard...)
+		before := verified()
+		checked, _ := firstCall(func() {
+			for began := time.Now(); verified() == before && time.Since(began) < 2*patience; {
+				time.Sleep(250 * time.Millisecond)
+			}
+		}, guard...)
 		b.ReportMetric(direct.Seconds()*1000, "direct-ms")
 		b.ReportMetric(atOnce.Seconds()*1000, "at-once-ms")
 		b.ReportMetric(float64(reports), "progress-reports")
 		b.ReportMetric(paused.Seconds()*1000, "paused-ms")
-		b.ReportMetric(longer.Seconds()*1000, "paused-longer-ms")
+		b.ReportMetric(checked.Seconds()*1000, "after-check-ms")
 	}
 }

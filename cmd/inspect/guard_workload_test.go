@@ -176,7 +176,8 @@ func TestInteropAgentWorkload(t *testing.T) {
 			name, tally.corrupted, tally.tainted, len(tasks), tally.taintedBy, tally.refused, rig.checkCalls()-before)
 		return tally
 	}
-	strict := []string{"--skipped", "refuse", "--seed", "1"}
+	// Checks in the background would make the count of probe calls depend on timing.
+	strict := []string{"--skipped", "refuse", "--seed", "1", "--on-demand"}
 
 	if tally := measure("rug pulls, unguarded", true); !slices.Equal(tally.taintedBy, all) {
 		t.Errorf("only %v corrupt the unguarded run", tally.taintedBy)
