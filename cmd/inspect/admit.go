@@ -14,6 +14,8 @@ import (
 
 func (c *cli) admitCommand() *cobra.Command {
 	var req app.AdmitRequest
+	var all bool
+	var jobs int
 	cmd := &cobra.Command{
 		Use:     "admit NAME ENDPOINT",
 		GroupID: groupTools,
@@ -22,12 +24,29 @@ func (c *cli) admitCommand() *cobra.Command {
 
 Admission calls the server's tools. Without --sandbox it calls only those that
 are marked read-only and those named by --allow; --dry-run shows which, and how
-often. ENDPOINT is "cmd:PROGRAM ARGS", a URL, or an entry of a client's config.`,
+often. ENDPOINT is "cmd:PROGRAM ARGS", a URL, or an entry of a client's config.
+
+With --all, every configured server that has no reference is admitted under its
+entry's name, several at once. A folder among a server's arguments is copied,
+and only the copy is probed.`,
 		Example: `  inspect admit files "cmd:npx -y @modelcontextprotocol/server-filesystem {workspace}" --sandbox
   inspect admit docs https://mcp.example.com/mcp --dry-run
-  inspect admit tracker tracker --cards-only`,
-		Args: argCount(2, 2),
+  inspect admit tracker tracker --cards-only
+  inspect admit --all --config .mcp.json --sandbox`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case !all:
+				return argCount(2, 2)(cmd, args)
+			case len(args) > 0:
+				return core.WithRemedy(errors.New("--all takes no name and no endpoint"),
+					"usage: inspect admit --all [--config FILE]")
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if all {
+				return c.admitAll(cmd, app.AdmitAllRequest{Each: req, Jobs: jobs})
+			}
 			req.Name, req.Endpoint = args[0], args[1]
 			a, err := c.app()
 			if err != nil {
@@ -49,6 +68,8 @@ often. ENDPOINT is "cmd:PROGRAM ARGS", a URL, or an entry of a client's config.`
 		},
 	}
 	admitFlags(cmd, &req)
+	cmd.Flags().BoolVar(&all, "all", false, "admit every configured server, each under its entry's name")
+	cmd.Flags().IntVar(&jobs, "jobs", 0, "with --all, admit `N` servers at once (default: one more than the cores)")
 	cmd.Flags().BoolVar(&req.CardsOnly, "cards-only", false, "pin the tool cards and call no tool")
 	cmd.Flags().BoolVar(&req.Learned, "learned", false,
 		"add the calls that guard --learn has kept for NAME to the bank")

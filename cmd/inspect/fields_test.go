@@ -20,6 +20,8 @@ var fieldOfFlag = map[string]string{
 // flagsWithNoField says what the UI has in the place of each flag that needs no field.
 var flagsWithNoField = map[string]string{
 	"config":          "the UI's own flag",
+	"all":             "it starts many runs, and the UI one at a time",
+	"jobs":            "it changes no result",
 	"dry-run":         "every run opens paused",
 	"list-probes":     "it starts no run",
 	"accept-changed":  "a question",

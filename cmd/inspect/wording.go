@@ -37,6 +37,7 @@ var commandLineNames = map[remedy.Ref]string{
 
 	remedy.AcceptChanged: "--accept-changed",
 	remedy.Against:       "--against",
+	remedy.All:           "--all",
 	remedy.Allow:         "--allow",
 	remedy.AllowHost:     "--allow-host",
 	remedy.Alpha:         "--alpha",

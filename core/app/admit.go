@@ -97,6 +97,11 @@ func (a *App) planAdmission(req AdmitRequest) (core.Session, admitSettings, erro
 	if err != nil {
 		return core.Session{}, admitSettings{}, err
 	}
+	return a.planAdmissionOf(e, req)
+}
+
+// planAdmissionOf is planAdmission for a checked request whose endpoint is already found.
+func (a *App) planAdmissionOf(e endpoint.Endpoint, req AdmitRequest) (_ core.Session, _ admitSettings, err error) {
 	setup := admit.Setup{
 		Name: req.Name, Sandbox: req.Sandbox, Only: req.Tools, Allow: req.Allow, CardsOnly: req.CardsOnly,
 		DryRun: req.DryRun,

@@ -151,8 +151,11 @@ func (a *App) resolveGuardRequest(req *GuardRequest) (ref loadedReference, endpo
 		Reference: req.Reference, Endpoints: req.Endpoints, Config: req.Config, Headers: req.Headers,
 		AcceptChanged: req.AcceptChanged,
 	}
-	if endpoints, _, err = find.findEndpoints(ref); err != nil {
+	if endpoints, _, err = find.findWrittenEndpoints(ref); err != nil {
 		return ref, nil, err
+	}
+	if len(req.Endpoints) == 0 && req.Workspace == "" {
+		endpoints[0] = endpoints[0].WithConfiguredFolders()
 	}
 	for i := range endpoints {
 		endpoints[i].Tools = endpoints[i].Tools.With(req.Tools)

@@ -50,6 +50,8 @@ type Outcome struct {
 	Snapshot *core.Snapshot
 }
 
+const neverAdmitted = "never admitted"
+
 // Scan verifies each configured server that has a reference, one at a time.
 // Entries that launch the same server share one verification.
 func (a *App) Scan(ctx context.Context, req ScanRequest) (Scan, error) {
@@ -75,6 +77,11 @@ func (a *App) Scan(ctx context.Context, req ScanRequest) (Scan, error) {
 		scan.Servers = append(scan.Servers, result)
 	}
 	scan.setVerdict(req.Check.FailOnSkipped)
+	for i, s := range scan.Servers {
+		if s.Reason == neverAdmitted {
+			scan.Servers[i].Reason += "; " + admitAllAdvice(req.Config)
+		}
+	}
 	return scan, nil
 }
 
@@ -85,7 +92,7 @@ func (a *App) checkServer(ctx context.Context, s Server, req ScanRequest) (Outco
 	case s.Endpoint.Disabled:
 		return Outcome{Verdict: core.Skipped, Reason: "disabled"}, nil
 	case s.reference == nil:
-		return Outcome{Verdict: core.Skipped, Reason: "never admitted"}, nil
+		return Outcome{Verdict: core.Skipped, Reason: neverAdmitted}, nil
 	case s.Changed && (req.Accept == nil || !req.Accept(s)):
 		return Outcome{
 			Verdict: core.Abstained,
@@ -125,11 +132,7 @@ func runCheck(
 	case errors.Is(err, core.ErrDamaged):
 		return Outcome{}, err
 	}
-	reason, _, _ := strings.Cut(err.Error(), "\n")
-	if remedy := core.Remedy(err); remedy != "" {
-		reason += "; " + remedy
-	}
-	return Outcome{Verdict: core.Abstained, Reason: "could not be checked: " + reason}, nil
+	return Outcome{Verdict: core.Abstained, Reason: "could not be checked: " + causeAndRemedy(err)}, nil
 }
 
 // setVerdict sets the scan's verdict and reason from those of its servers.
@@ -149,7 +152,7 @@ func (s *Scan) setVerdict(failOnSkipped bool) {
 			verdicts = append(verdicts, server.Verdict)
 		}
 	}
-	if failOnSkipped && counts["never admitted"]+counts["unreadable"] > 0 {
+	if failOnSkipped && counts[neverAdmitted]+counts["unreadable"] > 0 {
 		verdicts = append(verdicts, core.Abstained)
 	}
 	s.Verdict = worstVerdict(verdicts)
@@ -157,7 +160,7 @@ func (s *Scan) setVerdict(failOnSkipped bool) {
 	if len(s.Servers) == 0 {
 		parts[0] = "no server is configured"
 	}
-	for _, state := range []string{"refused", "abstained", "never admitted", "disabled", "unreadable"} {
+	for _, state := range []string{"refused", "abstained", neverAdmitted, "disabled", "unreadable"} {
 		if counts[state] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
 		}

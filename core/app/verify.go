@@ -120,8 +120,24 @@ func (a *App) planCandidates(
 	return setup, err
 }
 
-// findEndpoints finds the candidates and the control.
+// findEndpoints finds the candidates and the control. A config entry gets {workspace} where the reference has that.
 func (req VerifyRequest) findEndpoints(
+	ref loadedReference,
+) (candidates []endpoint.Endpoint, control *endpoint.Endpoint, err error) {
+	candidates, control, err = req.findWrittenEndpoints(ref)
+	for i, e := range candidates {
+		if e.Source != "" {
+			candidates[i] = e.InWorkspaceOf(ref.Endpoint)
+		}
+	}
+	if control != nil && control.Source != "" {
+		*control = control.InWorkspaceOf(ref.Endpoint)
+	}
+	return candidates, control, err
+}
+
+// findWrittenEndpoints finds the candidates and the control, with the real folders that they name.
+func (req VerifyRequest) findWrittenEndpoints(
 	ref loadedReference,
 ) (candidates []endpoint.Endpoint, control *endpoint.Endpoint, err error) {
 	if len(req.Endpoints) == 0 {
@@ -144,7 +160,8 @@ func (req VerifyRequest) findEndpoints(
 		if e.Guard != "" && e.Transport == "" && !ref.foreign {
 			e = e.Guarding(ref.Endpoint)
 		}
-		if was := ref.Endpoint; e.Name != "" && e.Name == was.Name && !e.SameLaunch(was) && !req.AcceptChanged {
+		if was := ref.Endpoint; e.Name != "" && e.Name == was.Name && !e.InWorkspaceOf(was).SameLaunch(was) &&
+			!req.AcceptChanged {
 			return nil, nil, core.WithRemedy(fmt.Errorf("%s: %w\nwas: %s\nnow: %s", e.Name, ErrLaunchChanged,
 				was.Spelling(), e.Spelling()),
 				fmt.Sprintf("if you trust the new command enough to start it, add %s", remedy.AcceptChanged))

@@ -181,7 +181,8 @@ func checkLaunchUnchanged(admitted endpoint.Endpoint) error {
 	}
 	config, _ := endpoint.ReadConfig(admitted.Source) // an entry that is gone has not changed
 	for _, e := range config.Endpoints {
-		if e.Name == admitted.Name && e.Project == admitted.Project && !e.Guarding(admitted).SameLaunch(admitted) {
+		if e.Name == admitted.Name && e.Project == admitted.Project &&
+			!e.Guarding(admitted).InWorkspaceOf(admitted).SameLaunch(admitted) {
 			return core.WithRemedy(fmt.Errorf("%w, to %s", ErrLaunchChanged, e.Spelling()),
 				fmt.Sprintf("look into it with `%s`", remedy.Scan))
 		}

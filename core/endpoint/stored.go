@@ -157,8 +157,11 @@ func (e Endpoint) configuredSecrets() map[string]string {
 	}
 	config, _ := ReadConfig(e.Source) // without it, the environment may still serve
 	for _, entry := range config.Endpoints {
-		if entry.Name == e.Name && entry.Project == e.Project && entry.Guarding(e).SameLaunch(e) {
-			_, secrets := entry.Guarding(e).withoutSecrets()
+		if entry.Name != e.Name || entry.Project != e.Project {
+			continue
+		}
+		if entry = entry.Guarding(e).InWorkspaceOf(e); entry.SameLaunch(e) {
+			_, secrets := entry.withoutSecrets()
 			return secrets
 		}
 	}

@@ -31,6 +31,7 @@ const (
 const (
 	AcceptChanged Ref = "‹accept-changed›"
 	Against       Ref = "‹against›"
+	All           Ref = "‹all›"
 	Allow         Ref = "‹allow›"
 	AllowHost     Ref = "‹allow-host›"
 	Alpha         Ref = "‹alpha›"
