@@ -37,6 +37,15 @@ type Admission struct {
 	Phase    string
 	Fraction float64
 	Tools    []AdmittedTool
+	// Witnesses are those that a diff has found so far, in order, with at most one for each tool.
+	Witnesses []EarlyWitness
+}
+
+// EarlyWitness is a probe that a diff's new server answered differently while the old one was being searched.
+// It was confirmed in further processes of both. The verdict is left to the verification that follows.
+type EarlyWitness struct {
+	Tool string
+	Witness
 }
 
 // AdmittedTool is what an admission knows about one tool.

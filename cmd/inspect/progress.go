@@ -23,6 +23,8 @@ const (
 type progressBar struct {
 	terminal *os.File
 	drawn    time.Time
+	// witnesses counts the early ones that have been printed.
+	witnesses int
 }
 
 func (c *cli) progressBar() *progressBar {
@@ -32,8 +34,13 @@ func (c *cli) progressBar() *progressBar {
 	return &progressBar{}
 }
 
-// show redraws the progress bar, at most once in each barInterval, and only on a terminal.
+// show redraws the progress bar, at most once in each barInterval, and only on a terminal. It prints each early
+// witness at once.
 func (p *progressBar) show(s core.Snapshot) {
+	for ; p.terminal != nil && s.Admission != nil && p.witnesses < len(s.Admission.Witnesses); p.witnesses++ {
+		p.clear()
+		fmt.Fprint(p.terminal, report.EarlyText(s.Admission.Witnesses[p.witnesses], p.witnesses == 0))
+	}
 	if p.terminal == nil || time.Since(p.drawn) < barInterval {
 		return
 	}

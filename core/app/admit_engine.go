@@ -71,7 +71,11 @@ func (e *admitEngine) next() (*Live, error) {
 	}
 	s := e.session
 	s.Calls = e.Snapshot().Calls
-	return e.app.startFollowingVerification(s, ref, *e.settings.Then)
+	live, err := e.app.startFollowingVerification(s, ref, *e.settings.Then)
+	if err == nil && e.settings.Suspect != nil {
+		live.engine = shortenedDiff{verifyEngine{e.app, live.verification}, e}
+	}
+	return live, err
 }
 
 // restart starts a new admission with the same settings.

@@ -32,7 +32,8 @@ type followingVerification struct {
 }
 
 // Diff starts the admission of the old server. Once that is done, [Live.Next]
-// gives the verification of the new one.
+// gives the verification of the new one. Call it until it gives nil: where the search of a tool ended at an early
+// witness that the verification does not confirm, both are done again with whole searches.
 func (a *App) Diff(_ context.Context, req DiffRequest) (*Live, error) {
 	old, then := req.Old, followingVerification{Request: req.New, Unlisted: req.Old.Name == ""}
 	if len(req.New.Endpoints) == 0 || old.DryRun {
@@ -61,10 +62,11 @@ func (a *App) Diff(_ context.Context, req DiffRequest) (*Live, error) {
 	if err := then.prepareEndpoints(settings.Endpoint, old.Headers); err != nil {
 		return nil, err
 	}
-	if _, err := a.planCandidates(ref, *r, then.Candidates, then.Control); err != nil {
+	check, err := a.planCandidates(ref, *r, then.Candidates, then.Control)
+	if err != nil {
 		return nil, err
 	}
-	settings.Then = &then
+	settings.Then, settings.Suspect = &then, earlySuspect(settings.Setup, check, !then.Unlisted)
 	return a.start(s, settings)
 }
 

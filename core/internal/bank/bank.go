@@ -95,6 +95,10 @@ type Config struct {
 	Progress func(tool string, fraction float64)
 	// TooCostly, if set, is told each tool whose bank is empty because its schema passes the limits on size or work.
 	TooCostly func(tool string)
+	// Found, if set, is told each probe that a bank may be chosen from, just after it was played.
+	Found func(tool string, p Probe)
+	// Settled, if set, says that a tool needs no more probes. It is still surveyed and linked, for the others' sake.
+	Settled func(tool string) bool
 }
 
 // MaxCalls bounds the calls that a search makes on behalf of one tool, set-up

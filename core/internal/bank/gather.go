@@ -72,7 +72,8 @@ func (t *toolSearch) withArguments(parent *playedProbe, arguments object, source
 // has stopped coming.
 func (t *toolSearch) gatherProbes(progress func(float64)) {
 	swept, done := false, 0.0
-	t.repeatsInARow = 0
+	t.repeatsInARow, t.gathering = 0, true
+	defer func() { t.gathering = false }()
 	t.tryInvalidArguments()
 	for !t.mustStop() && t.repeatsInARow < maxRepeats {
 		done = max(done, min(float64(len(t.played))/float64(t.targetSize()), 1))
@@ -96,6 +97,14 @@ func (t *toolSearch) gatherProbes(progress func(float64)) {
 		}
 	}
 	progress(1)
+}
+
+// settled reports whether gathering can end because the caller needs no more probes of the tool. One that sets up
+// others first gets enough calls that work.
+func (t *toolSearch) settled() bool {
+	settled := t.search.cfg.Settled
+	return t.gathering && settled != nil && settled(t.name) &&
+		(len(t.readers) == 0 || len(t.ordinarySuccesses) >= maxParents/4)
 }
 
 // targetSize returns the size of bank that the tool needs, judging by what has been seen of it.

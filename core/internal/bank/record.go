@@ -46,6 +46,9 @@ func (t *toolSearch) keepProbe(p Probe, answer *playResult, awkward bool) {
 	withoutEchoes := o.withoutEcho(arguments)
 	c.traits = t.traitsOf(c, answer, arguments, withoutEchoes)
 	t.addPlayed(c)
+	if found := t.search.cfg.Found; found != nil {
+		found(t.name, p)
+	}
 	if !o.success && c.rank == 0 {
 		t.recordHints(o, arguments)
 	}

@@ -104,6 +104,8 @@ type toolSearch struct {
 	lastNew int
 	// firstCallTries counts the newly generated calls that were made to find a first one that works.
 	firstCallTries int
+	// gathering says that its own bank is being filled.
+	gathering bool
 
 	calls, repeatsInARow, unanswered, unansweredInARow int
 	largeBytes, largeKept, largeDropped                int
@@ -155,12 +157,12 @@ func (t *toolSearch) call(arguments object) core.Call {
 	return core.Call{Tool: t.name, Arguments: encode(arguments)}
 }
 
-// mustStop reports whether the tool's search must end: after an error, or too many calls, unanswered probes or large
-// replies.
+// mustStop reports whether the tool's search must end: after an error, after too many calls, unanswered probes or
+// large replies, or once it is settled.
 func (t *toolSearch) mustStop() bool {
 	return t.search.err != nil || t.calls >= t.search.maxCalls || t.schema.work.isSpent() ||
 		t.unansweredInARow >= maxUnanswered || t.unanswered >= 2*maxUnanswered ||
-		t.largeDropped > minLargeReplies && t.largeDropped > len(t.played)
+		t.largeDropped > minLargeReplies && t.largeDropped > len(t.played) || t.settled()
 }
 
 // playResult is the transcript of an episode, with the outcome of each call and the transcript's size in bytes.

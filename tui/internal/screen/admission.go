@@ -49,8 +49,33 @@ func (a Admission) Draw(s draw.Size) draw.Block {
 	if t, ok := a.Selected(); ok && a.Snapshot.Calls > 0 {
 		box.Title, body = plain(t.Tool), paragraphs(a.toolFacts(t, in.W), bullets(draw.Dim, a.Snapshot.Notes, in.W))
 	}
+	if w, ok := a.shownWitness(); ok {
+		box = draw.Box{
+			Title: joinDots(plain("Early witness"), plain(w.Tool)),
+			Note:  draw.Textf(draw.Bad, "✗ differed %d×", w.Repeats), Foot: diffLegend(w.Diff),
+		}
+		body = paragraphs(callLines(w.Calls, in), transcriptLines(w.Diff, w.Want, in))
+	}
 	b.Put(detail, box.Draw(detail.Size, body.Head(in)))
 	return b
+}
+
+// witnessOf returns a tool's early witness, if a diff has found one.
+func (a Admission) witnessOf(tool string) (core.EarlyWitness, bool) {
+	for _, w := range a.Snapshot.Admission.Witnesses {
+		if w.Tool == tool {
+			return w, true
+		}
+	}
+	return core.EarlyWitness{}, false
+}
+
+// shownWitness returns the early witness of the selected tool, or the first of all until a tool is chosen.
+func (a Admission) shownWitness() (core.EarlyWitness, bool) {
+	if all := a.Snapshot.Admission.Witnesses; a.Tool == "" && len(all) > 0 {
+		return all[0], true
+	}
+	return a.witnessOf(a.Tool)
 }
 
 // Details is everything that is known about the selected tool, as a page.
@@ -132,6 +157,9 @@ func (a Admission) list(s draw.Size) draw.Block {
 
 // toolState returns the text of a tool's state column, such as "reached" or "searching".
 func (a Admission) toolState(t core.AdmittedTool) draw.Line {
+	if _, ok := a.witnessOf(t.Tool); ok {
+		return draw.Text(draw.Bad, "✗ early witness")
+	}
 	var noise draw.Line
 	if len(t.Masks) > 0 {
 		noise = draw.Text(draw.Masked, "~ "+Count(len(t.Masks), "mask"))

@@ -69,6 +69,8 @@ type Setup struct {
 	Budget  int           `json:"budget,omitempty"`
 	// Time bounds the whole admission; zero means DefaultTime.
 	Time time.Duration `json:"time,omitempty"`
+	// Suspect, if set, is compared with the server during the search.
+	Suspect *Suspect `json:"suspect,omitempty"`
 	// SkipHosted leaves out the listing of the cards that only a guard needs.
 	SkipHosted bool `json:"-"`
 
@@ -117,6 +119,7 @@ func Resume(setup Setup, log []core.Observation, limiter *rate.Limiter) *Run {
 // resume returns an admission that continues from log, and starts servers with open.
 func resume(setup Setup, log []core.Observation, open func(Setup, map[string]string) server) *Run {
 	r := &Run{fold: NewFold(setup), script: newScript(setup, log, open)}
+	r.script.openWith = open
 	for _, o := range log {
 		r.fold.Apply(o)
 	}

@@ -45,8 +45,13 @@ type clock struct {
 	ranOut   bool
 }
 
-// tick adds the time since the last observation to the elapsed time. A pause counts for at most longestPause.
+// tick adds the time since the last observation to the elapsed time. A pause counts for at most longestPause, and
+// a wait for the suspect not at all.
 func (c *clock) tick(o core.Observation) {
+	if o.Role == roleCompared {
+		c.last = o.At
+		return
+	}
 	gap := o.Elapsed
 	if !c.last.IsZero() {
 		gap = min(max(o.At.Sub(c.last), 0), o.Elapsed+longestPause)

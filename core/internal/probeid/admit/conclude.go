@@ -34,11 +34,12 @@ func (s *script) conclude() error {
 		if t.learned == nil {
 			ref.Tools = append(
 				ref.Tools,
-				&reference.Tool{Name: t.card.Name, Skipped: t.skipped, ReadOnly: t.card.ReadOnly},
+				&reference.Tool{Name: t.card.Name, Skipped: t.skipped, ReadOnly: t.card.ReadOnly, Partial: t.partial()},
 			)
 			continue
 		}
 		t.learned.Isolation, t.learned.Costly, t.learned.ReadOnly = t.isolation, t.costly, s.readOnly(t)
+		t.learned.Partial = t.partial()
 		if edits, ok := s.Edits[t.card.Name]; ok {
 			t.learned.EditMasks(edits.Add, edits.Remove)
 		}

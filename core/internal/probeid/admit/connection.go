@@ -66,6 +66,9 @@ func (s Setup) targetOptions(env map[string]string, limiter *rate.Limiter) targe
 // connection is the live side of an admission: one server at a time, started only
 // when something that the log does not hold is asked.
 type connection struct {
+	// openWith returns a server that is no part of this connection.
+	openWith func(Setup, map[string]string) server
+
 	open   func(env map[string]string) server
 	env    map[string]string
 	server server

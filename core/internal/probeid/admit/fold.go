@@ -22,6 +22,8 @@ const (
 	roleScout     = "scout"
 	roleResources = "resources"
 	roleOutside   = "outside"
+	// roleCompared holds a comparison of the suspect with the server.
+	roleCompared = "compared"
 	// roleMark holds a mark, and stands for no call.
 	roleMark = "mark"
 )
@@ -77,6 +79,12 @@ func (f *Fold) Apply(o core.Observation) {
 			f.state.Tools[i].Calls += found.Calls[name]
 		}
 	}
+	if o.Role == roleCompared {
+		if w := comparisonIn(o).Witness; w != nil {
+			w.Step = o.Step
+			f.state.Witnesses = append(f.state.Witnesses, core.EarlyWitness{Tool: o.Subject, Witness: *w})
+		}
+	}
 	var m mark
 	if o.Role != roleMark || json.Unmarshal(o.Reply, &m) != nil {
 		return
@@ -106,7 +114,7 @@ func (f *Fold) Apply(o core.Observation) {
 // Snapshot returns the present state.
 func (f *Fold) Snapshot() core.Snapshot {
 	state := f.state
-	state.Tools = slices.Clone(state.Tools)
+	state.Tools, state.Witnesses = slices.Clone(state.Tools), slices.Clip(state.Witnesses)
 	s := core.Snapshot{
 		Step:      f.steps,
 		Calls:     f.calls,

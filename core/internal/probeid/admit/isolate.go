@@ -233,7 +233,7 @@ const (
 func (s *script) tryPipelines() error {
 	for _, t := range s.active() {
 		// Overlapping writes may be acknowledged and lost, so only a sandbox risks them.
-		if t.isolation != core.IsolateNone || !s.Sandbox && !s.readOnly(t) || s.overdue() {
+		if t.isolation != core.IsolateNone || !s.Sandbox && !s.readOnly(t) || t.partial() || s.overdue() {
 			continue
 		}
 		if err := s.progress("trying overlapping calls", 0.99); err != nil {

@@ -10,13 +10,13 @@ import (
 	"touchstone/core"
 )
 
-// inOrderOfValue sorts probes for cutting from the end: the user's first, and then three successes to each error in
-// turn.
+// inOrderOfValue sorts probes for cutting from the end: the user's and a witness first, and then three successes to
+// each error in turn.
 func inOrderOfValue(all []*probe) []*probe {
 	var ordered, successes, errs []*probe
 	for _, p := range all {
 		switch {
-		case p.Supplied:
+		case p.Supplied || p.witness:
 			ordered = append(ordered, p)
 		case p.Success:
 			successes = append(successes, p)

@@ -214,6 +214,9 @@ func (s *script) shareCalls() error {
 	}
 	for _, t := range active {
 		t.probed, t.planned, t.searchCalls, t.scoutCalls = true, planned, search, scouting
+		if s.Suspect != nil {
+			t.comparingCalls = search + confirmingCalls
+		}
 	}
 	for _, t := range helpers {
 		t.planned, t.searchCalls, t.scoutCalls = helping, helping, min(scouting, helping/4)
@@ -233,7 +236,7 @@ func (s *script) describePlan() string {
 	}
 	calls := 0
 	for _, t := range s.tools {
-		calls += t.planned
+		calls += t.planned + t.comparingCalls
 	}
 	return fmt.Sprintf(
 		"%d of %s %s, making at most %d calls",

@@ -59,6 +59,8 @@ func (s *script) bankConfig() bank.Config {
 // search finds the probes for each tool, and cuts their number to fit the time left.
 func (s *script) search() error {
 	cfg, active := s.bankConfig(), s.active()
+	early := s.compareEarly()
+	defer early.close()
 	resources, stopped := s.resources()
 	cfg.Resources, s.searchBegan = resources, s.elapsed
 	from := s.fraction
@@ -68,6 +70,12 @@ func (s *script) search() error {
 	cfg.TooCostly = func(name string) {
 		s.byName[name].skip("its schema asks for arguments that are too large or too costly to make")
 	}
+	cfg.Found = func(name string, p bank.Probe) {
+		if stopped == nil {
+			stopped = early.put(s.byName[name], p)
+		}
+	}
+	cfg.Settled = func(name string) bool { return s.byName[name].partial() }
 	banks := map[string][]bank.Probe{}
 	for _, part := range s.splitSearch(cfg) {
 		found, err := bank.Search(part, func(name string, calls []core.Call) ([]byte, error) {
@@ -81,6 +89,10 @@ func (s *script) search() error {
 		}
 		maps.Copy(banks, found)
 	}
+	if err := early.collect(); err != nil {
+		return err
+	}
+	early.close()
 	supplied := map[string]bool{}
 	for _, p := range cfg.User {
 		supplied[requestKey(p.Calls)] = true
@@ -119,14 +131,7 @@ func (s *script) playForSearch(t *tool, calls []core.Call) ([]byte, error) {
 		t.searchTimedOut = true
 		return nil, errEnough
 	}
-	iso := core.IsolateNone
-	if s.Files != nil {
-		iso = core.IsolateWorkspace
-	}
-	if t.setter {
-		iso = core.IsolateProcess
-	}
-	o, err := s.playOne(t, calls, iso)
+	o, err := s.playOne(t, calls, s.searchIsolation(t))
 	if err != nil {
 		return nil, err
 	}
@@ -158,11 +163,25 @@ func (s *script) playForSearch(t *tool, calls []core.Call) ([]byte, error) {
 	return o.Reply, nil
 }
 
+// searchIsolation returns how a tool's probes are played before it is known what they need.
+func (s *script) searchIsolation(t *tool) core.Isolation {
+	switch {
+	case t.setter:
+		return core.IsolateProcess
+	case s.Files != nil:
+		return core.IsolateWorkspace
+	}
+	return core.IsolateNone
+}
+
 // keepBank makes the probes that the search found the tool's own, and chooses the isolation that they need. It skips a
 // tool that has none or never answered.
 func (s *script) keepBank(t *tool, found []bank.Probe, supplied map[string]bool) {
 	t.isolation = core.IsolateNone
 	valid := false
+	if t.partial() && !slices.ContainsFunc(found, t.isWitness) {
+		found = append(found, *t.witness)
+	}
 	for _, p := range found {
 		key := requestKey(p.Calls)
 		f, ok := t.found[key]
@@ -180,6 +199,7 @@ func (s *script) keepBank(t *tool, found []bank.Probe, supplied map[string]bool)
 			focus:   p.Focus,
 			took:    f.took,
 			elapsed: f.elapsed,
+			witness: t.isWitness(p),
 		}
 		played := transcript.Parse(f.reply.Transcript)
 		t.probes = append(t.probes, adopted)
@@ -201,6 +221,8 @@ func (s *script) keepBank(t *tool, found []bank.Probe, supplied map[string]bool)
 		t.skip(outOfTime)
 	case len(t.probes) == 0:
 		t.skip(cmp.Or(t.skipped, "no probe could be made for it"))
+	case t.partial():
+		t.cutBank(partialBank)
 	default:
 		t.cutBank(len(t.probes))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"touchstone/core"
 	"touchstone/core/internal/background"
+	"touchstone/core/internal/bank"
 	"touchstone/core/internal/failure"
 	"touchstone/core/internal/mcp"
 	"touchstone/core/internal/probeid/reference"
@@ -23,6 +24,10 @@ type tool struct {
 	// Of planned calls scouting may make scoutCalls, and the search searchCalls.
 	// spare is what is left for repeats once every pass is provided for.
 	planned, scoutCalls, searchCalls, calls, spare int
+	// comparingCalls bounds the further calls that compare a suspect. witness is the probe at which that ended
+	// its search, if one did.
+	comparingCalls int
+	witness        *bank.Probe
 	// heldOut is how many calls its self distance is to be measured on.
 	heldOut int
 	// Its plays so far have taken time, and the next is expected to take playTime.
@@ -71,6 +76,8 @@ type probe struct {
 	// rechecks are the replies that followed a held-out mismatch.
 	rechecks []reference.Reply
 	lost     bool
+	// witness marks the one at which its tool's search ended.
+	witness bool
 }
 
 // skip gives up on the tool for the given reason, and discards its probes.
@@ -119,7 +126,7 @@ func (t *tool) describe() core.AdmittedTool {
 			}
 		}
 	}
-	d.ReadOnly, d.PlannedCalls, d.Isolation = t.card.ReadOnly, t.planned, t.isolation
+	d.ReadOnly, d.PlannedCalls, d.Isolation = t.card.ReadOnly, t.planned+t.comparingCalls, t.isolation
 	return d
 }
 

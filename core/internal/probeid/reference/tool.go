@@ -26,6 +26,8 @@ type Tool struct {
 	Pipelined bool `json:"pipelined,omitempty"`
 	// Costly means that its probes are slow or need a fresh process each.
 	Costly bool `json:"costly,omitempty"`
+	// Partial means that its search ended at a suspect's witness. Its few probes can refuse, but never verify.
+	Partial bool `json:"partial,omitempty"`
 	// OnlyEffects means that its replies are masked whole.
 	OnlyEffects bool `json:"only_effects,omitempty"`
 	// Steady means that it never once differed from itself outside its masks.

@@ -30,6 +30,8 @@ func (f *Fold) behaviourVerdict(t *tool, candidate, needs int) (core.Verdict, st
 		)
 	case c.failure != "":
 		return core.Abstained, "a probe got no answer: " + prose.FirstLine(c.failure)
+	case c.test.Verdict == core.Verified && t.ref.Partial:
+		return core.Abstained, "its search ended at a difference that did not come again, so it has too few probes"
 	case c.test.Verdict == core.Verified && !t.ref.Coverage().Exercised:
 		return core.Skipped, "never exercised: it failed as the trusted server did, which shows nothing of its work"
 	case c.test.Verdict != core.Undecided:
