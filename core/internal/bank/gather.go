@@ -99,12 +99,15 @@ func (t *toolSearch) gatherProbes(progress func(float64)) {
 	progress(1)
 }
 
-// settled reports whether gathering can end because the caller needs no more probes of the tool. One that sets up
-// others first gets enough calls that work.
+// settled reports whether gathering can end because the caller needs no more probes of the tool. It first gets
+// enough successes to count as reached, and more if it sets up other tools.
 func (t *toolSearch) settled() bool {
+	enough := 5
+	if len(t.readers) > 0 {
+		enough = maxParents / 4
+	}
 	settled := t.search.cfg.Settled
-	return t.gathering && settled != nil && settled(t.name) &&
-		(len(t.readers) == 0 || len(t.ordinarySuccesses) >= maxParents/4)
+	return t.gathering && settled != nil && len(t.ordinarySuccesses) >= enough && settled(t.name)
 }
 
 // targetSize returns the size of bank that the tool needs, judging by what has been seen of it.

@@ -177,6 +177,9 @@ func (r *Run) confirmMismatches(ctx context.Context, step []core.Observation) []
 			continue
 		}
 		for n, wrong := 1, r.tool.wrong(&o); r.tool.plan.Confirms(n, wrong); n++ {
+			if n == 2 && r.q.set.Confined && !r.q.set.Serving { // it differed twice, so the rest are likely needed
+				r.servers.startSpares(ctx, o.Endpoint, n, r.tool.plan.Repeats-1)
+			}
 			step = append(
 				step,
 				r.repeat(ctx, r.servers.spare(o.Endpoint, n, o.Subject), roleConfirm, o.Endpoint, o.Probe)...)

@@ -93,6 +93,15 @@ func (s *servers) spare(endpoint, n int, tool string) Server {
 	return c.Server
 }
 
+// startSpares starts, side by side, those of the spares from first to last that have never been used.
+func (s *servers) startSpares(ctx context.Context, endpoint, first, last int) {
+	inParallel(last-first+1, func(i int) {
+		if c := s.get(serverKey{endpoint, first + i}); c.lastTool == "" {
+			_ = c.Start(ctx) // if it did not come up, its play starts it again and says why
+		}
+	})
+}
+
 // close closes all connections in parallel.
 func (s *servers) close() error {
 	s.mu.Lock()
