@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"touchstone/core/endpoint"
 	"touchstone/core/report"
 )
 
@@ -15,6 +16,7 @@ func (c *cli) showCommand() *cobra.Command {
 		Long: `Print a saved session, with no new calls. SESSION is an id, the start of one,
 a name, or "last".`,
 		Example: `  inspect show last
+  inspect show last --format markdown > comment.md
   inspect show last --format html > incident.html`,
 		Args: argCount(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -30,9 +32,15 @@ a name, or "last".`,
 			if c.json && !cmd.Flags().Changed("format") {
 				format = string(report.JSON)
 			}
+			if e, ok := live.Entry(); ok && report.Format(format) == report.SARIF {
+				snap := live.Snapshot()
+				at := report.Finding{Name: e.Name, Source: e.Source, Line: new(endpoint.Lines).Of(e)}
+				entries := []report.Entry{{Finding: at, Snapshot: &snap}}
+				return report.WriteScan(c.stdout, report.SARIF, report.Scan{Entries: entries})
+			}
 			return report.WriteWhole(c.stdout, report.Format(format), live.Snapshot())
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", string(report.Text), "text, json, sarif, junit or html")
+	cmd.Flags().StringVar(&format, "format", string(report.Text), "text, json, markdown, sarif, junit or html")
 	return cmd
 }

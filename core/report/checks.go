@@ -17,6 +17,8 @@ type Finding struct {
 	// Name is the server's, and Source the file that configures it.
 	Name, Source, Message string
 	Verdict               core.Verdict
+	// Line is that of the server's entry in Source, or 0 if it is not known.
+	Line int
 }
 
 // rule says what kind of thing a check found. Tools that read SARIF key on
@@ -37,7 +39,9 @@ const (
 
 // check is one outcome, as the formats for CI list them.
 type check struct {
-	subject, source, session string
+	subject, session string
+	// entry is the config entry that it is about, as far as that is known.
+	entry Finding
 	// endpoint and tool are empty for the outcome of a whole run.
 	endpoint, tool  string
 	verdict         core.Verdict
@@ -50,6 +54,8 @@ type check struct {
 	alternative bool
 	// finding is the kind of a review's finding, of which a tool may have several.
 	finding string
+	// part tells apart the changes of a candidate that belong to no tool.
+	part string
 }
 
 // checksOf lists a session's own outcome, and then its candidates' and tools'.
@@ -75,7 +81,7 @@ func checksOf(s core.Snapshot) ([]check, error) {
 	case s.Verification == nil:
 		return nil, core.WithRemedy(
 			fmt.Errorf("session %s only recorded an endpoint, and has no verdict to report", s.Session.ID),
-			"name a session of verify, diff, review, audit or compare, or use the format text, json or html",
+			"name a session of verify, diff, review, audit or compare, or use the format text, json, markdown or html",
 		)
 	}
 	whole.subject, whole.rule = s.Verification.Reference, ruleFor(s.Verdict, ruleRefused)
@@ -107,15 +113,22 @@ func candidateChecks(of check, c core.Candidate) []check {
 	var detail textWriter
 	for _, e := range view.InstructionsEvidence(c) {
 		diffText(&detail, e.Diff, math.MaxInt)
+		of.part = "instructions"
 		add("", c.Verdict, ruleCard, e.Title, detail.String())
 	}
 	for _, change := range c.Listed {
 		if change.Refuses {
 			detail.Reset()
 			diffText(&detail, change.Diff, math.MaxInt)
-			add("", core.Refused, ruleCard, change.String(), detail.String())
+			refusal := ruleCard
+			if change.Kind == core.ListedHost || change.Kind == core.ListedProgram {
+				refusal = ruleBehaviour
+			}
+			of.part = string(change.Kind) + " " + change.Name
+			add("", core.Refused, refusal, change.String(), detail.String())
 		}
 	}
+	of.part = ""
 	for _, t := range c.Tools {
 		refusal := ruleCard
 		if t.Behaviour == core.Changed || t.Card == core.Same || t.Tool == core.WholeServer {
@@ -132,7 +145,7 @@ func candidateChecks(of check, c core.Candidate) []check {
 // check converts the finding to the form that SARIF and JUnit are written from.
 func (f Finding) check() check {
 	return check{
-		subject: f.Name, source: f.Source, verdict: f.Verdict, rule: ruleFor(f.Verdict, ruleRefused),
+		subject: f.Name, entry: f, verdict: f.Verdict, rule: ruleFor(f.Verdict, ruleRefused),
 		message: f.Message,
 	}
 }

@@ -30,6 +30,8 @@ const (
 	SARIF Format = "sarif"
 	JUnit Format = "junit"
 	HTML  Format = "html"
+	// Markdown is GitHub's, and fits in a comment on a pull request.
+	Markdown Format = "markdown"
 )
 
 // Write writes a snapshot of a session in the given format. Text shows only the start of a long
@@ -53,10 +55,13 @@ func write(w io.Writer, f Format, s core.Snapshot, seeAll string) error {
 		return WriteSARIF(w, []core.Snapshot{s})
 	case HTML:
 		return writeHTML(w, s)
+	case Markdown:
+		_, err := io.WriteString(w, sessionMarkdown(s))
+		return err
 	case JUnit:
 		return WriteJUnit(w, []core.Snapshot{s})
 	}
-	return core.WithRemedy(fmt.Errorf("unknown format %q", f), "use text, json, sarif, junit or html")
+	return core.WithRemedy(fmt.Errorf("unknown format %q", f), "use text, json, markdown, sarif, junit or html")
 }
 
 // WritePlan writes a plan as Text or as JSON.

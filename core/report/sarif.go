@@ -5,9 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -54,6 +51,7 @@ type sarifText struct {
 type sarifRule struct {
 	ID       rule      `json:"id"`
 	Short    sarifText `json:"shortDescription"`
+	Full     sarifText `json:"fullDescription"`
 	Help     sarifText `json:"help"`
 	Defaults struct {
 		Level string `json:"level"`
@@ -80,8 +78,17 @@ type sarifLocation struct {
 		Artifact struct {
 			URI string `json:"uri"`
 		} `json:"artifactLocation"`
+		Region sarifRegion `json:"region"`
 	} `json:"physicalLocation"`
 	Logical []sarifLogical `json:"logicalLocations"`
+}
+
+// sarifRegion is the start of a line. GitHub asks for all four fields.
+type sarifRegion struct {
+	StartLine   int `json:"startLine"`
+	StartColumn int `json:"startColumn"`
+	EndLine     int `json:"endLine"`
+	EndColumn   int `json:"endColumn"`
 }
 
 type sarifLogical struct {
@@ -92,7 +99,7 @@ type sarifLogical struct {
 func sarifRules() []sarifRule {
 	describe := func(id rule, level, short, help string) sarifRule {
 		r := sarifRule{ID: id, Short: sarifText{short}, Help: sarifText{remedy.Reword(help)}}
-		r.Defaults.Level = level
+		r.Full.Text, r.Defaults.Level = short+". "+ruleMeaning(id), level
 		return r
 	}
 	return append([]sarifRule{
@@ -111,6 +118,20 @@ func sarifRules() []sarifRule {
 	}, reviewRules(describe)...)
 }
 
+// ruleMeaning says what a result under a rule is evidence of.
+func ruleMeaning(id rule) string {
+	return map[rule]string{
+		ruleBehaviour: "Its replies, requests, programs or files are not those of the server that was trusted.",
+		ruleCard:      "A description, schema, prompt or other text for the model is not what was trusted.",
+		ruleRefused:   "It is not the server that was trusted, or the lock file and the config disagree about it.",
+		ruleModel:     "Its answers, or what it reports about them, are evidence against the claim.",
+		ruleAbstained: "The check could not run or did not finish, so nothing is verified.",
+		ruleSkipped:   "A server or a tool was skipped or never exercised, so the verdict does not cover it.",
+		ruleFinding:   "A review in the sandbox saw this, with no reference to compare with.",
+		ruleNote:      "A review in the sandbox saw this, and it does not refuse the server.",
+	}[id]
+}
+
 // WriteSARIF writes a SARIF 2.1.0 log with one result for each thing that was
 // not verified.
 func WriteSARIF(w io.Writer, snaps []core.Snapshot, extra ...Finding) error {
@@ -118,22 +139,32 @@ func WriteSARIF(w io.Writer, snaps []core.Snapshot, extra ...Finding) error {
 	if err != nil {
 		return err
 	}
+	return writeSARIF(w, suites, suites[:len(snaps)])
+}
+
+// writeSARIF writes the results of suites, and the verdicts of those that are sessions.
+func writeSARIF(w io.Writer, suites, sessions [][]check) error {
 	run, rules := sarifRun{Results: []sarifResult{}}, sarifRules()
 	run.Tool.Driver.Name, run.Tool.Driver.Rules = "Touchstone", rules
-	run.Properties.Sessions = each(suites[:len(snaps)], func(checks []check) sarifSession {
+	run.Properties.Sessions = each(sessions, func(checks []check) sarifSession {
 		c := checks[0]
 		return sarifSession{
 			c.session, core.Visible(c.subject), view.VerdictWord(c.verdict), core.Visible(c.message), c.coverage,
 		}
 	})
+	seen := map[string]int{}
 	for _, checks := range suites {
+		uri := sarifURI(checks[0].entry.Source, checks[0].subject)
 		agrees := func(c check) bool { return c.verdict == checks[0].verdict && c.rule != ruleNote }
 		if slices.ContainsFunc(checks[1:], agrees) {
 			checks = checks[1:] // its parts say the same, and more exactly
 		}
 		for _, c := range checks {
 			if i := slices.IndexFunc(rules, func(r sarifRule) bool { return r.ID == c.rule }); i >= 0 {
-				run.Results = append(run.Results, c.sarif(i, rules[i].Defaults.Level))
+				r, id := c.sarif(i, rules[i].Defaults.Level, uri), c.identity(uri)
+				seen[id]++
+				r.Fingerprints["primaryLocationLineHash"] = fmt.Sprintf("%s:%d", id, seen[id])
+				run.Results = append(run.Results, r)
 			}
 		}
 	}
@@ -145,12 +176,22 @@ func WriteSARIF(w io.Writer, snaps []core.Snapshot, extra ...Finding) error {
 	return err
 }
 
+// identity is what GitHub follows an alert by. It is not the hash of the line that GitHub would take, since all of a
+// server's results share one line, and it stays the same when that line moves or other probes are drawn.
+func (c check) identity(uri string) string {
+	if c.finding != "" {
+		c.part = c.message
+	}
+	return core.Digest(fmt.Appendf(nil, "%q",
+		[]string{uri, c.entry.Name, c.subject, c.endpoint, c.tool, c.part, string(c.rule)}))[:16]
+}
+
 // sarif converts the check to a SARIF result.
-func (c check) sarif(ruleIndex int, level string) sarifResult {
+func (c check) sarif(ruleIndex int, level, uri string) sarifResult {
 	if c.alternative {
 		level = "note"
 	}
-	name := core.Visible(strings.TrimSuffix(c.subject+"/"+c.tool, "/"))
+	name := core.Visible(strings.TrimSuffix(cmp.Or(c.entry.Name, c.subject)+"/"+c.tool, "/"))
 	message := core.Visible(c.message)
 	if c.tool != "" { // the reason of a run or a candidate has the count already
 		message = view.WithCoverage(message, c.coverage)
@@ -168,24 +209,10 @@ func (c check) sarif(ruleIndex int, level string) sarifResult {
 	if c.finding != "" {
 		r.Fingerprints["subject/v1"] = core.Digest([]byte(r.Fingerprints["subject/v1"] + c.message))[:32]
 	}
-	r.Locations[0].Physical.Artifact.URI = c.uri()
+	at, line := &r.Locations[0].Physical, max(c.entry.Line, 1)
+	at.Artifact.URI, at.Region = uri, sarifRegion{line, 1, line, 2}
 	p := &r.Properties
 	p.Session, p.Endpoint, p.Tool, p.Verdict = c.session, core.Visible(c.endpoint), core.Visible(
 		c.tool), view.VerdictWord(c.verdict)
 	return r
-}
-
-// uri returns the SARIF location of a check: its config file, relative to the working folder if it lies there. Code
-// scanning services need a file, so without one it gives the subject's name.
-func (c check) uri() string {
-	file := cmp.Or(c.source, c.subject, "endpoint")
-	if !filepath.IsAbs(c.source) {
-		return (&url.URL{Path: filepath.ToSlash(file)}).String()
-	}
-	if dir, err := os.Getwd(); err == nil {
-		if rel, err := filepath.Rel(dir, file); err == nil && filepath.IsLocal(rel) {
-			return (&url.URL{Path: filepath.ToSlash(rel)}).String()
-		}
-	}
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")}).String()
 }

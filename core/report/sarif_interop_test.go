@@ -44,7 +44,8 @@ func TestInteropSARIFMeetsTheOASISSchema(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, log := range [][]byte{log.Bytes(), writtenAs(t, SARIF, auditEndingIn(core.Verified, ""))} {
+	verified, scan := writtenAs(t, SARIF, auditEndingIn(core.Verified, "")), scanAs(t, SARIF, scanWith(hostile))
+	for _, log := range [][]byte{log.Bytes(), verified, scan} {
 		if err := validate(log); err != nil {
 			t.Error(err)
 		}
