@@ -238,7 +238,11 @@ func (m *model) openNextRun() tea.Cmd {
 				return nil
 			}
 			m.dialog = nil
-			m.notify(draw.Good, "✓ The trusted side is recorded. Space questions the suspect.")
+			if w.live.Snapshot().Verification != nil {
+				m.notify(draw.Warn, "An early witness did not hold. Space starts again, with whole searches.")
+			} else {
+				m.notify(draw.Good, "✓ The trusted side is recorded. Space questions the suspect.")
+			}
 			return m.showSession(next)
 		})
 	})
