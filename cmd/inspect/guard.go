@@ -1,11 +1,14 @@
 package main
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
+	"io"
+	"maps"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -20,6 +23,8 @@ func (c *cli) guardCommand() *cobra.Command {
 	var req app.GuardRequest
 	var entry bool
 	var skipped string
+	var client endpoint.Client
+	var edit installFlags
 	cmd := &cobra.Command{
 		Use:     "guard NAME [ENDPOINT]...",
 		GroupID: groupTools,
@@ -33,20 +38,29 @@ its tool is verified.
 With --confine the serving process runs in the sandbox too. It keeps its folders
 and credentials, and reaches only the hosts that its reference called.
 
-An agent's client starts the guard. In a terminal, or with --entry, it prints
-the entry for that client's config instead.`,
-		Example: `  inspect guard files --workspace ~/notes --entry
+An agent's client starts the guard. --install edits your clients' configs so that
+they do, for every admitted server or for the entries that you name, and
+--uninstall undoes that. In a terminal, or with --entry, the guard prints one
+entry for you to paste instead.`,
+		Example: `  inspect guard --install --config .mcp.json
+  inspect guard files --workspace ~/notes --entry
   inspect guard mail --confine --allow-host files.mail.example
   inspect guard search https://a.example/mcp https://b.example/mcp --every 5m --skipped refuse`,
-		Args: argCount(1, -1),
+		Args: edit.checkArguments,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			req.Reference, req.Endpoints, req.RefuseSkipped, req.Log = args[0], args[1:], skipped == "refuse", c.stderr
+			req.RefuseSkipped, req.Log = skipped == "refuse", c.stderr
+			if edit.install || edit.uninstall {
+				return c.editConfigs(cmd, edit, req, args)
+			}
+			if req.Reference, req.Endpoints = args[0], args[1:]; req.Installed != "" {
+				req.Endpoints, req.Given = nil, args[1:]
+			}
 			a, err := c.app()
 			if err != nil {
 				return err
 			}
-			if entry || isTerminal(c.stdin) {
-				return c.printGuardEntry(cmd, a, req)
+			if entry || client != "" || isTerminal(c.stdin) && req.Installed == "" {
+				return c.printGuardEntry(cmd, a, req, client)
 			}
 			// An agent that goes away must not kill the guard before it has tidied up.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -55,6 +69,9 @@ the entry for that client's config instead.`,
 	}
 	f := cmd.Flags()
 	f.BoolVar(&entry, "entry", false, "print the config entry that switches this guard on, and start nothing")
+	choiceFlag(cmd, &client, "client", "print the entry for this `CLIENT`, if not the server's own", endpoint.Clients())
+	edit.add(f)
+	f.StringVar(&req.Installed, "serve", "", "serve this `ENTRY` of --config; --install writes this flag")
 	f.StringVar(&req.Workspace, "workspace", "", "serve this real `DIR` where the command says {workspace}")
 	f.DurationVar(&req.Every, "every", 0, "check a tool again after this `DURATION` (default 15m)")
 	f.IntVar(&req.EveryCalls, "every-calls", 0, "check a tool again after `N` calls of it, too")
@@ -82,12 +99,12 @@ the entry for that client's config instead.`,
 
 // printGuardEntry prints the command line that was given as a client's config.
 // Paths are made absolute, since a client starts its servers anywhere.
-func (c *cli) printGuardEntry(cmd *cobra.Command, a *app.App, req app.GuardRequest) error {
+func (c *cli) printGuardEntry(cmd *cobra.Command, a *app.App, req app.GuardRequest, client endpoint.Client) error {
 	entry, err := a.GuardEntry(req)
 	if err != nil {
 		return err
 	}
-	self, err := os.Executable()
+	self, err := guardProgram()
 	if err != nil {
 		return err
 	}
@@ -116,9 +133,17 @@ func (c *cli) printGuardEntry(cmd *cobra.Command, a *app.App, req app.GuardReque
 		c.notice("%s", note)
 	}
 	c.notice("Put this in your client's config, in place of the server's own entry:")
-	return c.printEntry(struct {
+	client = cmp.Or(client, entry.Client)
+	text := client.Entry(entry.Reference, append([]string{self}, args...), slices.Sorted(maps.Keys(entry.Env)))
+	if !c.json {
+		_, err = io.WriteString(c.stdout, text)
+		return err
+	}
+	return report.WriteJSON(c.stdout, struct {
 		Servers map[string]server `json:"mcpServers"`
-	}{map[string]server{entry.Reference: {self, args, entry.Env}}})
+		Client  endpoint.Client   `json:"client"`
+		Text    string            `json:"text"`
+	}{map[string]server{entry.Reference: {self, args, entry.Env}}, client, text})
 }
 
 // toolListFlags spells a config entry's lists of tools as the guard's flags, which hold under every client.
@@ -145,7 +170,7 @@ func entryFlag(f *pflag.Flag, req app.GuardRequest) (args []string) {
 	for _, value := range values {
 		switch f.Name {
 		case "entry", "json", "store", "header", "config", "accept-changed", "seed", "theme", "disable-tool",
-			"only-tool":
+			"only-tool", "client", "install", "dry-run", "yes", "serve":
 			continue
 		case "learn", "on-demand", "confine":
 			if value == "true" {
@@ -171,16 +196,4 @@ func absolutePath(path string) string {
 		return absolute
 	}
 	return path
-}
-
-// printEntry prints a config entry as indented JSON for pasting. Only under --json does it get the usual "schema"
-// field.
-func (c *cli) printEntry(document any) error {
-	if c.json {
-		return report.WriteJSON(c.stdout, document)
-	}
-	out := json.NewEncoder(c.stdout)
-	out.SetIndent("", "  ")
-	out.SetEscapeHTML(false)
-	return out.Encode(document)
 }

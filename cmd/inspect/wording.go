@@ -64,6 +64,7 @@ var commandLineNames = map[remedy.Ref]string{
 	remedy.FullFeatures:  "--full-features",
 	remedy.Header:        "--header",
 	remedy.ImportAs:      "--as",
+	remedy.Install:       "--install",
 	remedy.Keep:          "--keep",
 	remedy.Kind:          "--kind",
 	remedy.Learn:         "--learn",
@@ -102,6 +103,7 @@ var commandLineNames = map[remedy.Ref]string{
 	remedy.Shape:         "--shape",
 	remedy.Timeout:       "--timeout",
 	remedy.Tool:          "--tool",
+	remedy.Uninstall:     "--uninstall",
 	remedy.Workspace:     "--workspace",
 	remedy.WorkspaceFrom: "--workspace-from",
 }

@@ -20,6 +20,11 @@ func writeAndClose(file *os.File, data []byte) error {
 
 // replaceFile writes a file whole or not at all.
 func replaceFile(path string, data []byte, mode fs.FileMode) error {
+	return replaceFileIf(path, data, mode, func(string) error { return nil })
+}
+
+// replaceFileIf is replaceFile with a last step, which is given the new file before it takes its place.
+func replaceFileIf(path string, data []byte, mode fs.FileMode, ready func(partial string) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -34,7 +39,10 @@ func replaceFile(path string, data []byte, mode fs.FileMode) error {
 	if err := writeAndClose(file, data); err != nil {
 		return err
 	}
-	if err = os.Rename(partial, path); err != nil {
+	if err = ready(partial); err == nil {
+		err = os.Rename(partial, path)
+	}
+	if err != nil {
 		_ = os.Remove(partial) // the first error is the one to report
 	}
 	return err

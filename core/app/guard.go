@@ -36,6 +36,10 @@ type GuardRequest struct {
 	Headers       []string
 	Readable      []string
 	AcceptChanged bool
+	// Installed, in place of Endpoints, names the entry of Config that an install has put this guard into. Given is
+	// that entry's own command, as its client passed it on.
+	Installed string
+	Given     []string
 	// Workspace is the real folder that a served command gets for {workspace}.
 	// Without it, it gets a scratch folder that ends with the guard.
 	Workspace string
@@ -147,15 +151,8 @@ func (a *App) resolveGuardRequest(req *GuardRequest) (ref loadedReference, endpo
 	if _, err := verify.NewQuestion(ref.Reference, settings); err != nil {
 		return ref, nil, err
 	}
-	find := VerifyRequest{
-		Reference: req.Reference, Endpoints: req.Endpoints, Config: req.Config, Headers: req.Headers,
-		AcceptChanged: req.AcceptChanged,
-	}
-	if endpoints, _, err = find.findWrittenEndpoints(ref); err != nil {
+	if endpoints, err = req.findServed(ref); err != nil {
 		return ref, nil, err
-	}
-	if len(req.Endpoints) == 0 && req.Workspace == "" {
-		endpoints[0] = endpoints[0].WithConfiguredFolders()
 	}
 	for i := range endpoints {
 		endpoints[i].Tools = endpoints[i].Tools.With(req.Tools)
@@ -173,6 +170,23 @@ func (a *App) resolveGuardRequest(req *GuardRequest) (ref loadedReference, endpo
 	}
 	req.Workspace, err = filepath.Abs(req.Workspace)
 	return ref, endpoints, err
+}
+
+// findServed finds the endpoints that a guard serves, with the real folders that their config entries name.
+func (req GuardRequest) findServed(ref loadedReference) ([]endpoint.Endpoint, error) {
+	if req.Installed != "" {
+		e, err := endpoint.FindInstalled(req.Installed, req.Config, req.Given)
+		return []endpoint.Endpoint{e}, err
+	}
+	find := VerifyRequest{
+		Reference: req.Reference, Endpoints: req.Endpoints, Config: req.Config, Headers: req.Headers,
+		AcceptChanged: req.AcceptChanged,
+	}
+	endpoints, _, err := find.findWrittenEndpoints(ref)
+	if err == nil && len(req.Endpoints) == 0 && req.Workspace == "" {
+		endpoints[0] = endpoints[0].WithConfiguredFolders()
+	}
+	return endpoints, err
 }
 
 // guardTrust returns what a guard needs to run and store its own checks.

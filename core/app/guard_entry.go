@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -23,6 +24,8 @@ type GuardEntry struct {
 	Notes []string
 	// Tools switches off what the request or any endpoint's config entry does.
 	Tools endpoint.ToolFilter
+	// Client is the one whose config the request names, or else the one whose config has the server.
+	Client endpoint.Client
 }
 
 // GuardEntry checks a request, and returns its config entry. It starts nothing.
@@ -37,6 +40,7 @@ func (a *App) GuardEntry(req GuardRequest) (GuardEntry, error) {
 	}
 	entry := GuardEntry{
 		Reference: ref.name, Env: map[string]string{}, Notes: confined.notes, Tools: sharedToolFilter(ref, endpoints),
+		Client: endpoint.ClientOf(cmp.Or(req.Config, endpoints[0].Source)),
 	}
 	for _, e := range endpoints {
 		e = e.Stored()

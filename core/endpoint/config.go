@@ -37,6 +37,7 @@ func (r *configReader) parse(path, text string) (Config, error) {
 	if err != nil {
 		return Config{}, core.WithRemedy(fmt.Errorf("%s: %w", path, err), "mend the file at that place")
 	}
+	text, top, guarded := withoutGuards(path, text, top)
 	f := configFile{path: path, text: text}
 	f.dialect = dialect{
 		folder: filepath.Dir(path), bare: r.isGeminis(path) || top.object("mcp").has("excluded", "allowed"),
@@ -52,6 +53,7 @@ func (r *configReader) parse(path, text string) (Config, error) {
 			fmt.Errorf("%s lists more than the limit of %d servers", path, maxEntries), "split the file",
 		)
 	}
+	markGuarded(f.Endpoints, guarded)
 	r.applySwitches(&f, top)
 	return f.Config, nil
 }

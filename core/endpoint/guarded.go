@@ -10,6 +10,9 @@ import (
 // serversBehindGuard returns the servers behind an entry that runs `inspect guard`, one
 // for each that it spells out, and any other entry as it is.
 func serversBehindGuard(e Endpoint) ([]Endpoint, error) {
+	if isInstalledGuard(e.Command) { // any that could be restored has been
+		return nil, errors.New("its guard no longer says which server it stands for; restore it from the backup")
+	}
 	if len(e.Command) < 3 || !isInspect(e.Command[0]) {
 		return []Endpoint{e}, nil
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
+
+	"touchstone/core/internal/configtext"
 )
 
 // object is a JSON object whose keys are matched exactly, as clients do.
@@ -38,26 +40,38 @@ func lineAt(text string, offset int) int {
 	return strings.Count(text[:min(offset, len(text))], "\n") + 1
 }
 
-// converterFor chooses the function that turns a file into JSON, by its extension or else by its content.
+// converterFor chooses the function that turns a file into JSON.
 func converterFor(path, text string) func(string) ([]byte, error) {
-	if strings.HasPrefix(strings.TrimSpace(text), "{") && len(text) <= maxSmallFile && json.Valid([]byte(text)) {
+	switch formatOf(path, text) {
+	case configtext.TOML:
+		return fromTOML
+	case configtext.YAML:
+		return fromYAML
+	default:
 		return fromJSONC
+	}
+}
+
+// formatOf tells a file's format by its extension, or else by its content.
+func formatOf(path, text string) configtext.Format {
+	if strings.HasPrefix(strings.TrimSpace(text), "{") && len(text) <= maxSmallFile && json.Valid([]byte(text)) {
+		return configtext.JSON
 	}
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".json", ".jsonc":
-		return fromJSONC
+		return configtext.JSON
 	case ".toml":
-		return fromTOML
+		return configtext.TOML
 	case ".yaml", ".yml":
-		return fromYAML
+		return configtext.YAML
 	}
 	switch {
 	case regexp.MustCompile(`^\s*[{/]`).MatchString(text):
-		return fromJSONC
+		return configtext.JSON
 	case len(text) <= maxSmallFile && regexp.MustCompile(`(?m)^\s*\[?\s*mcp_servers\s*[].=]`).MatchString(text):
-		return fromTOML
+		return configtext.TOML
 	}
-	return fromYAML
+	return configtext.YAML
 }
 
 // fromJSONC converts JSON with comments and trailing commas to plain JSON.

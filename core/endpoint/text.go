@@ -35,6 +35,9 @@ func readText(path string, limit int64) (string, error) {
 		return "", tooLarge
 	}
 	// Old Windows tools end a file with Ctrl-Z.
-	text := strings.TrimRight(strings.TrimLeft(data.String(), "\ufeff"), "\x1a")
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), nil
+	return withPlainLineEnds(strings.TrimRight(strings.TrimLeft(data.String(), "\ufeff"), "\x1a")), nil
+}
+
+func withPlainLineEnds(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }

@@ -58,6 +58,7 @@ const (
 	FullFeatures  Ref = "‹full-features›"
 	Header        Ref = "‹header›"
 	ImportAs      Ref = "‹import-as›"
+	Install       Ref = "‹install›"
 	Keep          Ref = "‹keep›"
 	Kind          Ref = "‹kind›"
 	Learn         Ref = "‹learn›"
@@ -96,6 +97,7 @@ const (
 	Shape         Ref = "‹shape›"
 	Timeout       Ref = "‹timeout›"
 	Tool          Ref = "‹tool›"
+	Uninstall     Ref = "‹uninstall›"
 	Workspace     Ref = "‹workspace›"
 	WorkspaceFrom Ref = "‹workspace-from›"
 )
