@@ -234,8 +234,8 @@ func shellWord(word string) string {
 	return endpoint.Endpoint{Transport: endpoint.Stdio, Command: []string{word}}.Spelling()[len("cmd:"):]
 }
 
-// admitAllAdvice names the command that admits the servers of a config, or of all that are discovered.
-func admitAllAdvice(config string) string {
+// admitAllCommand returns the command that admits the servers of a config, or of all that are discovered.
+func admitAllCommand(config string) string {
 	arguments := []any{remedy.All}
 	if sandbox.Available() == nil {
 		arguments = append(arguments, remedy.Sandbox)
@@ -243,5 +243,5 @@ func admitAllAdvice(config string) string {
 	if config != "" {
 		arguments = append(arguments, remedy.Config.With(shellWord(config)))
 	}
-	return "run `" + remedy.Admit.With(arguments...) + "`"
+	return remedy.Admit.With(arguments...)
 }

@@ -70,7 +70,7 @@ func (a *App) PlanInstall(req InstallRequest) (ConfigEdits, error) {
 		case e.Disabled:
 			return EntryEdit{Reason: "disabled"}
 		case ref == nil:
-			return EntryEdit{Reason: neverAdmitted + "; " + admitAllAdvice(req.Config)}
+			return EntryEdit{Reason: neverAdmitted + "; run `" + admitAllCommand(req.Config) + "`"}
 		}
 		var edit EntryEdit
 		confined, err := confinementOf(req.Guard, *ref, []endpoint.Endpoint{e})

@@ -33,6 +33,8 @@ type Scan struct {
 	Reason   string
 	Servers  []Scanned
 	Problems []error
+	// Next is the command that admits the servers that never were, or "" if there are none.
+	Next string
 }
 
 // Scanned is the verdict on one entry. It is Skipped for one that is disabled
@@ -77,10 +79,8 @@ func (a *App) Scan(ctx context.Context, req ScanRequest) (Scan, error) {
 		scan.Servers = append(scan.Servers, result)
 	}
 	scan.setVerdict(req.Check.FailOnSkipped)
-	for i, s := range scan.Servers {
-		if s.Reason == neverAdmitted {
-			scan.Servers[i].Reason += "; " + admitAllAdvice(req.Config)
-		}
+	if slices.ContainsFunc(scan.Servers, func(s Scanned) bool { return s.Reason == neverAdmitted }) {
+		scan.Next = admitAllCommand(req.Config)
 	}
 	return scan, nil
 }
