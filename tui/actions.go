@@ -69,6 +69,10 @@ func actionTable() []action {
 			help: "Verify every configured server that was admitted",
 		},
 		{
+			keys: keys("U"), shown: "U", on: onEndpoints, blocked: needEndpoint, do: noDirection((*model).findUpdates),
+			help: "Ask npm and uv which servers have a newer release",
+		},
+		{
 			keys: keys("x"), shown: "x", on: onEndpoints, label: label("remove"), blocked: needTyped,
 			do:   noDirection((*model).forgetEndpoint),
 			help: "Remove an endpoint that was added by hand",

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -13,7 +15,8 @@ import (
 )
 
 func (c *cli) scanCommand() *cobra.Command {
-	var req app.ScanRequest
+	var req app.LockScanRequest
+	var latest bool
 	var format report.Format
 	cmd := &cobra.Command{
 		Use:     "scan",
@@ -21,11 +24,17 @@ func (c *cli) scanCommand() *cobra.Command {
 		Short:   "Verify every configured server, and name those never admitted",
 		Long: `Verify each server in your clients' configs against its reference. A server that
 was never admitted is named and not started; nor, without your consent, is one
-whose command changed. A scan that could check nothing abstains.`,
+whose command changed. A scan that could check nothing abstains.
+
+With --lock it needs no store: each server is held to the lock file, and
+compared with the locked release in the sandbox. With --latest it compares each
+npx or uvx server with its newest release, in the sandbox.`,
 		Example: `  inspect scan
+  inspect scan --lock touchstone.lock
+  inspect scan --latest
   inspect scan --config .mcp.json --fail-on-skipped --format sarif > touchstone.sarif`,
 		Args: argCount(0, 0),
-		RunE: c.withApp(func(cmd *cobra.Command, a *app.App, _ []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			bar := c.progressBar()
 			req.Caution, req.Progress = c.noticeOnce(bar), bar.show
 			req.Accept = func(s app.Server) bool {
@@ -37,21 +46,29 @@ whose command changed. A scan that could check nothing abstains.`,
 				c.notice("%s now: %s", s.Spelling, s.Endpoint.Spelling())
 				return c.confirm(cmd.Context(), "Its command changed since admission. Start it anyway?")
 			}
-			scan, err := a.Scan(cmd.Context(), req)
+			scan, err := c.scanFor(cmd.Context(), req, latest)
 			if bar.clear(); err != nil {
 				return err
 			}
 			if c.json && (format == "" || format == report.Text) {
 				format = report.JSON
 			}
+			if (req.Lock != "" || latest) && (format == "" || format == report.Text) {
+				if err := c.printChanges(scan); err != nil {
+					return err
+				}
+			}
 			if err := c.printScan(scan, format); err != nil {
 				return err
 			}
 			return verdictStatus(scan.Verdict)
-		}),
+		},
 	}
 	f := cmd.Flags()
 	f.StringVar(&req.Config, "config", "", "read only this client config `FILE`")
+	f.StringVar(&req.Lock, "lock", "", "hold the servers to this lock `FILE`, and use no store")
+	f.BoolVar(&latest, "latest", false, "tell what updating each npx or uvx server would change")
+	f.IntVar(&req.Bank, "bank", 0, "with --lock or --latest, keep at most `N` probes a tool")
 	f.BoolVar(&req.Check.AcceptChanged, "accept-changed", false, "start entries whose command changed since admission")
 	choiceFlag(cmd, &format, "format", "print in this `FORMAT`",
 		[]report.Format{report.Text, report.JSON, report.SARIF, report.JUnit})
@@ -79,7 +96,7 @@ func (c *cli) printScan(scan app.Scan, format report.Format) error {
 		if s.Snapshot == nil {
 			findings = append(findings,
 				report.Finding{Name: s.Endpoint.Name, Source: s.Endpoint.Source, Message: s.Reason, Verdict: s.Verdict})
-		} else if !slices.ContainsFunc(snaps,
+		} else if sessionOf(s.Outcome) == "" || !slices.ContainsFunc(snaps,
 			func(have core.Snapshot) bool { return have.Session.ID == s.Snapshot.Session.ID }) {
 			snaps = append(snaps, *s.Snapshot)
 		}
@@ -112,11 +129,20 @@ func (c *cli) scanJSON(scan app.Scan) error {
 		Verdict core.Verdict `json:"verdict"`
 		Reason  string       `json:"reason"`
 		Session *string      `json:"session"`
+		// Report is that of a check which no session holds.
+		Report json.RawMessage `json:"report,omitempty"`
 	}
 	entries := []entry{}
 	for _, s := range scan.Servers {
-		entries = append(entries,
-			entry{serverDocument(s.Server), s.Verdict, remedy.Reword(s.Reason), nullable(sessionOf(s.Outcome))})
+		var whole bytes.Buffer
+		if s.Snapshot != nil && sessionOf(s.Outcome) == "" {
+			if err := report.Write(&whole, report.JSON, *s.Snapshot); err != nil {
+				return err
+			}
+		}
+		entries = append(entries, entry{
+			serverDocument(s.Server), s.Verdict, remedy.Reword(s.Reason), nullable(sessionOf(s.Outcome)), whole.Bytes(),
+		})
 	}
 	return report.WriteJSON(c.stdout, struct {
 		Verdict  core.Verdict `json:"verdict"`

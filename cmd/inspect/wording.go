@@ -24,6 +24,7 @@ var commandLineNames = map[remedy.Ref]string{
 	remedy.Identify:  "inspect identify",
 	remedy.Import:    "inspect import",
 	remedy.List:      "inspect list",
+	remedy.Lock:      "inspect lock",
 	remedy.Login:     "inspect login",
 	remedy.Masks:     "inspect masks",
 	remedy.Plan:      "inspect plan",

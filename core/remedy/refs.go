@@ -15,6 +15,7 @@ const (
 	Identify  Ref = "‹identify›"
 	Import    Ref = "‹import›"
 	List      Ref = "‹list›"
+	Lock      Ref = "‹lock›"
 	Login     Ref = "‹login›"
 	Masks     Ref = "‹masks›"
 	Plan      Ref = "‹plan›"

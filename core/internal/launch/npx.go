@@ -41,13 +41,33 @@ var npxOptions = map[string]string{
 	"--reporter": "--reporter", "--allow-build": "--allow-build",
 }
 
-// fetchNPM installs the packages of a runner such as npx, and returns the command that runs them.
-func (s *requirements) fetchNPM(ctx context.Context, r runner, program, npm string, all []string) ([]string, error) {
-	options, args, err := splitOptions(
+func splitNPMOptions(r runner, all []string) (options map[string][]string, rest []string, err error) {
+	return splitOptions(
 		r.String(), all, npxOptions,
 		"-y", "--yes", "--no", "--no-install", "-q", "--quiet", "-s", "--silent", "--prefer-offline",
 		"--prefer-online", "--ignore-scripts", "--verbose", "--bun", "-b",
 	)
+}
+
+// npmManager returns npm as a runner's options set it up, and so that it runs no code of any package.
+func (s *requirements) npmManager(r runner, npm string, options map[string][]string) packageManager {
+	// Without git, no dependency can be one whose prepare script npm would run.
+	flags := []string{
+		"--ignore-scripts", "--git=false-git", "--no-audit", "--no-fund", "--no-update-notifier",
+		"--loglevel=error",
+	}
+	if registry := s.registryOf(r); registry != "" {
+		flags = append(flags, "--registry="+registry)
+	}
+	for _, registry := range options["--registry"] {
+		flags = append(flags, "--registry="+registry)
+	}
+	return s.newPackageManager(npm, flags, "npm_config_registry", "NPM_CONFIG_REGISTRY")
+}
+
+// fetchNPM installs the packages of a runner such as npx, and returns the command that runs them.
+func (s *requirements) fetchNPM(ctx context.Context, r runner, program, npm string, all []string) ([]string, error) {
+	options, args, err := splitNPMOptions(r, all)
 	if err != nil {
 		return nil, err
 	}
@@ -73,18 +93,7 @@ func (s *requirements) fetchNPM(ctx context.Context, r runner, program, npm stri
 		}
 		specs = args[:1]
 	}
-	// Without git, no dependency can be one whose prepare script npm would run.
-	flags := []string{
-		"--ignore-scripts", "--git=false-git", "--no-audit", "--no-fund", "--no-update-notifier",
-		"--loglevel=error",
-	}
-	if registry := s.registryOf(r); registry != "" {
-		flags = append(flags, "--registry="+registry)
-	}
-	for _, registry := range options["--registry"] {
-		flags = append(flags, "--registry="+registry)
-	}
-	dir, err := s.installNPM(ctx, s.newPackageManager(npm, flags, "npm_config_registry", "NPM_CONFIG_REGISTRY"), specs)
+	dir, err := s.installNPM(ctx, s.npmManager(r, npm, options), specs)
 	if err != nil {
 		return nil, err
 	}

@@ -119,9 +119,11 @@ func (s *requirements) addShellLine(line string) {
 	}
 }
 
+var searchPathVariables = []string{"NODE_PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "CLASSPATH"}
+
 // addSearchPaths makes readable the code that the entry's variables point to.
 func (s *requirements) addSearchPaths() {
-	for _, name := range []string{"NODE_PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "CLASSPATH"} {
+	for _, name := range searchPathVariables {
 		for _, dir := range filepath.SplitList(s.given.Env[name]) {
 			if abs := s.abs(dir); dir != "" && s.allowRead(abs) {
 				s.addInstall(abs)

@@ -40,9 +40,8 @@ func parsePythonPackage(spec string) (pythonPackage, error) {
 	return r, nil
 }
 
-// fetchUV installs the packages of a runner such as uvx, and returns the command that runs them.
-func (s *requirements) fetchUV(ctx context.Context, r runner, program string, args []string) ([]string, error) {
-	options, args, err := splitOptions(r.String(), args, map[string]string{
+func splitUVOptions(r runner, args []string) (options map[string][]string, rest []string, err error) {
+	return splitOptions(r.String(), args, map[string]string{
 		"--spec": "--from", // as pipx calls it
 		"--from": "--from", "--with": "--with", "-w": "--with", "--python": "--python", "-p": "--python",
 		"--index": "--index", "--default-index": "--default-index", "--index-url": "--index-url", "-i": "--index-url",
@@ -50,17 +49,13 @@ func (s *requirements) fetchUV(ctx context.Context, r runner, program string, ar
 		"--prerelease": "--prerelease", "--exclude-newer": "--exclude-newer", "--index-strategy": "--index-strategy",
 	}, "-q", "--quiet", "-n", "--no-cache", "--isolated", "--refresh", "--no-progress", "--no-build", "--native-tls",
 		"-v", "--verbose")
-	if err != nil {
-		return nil, err
-	}
+}
+
+// uvManager returns uv as a runner's options set it up, and the options that choose its Python.
+func (s *requirements) uvManager(r runner, program string, options map[string][]string) (packageManager, []string) {
+	options = maps.Clone(options)
 	if index := s.registryOf(r); index != "" && options["--index-url"] == nil {
 		options["--index-url"] = []string{index}
-	}
-	specs := slices.Concat(options["--from"], options["--with"])
-	name := args[0]
-	if len(options["--from"]) == 0 {
-		specs = slices.Insert(specs, 0, name)
-		name = name[:strings.IndexAny(name+"@", "@[<>=!~ ")]
 	}
 	var flags, python []string
 	for _, option := range slices.Sorted(maps.Keys(options)) {
@@ -79,6 +74,22 @@ func (s *requirements) fetchUV(ctx context.Context, r runner, program string, ar
 		program, append(flags, "--no-build", "--quiet"), "UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX",
 		"UV_EXTRA_INDEX_URL",
 	)
+	return uv, python
+}
+
+// fetchUV installs the packages of a runner such as uvx, and returns the command that runs them.
+func (s *requirements) fetchUV(ctx context.Context, r runner, program string, args []string) ([]string, error) {
+	options, args, err := splitUVOptions(r, args)
+	if err != nil {
+		return nil, err
+	}
+	specs := slices.Concat(options["--from"], options["--with"])
+	name := args[0]
+	if len(options["--from"]) == 0 {
+		specs = slices.Insert(specs, 0, name)
+		name = name[:strings.IndexAny(name+"@", "@[<>=!~ ")]
+	}
+	uv, python := s.uvManager(r, program, options)
 	dir, err := s.installUV(ctx, uv, python, specs)
 	if err != nil {
 		return nil, err

@@ -120,15 +120,15 @@ func (l List) isData(kind core.ListedKind, name string, confined bool) bool {
 		strings.Contains(name, workspace.Placeholder)
 }
 
-// Fixed returns the entries of one kind that are not data, and whether there are others.
-func (o Offers) Fixed(kind core.ListedKind, confined bool) (fixed []json.RawMessage, more bool) {
+// Fixed returns the entries of one kind that are not data.
+func (o Offers) Fixed(kind core.ListedKind, confined bool) (fixed []json.RawMessage) {
 	list, s := o[kind], sourceOf(kind)
 	for _, entry := range list.Entries {
 		if !list.isData(kind, s.name(entry), confined) {
 			fixed = append(fixed, withoutStamps(entry))
 		}
 	}
-	return fixed, len(fixed) < len(list.Entries)
+	return fixed
 }
 
 func sourceOf(kind core.ListedKind) source {

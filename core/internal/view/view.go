@@ -155,6 +155,9 @@ func DocumentOf(s core.Snapshot) Document {
 		Reason: s.Reason, Notes: s.Notes, About: about(s),
 		Usage: fmt.Sprintf("session %s, %d calls", s.Session.ID, s.Calls),
 	}
+	if s.Session.ID == "" && s.Verification != nil {
+		d.Usage = fmt.Sprintf("%d calls", s.Calls)
+	}
 	switch {
 	case s.Verification != nil:
 		d.Title, d.Outcome = "Verification of "+s.Verification.Reference, VerdictWord(s.Verdict)

@@ -42,6 +42,8 @@ type Endpoints struct {
 	Cursor, Filter string
 	Marked         []string
 	Zone           *time.Location
+	// Newer holds, by spelling, the newer releases that were found.
+	Newer map[string]string
 }
 
 // Rows returns the endpoints that pass the filter.
@@ -159,6 +161,10 @@ func (p Endpoints) table(rows []Endpoint) draw.Table {
 	if slices.ContainsFunc(p.Endpoints, func(e Endpoint) bool { return e.Coverage.Tools > 0 }) {
 		recorded = 1
 	}
+	newer := widest(len(rows), func(i int) string { return p.Newer[rows[i].Spelling] })
+	if newer > 0 {
+		newer += 2
+	}
 	return draw.Table{
 		Columns: []draw.Column{
 			{Width: 1},
@@ -166,6 +172,7 @@ func (p Endpoints) table(rows []Endpoint) draw.Table {
 			{Title: "kind", Width: 10, DropOrder: 1},
 			{Title: "from", Width: 10, Grow: 1, Middle: true, DropOrder: 1},
 			{Title: "version", Width: recorded * 9},
+			{Title: "new", Width: newer},
 			{Title: "exercised", Width: recorded * 9},
 			{Title: "hosts", Width: recorded * 14, Grow: 4, Max: 48},
 			{Title: "checked", Width: 16, DropOrder: 2},
@@ -174,9 +181,12 @@ func (p Endpoints) table(rows []Endpoint) draw.Table {
 		Rows: len(rows), Cursor: p.cursor(rows),
 		Row: func(i int, widths []int) []draw.Line {
 			e := rows[i]
-			var marked, when, exercised draw.Line
+			var marked, when, exercised, release draw.Line
 			if slices.Contains(p.Marked, e.ID) {
 				marked = draw.Text(draw.Accent, "●")
+			}
+			if version := p.Newer[e.Spelling]; version != "" {
+				release = draw.Text(draw.Warn, "↑ "+version)
 			}
 			if e.Last != nil {
 				when = dim(date(e.Last.Started.In(p.Zone)))
@@ -185,8 +195,8 @@ func (p Endpoints) table(rows []Endpoint) draw.Table {
 				exercised = plain(outOf(e.Coverage.Exercised, e.Coverage.Tools))
 			}
 			return []draw.Line{
-				marked, fitEndpoint(e.Name, widths[1]), dim(e.Transport), dim(e.Source), plain(e.Version), exercised,
-				firstAndCount(e.Hosts, widths[6]), when, e.state(),
+				marked, fitEndpoint(e.Name, widths[1]), dim(e.Transport), dim(e.Source), plain(e.Version), release,
+				exercised, firstAndCount(e.Hosts, widths[7]), when, e.state(),
 			}
 		},
 	}
@@ -207,6 +217,9 @@ func (p Endpoints) facts(e Endpoint, w int) draw.Block {
 		fact("from", joinDots(plain(e.Source), dim(e.Transport)), w), fact("trusted as", bold(e.Trusted), w),
 		fact("on record", joinDots(plain(e.Version), plain(e.Coverage.String())), w),
 		fact("hosts", plain(strings.Join(e.Hosts, ", ")), w).Head(draw.Size{W: w, H: 2}))
+	if version := p.Newer[e.Spelling]; version != "" {
+		b = append(b, fact("newer release", draw.Text(draw.Warn, version), w)...)
+	}
 	if e.Changed {
 		b = append(
 			b,

@@ -1,0 +1,254 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"touchstone/core"
+	"touchstone/core/endpoint"
+	"touchstone/core/internal/launch"
+	"touchstone/core/internal/lockfile"
+	"touchstone/core/internal/paths"
+	"touchstone/core/internal/probeid/reference"
+	"touchstone/core/internal/prose"
+	"touchstone/core/remedy"
+)
+
+// LockScanRequest asks whether every configured server is what a lock file lists.
+type LockScanRequest struct {
+	// ScanRequest is as for a scan, but Config is read as for [Lock], every local server runs in the sandbox, and
+	// Accept and Caution are not used.
+	ScanRequest
+	// Lock is the file. It is somebody else's text.
+	Lock string
+	// Bank is the most probes that a tool gets; zero means the default.
+	Bank int
+}
+
+// onlyLaunchLocked is the reason of a server that was skipped when the file was written.
+const onlyLaunchLocked = "only its launch is locked"
+
+// ScanLock holds each configured server to a lock file. Where the locked code can be started again, it also admits that
+// with fresh probes and verifies the configured server against it. The store gets the sessions, and nothing is read
+// from it. The snapshots name no session, since they hold more than any session does.
+func (a *App) ScanLock(ctx context.Context, req LockScanRequest) (Scan, error) {
+	if err := errors.Join(req.Check.check(), AdmitRequest{Name: "locked", Bank: req.Bank}.check()); err != nil {
+		return Scan{}, err
+	}
+	file, err := readLockFile(req.Lock)
+	if err != nil {
+		return Scan{}, err
+	}
+	entries, problems, err := lockEntries(req.Config)
+	if err != nil {
+		return Scan{}, err
+	}
+	req.Progress = inTurn(req.Progress)
+	scan := Scan{Problems: problems, Servers: make([]Scanned, len(entries))}
+	onAllCores(len(entries), func(i int) {
+		entry, s := entries[i], &scan.Servers[i]
+		s.Endpoint, s.Spelling = entry.Stored(), entry.key
+		locked, listed := file.Servers[entry.key]
+		if listed {
+			s.Reference = filepath.Base(req.Lock)
+		}
+		switch {
+		case entry.Disabled:
+			s.Outcome = Outcome{Verdict: core.Skipped, Reason: "disabled"}
+		case !listed || locked.Disabled:
+			s.Outcome = staleLock("it is configured, and the lock file does not list it")
+		default:
+			s.Outcome = a.holdToLock(ctx, entry, locked, req)
+		}
+	})
+	for _, key := range slices.Sorted(maps.Keys(file.Servers)) {
+		if !file.Servers[key].Disabled && !slices.ContainsFunc(entries, func(e lockEntry) bool { return e.key == key }) {
+			source, _ := filepath.Abs(req.Lock) // it was just read
+			gone := Server{Endpoint: endpoint.Endpoint{Name: key, Source: source}, Spelling: key}
+			gone.Reference = filepath.Base(req.Lock)
+			scan.Servers = append(scan.Servers, Scanned{gone, staleLock("it is locked, and no longer configured")})
+		}
+	}
+	scan.setLockVerdict(req.Check.FailOnSkipped)
+	return scan, ctx.Err()
+}
+
+func staleLock(why string) Outcome {
+	return Outcome{Verdict: core.Refused, Reason: fmt.Sprintf("%s; if that is meant, run `%s`", why, remedy.Lock)}
+}
+
+// setLockVerdict is setVerdict for a scan against a lock file, in which an entry that cannot be read is never passed.
+func (s *Scan) setLockVerdict(failOnSkipped bool) {
+	s.setVerdict(true)
+	unprobed, skipped := 0, 0
+	for _, server := range s.Servers {
+		if server.Reason == onlyLaunchLocked {
+			skipped++
+		} else if server.Snapshot != nil && server.Snapshot.Calls == 0 {
+			unprobed++
+		}
+	}
+	if unprobed > 0 {
+		s.Reason += "; replies were not compared for " + prose.Counted(unprobed, "server")
+	}
+	if skipped > 0 {
+		s.Reason += "; only the launch is locked for " + prose.Counted(skipped, "server")
+	}
+	if failOnSkipped && unprobed+skipped > 0 && s.Verdict == core.Verified {
+		s.Verdict = core.Abstained
+	}
+}
+
+func readLockFile(path string) (lockfile.File, error) {
+	if paths.Exists(path) && !paths.IsFile(path) {
+		return lockfile.File{}, core.WithRemedy(fmt.Errorf("%s is not a regular file", path), "name a lock file")
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return lockfile.File{}, core.WithRemedy(fmt.Errorf("read the lock file: %w", err),
+			fmt.Sprintf("check the path, or write one with `%s`", remedy.Lock))
+	}
+	defer f.Close()
+	file, err := lockfile.Read(f)
+	switch {
+	case errors.Is(err, lockfile.ErrNewer):
+		return file, core.WithRemedy(fmt.Errorf("%s: %w", path, err), "update Touchstone")
+	case err != nil:
+		return file, core.WithRemedy(fmt.Errorf("%s: %w", path, err),
+			fmt.Sprintf("restore it from version control, or write it again with `%s`", remedy.Lock))
+	}
+	return file, nil
+}
+
+// holdToLock checks one enabled entry against what is locked under its name.
+func (a *App) holdToLock(ctx context.Context, entry lockEntry, locked lockfile.Server, req LockScanRequest) Outcome {
+	e, _ := entry.InWorkspaceOf(endpoint.Endpoint{Command: locked.Launch.Command}).InScratchWorkspace()
+	sameLaunch := launchOf(e).Equal(locked.Launch)
+	switch {
+	case locked.Skipped && sameLaunch:
+		return Outcome{Verdict: core.Skipped, Reason: onlyLaunchLocked}
+	case locked.Skipped:
+		return staleLock("its launch changed, which is all that is locked of it")
+	case e.URL != "" && !sameLaunch && !req.Check.AcceptChanged:
+		// No sandbox holds a remote server, and its headers would carry real secrets there.
+		return staleLock(fmt.Sprintf("it now reaches %s, with a URL or headers that are not the locked ones, "+
+			"so it was not contacted (%s does)", e.Spelling(), remedy.AcceptChanged))
+	}
+	found, err := survey{req.Check.Readable, req.Check.Timeout, req.Progress}.server(ctx, e)
+	if err != nil {
+		return Outcome{Verdict: core.Abstained, Reason: "could not be checked: " + causeAndRemedy(err)}
+	}
+	held := heldServer{name: entry.key, differences: lockfile.Compare(locked, found), check: req.Check}
+	switch {
+	case locked.Launch.URL != "" || e.URL != "":
+		held.uncompared, held.unsure = "a remote server cannot be started again as it was", !sameLaunch
+	case locked.Package == "" && sameLaunch:
+		held.uncompared = "it runs local code, which cannot be started again as it was"
+	case len(locked.Tools) == 0:
+		held.uncompared = "it had no tools"
+	default:
+		if held.verification, err = a.verifyAgainstLocked(ctx, e, locked, req); err != nil {
+			held.uncompared, held.unsure = "the locked launch could not be admitted: "+prose.FirstLine(err.Error()), true
+		}
+		held.local = locked.Package == ""
+	}
+	snap := held.snapshot()
+	return Outcome{snap.Verdict, snap.Reason, &snap}
+}
+
+// verifyAgainstLocked admits the locked launch, and verifies the configured one against it.
+func (a *App) verifyAgainstLocked(
+	ctx context.Context, configured endpoint.Endpoint, locked lockfile.Server, req LockScanRequest,
+) (*core.Snapshot, error) {
+	old, err := forSandbox(configured.Launching(locked.Launch.Command, locked.Launch.Env))
+	if err != nil {
+		return nil, err
+	}
+	project := filepath.Dir(configured.Source)
+	if configured, err = forSandbox(configured); err != nil {
+		return nil, err
+	}
+	err = launch.CheckSource(launch.Command{Args: old.Command, Env: old.Env},
+		launch.Command{Args: configured.Command, Env: configured.Env})
+	if err != nil {
+		return nil, err
+	}
+	release, named := launch.ReleaseOf(old.Command)
+	switch {
+	case locked.Package == "":
+		err = checkPathsWithin(project, old, configured)
+	case !named || release.Name != locked.Package:
+		err = fmt.Errorf("its command does not run %.80s", locked.Package)
+	default:
+		old.Command, err = release.At(locked.Version)
+	}
+	if err != nil {
+		return nil, err
+	}
+	snap, err := a.diffInSandbox(ctx, old, configured, req.Bank, req.ScanRequest)
+	return &snap, err
+}
+
+// checkPathsWithin returns an error if a locked command names a path outside the project that the configured one does
+// not. The sandbox would show it to that command.
+func checkPathsWithin(project string, locked, configured endpoint.Endpoint) error {
+	words := func(e endpoint.Endpoint) []string {
+		return strings.FieldsFunc(strings.Join(e.Command, " "), func(r rune) bool {
+			return strings.ContainsRune(" \t\n;&|'\"", r)
+		})
+	}
+	r, err := locked.Resolve()
+	if err != nil {
+		return err
+	}
+	project, base := paths.Real(cmp.Or(r.Base, project)), paths.Real(cmp.Or(r.Dir, r.Base, "."))
+	known := slices.Concat(configured.Command, words(configured))
+	for _, word := range slices.Concat(locked.Command, words(locked)) {
+		path := word
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(base, word)
+		}
+		if paths.Exists(path) && !paths.Within(paths.Real(path), project) && !slices.Contains(known, word) {
+			return fmt.Errorf("it names %.200s, which lies outside the project", word)
+		}
+	}
+	return nil
+}
+
+// diffInSandbox admits one local server and verifies another against it, both in the sandbox.
+func (a *App) diffInSandbox(
+	ctx context.Context, old, update endpoint.Endpoint, bank int, req ScanRequest,
+) (snap core.Snapshot, err error) {
+	check := req.Check
+	admission := AdmitRequest{
+		Name: "old", Sandbox: true, Readable: check.Readable, Bank: bank, Seed: check.Seed, Limits: check.Limits,
+	}
+	s, settings, err := a.planAdmissionOf(old, admission)
+	if err != nil {
+		return snap, err
+	}
+	check.Sandbox = true
+	then := followingVerification{Request: check, Candidates: []endpoint.Endpoint{update.Stored()}, Unlisted: true}
+	planned, err := a.planCandidates(
+		loadedReference{Reference: &reference.Reference{Endpoint: settings.Endpoint, Sandbox: true}}, check,
+		then.Candidates, nil)
+	if err != nil {
+		return snap, err
+	}
+	settings.Then, settings.Suspect = &then, earlySuspect(settings.Setup, planned, false)
+	live, err := a.start(s, settings)
+	for err == nil && live != nil {
+		snap, err = live.Finish(ctx, req.Progress)
+		if err = errors.Join(err, live.Close()); err == nil {
+			live, err = live.Next(ctx)
+		}
+	}
+	return snap, err
+}
