@@ -3,7 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,6 +18,7 @@ func (c *cli) scanCommand() *cobra.Command {
 	var req app.LockScanRequest
 	var latest bool
 	var format report.Format
+	var files []reportFile
 	cmd := &cobra.Command{
 		Use:     "scan",
 		GroupID: groupTools,
@@ -31,6 +32,7 @@ compared with the locked release in the sandbox. With --latest it compares each
 npx or uvx server with its newest release, in the sandbox.`,
 		Example: `  inspect scan
   inspect scan --lock touchstone.lock
+  inspect scan --lock touchstone.lock --format markdown --report sarif=touchstone.sarif
   inspect scan --latest
   inspect scan --config .mcp.json --fail-on-skipped --format sarif > touchstone.sarif`,
 		Args: argCount(0, 0),
@@ -58,7 +60,7 @@ npx or uvx server with its newest release, in the sandbox.`,
 					return err
 				}
 			}
-			if err := c.printScan(scan, format); err != nil {
+			if err := errors.Join(c.printScan(scan, format), writeReports(scan, files)); err != nil {
 				return err
 			}
 			return verdictStatus(scan.Verdict)
@@ -71,7 +73,8 @@ npx or uvx server with its newest release, in the sandbox.`,
 	f.IntVar(&req.Bank, "bank", 0, "with --lock or --latest, keep at most `N` probes a tool")
 	f.BoolVar(&req.Check.AcceptChanged, "accept-changed", false, "start entries whose command changed since admission")
 	choiceFlag(cmd, &format, "format", "print in this `FORMAT`",
-		[]report.Format{report.Text, report.JSON, report.SARIF, report.JUnit})
+		[]report.Format{report.Text, report.JSON, report.Markdown, report.SARIF, report.JUnit})
+	reportFlag(cmd, &files)
 	batchVerifyFlags(cmd, &req.Check)
 	limitFlags(cmd, &req.Check.Limits)
 	return cmd
@@ -90,25 +93,9 @@ func batchVerifyFlags(cmd *cobra.Command, req *app.VerifyRequest) {
 
 func (c *cli) printScan(scan app.Scan, format report.Format) error {
 	scan.Reason = remedy.Reword(scan.Reason)
-	var snaps []core.Snapshot
-	var findings []report.Finding
-	for _, s := range scan.Servers {
-		if s.Snapshot == nil {
-			findings = append(findings,
-				report.Finding{Name: s.Endpoint.Name, Source: s.Endpoint.Source, Message: s.Reason, Verdict: s.Verdict})
-		} else if sessionOf(s.Outcome) == "" || !slices.ContainsFunc(snaps,
-			func(have core.Snapshot) bool { return have.Session.ID == s.Snapshot.Session.ID }) {
-			snaps = append(snaps, *s.Snapshot)
-		}
-	}
-	for _, problem := range scan.Problems {
-		findings = append(findings, report.Finding{Name: "config", Message: problem.Error(), Verdict: core.Skipped})
-	}
 	switch format {
-	case report.SARIF:
-		return report.WriteSARIF(c.stdout, snaps, findings...)
-	case report.JUnit:
-		return report.WriteJUnit(c.stdout, snaps, findings...)
+	case report.Markdown, report.SARIF, report.JUnit:
+		return report.WriteScan(c.stdout, format, scanReport(scan))
 	case report.JSON:
 		return c.scanJSON(scan)
 	}
