@@ -185,10 +185,16 @@ func lockEntries(configFile string) (entries []lockEntry, problems []error, err 
 	if err != nil {
 		return nil, nil, err
 	}
-	here := paths.Real(".")
-	elsewhere := func(e endpoint.Endpoint) bool { return !paths.Within(paths.Real(e.Source), here) }
+	here, err := os.Getwd()
+	if err != nil {
+		return nil, nil, err
+	}
+	elsewhere := func(e endpoint.Endpoint) bool { return !paths.Within(paths.Real(e.Source), paths.Real(here)) }
 	if own := slices.DeleteFunc(slices.Clone(config.Endpoints), elsewhere); configFile == "" && len(own) > 0 {
 		config.Endpoints = own
+		config.Problems = slices.DeleteFunc(config.Problems, func(problem error) bool {
+			return !strings.Contains(problem.Error(), here) // each names its file
+		})
 	}
 	for _, e := range config.Endpoints {
 		entry := lockEntry{e, e.Name}

@@ -151,6 +151,9 @@ func (a *App) holdToLock(ctx context.Context, entry lockEntry, locked lockfile.S
 		held.uncompared, held.unsure = "a remote server cannot be started again as it was", !sameLaunch
 	case locked.Package == "" && sameLaunch:
 		held.uncompared = "it runs local code, which cannot be started again as it was"
+		if found.Package != "" {
+			held.uncompared, held.unsure = "the lock file gives no version of "+found.Package, true
+		}
 	case len(locked.Tools) == 0:
 		held.uncompared = "it had no tools"
 	default:

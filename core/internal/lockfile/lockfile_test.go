@@ -93,6 +93,13 @@ func TestBadFilesNameTheCause(t *testing.T) {
 	}
 }
 
+func TestABooleanIsReadInAnyCase(t *testing.T) {
+	f, err := Read(strings.NewReader(strings.Replace(sample(t), "listChanged: true", "listChanged: True", 1)))
+	if got := string(f.Servers["mail"].Capabilities); err != nil || !strings.Contains(got, `"listChanged":true`) {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestWhatRefuses(t *testing.T) {
 	f, _ := Read(strings.NewReader(sample(t)))
 	want, got := f.Servers["mail"], f.Servers["mail"]

@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -143,6 +144,12 @@ func (j *JSON) UnmarshalYAML(n *yaml.Node) error {
 
 func appendJSON(out []byte, n *yaml.Node) []byte {
 	if n.Kind == yaml.ScalarNode {
+		switch n.ShortTag() {
+		case "!!null":
+			return append(out, "null"...)
+		case "!!bool":
+			return strconv.AppendBool(out, strings.EqualFold(n.Value, "true"))
+		}
 		if n.Style == 0 && json.Valid([]byte(n.Value)) {
 			return append(out, n.Value...)
 		}
