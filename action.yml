@@ -42,7 +42,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        CGO_ENABLED=0 GOWORK=off go build -buildvcs=false -o "$RUNNER_TEMP/touchstone/inspect" ./cmd/inspect
+        GOWORK=off go build -buildvcs=false -o "$RUNNER_TEMP/touchstone/inspect" ./cmd/inspect
 
     - name: Allow user namespaces
       id: namespaces
