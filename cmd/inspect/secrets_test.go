@@ -139,7 +139,7 @@ func (o operator) showEverything() {
 	for _, s := range sessions {
 		formats := []string{"html"}
 		if s.Verdict == "refused" || s.Verdict == "abstained" {
-			formats = append(formats, "text", "json", "sarif", "junit")
+			formats = append(formats, "text", "json", "markdown", "sarif", "junit")
 		}
 		for _, format := range formats {
 			o.run(0, "show", s.ID, "--format", format)

@@ -83,7 +83,7 @@ func sessionMarkdown(s core.Snapshot) string {
 			if section.Heading != "" {
 				p.add(rankHeading, "### "+p.words(section.Heading)+"\n")
 			}
-			if section.Reason != d.Reason {
+			if len(d.Sections) > 1 {
 				p.add(rankChange, p.words(section.Reason)+"\n")
 			}
 			p.changes(section)
@@ -107,7 +107,7 @@ func scanMarkdown(scan Scan) string {
 	for _, e := range entries {
 		servers.Rows = append(servers.Rows, []string{e.Name, view.VerdictWord(e.Verdict), remedy.Reword(e.Message)})
 	}
-	return markdown("The SARIF report of this scan has every change.", func(p *markdownPage) {
+	return markdown("The SARIF report of this scan has every change that refuses.", func(p *markdownPage) {
 		p.verdict(view.VerdictWord(scan.Verdict), "Scan of MCP servers", remedy.Reword(scan.Reason))
 		p.table(rankVerdict, servers)
 		for _, e := range entries {
