@@ -160,8 +160,7 @@ func chooseAdmissions(servers []Server) []EntryAdmission {
 // this one's reference recorded.
 func (s *EntryAdmission) firstState(held bool) (AdmissionState, string) {
 	e, ref := s.Endpoint, s.reference
-	recorded := ref != nil && ref.Endpoint.Name == e.Name && ref.Endpoint.Source == e.Source &&
-		ref.Endpoint.Project == e.Project
+	recorded := ref != nil && ref.recordedFrom(e)
 	switch {
 	case e.Disabled:
 		return EntrySkipped, "disabled"

@@ -88,15 +88,18 @@ func referenceOf(e endpoint.Endpoint, references []*loadedReference) *loadedRefe
 	}
 	named := func(r *loadedReference) bool { return r.name == e.Name }
 	fits := func(r *loadedReference) bool { return e.InWorkspaceOf(r.Endpoint).SameLaunch(r.Endpoint) }
-	origin := func(r *loadedReference) bool {
-		return r.Endpoint.Name == e.Name && r.Endpoint.Source == e.Source && r.Endpoint.Project == e.Project
-	}
+	origin := func(r *loadedReference) bool { return r.recordedFrom(e) }
 	return firstMatch(references,
 		func(r *loadedReference) bool { return named(r) && fits(r) },
 		func(r *loadedReference) bool { return origin(r) && fits(r) },
 		// An entry that was admitted has changed, even if into another admitted server.
 		origin, named, fits,
 		func(r *loadedReference) bool { return r.Endpoint.Name == e.Name })
+}
+
+// recordedFrom reports whether the reference was admitted from this config entry.
+func (r *loadedReference) recordedFrom(e endpoint.Endpoint) bool {
+	return r.Endpoint.Name == e.Name && r.Endpoint.Source == e.Source && r.Endpoint.Project == e.Project
 }
 
 // firstMatch tries the tests in order, and returns the first reference that passes one, or nil.

@@ -64,11 +64,15 @@ func (a *App) PlanInstall(req InstallRequest) (ConfigEdits, error) {
 	}
 	return planConfigEdits(req, func(f *endpoint.ConfigFile, e endpoint.Endpoint) EntryEdit {
 		ref := referenceOf(e, references)
+		changed := ref != nil && !e.InWorkspaceOf(ref.Endpoint).SameLaunch(ref.Endpoint)
 		switch {
 		case e.Guard != "":
 			return EntryEdit{Reason: "already guarded", Settled: true}
 		case e.Disabled:
 			return EntryEdit{Reason: "disabled"}
+		case changed && !ref.foreign && ref.Endpoint.Source != "" && !ref.recordedFrom(e):
+			return EntryEdit{Reason: fmt.Sprintf("the reference %s is of another server, in %s", ref.name,
+				ref.Endpoint.Source)}
 		case ref == nil:
 			return EntryEdit{Reason: neverAdmitted + "; run `" + admitAllCommand(req.Config) + "`"}
 		}
@@ -80,7 +84,7 @@ func (a *App) PlanInstall(req InstallRequest) (ConfigEdits, error) {
 		switch {
 		case err != nil:
 			edit.Reason, edit.Failed = causeAndRemedy(err), true
-		case !e.InWorkspaceOf(ref.Endpoint).SameLaunch(ref.Endpoint):
+		case changed:
 			edit.Reason = "this is not the command that was admitted, and is served only if it behaves the same"
 		case len(confined.notes) > 0:
 			edit.Reason = confined.notes[0]
