@@ -57,7 +57,7 @@ func (c *cli) admitAll(cmd *cobra.Command, req app.AdmitAllRequest) error {
 	case all.Count(app.EntryAdmitted)+all.Count(app.EntryKept) > 0 || all.Count(app.EntryFailed) == 0:
 		return exitStatus(exitAbstained)
 	}
-	fmt.Fprintln(c.stderr, "inspect: no server could be admitted\nhint: mend what is reported for each, and run it again")
+	fmt.Fprintln(c.stderr, "inspect: no server could be admitted\nhint: mend what is reported, and run it again")
 	return exitStatus(exitFailed)
 }
 

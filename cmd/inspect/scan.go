@@ -136,7 +136,8 @@ func (c *cli) scanJSON(scan app.Scan) error {
 		Reason   string       `json:"reason"`
 		Servers  []entry      `json:"servers"`
 		Problems []string     `json:"problems"`
-	}{scan.Verdict, scan.Reason, entries, problemTexts(scan.Problems)})
+		Next     *string      `json:"next"`
+	}{scan.Verdict, scan.Reason, entries, problemTexts(scan.Problems), nullable(remedy.Reword(scan.Next))})
 }
 
 // scanText prints a table of the scanned servers, and then the overall verdict.
@@ -150,6 +151,11 @@ func (c *cli) scanText(scan app.Scan) error {
 			t.row(s.Spelling, s.Reference, s.Verdict, sessionOf(s.Outcome), remedy.Reword(s.Reason))
 		}
 		if err := t.flush(); err != nil {
+			return err
+		}
+	}
+	if scan.Next != "" {
+		if err := printLine(c.stdout, "To admit what was never admitted, run `%s`.", remedy.Reword(scan.Next)); err != nil {
 			return err
 		}
 	}

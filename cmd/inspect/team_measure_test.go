@@ -104,11 +104,13 @@ func TestKilledInstallLeavesAWholeFile(t *testing.T) {
 		began := time.Now()
 		in.run(exitOK, "guard", "--install")
 		took, installed := time.Since(began), in.read(in.config)
-		seen := map[string]int{}
+		early := 0
 		const kills = 40
 		for i := range kills {
-			cmd := in.command("guard", map[bool]string{true: "--install", false: "--uninstall"}[in.read(in.config) == original])
-			before := in.read(in.config)
+			before, cmd := in.read(in.config), in.command("guard", "--install")
+			if before == installed {
+				cmd = in.command("guard", "--uninstall")
+			}
 			in.check(cmd.Start())
 			time.Sleep(took * time.Duration(i) * 3 / 2 / kills)
 			_, _ = cmd.Process.Kill(), cmd.Wait() // it may have ended already
@@ -116,11 +118,13 @@ func TestKilledInstallLeavesAWholeFile(t *testing.T) {
 			if now != original && now != installed {
 				t.Fatalf("a kill left %s as:\n%s", sample, now)
 			}
-			seen[map[bool]string{true: "before the change", false: "after it"}[now == before]]++
+			if now == before {
+				early++
+			}
 		}
 		if in.run(exitOK, "guard", "--uninstall"); in.read(in.config) != original || installed == original {
 			t.Errorf("%s was not changed and restored", sample)
 		}
-		t.Logf("%s: killed %v", filepath.Base(sample), seen)
+		t.Logf("%s: %d of %d kills came before the change", filepath.Base(sample), early, kills)
 	}
 }

@@ -180,8 +180,9 @@ func (t entryText) linesNotIn(other entryText, e Endpoint) (lines []string) {
 		func(a, b string) int { return cmp.Or(len(found[b])-len(found[a]), cmp.Compare(a, b)) })
 	var pairs []string
 	for _, name := range names {
-		quoted := configtext.Quote(found[name])
-		for _, form := range []string{found[name], quoted[1 : len(quoted)-1], strings.ReplaceAll(found[name], "'", "''")} {
+		value := found[name]
+		quoted := configtext.Quote(value)
+		for _, form := range []string{value, quoted[1 : len(quoted)-1], strings.ReplaceAll(value, "'", "''")} {
 			pairs = append(pairs, form, "${secret:"+name+"}")
 		}
 	}

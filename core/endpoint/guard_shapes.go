@@ -61,8 +61,8 @@ func (c Client) Entry(name string, command, variables []string) string {
 		}
 	case "goose":
 		lines = []string{
-			"extensions:", "  " + key + ":", "    name: " + configtext.Quote(name), "    type: stdio", "    enabled: true",
-			"    cmd: " + program, "    args: " + args, "    env_keys: " + passed,
+			"extensions:", "  " + key + ":", "    name: " + configtext.Quote(name), "    type: stdio",
+			"    enabled: true", "    cmd: " + program, "    args: " + args, "    env_keys: " + passed,
 		}
 	case "continue":
 		lines = []string{
