@@ -16,7 +16,8 @@ func TestALockFileCatchesARealUpdate(t *testing.T) {
 	config, lock := filepath.Join(dir, ".mcp.json"), filepath.Join(dir, "touchstone.lock")
 	configure := func(version string) {
 		entry := fmt.Sprintf(`{"mcpServers": {"perplexity": {"command": "npx",
-			"args": ["-y", "@perplexity-ai/mcp-server@%s"], "env": {"PERPLEXITY_API_KEY": "${NEVER_SET_KEY}"}}}}`, version)
+			"args": ["-y", "@perplexity-ai/mcp-server@%s"],
+			"env": {"PERPLEXITY_API_KEY": "${NEVER_SET_KEY}"}}}}`, version)
 		if err := os.WriteFile(config, []byte(entry), 0o644); err != nil {
 			t.Fatal(err)
 		}
@@ -35,7 +36,8 @@ func TestALockFileCatchesARealUpdate(t *testing.T) {
 	f.expect(exitOK, "behaves as the locked launch does", "scan", "--config", config, "--lock", lock)
 
 	configure("0.8.5")
-	f.expect(exitRefused, `\+ +headers\.x-source`, "scan", "--config", config, "--lock", lock)
+	f.expect(exitRefused, `\+.*x-source: mcp-server`, "scan", "--config", config, "--lock", lock,
+		"--format", "markdown")
 	after := locked("after.lock")
 	for _, line := range []string{`version: "0.8.5"`, "- x-source"} {
 		if bytes.Contains(before, []byte(line)) || !bytes.Contains(after, []byte(line)) {

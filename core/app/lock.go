@@ -2,6 +2,7 @@ package app
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,11 +74,12 @@ func Lock(ctx context.Context, req LockRequest) (Locked, error) {
 	onAllCores(len(entries), func(i int) {
 		e, _ := entries[i].InScratchWorkspace()
 		found[i] = lockfile.Server{Launch: launchOf(e), Disabled: e.Disabled}
-		if found[i].Skipped = !e.Disabled && slices.Contains(req.Skip, entries[i].key); !e.Disabled && !found[i].Skipped {
+		found[i].Skipped = !e.Disabled && slices.Contains(req.Skip, entries[i].key)
+		if !e.Disabled && !found[i].Skipped {
 			found[i], failures[i] = look.server(ctx, e)
 		}
 	})
-	if err := errors.Join(ctx.Err(), lockFailure(entries, failures)); err != nil {
+	if err := cmp.Or(ctx.Err(), lockFailure(entries, failures)); err != nil {
 		return Locked{}, err
 	}
 	var locked Locked

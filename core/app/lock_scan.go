@@ -69,7 +69,8 @@ func (a *App) ScanLock(ctx context.Context, req LockScanRequest) (Scan, error) {
 		}
 	})
 	for _, key := range slices.Sorted(maps.Keys(file.Servers)) {
-		if !file.Servers[key].Disabled && !slices.ContainsFunc(entries, func(e lockEntry) bool { return e.key == key }) {
+		configured := slices.ContainsFunc(entries, func(e lockEntry) bool { return e.key == key })
+		if !configured && !file.Servers[key].Disabled {
 			source, _ := filepath.Abs(req.Lock) // it was just read
 			gone := Server{Endpoint: endpoint.Endpoint{Name: key, Source: source}, Spelling: key}
 			gone.Reference = filepath.Base(req.Lock)
@@ -158,7 +159,8 @@ func (a *App) holdToLock(ctx context.Context, entry lockEntry, locked lockfile.S
 		held.uncompared = "it had no tools"
 	default:
 		if held.verification, err = a.verifyAgainstLocked(ctx, e, locked, req); err != nil {
-			held.uncompared, held.unsure = "the locked launch could not be admitted: "+prose.FirstLine(err.Error()), true
+			held.uncompared = "the locked launch could not be admitted: " + prose.FirstLine(err.Error())
+			held.unsure = true
 		}
 		held.local = locked.Package == ""
 	}

@@ -42,8 +42,8 @@ func TestFormat1IsReadAndWrittenAlike(t *testing.T) {
 func TestAnyTextComesBackAndNothingIsHidden(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
 		"a", "Word", " ", "  ", "\n", ". ", ":", ": ", " #", "-", "--", "\"", "'", "\\", "\t", "\r", "\u200b", "\u00a0",
-		"\U000e0041", "\ufe0f", "\u0085", "é", "😀", "true", "1", "1e3", "null", "~", "<<", "|", "*", "{", "\x00", "---",
-		"<<<<<<< ", strings.Repeat("long ", 25),
+		"\U000e0041", "\ufe0f", "\u0085", "é", "😀", "true", "1", "1e3", "null", "~", "<<", "|", "*", "{",
+		"\x00", "---", "<<<<<<< ", strings.Repeat("long ", 25),
 	})
 	texts := rapid.Map(rapid.SliceOfN(pieces, 0, 8), func(parts []string) string { return strings.Join(parts, "") })
 	rapid.Check(t, func(t *rapid.T) {

@@ -32,7 +32,8 @@ func (w *writer) members(object []byte, indent int, listed bool) {
 		value json.RawMessage
 	}
 	var all []member
-	_ = mcp.Members(object, func(key string, value json.RawMessage) { all = append(all, member{key, value}) }) // is JSON
+	add := func(key string, value json.RawMessage) { all = append(all, member{key, value}) }
+	_ = mcp.Members(object, add) // it was just encoded
 	if listed {
 		first := []string{"description", "title", "uriTemplate", "uri", "name"}
 		slices.SortStableFunc(all, func(a, b member) int {

@@ -116,8 +116,9 @@ func (l List) isData(kind core.ListedKind, name string, confined bool) bool {
 	if kind != core.ListedResource {
 		return slices.Contains(l.Unsteady, name)
 	}
-	return !confined || len(l.Unsteady) > 0 || strings.HasPrefix(name, "file:") && !strings.Contains(name, "{install}") ||
+	isFile := strings.HasPrefix(name, "file:") && !strings.Contains(name, "{install}") ||
 		strings.Contains(name, workspace.Placeholder)
+	return !confined || len(l.Unsteady) > 0 || isFile
 }
 
 // Fixed returns the entries of one kind that are not data.
@@ -207,7 +208,8 @@ func CompareEntries(kind core.ListedKind, want, got []json.RawMessage) (changes 
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		if change, diff := Difference(byName[name][0], byName[name][1]); change != core.Same {
-			changes = append(changes, core.ListedChange{Kind: kind, Name: name, Change: change, Refuses: true, Diff: diff})
+			changes = append(changes,
+				core.ListedChange{Kind: kind, Name: name, Change: change, Refuses: true, Diff: diff})
 		}
 	}
 	return changes

@@ -70,7 +70,8 @@ func (r Run) evidence(s draw.Size) (draw.Box, draw.Block) {
 			Foot: diffLegend(c.Instructions),
 		}, diffLines(c.Instructions, s)
 	case refusedByListing(c):
-		return draw.Box{Title: plain("Prompts and resources"), Note: draw.Text(draw.Bad, "✗ changed")}, listedLines(c, s)
+		box := draw.Box{Title: plain("Prompts and resources"), Note: draw.Text(draw.Bad, "✗ changed")}
+		return box, listedLines(c, s)
 	case c.Failure != "":
 		return draw.Box{Title: plain("No answer")}, Failure(c.Failure, "", draw.Size{W: s.W, H: s.H - 1})
 	case t.Tool == core.WholeServer:

@@ -15,7 +15,7 @@ type offering interface {
 	Offers(context.Context, mcp.Info) offers.Offers
 }
 
-// listCards lists a candidate's cards. The first listing also has its prompts and resources, if the reference pins them.
+// listCards lists a candidate's cards, and the first time also the prompts and resources that are pinned.
 func (r *Run) listCards(ctx context.Context, candidate int, role string) (target.Cards, error) {
 	server := r.servers.main(candidate)
 	cards, err := server.Cards(ctx)
