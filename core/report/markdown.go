@@ -28,7 +28,11 @@ func (p *markdownPage) changes(s view.Section) {
 			text += "\n" + p.words(e.Detail) + "\n"
 		}
 		var body textWriter
-		e.Title = ""
+		for _, call := range e.Calls { // whole, so that a reader can repeat it
+			lineText(&body, "> ", call.Text)
+			lineText(&body, "  ", call.Condition)
+		}
+		e.Title, e.Calls = "", nil
 		evidenceText(&body, []view.Evidence{e})
 		var lines []string
 		for line := range strings.Lines(body.String()) {

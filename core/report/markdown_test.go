@@ -97,6 +97,7 @@ func TestMarkdownKeepsAnEndpointsTextInert(t *testing.T) {
 			}
 		}
 	}
+	check(t, strings.Join(markup, " "))
 	for _, s := range markup {
 		check(t, s)
 	}
@@ -116,6 +117,10 @@ func TestMarkdownGivesTheVerdictAndThenEachWitness(t *testing.T) {
 		if _, rest, found = strings.Cut(rest, part); !found {
 			t.Fatalf("%q is missing or out of order", part)
 		}
+	}
+	long := strings.Repeat("a", 500)
+	if !bytes.Contains(writtenAs(t, Markdown, driftedServer(long)), []byte("> "+long+" "+long+"\n")) {
+		t.Error("a witness's call was shortened")
 	}
 	if strings.Contains(rest, "Cut") {
 		t.Errorf("a short report was cut: %s", rest)
