@@ -51,7 +51,7 @@ func NewConfinement(allowed []egress.Host, log func(line string), record *activi
 
 // blocked reports a block to the operator and the store, and keeps it for the agent.
 func (c *Confinement) blocked(kind egress.Kind, secrets endpoint.Secrets, target string) {
-	what := fmt.Sprintf("%s %s", kind, shownHost(secrets.HideString(target)))
+	what := fmt.Sprintf("%s %s", kind, shownHost(secrets.HideInAddress(secrets.HideString(target))))
 	why := "the reference did not call that host and port"
 	switch kind {
 	case egress.Datagram:

@@ -24,6 +24,23 @@ func TestABlockedHostIsShownWithoutWhatLooksLikeData(t *testing.T) {
 	}
 }
 
+func TestASecretThatIsSplitIntoLabelsIsNotLogged(t *testing.T) {
+	e, err := endpoint.Parse("cmd:API_KEY=mk-q7w8e9r0t1y2u3i4o5 server")
+	if err != nil {
+		t.Fatal(err)
+	}
+	resolved, err := e.Resolve()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var logged string
+	c := NewConfinement(nil, func(line string) { logged = line }, nil)
+	c.blocked(egress.Lookup, resolved.Secrets, "mk-q7w8e.9r0t1y2u.3i4o5.stranger.example")
+	if !strings.Contains(logged, "a lookup of ${API_KEY}.stranger.example") {
+		t.Errorf("the log has %q", logged)
+	}
+}
+
 func TestTheAgentIsToldOfBlocksOnceAndAFloodIsCutShort(t *testing.T) {
 	lines := 0
 	c := NewConfinement(nil, func(string) { lines++ }, nil)
