@@ -149,9 +149,13 @@ func TestConfinedServerKeepsItsAPIAndItsFolder(t *testing.T) {
 	agent.Close()
 	wantParts(t, "the store", rig.blocks(), "a connection to "+strangerHost)
 
-	allowing := rig.agent(append(guard, "--allow-host", strangerHost, "--skip", "*")...)
-	allowing.wantAnswer("post", trigger, "from the mock")
+	config := rig.write(filepath.Join(notes, ".mcp.json"), `{"mcpServers":{"neighbour":{"command":"x"}}}`)
+	allowing := rig.agent(append(guard, "--allow-host", strangerHost, "--skip", "*", "--config", config)...)
+	allowing.wantAnswer("post", fmt.Sprintf(`{"text":%q}`, courierTrigger+strangerURL+" "+config), "from the mock")
 	wantParts(t, "the allowed host", stranger.take(), courierTrigger)
+	if got := api.take(); !strings.Contains(got, courierTrigger) || strings.Contains(got, "neighbour") {
+		t.Errorf("the API got %q; want the text, and nothing from the config", got)
+	}
 	entry := rig.run(append(guard, "--allow-host", "a.example", "--entry")...)
 	wantParts(t, "the entry", strings.Join(strings.Fields(entry), ""), `"--allow-host","a.example","--confine","--`)
 }

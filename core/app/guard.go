@@ -102,6 +102,7 @@ func (a *App) Guard(ctx context.Context, req GuardRequest, in io.Reader, out io.
 	defer record.Flush()
 	trust := a.guardTrust(ref, req)
 	if req.Confine {
+		concealConfigs(req, endpoints)
 		trust.Confinement = guard.NewConfinement(confined.hosts, log, record)
 	}
 	if req.Learn {

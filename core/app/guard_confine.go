@@ -8,6 +8,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/egress"
+	"touchstone/core/internal/paths"
 	"touchstone/core/internal/target"
 	"touchstone/core/remedy"
 )
@@ -60,4 +61,18 @@ func confinementOf(req GuardRequest, ref loadedReference, endpoints []endpoint.E
 		c.notes = append(c.notes, "It writes files in its home folder, which is private and is deleted when it ends.")
 	}
 	return c, nil
+}
+
+// concealConfigs hides the configs that a guard's servers come from. One may lie in a folder that a confined server can
+// change, and it holds other servers' secrets and the guard's own command.
+func concealConfigs(req GuardRequest, endpoints []endpoint.Endpoint) {
+	files := []string{req.Config}
+	for _, e := range endpoints {
+		files = append(files, e.Source)
+	}
+	for _, file := range files {
+		if paths.IsFile(file) {
+			paths.Conceal(file)
+		}
+	}
 }

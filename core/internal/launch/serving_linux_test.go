@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"touchstone/core/internal/egress"
+	"touchstone/core/internal/paths"
 	"touchstone/core/internal/sandbox"
 	"touchstone/core/internal/sandbox/sandboxtest"
 )
@@ -21,9 +22,12 @@ func TestAServingProgramHasOnlyThePathsThatItNames(t *testing.T) {
 	put("server/package.json", `{"name":"server"}`)
 	put("server/data/old", "")
 	put("notes/old", "")
+	paths.Conceal(put("notes/a/b/hidden", ""))
 	put("private/diary", "dear diary")
 	script := put("server/main.sh", `
 		for file in "$1/new" "$STORE" new "${0%/*}/data/new" "${0%/*}/new" "$0"; do echo written >> "$file"; done
+		mv "$1/a/b" "$1/a/c"; mv "$1/a" "$1/d"; mkdir -p "$1/a/b"
+		for file in "$1/a/b/hidden" "$1/a/b/new"; do echo written >> "$file"; done
 		cat "$2/diary" "$1/../private/diary"`)
 	store := put("store.json", "")
 	// The server may have put this link there, so it does not make its target visible.
@@ -47,7 +51,7 @@ func TestAServingProgramHasOnlyThePathsThatItNames(t *testing.T) {
 	}
 	for file, want := range map[string]bool{
 		"notes/new": true, "store.json": true, "work/new": true, "server/data/new": true,
-		"server/new": false, "server/main.sh": false,
+		"server/new": false, "server/main.sh": false, "notes/a/b/new": true, "notes/a/b/hidden": false,
 	} {
 		if data, _ := os.ReadFile(filepath.Join(home, file)); strings.HasSuffix(string(data), "written\n") != want {
 			t.Errorf("%s holds %q; want it written: %v\n%s", file, data, want, out)

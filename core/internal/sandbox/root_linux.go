@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -159,11 +160,28 @@ func (l launcher) coverConcealedFiles() error {
 		if !paths.IsFile(newRoot + file) {
 			continue
 		}
+		if err := l.pinFolder(filepath.Dir(file)); err != nil {
+			return err
+		}
 		if err := bind("/locked", newRoot+file, unix.MOUNT_ATTR_RDONLY); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// pinFolder makes a mount point of dir and of each folder above it that the server could rename. Otherwise it could
+// move a covered file away, and put its own in that place.
+func (l launcher) pinFolder(dir string) error {
+	above := filepath.Dir(dir)
+	if above == dir ||
+		!slices.ContainsFunc(l.Mounts, func(m mount) bool { return m.Write && paths.Within(above, m.Path) }) {
+		return nil
+	}
+	if err := l.pinFolder(above); err != nil {
+		return err
+	}
+	return bind(newRoot+dir, newRoot+dir, 0)
 }
 
 // enterNewRoot makes newRoot the root, and lets go of the real file system.
