@@ -39,6 +39,8 @@ type mark struct {
 	Notes  []string            `json:"notes,omitempty"`
 	Reason string              `json:"reason,omitempty"`
 	Done   bool                `json:"done,omitempty"`
+	// Scouted counts the calls of a review's scouting so far, which the log is charged only once it ends.
+	Scouted int `json:"scouted,omitempty"`
 	// Unsaved ends a review whose reference could not be made.
 	Unsaved bool `json:"unsaved,omitempty"`
 }
@@ -50,6 +52,7 @@ type Fold struct {
 	notes        []string
 	reason       string
 	steps, calls int
+	scouted      int
 	done         bool
 	unsaved      bool
 }
@@ -73,6 +76,7 @@ func (f *Fold) Apply(o core.Observation) {
 		f.state.Tools[i].Calls += o.Calls
 	}
 	if o.Role == roleScout {
+		f.scouted = 0
 		var found scouted
 		_ = json.Unmarshal(o.Reply, &found) // the script checks it
 		for name, i := range f.index {
@@ -93,6 +97,7 @@ func (f *Fold) Apply(o core.Observation) {
 		f.state.Phase, f.state.Fraction = m.Phase, max(f.state.Fraction, m.Fraction)
 		f.reason = fmt.Sprintf("Recording %s: %s.", f.state.Reference, m.Phase)
 	}
+	f.scouted = max(f.scouted, m.Scouted)
 	if m.Server != "" {
 		f.state.Server = m.Server
 	}
@@ -117,7 +122,7 @@ func (f *Fold) Snapshot() core.Snapshot {
 	state.Tools, state.Witnesses = slices.Clone(state.Tools), slices.Clip(state.Witnesses)
 	s := core.Snapshot{
 		Step:      f.steps,
-		Calls:     f.calls,
+		Calls:     f.calls + f.scouted,
 		Done:      f.done,
 		Reason:    f.reason,
 		Notes:     slices.Clip(f.notes),

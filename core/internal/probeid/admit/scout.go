@@ -66,11 +66,7 @@ func (s *script) scout() error {
 	err := s.replayOrCompute(roleScout, &found, func() (any, int, error) {
 		sc := &scout{script: s, began: time.Now(), calls: map[string]int{}, wasted: map[string]time.Duration{}}
 		around, err := sc.run()
-		total := 0
-		for _, n := range sc.calls {
-			total += n
-		}
-		return scouted{around, sc.calls}, total, err
+		return scouted{around, sc.calls}, sc.totalCalls(), err
 	})
 	if err != nil {
 		return err
@@ -182,8 +178,19 @@ func (sc *scout) try(around surroundings) (*round, error) {
 func (sc *scout) show(phase string, fraction float64) {
 	if sc.stopped == nil && phase != sc.phase {
 		sc.phase, sc.fraction = phase, max(sc.fraction, fraction)
-		sc.stopped = sc.mark(mark{Phase: phase, Fraction: sc.fraction}, true)
+		m := mark{Phase: phase, Fraction: sc.fraction}
+		if sc.Review { // it shows their effects already
+			m.Scouted = sc.totalCalls()
+		}
+		sc.stopped = sc.mark(m, true)
 	}
+}
+
+func (sc *scout) totalCalls() (total int) {
+	for _, n := range sc.calls {
+		total += n
+	}
+	return total
 }
 
 // play plays an episode on behalf of a tool, within that tool's calls and time.
