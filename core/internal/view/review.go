@@ -1,14 +1,11 @@
 package view
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"touchstone/core"
-	"touchstone/core/internal/mcp"
-	"touchstone/core/internal/transcript"
 )
 
 // What a review's page shows of long lists and values.
@@ -154,30 +151,12 @@ func FindingEvidence(f core.ReviewFinding) Evidence {
 		e.Calls = append(e.Calls, Call{c.Tool + " " + string(c.Arguments), Condition(c)})
 	}
 	shown := EffectDiff{Headings: core.Diff{{Op: core.DiffGot, Text: f.Witness.Summary}}}
-	_ = mcp.Members(f.Witness.Detail, func(name string, value json.RawMessage) { // a witness always has an object
-		if name != "use" && !slices.Contains(transcript.Kinds(), transcript.Kind(name)) {
-			shown.Changed = append(shown.Changed, detailLines(name, value, true)...)
+	for _, field := range SightingFields(f.Witness) {
+		if runes := []rune(field.Value); len(runes) > valueShown && !strings.Contains(field.Value, "${") {
+			field.Value = string(runes[:valueShown]) + "…"
 		}
-	})
-	shown.Changed = moveLast(shown.Changed, func(l core.DiffLine) bool { return strings.HasPrefix(l.Path, "headers") })
+		shown.Changed = append(shown.Changed, core.DiffLine{Op: core.DiffGot, Path: field.Name, Text: field.Value})
+	}
 	e.Effects = []EffectDiff{shown}
 	return e
-}
-
-// detailLines gives a value one line, or with open a line for each of an object's members.
-func detailLines(path string, value json.RawMessage, open bool) (lines core.Diff) {
-	if open && strings.HasPrefix(string(value), "{") {
-		_ = mcp.Members(value, func(name string, member json.RawMessage) { // it was read as JSON
-			lines = append(lines, detailLines(path+"."+name, member, false)...)
-		})
-		return lines
-	}
-	text := string(value)
-	if strings.HasPrefix(text, `"`) {
-		text = mcp.Text(value)
-	}
-	if runes := []rune(text); len(runes) > valueShown && !strings.Contains(text, "${") {
-		text = string(runes[:valueShown]) + "…"
-	}
-	return core.Diff{{Op: core.DiffGot, Path: path, Text: text}}
 }
