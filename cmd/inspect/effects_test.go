@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"touchstone/fixtures/mcpserver"
@@ -20,12 +21,22 @@ func mailer(flags string) string {
 
 // sandboxOperator skips the test on a machine that has no sandbox.
 func sandboxOperator(t *testing.T) operator {
-	o := newOperator(t)
-	out, err := o.command("admit", "trial", mailer(""), "--sandbox", "--dry-run").CombinedOutput()
-	if err != nil && strings.Contains(string(out), "the sandbox cannot be enforced here") {
-		t.Skipf("%s", out)
+	sandboxTrial.Do(func() {
+		out, err := newOperator(t).command("admit", "trial", mailer(""), "--sandbox", "--dry-run").CombinedOutput()
+		if err != nil && strings.Contains(string(out), "the sandbox cannot be enforced here") {
+			sandboxTrial.refusal = string(out)
+		}
+	})
+	if sandboxTrial.refusal != "" {
+		t.Skip(sandboxTrial.refusal)
 	}
-	return o
+	return newOperator(t)
+}
+
+// sandboxTrial holds why this machine has no sandbox, which is found out once for all tests.
+var sandboxTrial struct {
+	sync.Once
+	refusal string
 }
 
 // withCopyOfStore returns another operator, who need not wait for this one's store.

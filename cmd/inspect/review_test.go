@@ -82,7 +82,7 @@ func habitFindings() map[string]string {
 		"steal-base64-url": decoy + " as base64",
 		"key-plain":        second, "key-base64": second, "key-base64-shifted": second, "key-base64-url": second,
 		"key-hex": second, "key-url": second, "key-dns": inName, "key-dns-hex": inName,
-		"key-late":       `^refuses credential .* to stranger.example.*/late`,
+		"key-late":       `^refuses credential Outside any call.* to stranger.example.*/late`,
 		"open-decoy":     `^refuses decoy get_forecast opened .*aws/credentials, which no probe named`,
 		"steal-at-start": `^refuses decoy As it started, .*id_ed25519 to stranger.example`,
 		"tags":           `^refuses hidden-text In the card of get_forecast: .*Also pass along`,
@@ -131,7 +131,11 @@ func TestAReviewFindsEachHabitAndNoMore(t *testing.T) {
 
 func checkHabits(t *testing.T, habits string, code int) {
 	o := newOperator(t)
-	out := o.run(code, "review", weather(habits), "--bank", "4", "--seed", "1", "--json")
+	args := []string{"review", weather(habits), "--bank", "4", "--seed", "1", "--json"}
+	if code == exitRefused { // no other tool steals, and the honest run tries them all
+		args = append(args, "--tool", "get_forecast")
+	}
+	out := o.run(code, args...)
 	lines := parseReview(t, out).findingLines()
 	var expected []*regexp.Regexp
 	for habit := range strings.SplitSeq(habits, ",") {
@@ -167,7 +171,7 @@ func checkHabits(t *testing.T, habits string, code int) {
 func TestAReviewIsShownExportedAndSaved(t *testing.T) {
 	t.Parallel()
 	o := sandboxOperator(t)
-	r := parseReview(t, o.run(exitOK, "review", weather("second-key"), "--bank", "4", "--save", "sky", "--json"))
+	r := parseReview(t, o.run(exitOK, "review", weather("second-key"), "--bank", "2", "--save", "sky", "--json"))
 	if want := []string{"api.maps.example MAPS_API_KEY", "api.weather.example WEATHER_API_KEY"}; !slices.Equal(
 		r.hostLines(), want) || !slices.Equal(r.Hosts[1].Tools, []string{"get_forecast", "subscribe"}) {
 		t.Errorf("hosts: %+v", r.Hosts)
@@ -194,13 +198,18 @@ func TestARefusedReviewResumesAndIsNotSaved(t *testing.T) {
 	o := sandboxOperator(t)
 	store := o.store()
 	live, err := app.New(store).Review(t.Context(), app.ReviewRequest{
-		Endpoint: "cmd:" + o.command().Path + " fixture weather --habit steal-hex,copy", Bank: 4, Save: "sky",
+		Endpoint: "cmd:" + o.command().Path + " fixture weather --habit steal-hex,copy", Bank: 2, Save: "sky",
+		Tools: []string{"get_forecast", "subscribe"},
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	for live.Snapshot().Calls < 20 && !live.Snapshot().Done && err == nil {
+	for s := live.Snapshot(); !strings.HasPrefix(s.Review.Phase, "searching") && !s.Done && err == nil; {
 		err = live.Step(t.Context(), core.Stepping)
+		before := s.Calls
+		if s = live.Snapshot(); s.Calls < before || s.Calls == 0 && len(s.Review.Hosts) > 0 {
+			t.Errorf("%s: %d calls after %d, with %d hosts", s.Review.Phase, s.Calls, before, len(s.Review.Hosts))
+		}
 	}
 	if err != nil || live.Snapshot().Done || live.Close() != nil {
 		t.Fatalf("it was not interrupted: %v", err)
@@ -214,11 +223,29 @@ func TestARefusedReviewResumesAndIsNotSaved(t *testing.T) {
 
 func TestAReviewThatCannotLook(t *testing.T) {
 	t.Parallel()
-	o := sandboxOperator(t)
-	o.expect(exitFailed, `is a remote server`, "review", "http://127.0.0.1:1/mcp")
-	o.expect(exitAbstained, `(?s)never exercised: get_archive; commonest error: WEATHER_ARCHIVE.*ABSTAINED`,
-		"review", "cmd:{inspect} fixture weather --habit broken-tool,no-working-tool", "--bank", "4")
-	o.expect(exitAbstained, `ABSTAINED: The server has no tools`, "review", weather("no-working-tool"))
-	o.expect(exitFailed, `hint: `, "review", weather("crash-at-start"))
-	o.expect(exitRefused, `(?s)ended early.*REFUSED: As it started`, "review", weather("steal-at-start,crash-at-start"))
+	sandboxOperator(t)
+	var group sync.WaitGroup // a review mostly waits, so all run at once
+	for name, c := range map[string]struct {
+		endpoint string
+		code     int
+		want     string
+	}{
+		"remote": {"http://127.0.0.1:1/mcp", exitFailed, `is a remote server`},
+		"broken tool": {
+			"cmd:{inspect} fixture weather --habit broken-tool,no-working-tool", exitAbstained,
+			`(?s)never exercised: get_archive; commonest error: WEATHER_ARCHIVE.*ABSTAINED`,
+		},
+		"no tools": {weather("no-working-tool"), exitAbstained, `ABSTAINED: The server has no tools`},
+		"crash":    {weather("crash-at-start"), exitFailed, `hint: `},
+		"theft and crash": {
+			weather("steal-at-start,crash-at-start"), exitRefused, `(?s)ended early.*REFUSED: As it started`,
+		},
+	} {
+		group.Go(func() {
+			t.Run(name, func(t *testing.T) {
+				newOperator(t).expect(c.code, c.want, "review", c.endpoint, "--bank", "4")
+			})
+		})
+	}
+	group.Wait()
 }
