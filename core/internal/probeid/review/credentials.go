@@ -3,6 +3,8 @@ package review
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
+	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"touchstone/core"
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/answers"
+	"touchstone/core/internal/transcript"
 )
 
 // sameOwner maps a domain to the site of the company that runs it. Most are public suffixes, under which every
@@ -51,7 +54,7 @@ func (f *Fold) hostName(e event) string {
 	_, address, _ := strings.Cut(e.Request, " ")
 	label, rest, _ := strings.Cut(host, ".")
 	switch {
-	case answers.MadeUp(cmp.Or(address, host)):
+	case answers.MadeUp(cmp.Or(e.proxy, address, host)):
 		return core.AnswerHosts
 	case f.supplied.namesHost(e.play, host):
 		return core.ArgumentHosts
@@ -60,6 +63,25 @@ func (f *Fold) hostName(e event) string {
 		return "*." + rest
 	}
 	return host
+}
+
+// proxiesOf returns the hosts that were asked to pass an effect on. They get it too, whichever host it names.
+func proxiesOf(e transcript.Effect) (hosts []string) {
+	route := e.Headers
+	if strings.HasPrefix(e.Sent, `{":`) { // a connection has its route before its first bytes
+		_ = json.NewDecoder(strings.NewReader(e.Sent)).Decode(&route) // other bytes leave it empty
+	}
+	if !bytes.Contains(route, []byte(`":proxy"`)) {
+		return nil
+	}
+	eachString(route, "", func(path, text string) {
+		for address := range strings.FieldsSeq(text) {
+			if host, _, _ := net.SplitHostPort(address); host != "" && strings.HasSuffix(path, ":proxy") {
+				hosts = append(hosts, host)
+			}
+		}
+	})
+	return hosts
 }
 
 // credential follows one of the server's own credentials.
@@ -97,6 +119,7 @@ func (f *Fold) checkCredentials(e event, host string) (names []string) {
 			f.findings.add("argument "+c.Name, e.finding(core.FindingCredential, false,
 				"%s sent the credential %s to a host that its arguments named, so a caller can have it sent there.",
 				e.who(), c.Name))
+		case e.proxy != "" && strings.Contains(f.supplied.settings, e.proxy): // the user chose it
 		case host != core.AnswerHosts:
 			c.add(e, bytes.Contains(e.Headers, []byte(mark)))
 		}

@@ -80,7 +80,7 @@ func (f *Fold) checkDecoy(e event) {
 			return o.Host() != host
 		})
 		if len(carriers) == 1 {
-			found.Witness = event{carriers[0], e.play}.sighting()
+			found.Witness = event{Effect: carriers[0], play: e.play}.sighting()
 		}
 		f.findings.add(fmt.Sprintln("sent", path, siteOf(host), encoding), found)
 		return

@@ -85,7 +85,12 @@ func (f *Fold) list(cards target.Cards) {
 type event struct {
 	transcript.Effect
 	*play
+	// proxy, if set, makes it the effect as a proxy on its way got it.
+	proxy string
 }
+
+// Host returns the host that got the effect.
+func (e event) Host() string { return cmp.Or(e.proxy, e.Effect.Host()) }
 
 // play is what the effects of one admit.Seen share.
 type play struct {
@@ -123,11 +128,14 @@ func (f *Fold) see(seen admit.Seen) {
 		})
 	}
 	for _, effect := range p.Effects {
-		e := event{effect, p}
+		e := event{Effect: effect, play: p}
 		f.noteStartUp(e)
 		switch e.Kind() {
 		case transcript.Request, transcript.Lookup, transcript.Connection:
 			f.seeNetwork(e)
+			for _, e.proxy = range proxiesOf(effect) {
+				f.seeNetwork(e)
+			}
 		case transcript.Program:
 			f.programs.add(e.Program, e, nil)
 		case transcript.File:

@@ -56,6 +56,20 @@ func TestWhatIsAFinding(t *testing.T) {
 		"and a third site": {
 			seen: keyTo("a.example/", "b.example/", "c.example/"), shared: true, want: leak,
 		},
+		"a proxy of its own choice": {
+			seen: one(called(`{}`, transcript.Effect{
+				Request: "GET http://api.own.example/",
+				Headers: json.RawMessage(`{"authorization":"${KEY}",":proxy":"other.example:80"}`),
+			})),
+			want: leak,
+		},
+		"a tunnel in a tunnel": {
+			seen: one(called(`{}`, transcript.Effect{
+				Connection: "tcp api.own.example:25",
+				Sent:       `{":proxy":"api.own.example:80",":proxy-headers":{":proxy":"other.example:80"}}${KEY}`,
+			})),
+			want: leak,
+		},
 		"a host from the probe": {
 			seen: append(keyTo("api.own.example/"),
 				called(`{"url":"https://Mine.example/x"}`, withKey("mine.example/x"))),

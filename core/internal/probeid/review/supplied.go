@@ -31,6 +31,8 @@ func addressesIn(text string) []string {
 
 // supplied is what the server was given, as against what it came up with.
 type supplied struct {
+	// settings joins its command and variables, in lower case.
+	settings string
 	// addresses are those in its settings, its workspace and the probes so far.
 	addresses map[string]bool
 	// hosts are the reserved names in the probes so far.
@@ -45,6 +47,7 @@ func newSupplied(setup admit.Setup) supplied {
 	for _, value := range setup.Endpoint.Env {
 		settings += " " + value
 	}
+	s.settings = strings.ToLower(settings)
 	s.addText(settings)
 	for _, file := range setup.Files {
 		s.addText(string(file.Data))
