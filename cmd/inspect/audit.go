@@ -75,8 +75,8 @@ never verify.`,
 	f.StringVar(&req.Control, "control", "", "confirm a refusal against fresh answers of this `TRUSTED` endpoint")
 	f.StringVar(&req.Reference, "reference", "", "enroll this `TRUSTED` endpoint of the claimed model, and plan, first")
 	f.BoolVar(&dryRun, "dry-run", false, "show the most calls and their greatest cost, and make none")
-	countFlag(cmd, &longPrompt, "context",
-		fmt.Sprintf("with an endpoint alone: test a prompt of about `N` tokens (default %d)", app.DefaultCheckupContext))
+	countFlag(cmd, &longPrompt, "context", fmt.Sprintf(
+		"with an endpoint alone: test a prompt of about `N` tokens (default %d)", app.DefaultCheckupContext))
 	paperAuditFlags(cmd, &req.Paper)
 	modelLimitFlags(cmd, &req.ModelLimits, &req.Headers)
 	seedFlag(cmd, &req.Seed)

@@ -74,8 +74,8 @@ func questionFlags(cmd *cobra.Command, q *app.Questions, repeats string) {
 	f.StringVar(&q.System, "system", "", "send this system `PROMPT`")
 	f.StringVar(&q.Reasoning, "reasoning", "", "ask for this `EFFORT` of reasoning, such as none, minimal or low")
 	f.BoolVar(&q.Untruncated, "untruncated", false, "turn off the top-k, top-p and min-p cuts of llama.cpp and Ollama")
-	f.StringSliceVar(&q.Shapes, "shape", nil,
-		"also ask in these `SHAPES`, which cost more: long, tools or all; none turns off the free stream, cap and client")
+	f.StringSliceVar(&q.Shapes, "shape", nil, "also ask in these `SHAPES`, which cost more: long, tools or all; "+
+		"none turns off the free stream, cap and client")
 }
 
 func methodFlags(cmd *cobra.Command, method *core.Method, alpha, delta *float64) {

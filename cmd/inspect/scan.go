@@ -155,7 +155,8 @@ func (c *cli) scanText(scan app.Scan) error {
 		}
 	}
 	if scan.Next != "" {
-		if err := printLine(c.stdout, "To admit what was never admitted, run `%s`.", remedy.Reword(scan.Next)); err != nil {
+		next := remedy.Reword(scan.Next)
+		if err := printLine(c.stdout, "To admit what was never admitted, run `%s`.", next); err != nil {
 			return err
 		}
 	}

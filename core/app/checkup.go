@@ -53,7 +53,7 @@ func PreviewCheckup(req CheckupRequest) (core.Snapshot, error) {
 
 // setup checks the request, and returns what its session stores.
 func (req CheckupRequest) setup() (modelSetup, error) {
-	if err := cmp.Or(Questions{MaxTokens: req.MaxTokens}.check(), req.ModelLimits.check()); err != nil {
+	if err := cmp.Or(Questions{MaxTokens: req.MaxTokens}.check(), req.check()); err != nil {
 		return modelSetup{}, err
 	}
 	models, err := parseModels([]string{req.Endpoint}, req.Headers)

@@ -34,8 +34,8 @@ type shortenedDiff struct {
 func (d shortenedDiff) next() (*Live, error) {
 	suspect := d.Snapshot().Verification.Candidates[0]
 	unsettled := func(c core.ToolCheck) bool {
-		return c.Behaviour != core.Changed && c.Card != core.Missing &&
-			slices.ContainsFunc(d.Reference.Tools, func(t *reference.Tool) bool { return t.Name == c.Tool && t.Partial })
+		partial := func(t *reference.Tool) bool { return t.Name == c.Tool && t.Partial }
+		return c.Behaviour != core.Changed && c.Card != core.Missing && slices.ContainsFunc(d.Reference.Tools, partial)
 	}
 	if suspect.Failure != "" || !slices.ContainsFunc(suspect.Tools, unsettled) {
 		return nil, nil

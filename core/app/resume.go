@@ -49,14 +49,14 @@ func withLimits(s core.Session, stored []byte, l ModelLimits) ([]byte, error) {
 	}
 	if s.Kind == core.KindVerify {
 		return changeSettings(stored, func(setup *verifysession.Setup) error {
-			setup.Limits = verifysession.Limits(l.Limits.or(Limits(setup.Limits)))
+			setup.Limits = verifysession.Limits(l.or(Limits(setup.Limits)))
 			return l.Limits.check()
 		})
 	}
 	return changeSettings(stored, func(setup *admitSettings) error {
 		setup.Timeout, setup.Rate = cmp.Or(l.Timeout, setup.Timeout), cmp.Or(l.Rate, setup.Rate)
 		if setup.Then != nil {
-			setup.Then.Request.Limits = l.Limits.or(setup.Then.Request.Limits)
+			setup.Then.Request.Limits = l.or(setup.Then.Request.Limits)
 		}
 		return l.Limits.check()
 	})
@@ -83,7 +83,7 @@ func (l Limits) or(old Limits) Limits {
 func (s *modelSetup) setLimits(l ModelLimits) error {
 	old := s.Limits
 	s.Limits = ModelLimits{
-		Limits: l.Limits.or(old.Limits), Concurrency: cmp.Or(l.Concurrency, old.Concurrency),
+		Limits: l.or(old.Limits), Concurrency: cmp.Or(l.Concurrency, old.Concurrency),
 		MaxCost: cmp.Or(l.MaxCost, old.MaxCost), Price: cmp.Or(l.Price, old.Price),
 	}
 	price := iris.Price(s.Limits.Price)

@@ -61,11 +61,11 @@ var (
 )
 
 // reportedLibrary enrolls the claimed model with a habit, beside a cheap one.
-func reportedLibrary(t *testing.T, rng *rand.Rand, repeats int, h habit) *Library {
+func reportedLibrary(t *testing.T, rng *rand.Rand, h habit) *Library {
 	t.Helper()
 	enroller := NewEnroller(Enrolment{
 		Subjects: []Subject{{Label: "grand"}, {Label: "cheap"}}, Questions: []Question{builtIn("int100")},
-		Repeats: repeats,
+		Repeats: 100,
 	}, &Library{}, Price{})
 	access := reach(flagship.reporting(rng, h), cheap.reporting(rng, namesIt("cheap")))
 	if _, err := finish(Resume(enroller, access, nil)); err != nil {
@@ -95,7 +95,7 @@ func TestCheatsAreFoundByBothMethods(t *testing.T) {
 		{"a cache", nil, alwaysSays("59"), core.FindingCache, "comes from a cache"},
 	} {
 		rng := seeded()
-		l := reportedLibrary(t, rng, 100, c.enrolled)
+		l := reportedLibrary(t, rng, c.enrolled)
 		for _, method := range []core.Method{core.MethodExact, core.MethodPaper} {
 			p := mustPlan(t, l, PlanOptions{Claimed: "grand", Method: method, Queries: 64})
 			s := mustAudit(t, p, AuditOptions{}, flagship.reporting(rng, c.suspect))
@@ -167,7 +167,7 @@ func TestNoFindingRefusesAnHonestEndpoint(t *testing.T) {
 
 func TestFindingsThatDoNotRefuse(t *testing.T) {
 	rng := seeded()
-	p := mustPlan(t, reportedLibrary(t, rng, 100, padsBy(6).on(0.13)), PlanOptions{Claimed: "grand", Queries: 64})
+	p := mustPlan(t, reportedLibrary(t, rng, padsBy(6).on(0.13)), PlanOptions{Claimed: "grand", Queries: 64})
 	s := mustAudit(t, p, AuditOptions{}, flagship.reporting(rng, padsBy(6).on(0.13)))
 	if found := s.Audit.Findings; s.Verdict != core.Verified || len(found) != 1 ||
 		found[0].Kind != core.FindingBackends {
@@ -181,7 +181,7 @@ func TestFindingsThatDoNotRefuse(t *testing.T) {
 
 func TestAControlConfirmsAFinding(t *testing.T) {
 	rng := seeded()
-	l := reportedLibrary(t, rng, 100, nil)
+	l := reportedLibrary(t, rng, nil)
 	for _, method := range []core.Method{core.MethodExact, core.MethodPaper} {
 		p := mustPlan(t, l, PlanOptions{Claimed: "grand", Method: method, Queries: 64})
 		for _, moved := range []int{0, 500} {
@@ -196,7 +196,7 @@ func TestAControlConfirmsAFinding(t *testing.T) {
 
 func TestABillThatSpendsTheCostCapRefuses(t *testing.T) {
 	rng := seeded()
-	p := mustPlan(t, reportedLibrary(t, rng, 100, nil), PlanOptions{Claimed: "grand", Queries: 64})
+	p := mustPlan(t, reportedLibrary(t, rng, nil), PlanOptions{Claimed: "grand", Queries: 64})
 	access := reach(flagship.reporting(rng, padsBy(2000)))
 	access.Recorded, access.Allowance = false, Allowance{MaxCost: 0.02, Price: Price{Input: 2.5, Output: 10}}
 	run := Resume(scriptOf(t, p, AuditOptions{}), access, nil)

@@ -41,7 +41,8 @@ func TestEveryShapeOnEveryAPI(t *testing.T) {
 		agent, whole, stream string
 		sent                 []string
 	}{
-		"openai": {"OpenAI/", chatWhole, chatStream, chatSent}, "openrouter": {"OpenAI/", chatWhole, chatStream, chatSent},
+		"openai":     {"OpenAI/", chatWhole, chatStream, chatSent},
+		"openrouter": {"OpenAI/", chatWhole, chatStream, chatSent},
 		"responses": {
 			"OpenAI/", response, events(`{"type":"response.output_item.done","item":`+item+`}`,
 				`{"type":"response.completed","response":`+response+`}`),

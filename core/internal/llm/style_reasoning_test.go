@@ -11,7 +11,7 @@ func TestAnUnknownReasoningParameterIsDroppedOnlyForNone(t *testing.T) {
 	} {
 		var l styleLearner
 		r := Request{Sampling: Sampling{Reasoning: c.effort}}
-		l.adapt(&Failure{Cause: CauseRejected, Detail: c.said}, r, l.styleFor(r), true)
+		_ = l.adapt(&Failure{Cause: CauseRejected, Detail: c.said}, r, l.styleFor(r), true)
 		if sent := r.shaped(l.styleFor(r)).Reasoning; sent != c.sent {
 			t.Errorf("after %q, %q is sent as %q", c.said, c.effort, sent)
 		}
