@@ -27,7 +27,7 @@ func screenNames(set screens) string {
 }
 
 func TestTheDocsListEveryKey(t *testing.T) {
-	const path, heading = "../docs/ui.md", "| Keys | Screens | Action |\n|---|---|---|\n"
+	const path, heading = "../docs/reference/ui.md", "| Keys | Screens | Action |\n|---|---|---|\n"
 	var want strings.Builder
 	for _, a := range actionTable() {
 		fmt.Fprintf(&want, "| `%s` | %s | %s |\n", strings.ReplaceAll(a.shown, " ", "` `"), screenNames(a.on), a.help)

@@ -17,7 +17,7 @@ import (
 func TestMeasureLlamaTokenizers(t *testing.T) {
 	prefix, packages := os.Getenv("TOUCHSTONE_LLAMA"), os.Getenv("TOUCHSTONE_TOKENIZERS")
 	if prefix == "" || packages == "" {
-		t.Skip("TOUCHSTONE_LLAMA and TOUCHSTONE_TOKENIZERS are not set; see docs/benchmarks.md")
+		t.Skip("TOUCHSTONE_LLAMA and TOUCHSTONE_TOKENIZERS are not set; see docs/measurements.md")
 	}
 	l := llamaLab{t, filepath.Join(prefix, "bin"), t.TempDir()}
 	names := []string{"llama2", "qwen3"}

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// These were tuned on every second model of a published data set; docs/benchmarks.md has the figures for the others.
+// These were tuned on every second model of a published data set; docs/measurements.md has the figures for the others.
 const (
 	// relativePrior and strangerPrior are the chances, before any answer, that the endpoint is no enrolled model.
 	relativePrior, strangerPrior = 0.45, 0.05
