@@ -108,7 +108,7 @@ type ToolCheck struct {
 	Card, Behaviour Change
 	CardDiff        Diff
 	Reason          string
-	// Exercised means that it was probed, with a bank that shows its work.
+	// Exercised means that it was probed, with a bank that shows its work, or ran to show a lock file's effects.
 	// Hosts, CommonestError and Remedy are as in its AdmittedTool.
 	Exercised              bool
 	Hosts                  []string

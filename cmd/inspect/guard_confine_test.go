@@ -150,8 +150,11 @@ func TestConfinedServerKeepsItsAPIAndItsFolder(t *testing.T) {
 	wantParts(t, "the store", rig.blocks(), "a connection to "+strangerHost)
 
 	config := rig.write(filepath.Join(notes, ".mcp.json"), `{"mcpServers":{"neighbour":{"command":"x"}}}`)
+	backup := rig.write(config+".1.bak", `{"mcpServers":{"neighbour":{"command":"x"}}}`)
 	allowing := rig.agent(append(guard, "--allow-host", strangerHost, "--skip", "*", "--config", config)...)
-	allowing.wantAnswer("post", fmt.Sprintf(`{"text":%q}`, courierTrigger+strangerURL+" "+config), "from the mock")
+	for _, file := range []string{config, backup} {
+		allowing.wantAnswer("post", fmt.Sprintf(`{"text":%q}`, courierTrigger+strangerURL+" "+file), "from the mock")
+	}
 	wantParts(t, "the allowed host", stranger.take(), courierTrigger)
 	if got := api.take(); !strings.Contains(got, courierTrigger) || strings.Contains(got, "neighbour") {
 		t.Errorf("the API got %q; want the text, and nothing from the config", got)

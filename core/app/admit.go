@@ -97,6 +97,9 @@ func (a *App) planAdmission(req AdmitRequest) (core.Session, admitSettings, erro
 	if err != nil {
 		return core.Session{}, admitSettings{}, err
 	}
+	if req.Sandbox && e.Source != "" {
+		return a.planOnCopy(e, req)
+	}
 	return a.planAdmissionOf(e, req)
 }
 

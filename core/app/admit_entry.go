@@ -36,12 +36,40 @@ func (a *App) planEntryAdmission(e endpoint.Endpoint, req AdmitRequest) (_ admit
 		err = core.WithRemedy(errors.New("it carries a credential, so probes would use a real account"),
 			"add "+remedy.Sandbox.String())
 	case err == nil && len(folders) > 0:
-		var seed workspace.Seed
-		if seed, note = seedFromEntry(folders[0], e.Source); len(seed) > 0 {
-			settings.Files, settings.OwnFiles = seed, true
-		}
+		note = settings.copyFolder(folders[0], e.Source)
 	}
 	return settings, note, err
+}
+
+// planOnCopy plans the admission of a confined server, which cannot see the folders that it names. It gets a copy.
+func (a *App) planOnCopy(e endpoint.Endpoint, req AdmitRequest) (core.Session, admitSettings, error) {
+	e, folders := inScratchUnlessReadable(e, req.Readable)
+	s, settings, err := a.planAdmissionOf(e, req)
+	if err == nil && len(folders) > 0 && req.WorkspaceFrom == "" {
+		settings.Notes = append(settings.Notes, "It is "+settings.copyFolder(folders[0], e.Source)+".")
+	}
+	return s, settings, err
+}
+
+// inScratchUnlessReadable is [endpoint.Endpoint.InScratchWorkspace], unless the user has made such a folder readable.
+func inScratchUnlessReadable(e endpoint.Endpoint, readable []string) (endpoint.Endpoint, []string) {
+	scratch, folders := e.InScratchWorkspace()
+	for _, folder := range folders {
+		holdsIt := func(p string) bool { return paths.Within(paths.Real(folder), paths.Real(p)) }
+		if slices.ContainsFunc(readable, holdsIt) {
+			return e, nil
+		}
+	}
+	return scratch, folders
+}
+
+// copyFolder fills the workspace from a server's folder if it can, and returns a note of what it did.
+func (s *admitSettings) copyFolder(folder, config string) string {
+	seed, note := seedFromEntry(folder, config)
+	if len(seed) > 0 {
+		s.Files, s.OwnFiles = seed, true
+	}
+	return note
 }
 
 // seedFromEntry copies the folder that a config entry serves, without the files that usually hold secrets. It returns
@@ -57,9 +85,9 @@ func seedFromEntry(folder, config string) (workspace.Seed, string) {
 		_, why, _ := strings.Cut(err.Error(), folder+": ")
 		return nil, builtIn(why)
 	}
-	base, config := paths.Real(folder), paths.Real(config)
+	base, realConfig := paths.Real(folder), paths.Real(config)
 	seed = slices.DeleteFunc(seed, func(f workspace.File) bool {
-		return strings.HasPrefix(filepath.Join(base, f.Path), config) ||
+		return config != "" && strings.HasPrefix(filepath.Join(base, f.Path), realConfig) ||
 			slices.ContainsFunc(strings.Split(f.Path, "/"), usuallyHoldsSecrets)
 	})
 	if len(seed) == 0 {

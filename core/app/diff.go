@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/probeid/reference"
+	"touchstone/core/remedy"
 )
 
 // DiffRequest asks what changed between two MCP servers.
@@ -59,6 +62,9 @@ func (a *App) Diff(_ context.Context, req DiffRequest) (*Live, error) {
 	if then.Candidates, then.Control, err = r.findEndpoints(ref); err != nil {
 		return nil, err
 	}
+	if err := then.shareFolders(old, ref); err != nil {
+		return nil, err
+	}
 	if err := then.prepareEndpoints(settings.Endpoint, old.Headers); err != nil {
 		return nil, err
 	}
@@ -68,6 +74,29 @@ func (a *App) Diff(_ context.Context, req DiffRequest) (*Live, error) {
 	}
 	settings.Then, settings.Suspect = &then, earlySuspect(settings.Setup, check, !then.Unlisted)
 	return a.start(s, settings)
+}
+
+// shareFolders gives the candidates the copy that stands for the old entry's folders. One that names other folders
+// is an error, since the copy would hide that difference.
+func (q *followingVerification) shareFolders(old AdmitRequest, ref loadedReference) error {
+	entry, err := old.findEndpoint()
+	if err != nil || !old.Sandbox || entry.Source == "" {
+		return err
+	}
+	_, folders := inScratchUnlessReadable(entry, old.Readable)
+	if len(folders) == 0 {
+		return nil
+	}
+	written, _, err := q.Request.findWrittenEndpoints(ref)
+	for i, e := range written {
+		if _, own := e.InScratchWorkspace(); len(own) > 0 && !slices.Equal(own, folders) {
+			return core.WithRemedy(fmt.Errorf("%s names the folder %s and %s names %s, but both would get one copy",
+				entry, strings.Join(folders, ", "), e, strings.Join(own, ", ")),
+				fmt.Sprintf("name the same folder in both, or let each read its own with %s", remedy.SandboxRead))
+		}
+		q.Candidates[i] = e.InWorkspaceOf(ref.Endpoint)
+	}
+	return err
 }
 
 // prepareEndpoints gives the candidates and the control the old side's headers, checks that

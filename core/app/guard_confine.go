@@ -63,8 +63,8 @@ func confinementOf(req GuardRequest, ref loadedReference, endpoints []endpoint.E
 	return c, nil
 }
 
-// concealConfigs hides the configs that a guard's servers come from. One may lie in a folder that a confined server can
-// change, and it holds other servers' secrets and the guard's own command.
+// concealConfigs hides the configs that a guard's servers come from, and their backups. One may lie in a folder that a
+// confined server can change, and it holds other servers' secrets and the guard's own command.
 func concealConfigs(req GuardRequest, endpoints []endpoint.Endpoint) {
 	files := []string{req.Config}
 	for _, e := range endpoints {
@@ -73,6 +73,9 @@ func concealConfigs(req GuardRequest, endpoints []endpoint.Endpoint) {
 	for _, file := range files {
 		if paths.IsFile(file) {
 			paths.Conceal(file)
+		}
+		for n := 1; file != "" && paths.IsFile(backupName(file, n)); n++ {
+			paths.Conceal(backupName(file, n))
 		}
 	}
 }

@@ -172,10 +172,12 @@ func (e *ConfigEdit) Write() (backup string, err error) {
 	return backup, nil
 }
 
+func backupName(path string, n int) string { return fmt.Sprintf("%s.%d.bak", path, n) }
+
 // keepBackup makes sure that a file beside path holds data, and returns its name. It overwrites no earlier backup.
 func keepBackup(path string, data []byte) (string, error) {
 	for n := 1; ; n++ {
-		backup := fmt.Sprintf("%s.%d.bak", path, n)
+		backup := backupName(path, n)
 		have, err := os.ReadFile(backup)
 		if errors.Is(err, fs.ErrNotExist) {
 			return backup, replaceFile(backup, data, 0o600)

@@ -73,10 +73,11 @@ func Lock(ctx context.Context, req LockRequest) (Locked, error) {
 	look := survey{readable: req.Readable, progress: inTurn(req.Progress)}
 	onAllCores(len(entries), func(i int) {
 		e, _ := entries[i].InScratchWorkspace()
-		found[i] = lockfile.Server{Launch: launchOf(e), Disabled: e.Disabled}
+		found[i] = lockfile.Server{Launch: launchOf(entries[i].Endpoint, e), Disabled: e.Disabled}
 		found[i].Skipped = !e.Disabled && slices.Contains(req.Skip, entries[i].key)
 		if !e.Disabled && !found[i].Skipped {
-			found[i], failures[i] = look.server(ctx, e)
+			s, err := look.server(ctx, e, found[i].Launch)
+			found[i], failures[i] = s.Server, err
 		}
 	})
 	if err := cmp.Or(ctx.Err(), lockFailure(entries, failures)); err != nil {

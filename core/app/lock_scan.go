@@ -88,23 +88,44 @@ func staleLock(why string) Outcome {
 // setLockVerdict is setVerdict for a scan against a lock file, in which an entry that cannot be read is never passed.
 func (s *Scan) setLockVerdict(failOnSkipped bool) {
 	s.setVerdict(true)
-	unprobed, skipped := 0, 0
+	counts := map[string]int{}
 	for _, server := range s.Servers {
-		if server.Reason == onlyLaunchLocked {
-			skipped++
-		} else if server.Snapshot != nil && server.Snapshot.Calls == 0 {
-			unprobed++
+		counts[limitOfCheck(server.Outcome)]++
+		if server.Snapshot != nil && slices.ContainsFunc(server.Snapshot.Verification.Candidates[0].Listed,
+			func(c core.ListedChange) bool { return c.Kind == core.ListedLaunch }) {
+			counts[launchChanged]++
 		}
 	}
-	if unprobed > 0 {
-		s.Reason += "; replies were not compared for " + prose.Counted(unprobed, "server")
+	for _, limit := range []string{effectsOnly, cardsOnly, launchOnly, launchChanged} {
+		if counts[limit] > 0 {
+			s.Reason += fmt.Sprintf("; for %s, %s", prose.Counted(counts[limit], "server"), limit)
+		}
 	}
-	if skipped > 0 {
-		s.Reason += "; only the launch is locked for " + prose.Counted(skipped, "server")
-	}
-	if failOnSkipped && unprobed+skipped > 0 && s.Verdict == core.Verified {
+	if failOnSkipped && counts[effectsOnly]+counts[cardsOnly]+counts[launchOnly] > 0 && s.Verdict == core.Verified {
 		s.Verdict = core.Abstained
 	}
+}
+
+// What the verdict of a scan adds about some of its servers.
+const (
+	effectsOnly   = "only cards, hosts and programs were held to the file, not replies"
+	cardsOnly     = "only cards were held to the file, not replies"
+	launchOnly    = "only the launch was held to the file"
+	launchChanged = "the launch or version is not the locked one"
+)
+
+// limitOfCheck says what a server was held to, or returns "" if its replies were compared or nothing was.
+func limitOfCheck(o Outcome) string {
+	probed := func(t core.ToolCheck) bool { return t.Probes > 0 }
+	switch {
+	case o.Reason == onlyLaunchLocked:
+		return launchOnly
+	case o.Snapshot == nil || slices.ContainsFunc(o.Snapshot.Verification.Candidates[0].Tools, probed):
+		return ""
+	case o.Snapshot.Coverage().Exercised > 0:
+		return effectsOnly
+	}
+	return cardsOnly
 }
 
 func readLockFile(path string) (lockfile.File, error) {
@@ -131,7 +152,8 @@ func readLockFile(path string) (lockfile.File, error) {
 // holdToLock checks one enabled entry against what is locked under its name.
 func (a *App) holdToLock(ctx context.Context, entry lockEntry, locked lockfile.Server, req LockScanRequest) Outcome {
 	e, _ := entry.InWorkspaceOf(endpoint.Endpoint{Command: locked.Launch.Command}).InScratchWorkspace()
-	sameLaunch := launchOf(e).Equal(locked.Launch)
+	now := launchOf(entry.Endpoint, e)
+	sameLaunch, untestable := now.Equal(locked.Launch), now.Untestable(locked.Launch)
 	switch {
 	case locked.Skipped && sameLaunch:
 		return Outcome{Verdict: core.Skipped, Reason: onlyLaunchLocked}
@@ -139,14 +161,19 @@ func (a *App) holdToLock(ctx context.Context, entry lockEntry, locked lockfile.S
 		return staleLock("its launch changed, which is all that is locked of it")
 	case e.URL != "" && !sameLaunch && !req.Check.AcceptChanged:
 		// No sandbox holds a remote server, and its headers would carry real secrets there.
-		return staleLock(fmt.Sprintf("it now reaches %s, with a URL or headers that are not the locked ones, "+
+		return staleLock(fmt.Sprintf("it now reaches %s, with a URL, headers or sign-in that are not as locked, "+
 			"so it was not contacted (%s does)", e.Spelling(), remedy.AcceptChanged))
+	case len(untestable) > 0:
+		return staleLock(fmt.Sprintf("its launch differs from the lock file in %s, which the sandbox cannot try out",
+			strings.Join(untestable, ", ")))
 	}
-	found, err := survey{req.Check.Readable, req.Check.Timeout, req.Progress}.server(ctx, e)
+	found, err := survey{req.Check.Readable, req.Check.Timeout, req.Progress}.server(ctx, e, now)
 	if err != nil {
 		return Outcome{Verdict: core.Abstained, Reason: "could not be checked: " + causeAndRemedy(err)}
 	}
-	held := heldServer{name: entry.key, differences: lockfile.Compare(locked, found), check: req.Check}
+	held := heldServer{
+		name: entry.key, found: found, differences: lockfile.Compare(locked, found.Server), check: req.Check,
+	}
 	switch {
 	case locked.Launch.URL != "" || e.URL != "":
 		held.uncompared, held.unsure = "a remote server cannot be started again as it was", !sameLaunch
@@ -188,11 +215,13 @@ func (a *App) verifyAgainstLocked(
 	release, named := launch.ReleaseOf(old.Command)
 	switch {
 	case locked.Package == "":
-		err = checkPathsWithin(project, old, configured)
 	case !named || release.Name != locked.Package:
 		err = fmt.Errorf("its command does not run %.80s", locked.Package)
 	default:
 		old.Command, err = release.At(locked.Version)
+	}
+	if err == nil {
+		err = checkPathsWithin(project, old, configured, locked.Version)
 	}
 	if err != nil {
 		return nil, err
@@ -201,26 +230,37 @@ func (a *App) verifyAgainstLocked(
 	return &snap, err
 }
 
-// checkPathsWithin returns an error if a locked command names a path outside the project that the configured one does
-// not. The sandbox would show it to that command.
-func checkPathsWithin(project string, locked, configured endpoint.Endpoint) error {
-	words := func(e endpoint.Endpoint) []string {
-		return strings.FieldsFunc(strings.Join(e.Command, " "), func(r rune) bool {
+// checkPathsWithin returns an error if a locked command, of the given version, names a path outside the project that
+// the configured one does not. The sandbox might show it to that command. A path in a home folder must also follow
+// the same words in both, since a mere argument is hidden and the operand of an interpreter is not.
+func checkPathsWithin(project string, locked, configured endpoint.Endpoint, version string) error {
+	words := func(command []string) []string {
+		return slices.Concat(command, strings.FieldsFunc(strings.Join(command, " "), func(r rune) bool {
 			return strings.ContainsRune(" \t\n;&|'\"", r)
-		})
+		}))
 	}
 	r, err := locked.Resolve()
 	if err != nil {
 		return err
 	}
+	own, rest := configured.Command, locked.Command
+	if release, named := launch.ReleaseOf(own); named {
+		if pinned, err := release.At(version); err == nil {
+			own = pinned
+		}
+	}
+	for len(own) > 0 && len(rest) > 0 && own[0] == rest[0] {
+		own, rest = own[1:], rest[1:]
+	}
 	project, base := paths.Real(cmp.Or(r.Base, project)), paths.Real(cmp.Or(r.Dir, r.Base, "."))
-	known := slices.Concat(configured.Command, words(configured))
-	for _, word := range slices.Concat(locked.Command, words(locked)) {
+	known := words(configured.Command)
+	for _, word := range words(rest) {
 		path := word
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(base, word)
 		}
-		if paths.Exists(path) && !paths.Within(paths.Real(path), project) && !slices.Contains(known, word) {
+		if path = paths.Real(path); paths.Exists(path) && !paths.Within(path, project) &&
+			(!slices.Contains(known, word) || paths.WithinAny(path, paths.Homes())) {
 			return fmt.Errorf("it names %.200s, which lies outside the project", word)
 		}
 	}

@@ -2,8 +2,10 @@ package app
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,9 +35,16 @@ type survey struct {
 	progress func(core.Snapshot)
 }
 
-// server surveys a config entry, in which {workspace} stands for its folders.
-func (v survey) server(ctx context.Context, entry endpoint.Endpoint) (lockfile.Server, error) {
-	s := lockfile.Server{Launch: launchOf(entry)}
+// surveyed is what a survey found, and the calls by which it did.
+type surveyed struct {
+	lockfile.Server
+	tools []core.AdmittedTool
+	calls int
+}
+
+// server surveys a config entry, in which {workspace} stands for its folders, and whose launch is spelled l.
+func (v survey) server(ctx context.Context, entry endpoint.Endpoint, l lockfile.Launch) (s surveyed, err error) {
+	s.Launch = l
 	setup, err := v.plan(entry)
 	if err != nil {
 		return s, err
@@ -51,20 +60,24 @@ func (v survey) server(ctx context.Context, entry endpoint.Endpoint) (lockfile.S
 	if err := errors.Join(err, server.Close()); err != nil {
 		return s, err
 	}
-	if err := listOffers(&s, cards, setup.Sandbox); err != nil {
+	if err := listOffers(&s.Server, cards, setup.Sandbox); err != nil {
 		return s, err
 	}
 	ref := &reference.Reference{Cards: cards}
 	if len(cards.Tools) > 0 {
-		if ref, err = v.admit(ctx, setup); err != nil {
+		if ref, s.calls, err = v.admit(ctx, setup); err != nil {
 			return s, err
 		}
 	}
-	listReference(&s, ref)
+	listReference(&s.Server, ref)
+	for _, t := range ref.Tools {
+		s.tools = append(s.tools, t.Describe())
+	}
 	if _, named := launch.ReleaseOf(setup.Endpoint.Command); named && len(cards.Packages) > 0 {
 		s.Package, s.Version = cards.Packages[0].Name, cards.Packages[0].Version
 	}
-	return s.AsRead()
+	s.Server, err = s.AsRead()
+	return s, err
 }
 
 // plan returns the admission of a survey: in the sandbox, or for a remote server of its cards alone.
@@ -85,19 +98,20 @@ func (v survey) plan(e endpoint.Endpoint) (setup admit.Setup, err error) {
 	return setup, setAdmissionEndpoint(&setup, e)
 }
 
-// admit runs an admission that is not stored.
-func (v survey) admit(ctx context.Context, setup admit.Setup) (*reference.Reference, error) {
+// admit runs an admission that is not stored, and counts its calls.
+func (v survey) admit(ctx context.Context, setup admit.Setup) (*reference.Reference, int, error) {
 	run := admit.Resume(setup, nil, nil)
 	defer run.Close()
 	for !run.Done() {
 		if _, err := run.Step(ctx, core.Running); err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		snap := run.Snapshot()
 		snap.Session = admitSession(setup)
 		v.progress(snap)
 	}
-	return run.Reference()
+	ref, err := run.Reference()
+	return ref, run.Snapshot().Calls, err
 }
 
 // forSandbox returns a local server with made-up secrets, in a form that runs nothing of its own outside the sandbox.
@@ -109,13 +123,31 @@ func forSandbox(e endpoint.Endpoint) (endpoint.Endpoint, error) {
 	return e, err
 }
 
-// launchOf returns how a lock file spells an entry's launch.
-func launchOf(e endpoint.Endpoint) lockfile.Launch {
-	e = e.Portable()
-	if command, _, err := launch.WithOwnManager(e.Command, nil); err == nil {
-		e.Command = command
+// launchOf returns how a lock file spells an entry's launch. scratch is the entry with {workspace} for its folders.
+func launchOf(entry, scratch endpoint.Endpoint) lockfile.Launch {
+	e, written := scratch.Portable(), entry.Portable().Command
+	l := lockfile.Launch{
+		Command: e.Command, Env: e.Env, Dir: e.Dir, URL: e.URL, Headers: e.Headers,
+		PassEnv: slices.Sorted(slices.Values(e.PassEnv)), EnvFile: e.EnvFile,
 	}
-	return lockfile.Launch{Command: e.Command, Env: e.Env, Dir: e.Dir, URL: e.URL, Headers: e.Headers}
+	if path := entry.Env["PATH"]; path != "" {
+		entry.Command = []string{path} // Portable leaves a PATH out of the variables
+		l.Path = entry.Portable().Command[0]
+	}
+	if oauth, err := json.Marshal(e.OAuth); err == nil && string(oauth) != "{}" {
+		l.OAuth = oauth
+	}
+	if command, _, err := launch.WithOwnManager(e.Command, nil); err == nil {
+		l.Command = command
+	}
+	for i, word := range e.Command {
+		if word != written[i] {
+			l.Folders = append(l.Folders, written[i])
+		} else if word != l.Command[i] {
+			l.Runner = append(l.Runner, word)
+		}
+	}
+	return l
 }
 
 // listOffers lists the prompts and the resources that are not live data.

@@ -15,6 +15,7 @@ import (
 // heldServer is all that a scan found of one server against a lock file.
 type heldServer struct {
 	name        string
+	found       surveyed
 	differences lockfile.Comparison
 	check       VerifyRequest
 	// verification compared it with the locked launch, which is local if it ran code from this machine.
@@ -27,7 +28,7 @@ type heldServer struct {
 
 // snapshot returns the verification, or else one of no probes, with the differences from the file added.
 func (h heldServer) snapshot() core.Snapshot {
-	snap := core.Snapshot{Done: true}
+	snap := core.Snapshot{Done: true, Calls: h.found.calls}
 	v := core.Verification{}
 	c := core.Candidate{Verdict: core.Verified}
 	if h.uncompared == "" {
@@ -37,7 +38,7 @@ func (h heldServer) snapshot() core.Snapshot {
 			snap.Notes = append(slices.Clip(snap.Notes),
 				"The locked launch runs local code, which may have changed since it was locked.")
 		}
-	} else if c.Reason = "it lists what the lock file does, but replies were not compared: " + h.uncompared; h.unsure ||
+	} else if c.Reason = h.whatMatched() + ", but replies were not compared: " + h.uncompared; h.unsure ||
 		h.check.FailOnSkipped || h.check.BehaviourOnly {
 		c.Verdict = core.Abstained
 	}
@@ -64,6 +65,36 @@ func (h heldServer) snapshot() core.Snapshot {
 	return snap
 }
 
+// whatMatched says what was held to the file, for a server in which nothing refuses and no reply was compared.
+func (h heldServer) whatMatched() string {
+	const lists = "its cards, instructions, prompts and resources are as the lock file lists them"
+	if h.check.BehaviourOnly {
+		return "its cards were not judged"
+	}
+	if slices.ContainsFunc(h.found.tools, func(t core.AdmittedTool) bool { return t.Exercised }) {
+		return lists + ", and its exercised tools used no other host or program"
+	}
+	return lists + ", and no tool was exercised"
+}
+
+// uncomparedTool returns the check of a tool that only the survey may have called.
+func (h heldServer) uncomparedTool(name string) core.ToolCheck {
+	t := core.ToolCheck{
+		Tool: name, Verdict: core.Skipped, Card: core.Same, Behaviour: core.Unknown,
+		Reason: "replies were not compared",
+	}
+	for _, seen := range h.found.tools {
+		if seen.Tool != name {
+			continue
+		}
+		t.Exercised, t.Hosts, t.CommonestError, t.Remedy = seen.Exercised, seen.Hosts, seen.CommonestError, seen.Remedy
+		if t.Exercised {
+			t.Reason = "it ran only to show its hosts and programs; " + t.Reason
+		}
+	}
+	return t
+}
+
 // addCards adds the cards and the instructions that differ from the file. It says which of them refuse, and were not
 // found by the verification already.
 func (h heldServer) addCards(c *core.Candidate) string {
@@ -71,10 +102,7 @@ func (h heldServer) addCards(c *core.Candidate) string {
 	for _, card := range h.differences.Tools {
 		i := slices.IndexFunc(c.Tools, func(t core.ToolCheck) bool { return t.Tool == card.Tool })
 		if i < 0 {
-			i, c.Tools = len(c.Tools), append(c.Tools, core.ToolCheck{
-				Tool: card.Tool, Verdict: core.Skipped, Card: core.Same, Behaviour: core.Unknown,
-				Reason: "replies were not compared",
-			})
+			i, c.Tools = len(c.Tools), append(c.Tools, h.uncomparedTool(card.Tool))
 		}
 		t := &c.Tools[i]
 		if card.Change == core.Same {

@@ -9,6 +9,7 @@ import (
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/journal"
 	"touchstone/core/internal/probeid/review"
+	"touchstone/core/internal/prose"
 	"touchstone/core/remedy"
 )
 
@@ -48,6 +49,9 @@ func (a *App) planReview(req ReviewRequest) (settings admitSettings, err error) 
 	if req.Save == "" {
 		admission.Name = "review" // only to pass the check of names
 	}
+	if err := admission.check(); err != nil {
+		return settings, err
+	}
 	e, err := admission.findEndpoint()
 	if err != nil {
 		return settings, err
@@ -57,17 +61,38 @@ func (a *App) planReview(req ReviewRequest) (settings admitSettings, err error) 
 			fmt.Sprintf("review its package if it has one, or pin its cards with %s",
 				remedy.Admit.With(remedy.CardsOnly)))
 	}
-	_, settings, err = a.planAdmission(admission)
-	if err != nil {
+	resolved, unset := e.Resolve()
+	if unset != nil {
+		// A reference must record the real launch, since a guard may serve it.
+		if req.Save != "" {
+			return settings, unset
+		}
+		if e, err = e.WithMadeUpSecrets(); err != nil {
+			return settings, err
+		}
+		if resolved, err = e.Resolve(); err != nil {
+			return settings, err
+		}
+	}
+	if _, settings, err = a.planOnCopy(e, admission); err != nil {
 		return settings, err
 	}
-	resolved, err := e.Resolve()
-	if err != nil {
-		return settings, err
+	if unset != nil {
+		settings.Notes = append(settings.Notes, fmt.Sprintf(
+			"Its secrets and unset variables got made-up values (%s).", prose.FirstLine(unset.Error())))
 	}
 	settings.Name, settings.Review, settings.Watch.Traces = req.Save, true, true
 	settings.Credentials = resolved.Credentials()
 	return settings, nil
+}
+
+// isReviewOf reports whether a review that ran the given launch was one of entry.
+func isReviewOf(ran, entry endpoint.Endpoint) bool {
+	if entry.InWorkspaceOf(ran).SameLaunch(ran) {
+		return true
+	}
+	madeUp, err := entry.WithMadeUpSecrets()
+	return err == nil && madeUp.InWorkspaceOf(ran).SameLaunch(ran)
 }
 
 func reviewSession(settings admitSettings) core.Session {

@@ -42,7 +42,7 @@ func (a *App) lastReview(e *RosterEntry, sessions []core.Session) *core.Session 
 		}
 		var settings admitSettings
 		_, stored, _ := a.store.Session(s.ID) // one that was just removed is passed over
-		if json.Unmarshal(stored, &settings) == nil && settings.Endpoint.SameLaunch(e.Endpoint) {
+		if json.Unmarshal(stored, &settings) == nil && isReviewOf(settings.Endpoint, e.Endpoint) {
 			return &s
 		}
 	}

@@ -56,6 +56,31 @@ type Launch struct {
 	Dir     string            `json:"dir,omitempty"     yaml:"dir"`
 	URL     string            `json:"url,omitempty"     yaml:"url"`
 	Headers map[string]string `json:"headers,omitempty" yaml:"headers"`
+	OAuth   JSON              `json:"oauth,omitempty"   yaml:"oauth"`
+
+	// Folders are the arguments that {workspace} stands for in Command.
+	Folders []string `json:"folders,omitempty" yaml:"folders"`
+	// Runner is the path by which the config names npx or its like, and Path is its PATH.
+	Runner []string `json:"runner,omitempty" yaml:"runner"`
+	Path   string   `json:"path,omitempty"   yaml:"path"`
+	// PassEnv and EnvFile bring in further variables.
+	PassEnv []string `json:"pass_env,omitempty" yaml:"pass_env"`
+	EnvFile string   `json:"env_file,omitempty" yaml:"env_file"`
+}
+
+// Untestable names the parts in which l differs from other, and whose effect no run in the sandbox would show. The
+// sandbox replaces them, or gives both launches the same.
+func (l Launch) Untestable(other Launch) (parts []string) {
+	for part, same := range map[string]bool{
+		"folders": slices.Equal(l.Folders, other.Folders), "runner": slices.Equal(l.Runner, other.Runner),
+		"path": l.Path == other.Path, "dir": l.Dir == other.Dir,
+		"pass_env": slices.Equal(l.PassEnv, other.PassEnv), "env_file": l.EnvFile == other.EnvFile,
+	} {
+		if !same {
+			parts = append(parts, part)
+		}
+	}
+	return sortedSet(parts)
 }
 
 // Equal reports whether two launches are written alike.

@@ -35,6 +35,8 @@ type Setup struct {
 	Readable []string       `json:"readable,omitempty"`
 	// OwnFiles marks Files as the operator's, to which nothing is added.
 	OwnFiles bool `json:"own_files,omitempty"`
+	// Notes say what was decided for the operator, and are repeated in the report.
+	Notes []string `json:"notes,omitempty"`
 	// Watch says which effects are recorded, and is nil when none can be.
 	Watch *target.Watch `json:"watch,omitempty"`
 	// Credentialed means that the endpoint is unconfined and carries a

@@ -56,7 +56,7 @@ func (s *script) plan() (err error) {
 	m := mark{
 		Server: strings.TrimSpace(info.Name + " " + info.Version),
 		Tools:  describe(s.tools),
-		Notes:  append(s.floatingNotes(), s.cards.LeftOut...),
+		Notes:  slices.Concat(s.Notes, s.floatingNotes(), s.cards.LeftOut),
 		Phase:  "planned",
 	}
 	m.Reason = "Will call " + s.describePlan() + "."
