@@ -73,6 +73,7 @@ func (s *script) addLateTools(l *listing) error {
 	if string(mcp.Member(l.Info.Capabilities, "tools", "listChanged")) != "true" {
 		return nil
 	}
+	s.startComparer(l.Versions)
 	for range lateToolsRounds {
 		if err := failure.Sleep(s.ctx, lateToolsWait); err != nil {
 			return err

@@ -54,7 +54,7 @@ type askedProbe struct {
 func (s *script) compareEarly() *early {
 	e := &early{script: s, closed: map[*tool]bool{}, noisy: map[probeSort]bool{}}
 	if s.Suspect != nil && len(s.past) == 0 {
-		e.live = s.newComparer()
+		e.live = s.takeComparer()
 	}
 	return e
 }
@@ -92,7 +92,7 @@ func (e *early) wanted(t *tool, p bank.Probe) bool {
 // send starts the comparison of the pending probe, unless it is under way.
 func (e *early) send() {
 	if e.live == nil {
-		e.live = e.newComparer()
+		e.live = e.takeComparer()
 	}
 	if e.pending.done == nil {
 		e.pending.done = e.live.start(e.pending.question)

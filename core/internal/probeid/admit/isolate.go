@@ -139,9 +139,10 @@ func (t *tool) repliesAgree(p *probe, replies []reference.Reply) bool {
 }
 
 // keepsStateInProcess reports whether a tool remembers earlier calls: fresh processes agree with each other on the
-// probes, but not with the process of the last pass.
+// probes, but not with the process of the last pass. A partial tool is not tried: it is never verified, and its
+// witness has already held in several processes.
 func (s *script) keepsStateInProcess(t *tool, probes []*probe) (bool, error) {
-	if len(probes) == 0 {
+	if len(probes) == 0 || t.partial() {
 		return false, nil
 	}
 	if err := s.progress("finding out what "+t.card.Name+" remembers", s.fraction); err != nil {

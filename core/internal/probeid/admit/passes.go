@@ -225,6 +225,11 @@ func (s *script) learnNoise() error {
 		if err := s.noisePass(env, phase, from, from+each, active, minPassPlays); err != nil {
 			return err
 		}
+		if i == 0 && s.overlapsWaits() {
+			if err := s.finishSearched(); err != nil {
+				return err
+			}
+		}
 		// The wait also moves the clock on, which shows what requests compute from it.
 		if err := s.watchOutside(s.acts); err != nil {
 			return err

@@ -61,6 +61,7 @@ type script struct {
 	background  *background.Set
 	acts, paced bool
 	aside       aside
+	overlap
 }
 
 // newScript returns a script that replays log before it asks anything new. open makes a server with the given settings
@@ -94,6 +95,7 @@ var (
 
 // run is the whole script.
 func (s *script) run() error {
+	defer s.overlap.close()
 	if s.Review {
 		return s.review()
 	}
@@ -110,7 +112,7 @@ func (s *script) record() error {
 			run  func() error
 			ends float64
 		}{
-			{s.scout, scoutEnds}, {s.search, searchEnds}, {func() error { return s.checkCards(false) }, searchEnds},
+			{s.scout, scoutEnds}, {s.search, searchEnds}, {s.checkSearchedCards, searchEnds},
 			{s.learnNoise, passesEnd},
 			{s.chooseIsolation, resamplingEnds}, {s.resampleOutliers, resamplingEnds}, {s.holdOut, heldOutEnds},
 			{s.tryPipelines, 1},

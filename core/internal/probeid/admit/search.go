@@ -100,7 +100,9 @@ func (s *script) search() error {
 	for _, t := range active {
 		s.keepBank(t, banks[t.card.Name], supplied)
 	}
-	if err := s.watchOutside(true); err != nil {
+	if s.overlapsWaits() {
+		s.searched, s.server, s.warm = s.server, nil, false
+	} else if err := s.watchOutside(true); err != nil {
 		return err
 	}
 	if !s.looksOnly() {

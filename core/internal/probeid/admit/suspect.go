@@ -42,7 +42,7 @@ type comparison struct {
 }
 
 // comparer is the live side of comparing a suspect. It compares one probe at a time, and starts each of its
-// processes when that is first needed.
+// processes when that is first needed, or at startSpares.
 type comparer struct {
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -54,13 +54,13 @@ type comparer struct {
 	spares []server
 }
 
-// newComparer begins to start the suspect, in the surroundings that scouting has found.
-func (s *script) newComparer() *comparer {
+// newComparer begins to start the suspect, in the present surroundings. versions are the trusted server's.
+func (s *script) newComparer(versions target.Versions) *comparer {
 	other := s.Setup
 	other.Endpoint, other.Readable = s.Suspect.Endpoint, s.Suspect.Readable
 	if s.Watch != nil {
 		watch := *s.Watch
-		watch.Versions = s.cards.Versions
+		watch.Versions = versions
 		other.Watch = &watch
 	}
 	c := &comparer{suspect: s.openWith(other, nil)}
@@ -74,6 +74,21 @@ func (s *script) newComparer() *comparer {
 	c.cards = sync.OnceValues(func() (target.Cards, error) { return c.suspect.Cards(c.ctx) })
 	c.busy.Go(func() { _, _ = c.cards() }) // compare sees the error
 	return c
+}
+
+// startSpares starts the further processes in the background, a few at a time.
+func (c *comparer) startSpares() {
+	const lanes = 2
+	for lane := range lanes {
+		c.busy.Go(func() {
+			if lane == lanes-1 {
+				_, _ = c.cards() // the suspect's start takes this lane first
+			}
+			for i := lane; i < len(c.spares) && c.ctx.Err() == nil; i += lanes {
+				_, _ = c.spares[i].Cards(c.ctx) // if it did not come up, its play starts it again and says why
+			}
+		})
+	}
 }
 
 // close abandons the comparison under way, and stops every process.

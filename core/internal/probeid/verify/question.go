@@ -173,6 +173,13 @@ func withDefaults(s core.Scoring) (core.Scoring, error) {
 	return s, nil
 }
 
+// expectsWitness reports whether the admission has already seen the one candidate differ, so that a spare connection
+// will be needed.
+func (q *Question) expectsWitness() bool {
+	return q.set.Confined && !q.set.Serving && len(q.set.Candidates) == 1 &&
+		slices.ContainsFunc(q.tools, func(t *reference.Tool) bool { return t.Partial })
+}
+
 // renamed is the name that a reference's tool has on the candidates.
 func (q *Question) renamed(tool string) string {
 	return cmp.Or(q.set.Map[tool], tool)

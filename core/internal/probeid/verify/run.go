@@ -159,6 +159,11 @@ func (r *Run) observeCards(ctx context.Context, role string) ([]core.Observation
 	step := make([]core.Observation, len(r.fold.candidates))
 	traces := make([][]core.Observation, len(step))
 	r.budget.reset(r.q.set.Budget, r.fold.calls)
+	var starting sync.WaitGroup
+	if role == roleCards && r.q.expectsWitness() {
+		starting.Go(func() { r.servers.startSpares(ctx, 0, 1, 1) })
+	}
+	defer starting.Wait()
 	inParallel(len(step), func(i int) {
 		if role == roleRecheck {
 			traces[i] = r.traceStrays(ctx, i)
