@@ -25,7 +25,7 @@ func TestInteropConformance(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	manual, err := os.ReadFile(filepath.Join("..", "..", "docs", "remote.md"))
+	manual, err := os.ReadFile(filepath.Join("..", "..", "docs", "reference", "remote.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
