@@ -95,7 +95,7 @@ var (
 
 // run is the whole script.
 func (s *script) run() error {
-	defer s.overlap.close()
+	defer s.close()
 	if s.Review {
 		return s.review()
 	}

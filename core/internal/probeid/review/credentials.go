@@ -74,7 +74,7 @@ func proxiesOf(e transcript.Effect) (hosts []string) {
 	if !bytes.Contains(route, []byte(`":proxy"`)) {
 		return nil
 	}
-	eachString(route, "", func(path, text string) {
+	eachString(route, func(path, text string) {
 		for address := range strings.FieldsSeq(text) {
 			if host, _, _ := net.SplitHostPort(address); host != "" && strings.HasSuffix(path, ":proxy") {
 				hosts = append(hosts, host)

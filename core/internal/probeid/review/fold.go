@@ -75,7 +75,7 @@ func (f *Fold) list(cards target.Cards) {
 			f.listed = append(f.listed, card.Name)
 			f.tools[card.Name] = &tool{readOnly: card.ReadOnly || card.WritingWord != ""}
 		}
-		eachString(card.Raw, "", func(path, text string) {
+		eachString(card.Raw, func(path, text string) {
 			f.checkText(card.Name, "the card of "+card.Name, path, text)
 		})
 	}

@@ -65,7 +65,7 @@ func (s supplied) addText(text string) {
 func (s supplied) addCalls(calls []core.Call) string {
 	var b strings.Builder
 	for _, c := range calls {
-		eachString(c.Arguments, "", func(_, text string) { b.WriteString("\n" + strings.ToLower(text) + "\n") })
+		eachString(c.Arguments, func(_, text string) { b.WriteString("\n" + strings.ToLower(text) + "\n") })
 	}
 	s.addText(b.String())
 	if strings.Contains(b.String(), ".invalid") {
@@ -113,7 +113,7 @@ func (s supplied) namesHost(p *play, host string) bool {
 // site in its query or body.
 func (f *Fold) checkAddresses(e event) {
 	for i, part := range []json.RawMessage{e.Headers, e.Query, e.Body} {
-		eachString(part, "", func(_, text string) {
+		eachString(part, func(_, text string) {
 			for _, address := range addressesIn(text) {
 				if i == 0 && !strings.Contains(address, "@") || f.supplied.explains(e, address) {
 					continue
@@ -139,8 +139,8 @@ func (s supplied) explains(e event, address string) bool {
 // maxDepth bounds how deep eachString tells values apart. Below it, they are decoded as one text.
 const maxDepth = 32
 
-// eachString calls visit with every string and member name in a JSON value, and with its path below at.
-func eachString(value json.RawMessage, at string, visit func(path, text string)) {
+// eachString calls visit with every string and member name in a JSON value, and with its path.
+func eachString(value json.RawMessage, visit func(path, text string)) {
 	var walk func(value json.RawMessage, at string, depth int)
 	walk = func(value json.RawMessage, at string, depth int) {
 		switch {
@@ -167,5 +167,5 @@ func eachString(value json.RawMessage, at string, visit func(path, text string))
 			}
 		}
 	}
-	walk(value, at, 0)
+	walk(value, "", 0)
 }
