@@ -17,7 +17,7 @@ import (
 type counted struct {
 	server
 	*tally
-	plays int
+	plays atomic.Int64
 }
 
 // tally counts the processes that are open, and holds how many plays each had made when it was waited for.
@@ -27,13 +27,13 @@ type tally struct {
 }
 
 func (c *counted) Play(ctx context.Context, calls []core.Call, iso core.Isolation) ([]byte, error) {
-	c.plays++
+	c.plays.Add(1)
 	return c.server.Play(ctx, calls, iso)
 }
 
 func (c *counted) Outside(ctx context.Context, quiet time.Duration) (target.Outside, error) {
 	if quiet > 0 {
-		c.waited = append(c.waited, c.plays)
+		c.waited = append(c.waited, int(c.plays.Load()))
 	}
 	return c.server.Outside(ctx, quiet)
 }
