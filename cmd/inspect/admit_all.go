@@ -49,7 +49,7 @@ func (c *cli) admitAll(cmd *cobra.Command, req app.AdmitAllRequest) error {
 	if c.json {
 		err = c.admissionsJSON(all)
 	} else {
-		err = c.admissionsText(all, req.Each.Config)
+		err = c.admissionsText(all)
 	}
 	switch {
 	case err != nil || all.Count(app.EntryFailed)+len(all.Problems) == 0:
@@ -99,7 +99,7 @@ func (c *cli) admissionsJSON(all app.Admissions) error {
 	}{admissionsSummary(all), entries, problemTexts(all.Problems)})
 }
 
-func (c *cli) admissionsText(all app.Admissions, config string) error {
+func (c *cli) admissionsText(all app.Admissions) error {
 	for _, problem := range all.Problems {
 		c.warn(problem)
 	}
@@ -124,18 +124,7 @@ func (c *cli) admissionsText(all app.Admissions, config string) error {
 	if all.Count(app.EntryAdmitted) == 0 {
 		return printLine(c.stdout, "%s.", admissionsSummary(all))
 	}
-	return printLine(c.stdout, "%s. Check them with `inspect scan%s`.", admissionsSummary(all), configFlag(config))
-}
-
-// configFlag repeats --config for a suggested command, with a space before it.
-func configFlag(config string) string {
-	switch {
-	case config == "":
-		return ""
-	case strings.ContainsAny(config, " \t'\"$&;|<>()*?"):
-		config = "'" + strings.ReplaceAll(config, "'", `'\''`) + "'"
-	}
-	return " --config " + config
+	return printLine(c.stdout, "%s. Check them with `%s`.", admissionsSummary(all), remedy.Reword(all.Next))
 }
 
 // progressBoard redraws a line for each running admission, and only on a terminal.

@@ -99,8 +99,8 @@ func TestInteropLlamaServer(t *testing.T) {
 	}
 	l := llamaLab{t, filepath.Join(prefix, "bin"), t.TempDir()}
 	file := func(name string) string { return filepath.Join(l.dir, name+".gguf") }
-	l.tool("python", "testdata/tiny_model.py", "1", file("first"))
-	l.tool("python", "testdata/tiny_model.py", "2", file("second"))
+	l.tool("python", "-B", "testdata/tiny_model.py", "1", file("first"))
+	l.tool("python", "-B", "testdata/tiny_model.py", "2", file("second"))
 	l.tool("llama-quantize", "--pure", file("first"), file("first-q4"), "Q4_0")
 	first, second, quantised := l.serve(file("first")), l.serve(file("second")), l.serve(file("first-q4"))
 	relay := httptest.NewServer(gateway.NewRelay(gateway.RelayOptions{

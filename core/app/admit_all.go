@@ -63,6 +63,8 @@ type EntryAdmission struct {
 type Admissions struct {
 	Servers  []EntryAdmission
 	Problems []error
+	// Next is the command that verifies these servers, for [remedy.Reword].
+	Next string
 }
 
 // Count returns the number of servers in a state.
@@ -95,6 +97,7 @@ func (a *App) AdmitAll(ctx context.Context, req AdmitAllRequest) (Admissions, er
 		return Admissions{}, errNoServers(listed.Problems)
 	}
 	all := Admissions{Servers: chooseAdmissions(listed.Servers), Problems: listed.Problems}
+	all.Next = remedy.Scan.With(configArguments(req.Each.Config)...)
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(cmp.Or(req.Jobs, runtime.GOMAXPROCS(0)+1))
@@ -239,8 +242,13 @@ func admitAllCommand(config string) string {
 	if sandbox.Available() == nil {
 		arguments = append(arguments, remedy.Sandbox)
 	}
-	if config != "" {
-		arguments = append(arguments, remedy.Config.With(shellWord(config)))
+	return remedy.Admit.With(append(arguments, configArguments(config)...)...)
+}
+
+// configArguments names the config, if there is one, in a suggested command.
+func configArguments(config string) []any {
+	if config == "" {
+		return nil
 	}
-	return remedy.Admit.With(arguments...)
+	return []any{remedy.Config.With(shellWord(config))}
 }

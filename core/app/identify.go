@@ -61,7 +61,7 @@ func (req IdentifyRequest) check() error {
 		return core.WithRemedy(fmt.Errorf("%d queries is not from 1 to %d", req.Queries, iris.MaxIdentifyQueries),
 			"give a number such as "+remedy.Queries.With(2*DefaultIdentifyQueries))
 	}
-	return cmp.Or(Questions{MaxTokens: req.MaxTokens, Reasoning: req.Reasoning}.check(), req.ModelLimits.check())
+	return cmp.Or(Questions{MaxTokens: req.MaxTokens}.check(), req.ModelLimits.check())
 }
 
 // identificationScript returns a function that makes the script of an identification, before its first step.

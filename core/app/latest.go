@@ -62,9 +62,6 @@ func findUpdate(
 	return u, e, release, err
 }
 
-// upToDate starts the reason of a server that has no newer release.
-const upToDate = "up to date"
-
 // ScanLatest compares, in the sandbox, each configured server that has a newer release with that release. req.Lock may
 // be empty. A version that floats is taken from that file, or else from the server's reference.
 func (a *App) ScanLatest(ctx context.Context, req LockScanRequest) (Scan, error) {
@@ -81,27 +78,31 @@ func (a *App) ScanLatest(ctx context.Context, req LockScanRequest) (Scan, error)
 	}
 	req.Progress = inTurn(req.Progress)
 	scan := Scan{Problems: listed.Problems, Servers: make([]Scanned, len(listed.Servers))}
+	upToDate := make([]bool, len(listed.Servers))
 	onAllCores(len(listed.Servers), func(i int) {
-		s := listed.Servers[i]
-		scan.Servers[i] = Scanned{s, a.tryUpdate(ctx, s, file.Servers[s.Endpoint.Name], req)}
+		s := &scan.Servers[i]
+		s.Server = listed.Servers[i]
+		s.Outcome, upToDate[i] = a.tryUpdate(ctx, s.Server, file.Servers[s.Endpoint.Name], req)
 	})
-	scan.setLatestVerdict()
+	scan.setLatestVerdict(upToDate)
 	return scan, ctx.Err()
 }
 
-// tryUpdate says what updating one server would change.
-func (a *App) tryUpdate(ctx context.Context, s Server, locked lockfile.Server, req LockScanRequest) Outcome {
+// tryUpdate says what updating one server would change, and whether it has no newer release.
+func (a *App) tryUpdate(
+	ctx context.Context, s Server, locked lockfile.Server, req LockScanRequest,
+) (_ Outcome, upToDate bool) {
 	if s.Endpoint.Disabled {
-		return Outcome{Verdict: core.Skipped, Reason: "disabled"}
+		return Outcome{Verdict: core.Skipped, Reason: "disabled"}, false
 	}
 	u, old, release, err := findUpdate(ctx, s, locked)
 	switch {
 	case errors.Is(err, ErrNoPackage):
-		return Outcome{Verdict: core.Skipped, Reason: err.Error()}
+		return Outcome{Verdict: core.Skipped, Reason: err.Error()}, false
 	case err != nil:
-		return Outcome{Verdict: core.Abstained, Reason: "could not be checked: " + causeAndRemedy(err)}
+		return Outcome{Verdict: core.Abstained, Reason: "could not be checked: " + causeAndRemedy(err)}, false
 	case !u.Available():
-		return Outcome{Verdict: core.Skipped, Reason: fmt.Sprintf("%s: %s %s", upToDate, u.Package, u.Current)}
+		return Outcome{Verdict: core.Skipped, Reason: fmt.Sprintf("up to date: %s %s", u.Package, u.Current)}, true
 	}
 	step := fmt.Sprintf("%s %s to %s: ", u.Package, u.Current, u.Latest)
 	update := old
@@ -113,20 +114,20 @@ func (a *App) tryUpdate(ctx context.Context, s Server, locked lockfile.Server, r
 		snap, err = a.diffInSandbox(ctx, old, update, req.Bank, req.ScanRequest)
 	}
 	if err != nil {
-		return Outcome{Verdict: core.Abstained, Reason: step + "could not be checked: " + causeAndRemedy(err)}
+		return Outcome{Verdict: core.Abstained, Reason: step + "could not be checked: " + causeAndRemedy(err)}, false
 	}
-	return Outcome{snap.Verdict, step + snap.Reason, &snap}
+	return Outcome{snap.Verdict, step + snap.Reason, &snap}, false
 }
 
 // setLatestVerdict is setVerdict for a scan of updates, which passes when every package is up to date.
-func (s *Scan) setLatestVerdict() {
+func (s *Scan) setLatestVerdict(upToDate []bool) {
 	var verdicts []core.Verdict
 	counts := map[core.Verdict]int{}
 	current := 0
-	for _, server := range s.Servers {
+	for i, server := range s.Servers {
 		if counts[server.Verdict]++; server.Verdict != core.Skipped {
 			verdicts = append(verdicts, server.Verdict)
-		} else if strings.HasPrefix(server.Reason, upToDate) {
+		} else if upToDate[i] {
 			verdicts, current = append(verdicts, core.Verified), current+1
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -69,6 +68,10 @@ func Lock(ctx context.Context, req LockRequest) (Locked, error) {
 	if err != nil {
 		return Locked{}, err
 	}
+	before, err := req.oldText()
+	if err != nil {
+		return Locked{}, err
+	}
 	found, failures := make([]lockfile.Server, len(entries)), make([]error, len(entries))
 	look := survey{readable: req.Readable, progress: inTurn(req.Progress)}
 	onAllCores(len(entries), func(i int) {
@@ -92,7 +95,6 @@ func Lock(ctx context.Context, req LockRequest) (Locked, error) {
 	if err != nil {
 		return Locked{}, err
 	}
-	before, _ := os.ReadFile(req.File) // one that is missing has changed
 	if locked.Changed = !bytes.Equal(before, text); locked.Changed {
 		if err := replaceFile(req.File, text, 0o644); err != nil {
 			return Locked{}, fmt.Errorf("write %s: %w", req.File, withoutPath(err))
@@ -101,7 +103,7 @@ func Lock(ctx context.Context, req LockRequest) (Locked, error) {
 	return locked, nil
 }
 
-// entries checks the request before any server is started, and returns the servers to lock.
+// entries returns the servers to lock.
 func (req LockRequest) entries() ([]lockEntry, error) {
 	entries, problems, err := lockEntries(req.Config)
 	switch {
@@ -110,8 +112,7 @@ func (req LockRequest) entries() ([]lockEntry, error) {
 	case len(problems) > 0:
 		return nil, problems[0]
 	case len(entries) == 0:
-		return nil, core.WithRemedy(errors.New("no server is configured"),
-			"name a client config with "+remedy.Config.With("FILE"))
+		return nil, errNoServers(nil)
 	}
 	for _, name := range req.Skip {
 		if !slices.ContainsFunc(entries, func(e lockEntry) bool { return e.key == name }) {
@@ -119,16 +120,21 @@ func (req LockRequest) entries() ([]lockEntry, error) {
 				fmt.Sprintf("`%s` lists them", remedy.Endpoints))
 		}
 	}
+	return entries, nil
+}
+
+// oldText returns what the lock file holds now, or an error if it cannot or must not be replaced.
+func (req LockRequest) oldText() ([]byte, error) {
 	elsewhere := "name another file with " + remedy.Output.With("FILE")
 	if !paths.IsDir(filepath.Dir(req.File)) || paths.Exists(req.File) && !paths.IsFile(req.File) {
 		return nil, core.WithRemedy(fmt.Errorf("%s cannot be written: it is no file in a folder that exists", req.File),
 			elsewhere)
 	}
-	if text, _ := os.ReadFile(req.File); len(text) > 0 &&
-		!bytes.Contains(bytes.ReplaceAll(text, []byte{0}, nil), []byte("touchstone_lock")) {
+	text, _ := os.ReadFile(req.File) // one that is missing is empty
+	if len(text) > 0 && !bytes.Contains(bytes.ReplaceAll(text, []byte{0}, nil), []byte("touchstone_lock")) {
 		return nil, core.WithRemedy(fmt.Errorf("%s is not a lock file, and would be lost", req.File), elsewhere)
 	}
-	return entries, nil
+	return text, nil
 }
 
 // lockFailure returns one error for the servers that could not be locked, with a line for each.
@@ -192,12 +198,8 @@ func lockEntries(configFile string) (entries []lockEntry, problems []error, err 
 	if err != nil {
 		return nil, nil, err
 	}
-	elsewhere := func(e endpoint.Endpoint) bool { return !paths.Within(paths.Real(e.Source), paths.Real(here)) }
-	if own := slices.DeleteFunc(slices.Clone(config.Endpoints), elsewhere); configFile == "" && len(own) > 0 {
-		config.Endpoints = own
-		config.Problems = slices.DeleteFunc(config.Problems, func(problem error) bool {
-			return !strings.Contains(problem.Error(), here) // each names its file
-		})
+	if own := config.Within(here); configFile == "" && len(own.Endpoints) > 0 {
+		config = own
 	}
 	for _, e := range config.Endpoints {
 		entry := lockEntry{e, e.Name}

@@ -2,10 +2,13 @@ package endpoint
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"touchstone/core/internal/paths"
 )
 
 // discover reads the configs of every known MCP client, in the user's folders
@@ -16,10 +19,12 @@ func discover() Config {
 	for _, path := range r.configFiles() {
 		found, err := r.read(path)
 		if err != nil {
-			all.Problems = append(all.Problems, err)
+			all.Problems = append(all.Problems, fileError{err, path})
 		}
 		all.Endpoints = append(all.Endpoints, found.Endpoints...)
-		all.Problems = append(all.Problems, found.Problems...)
+		for _, problem := range found.Problems {
+			all.Problems = append(all.Problems, fileError{problem, path})
+		}
 	}
 	for _, problem := range r.problems {
 		if !slices.ContainsFunc(all.Problems, func(p error) bool { return p.Error() == problem.Error() }) {
@@ -27,6 +32,26 @@ func discover() Config {
 		}
 	}
 	return all
+}
+
+// fileError is a problem with one of the discovered files.
+type fileError struct {
+	error
+	path string
+}
+
+func (e fileError) Unwrap() error { return e.error }
+
+// Within returns what the discovered files in a folder, or below it, say.
+func (c Config) Within(folder string) Config {
+	outside := func(file string) bool { return !paths.Within(paths.Real(file), paths.Real(folder)) }
+	return Config{
+		Endpoints: slices.DeleteFunc(slices.Clone(c.Endpoints), func(e Endpoint) bool { return outside(e.Source) }),
+		Problems: slices.DeleteFunc(slices.Clone(c.Problems), func(problem error) bool {
+			var file fileError
+			return errors.As(problem, &file) && outside(file.path)
+		}),
+	}
 }
 
 // machine holds the facts about this computer that decide where clients keep their files.

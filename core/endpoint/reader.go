@@ -61,7 +61,7 @@ func (r *configReader) readSettings(pathParts ...string) object {
 		}
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-		r.problems = append(r.problems, err)
+		r.problems = append(r.problems, fileError{err, path})
 	}
 	if r.settings == nil {
 		r.settings = map[string]object{}

@@ -9,6 +9,7 @@ import sys
 
 import gguf
 import numpy as np
+from model_file import model_file
 
 WIDTH, HEADS = 32, 2
 AFTER_OTHER, AFTER_DIGIT = 0, 1
@@ -41,37 +42,20 @@ output[end, AFTER_DIGIT] = LIKELY + 2.5
 output /= math.sqrt(WIDTH)
 
 tensors = {"token_embd": embedding, "output": output}
-for name in ("output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"):
-    tensors[name] = np.ones(WIDTH, dtype=np.float32)
 for name in ("attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"):
     tensors["blk.0." + name] = np.zeros((WIDTH, WIDTH), dtype=np.float32)
 
-writer = gguf.GGUFWriter(sys.argv[2], "llama")
-writer.add_context_length(1024)
-writer.add_embedding_length(WIDTH)
-writer.add_feed_forward_length(WIDTH)
-writer.add_block_count(1)
-writer.add_head_count(HEADS)
-writer.add_head_count_kv(HEADS)
-writer.add_rope_dimension_count(WIDTH // HEADS)
-writer.add_layer_norm_rms_eps(1e-5)
-if sentence_piece:
-    writer.add_tokenizer_model("llama")
-    writer.add_token_scores([-float(rank) for rank in range(len(tokens))])
-    writer.add_unk_token_id(ids["<unk>"])
-    writer.add_bos_token_id(ids["<s>"])
-else:
-    writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("qwen2")
-    writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]])
-    writer.add_bos_token_id(ids["<|endoftext|>"])
-writer.add_token_list(tokens)
-writer.add_token_types([kind(token) for token in tokens])
-writer.add_eos_token_id(end)
-writer.add_chat_template("{% for message in messages %}{{ message['content'] }}\n{% endfor %}>")
-for name, tensor in tensors.items():
-    writer.add_tensor(name + ".weight", tensor)
-writer.write_header_to_file()
-writer.write_kv_data_to_file()
-writer.write_tensors_to_file()
-writer.close()
+with model_file(sys.argv[2], tensors, HEADS) as writer:
+    if sentence_piece:
+        writer.add_tokenizer_model("llama")
+        writer.add_token_scores([-float(rank) for rank in range(len(tokens))])
+        writer.add_unk_token_id(ids["<unk>"])
+        writer.add_bos_token_id(ids["<s>"])
+    else:
+        writer.add_tokenizer_model("gpt2")
+        writer.add_tokenizer_pre("qwen2")
+        writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]])
+        writer.add_bos_token_id(ids["<|endoftext|>"])
+    writer.add_token_list(tokens)
+    writer.add_token_types([kind(token) for token in tokens])
+    writer.add_eos_token_id(end)

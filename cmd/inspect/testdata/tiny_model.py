@@ -7,6 +7,7 @@ import sys
 
 import gguf
 import numpy as np
+from model_file import model_file
 
 WIDTH, HIDDEN, HEADS = 64, 128, 4
 ALWAYS, AFTER_DIGIT = 0, 1
@@ -32,8 +33,6 @@ output[END, :] = 0
 output[END, AFTER_DIGIT] = 7
 
 tensors = {"token_embd": embedding, "output": output}
-for name in ("output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"):
-    tensors[name] = np.ones(WIDTH, dtype=np.float32)
 for name, rows, columns in (
     ("attn_q", WIDTH, WIDTH), ("attn_k", WIDTH, WIDTH), ("attn_v", WIDTH, WIDTH), ("attn_output", WIDTH, WIDTH),
     ("ffn_gate", HIDDEN, WIDTH), ("ffn_up", HIDDEN, WIDTH), ("ffn_down", WIDTH, HIDDEN),
@@ -42,26 +41,11 @@ for name, rows, columns in (
 for name in ("blk.0.attn_output", "blk.0.ffn_down"):
     tensors[name][[ALWAYS, AFTER_DIGIT], :] = 0
 
-writer = gguf.GGUFWriter(sys.argv[2], "llama")
-writer.add_context_length(1024)
-writer.add_embedding_length(WIDTH)
-writer.add_feed_forward_length(HIDDEN)
-writer.add_block_count(1)
-writer.add_head_count(HEADS)
-writer.add_head_count_kv(HEADS)
-writer.add_rope_dimension_count(WIDTH // HEADS)
-writer.add_layer_norm_rms_eps(1e-5)
-writer.add_tokenizer_model("llama")
-writer.add_token_list(tokens)
-writer.add_token_scores([0.0] * len(tokens))
-writer.add_token_types(kinds)
-writer.add_unk_token_id(0)
-writer.add_bos_token_id(1)
-writer.add_eos_token_id(END)
-writer.add_chat_template("{% for message in messages %}{{ message['content'] }}\n{% endfor %}>")
-for name, tensor in tensors.items():
-    writer.add_tensor(name + ".weight", tensor)
-writer.write_header_to_file()
-writer.write_kv_data_to_file()
-writer.write_tensors_to_file()
-writer.close()
+with model_file(sys.argv[2], tensors, HEADS) as writer:
+    writer.add_tokenizer_model("llama")
+    writer.add_token_list(tokens)
+    writer.add_token_scores([0.0] * len(tokens))
+    writer.add_token_types(kinds)
+    writer.add_unk_token_id(0)
+    writer.add_bos_token_id(1)
+    writer.add_eos_token_id(END)
