@@ -2,7 +2,6 @@ package canon
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -148,47 +147,3 @@ func looksLikeAccessTime(a string, aAt time.Time, b string, bAt time.Time) bool 
 
 // wholeDigits counts the characters before a number's decimal point.
 func wholeDigits(s string) int { return strings.IndexByte(s+".", '.') }
-
-// calendarFacts lists what a tool may say about the day that it is at t.
-func calendarFacts(t time.Time) []string {
-	_, isoWeek := t.ISOWeek()
-	lastOfMonth := time.Date(t.Year(), t.Month()+1, 0, 0, 0, 0, 0, time.UTC)
-	// Weeks that start on Sunday count from the one that holds 1 January.
-	week := (t.AddDate(0, 0, int(time.Saturday-t.Weekday())).YearDay()-1)/7 + 1
-	facts := []string{t.Weekday().String(), t.Format("Mon"), t.Month().String(), t.Format("Jan")}
-	for _, n := range []int{t.Year(), int(t.Month()), t.Day(), t.YearDay(), int(t.Weekday()), isoWeek, week,
-		lastOfMonth.Day()} {
-		facts = append(facts, strconv.Itoa(n))
-	}
-	return facts
-}
-
-// changedCalendarFacts maps each fact about the day of the trusted reply to what that
-// fact has become by now. It is empty on the same day, and when the request
-// names a date itself. A number that may be a date keeps only the facts of that date compared.
-func (c *clock) changedCalendarFacts(now time.Time) map[string][]string {
-	if c.repliedAt.IsZero() || c.namesDate {
-		return nil
-	}
-	var changed map[string][]string
-	for _, zone := range []*time.Location{time.UTC, time.Local} {
-		then, now := c.repliedAt.In(zone), now.In(zone)
-		if then.Year() == now.Year() && then.YearDay() == now.YearDay() {
-			continue
-		}
-		if changed == nil {
-			changed = map[string][]string{}
-		}
-		after := calendarFacts(now)
-		var asked []string
-		for _, date := range c.requestDates {
-			asked = append(asked, calendarFacts(date.In(zone))...)
-		}
-		for i, fact := range calendarFacts(then) {
-			if fact != after[i] && !strings.Contains(c.request, fact) && !slices.Contains(asked, fact) {
-				changed[fact] = append(changed[fact], after[i])
-			}
-		}
-	}
-	return changed
-}

@@ -85,19 +85,6 @@ func (r *rule) excusesMissing(p pair) bool {
 	return (p.want == nil || p.got == nil) && slices.Contains(r.optionalMembers, p.either().key)
 }
 
-// aboutToday reports whether a bare number or name in a leaf may be a fact
-// about the day: the leaf is short, and it or its key speaks of the calendar.
-func aboutToday(leaf *node) bool {
-	const longest = 400
-	if len(leaf.text) > longest {
-		return false
-	}
-	text := strings.ToLower(leaf.key + " " + leaf.text)
-	return slices.ContainsFunc([]string{"day", "week", "month", "year", "date"}, func(word string) bool {
-		return strings.Contains(text, word)
-	})
-}
-
 // matchLeaf reports whether a leaf's text equals the trusted one outside the masks and the facts about today's
 // date.
 func (m *matcher) matchLeaf(want *node, got string) bool {
@@ -114,17 +101,8 @@ func (m *matcher) matchLeaf(want *node, got string) bool {
 		}
 		return true
 	}
-	if len(m.calendarChanges) == 0 || !aboutToday(want) {
-		return false
-	}
-	ranges := slices.Clone(r.ranges)
-	scan(want.text, func(t token) {
-		if word := want.text[t.from:t.to]; m.calendarChanges[word] != nil {
-			ranges = append(ranges,
-				maskedRange{from: t.from, to: t.to, choices: append([]string{word}, m.calendarChanges[word]...)})
-		}
-	})
-	return m.matchText(want.text, mergeRanges(ranges), got)
+	moved := m.calendarRanges(want)
+	return len(moved) > 0 && m.matchText(want.text, mergeRanges(slices.Concat(r.ranges, moved)), got)
 }
 
 // inOrderOf puts the lines of got into the order of their counterparts in want.

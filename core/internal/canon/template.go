@@ -14,6 +14,8 @@ type Template struct {
 	root  *node
 	rules map[*node]*rule
 	clock *clock
+	// atClockMask holds the values at the path of a clock mask, even those in which it recognises no time.
+	atClockMask map[*node]bool
 }
 
 // rule is what the masks allow at one value.
@@ -41,7 +43,10 @@ var noRule rule
 
 // NewTemplate applies a tool's masks to the trusted reply of one of its probes.
 func NewTemplate(want Sample, probe int, masks []Mask) *Template {
-	t := &Template{root: parseCanonical(want.Reply), rules: map[*node]*rule{}, clock: newClock(want)}
+	t := &Template{
+		root: parseCanonical(want.Reply), rules: map[*node]*rule{}, clock: newClock(want),
+		atClockMask: map[*node]bool{},
+	}
 	var values []*node
 	for i := range masks {
 		m := &masks[i]
@@ -108,6 +113,9 @@ func (t *Template) applyAtPath(m *Mask) {
 		p[:last].find(t.root, func(n *node) { t.apply(&Mask{Member: &p[last].key}, n, maskedRange{}) })
 	}
 	p.find(t.root, func(n *node) {
+		if m.Kind == Clock {
+			t.atClockMask[n] = true
+		}
 		switch m.Kind {
 		case Span, Band, Clock:
 			for _, h := range t.rangesFor(m, n) {
