@@ -19,8 +19,7 @@ type Identification struct {
 	None      float64
 	// Model is the one that the finished run names, or empty.
 	Model string
-	// Twins lists the likeliest model with those that the library cannot tell from it, when the finished run points
-	// to them.
+	// Twins lists that model and those that the library cannot tell from it, if there are any.
 	Twins []string
 	Spend Spend
 	// Last is the latest answer, or nil before the first.

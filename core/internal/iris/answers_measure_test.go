@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"touchstone/core"
+	"touchstone/core/internal/iris/published"
 	"touchstone/core/internal/llm"
 )
 
@@ -47,6 +48,32 @@ func load(t *testing.T, file string, probes ...string) answers {
 }
 
 func integers(t *testing.T) answers { return load(t, "integers.jsonl", *integerProbe) }
+
+func publishedLibrary(t *testing.T, file string) *Library {
+	set, err := published.Read(file, filepath.Join(os.Getenv("TOUCHSTONE_ANSWERS"), "published-prompts.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	l, _, err := Published("published", set, Selection{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return l
+}
+
+// publishedSubset reads the 33 models of the public data set that the methods were tuned on.
+func publishedSubset(t *testing.T) *Library {
+	return publishedLibrary(t, filepath.Join(os.Getenv("TOUCHSTONE_ANSWERS"), "published-distributions.json.gz"))
+}
+
+// wholeDataSet reads the file that TOUCHSTONE_DISTRIBUTIONS names. It also returns the labels of publishedSubset.
+func wholeDataSet(t *testing.T) (whole *Library, seen []string) {
+	file := os.Getenv("TOUCHSTONE_DISTRIBUTIONS")
+	if file == "" {
+		t.Skip("TOUCHSTONE_DISTRIBUTIONS names no file")
+	}
+	return publishedLibrary(t, file), publishedSubset(t).Labels()
+}
 
 // pairs lists every ordered pair of models.
 func (a answers) pairs() (pairs [][2]string) {

@@ -14,12 +14,13 @@ import (
 const (
 	// modelsRanked is how many models a snapshot ranks.
 	modelsRanked = 10
-	// majority is the chance that an outcome needs.
-	majority = 0.5
+	// enoughToName is the chance that a name needs, and majority the chance that "none of these" needs. A wrong name
+	// does more harm than none.
+	enoughToName, majority = 2.0 / 3, 0.5
 	// likely is the chance below which a named model comes with a warning.
 	likely = 0.9
-	// Models that lie up to twinSeparation standard deviations apart are twins, and neither is named. Up to
-	// nearTwinSeparation, one is named with a warning.
+	// Models that lie up to twinSeparation standard deviations apart are twins, which a result names together. Up to
+	// nearTwinSeparation, the other is named in a note.
 	twinSeparation, nearTwinSeparation = 2, 4
 )
 
@@ -139,13 +140,15 @@ func (f *identifier) conclude() finding {
 		return abstain("%s holds no answers to the probes of %s.", v.Endpoint, v.Library)
 	case 2*f.offFormat >= len(v.Clues):
 		return abstain("%d of %s were not of the kind asked for, so no model is named.", f.offFormat, answers)
-	case len(twins) > 1 && together >= majority:
-		v.Twins = twins
-		return abstain("It answers as one of these twins, which the library cannot tell apart: %s.", listNames(twins))
-	case best.Share >= majority:
+	case len(twins) > 1 && together >= enoughToName:
+		v.Model, v.Twins = best.Model, twins
+		return finding{notes: f.namingNotes(nil, together), reason: fmt.Sprintf(
+			"It answers as %s does, or as %s, which the library cannot tell from it: a chance of %s after %s.",
+			best.Model, listNames(twins[1:]), prose.Percent(together), answers)}
+	case best.Share >= enoughToName:
 		v.Model = best.Model
 		near, _ := f.within(separations, nearTwinSeparation)
-		return finding{notes: f.namingNotes(near[1:]), reason: fmt.Sprintf(
+		return finding{notes: f.namingNotes(near[1:], best.Share), reason: fmt.Sprintf(
 			"It answers as %s does: a chance of %s after %s.", best.Model, prose.Percent(best.Share), answers)}
 	case v.None >= majority:
 		return abstain("None of these: after %s, the chance is %s that it is not in the library %s. "+
@@ -178,14 +181,14 @@ func (f *identifier) within(separations []float64, limit float64) (labels []stri
 }
 
 // namingNotes says what naming a model does not show.
-func (f *identifier) namingNotes(nearTwins []string) []string {
+func (f *identifier) namingNotes(nearTwins []string, chance float64) []string {
 	notes := []string{"A name is not a verification: a share of the answers may still come from another model, " +
 		"and a close relative that is not enrolled can pass for this one."}
 	if len(nearTwins) > 0 {
 		notes = append(notes, fmt.Sprintf("The library can barely tell it from %s, which may be the source instead.",
 			listNames(nearTwins)))
 	}
-	if f.view.Likeliest[0].Share < likely {
+	if chance < likely {
 		notes = append(notes, f.askMore())
 	}
 	return notes

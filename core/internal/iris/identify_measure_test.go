@@ -3,84 +3,98 @@
 package iris
 
 import (
+	"maps"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
 	"touchstone/core"
 	"touchstone/core/internal/iris/identity"
-	"touchstone/core/internal/iris/published"
 )
 
-// identifyTally counts the outcomes for some models, with the true model enrolled and with it left out.
-type identifyTally struct{ runs, first, named, misnamed, twins, other, otherNoTwin int }
+// identifyTally counts the outcomes for some models. The last three are with the true model left out: another is
+// named, one that is no near twin is, and that has a chance of at least likely.
+type identifyTally struct{ first, named, misnamed, other, otherNoTwin, likelyOther proportion }
 
 // TestMeasureIdentify enrolls half of each cell of the published data set, and answers from the other half.
 func TestMeasureIdentify(t *testing.T) {
-	const splits, runsPerSplit = 6, 3
-	dir := os.Getenv("TOUCHSTONE_ANSWERS")
-	if dir == "" {
-		t.Skip("TOUCHSTONE_ANSWERS names no folder")
+	whole := publishedSubset(t)
+	tallies := measureIdentify(t, whole, splits(20), func(m int, nearTwin bool) []string {
+		switch {
+		case m%2 == 0:
+			return []string{"all", "tuned on"}
+		case nearTwin:
+			return []string{"all", "held out"}
+		}
+		return []string{"all", "held out", "held out, with no near twin"}
+	})
+	if c := tallies["held out"]; c.named.rate() < 0.92 || c.otherNoTwin.rate() > 0.15 {
+		t.Error("the held-out models miss a target: 92% named, and at most 15% of those left out taken for another")
 	}
-	set, err := published.Read(filepath.Join(dir, "published-distributions.json.gz"),
-		filepath.Join(dir, "published-prompts.json"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	whole, _, err := Published("published", set, Selection{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	var tallies [4]identifyTally
+}
+
+// TestMeasureNewModels does the same with the whole data set. Its suspects are the models that nothing was tuned on.
+func TestMeasureNewModels(t *testing.T) {
+	whole, seen := wholeDataSet(t)
+	measureIdentify(t, whole, 1, func(m int, nearTwin bool) []string {
+		switch {
+		case slices.Contains(seen, whole.Models[m].Label):
+			return nil
+		case nearTwin:
+			return []string{"new"}
+		}
+		return []string{"new", "new, with no near twin"}
+	})
+}
+
+// measureIdentify runs each model on so many splits, and counts the outcomes in each of its groups.
+func measureIdentify(
+	t *testing.T, whole *Library, splits int, groupsOf func(m int, nearTwin bool) []string,
+) map[string]identifyTally {
+	const runsPerSplit = 3
+	tallies := map[string]identifyTally{}
 	for split := range uint64(splits) {
 		rng := rand.New(rand.NewPCG(split, 13))
 		enrolled, suspects := halveCells(whole, rng)
 		withAll := identifiers(t, enrolled)
 		table := withAll().(*identifier).table
 		for m, suspect := range suspects {
+			groups := groupsOf(m, hasNearTwin(table, m, len(suspects)))
+			if len(groups) == 0 {
+				continue
+			}
 			without := identifiers(t, &Library{
 				Probes: enrolled.Probes, Models: slices.Delete(slices.Clone(enrolled.Models), m, m+1),
 			})
-			tally := &tallies[m%2+2*oneIf(hasNearTwin(table, m, len(suspects)))]
 			for range runsPerSplit {
-				tally.addEnrolled(answerAll(withAll(), drawFrom(suspect, rng)).Identification, suspect.Label)
-				other := slices.Index(whole.Labels(), answerAll(without(), drawFrom(suspect, rng)).Identification.Model)
-				if other >= 0 {
-					tally.other++
-					tally.otherNoTwin += oneIf(table.Separation(m, other) > nearTwinSeparation)
+				in := answerAll(withAll(), drawFrom(suspect, rng)).Identification
+				out := answerAll(without(), drawFrom(suspect, rng)).Identification
+				other := slices.Index(whole.Labels(), out.Model)
+				noTwin := other >= 0 && table.Separation(m, other) > nearTwinSeparation
+				for _, group := range groups {
+					tallies[group] = tallies[group].with(suspect.Label, in, out, noTwin)
 				}
 			}
 		}
 	}
-	heldOut := tallies[1].plus(tallies[3])
-	for name, c := range map[string]identifyTally{
-		"tuned on": tallies[0].plus(tallies[2]), "held out": heldOut, "held out, with no near twin": tallies[1],
-	} {
-		share := func(n int) float64 { return float64(n) / float64(c.runs) }
-		t.Logf("%s, %d runs: ranked first %.3f, named %.3f, another named %.3f, twins %.3f; "+
-			"left out: another named %.3f, twins apart %.3f", name, c.runs,
-			share(c.first), share(c.named), share(c.misnamed), share(c.twins), share(c.other), share(c.otherNoTwin))
+	for _, group := range slices.Sorted(maps.Keys(tallies)) {
+		c := tallies[group]
+		t.Logf("%s: ranked first %v, named %v, a model that is not its twin named %v; "+
+			"left out: another named %v, near twins apart %v, with a chance of 90%% %v",
+			group, c.first, c.named, c.misnamed, c.other, c.otherNoTwin, c.likelyOther)
 	}
-	if c := heldOut; 100*c.named < 92*c.runs || 100*c.otherNoTwin > 15*c.runs {
-		t.Error("the held-out models miss a target: 92% named, and at most 15% of those left out taken for another")
-	}
+	return tallies
 }
 
-func (c *identifyTally) addEnrolled(id *core.Identification, truth string) {
-	c.runs++
-	c.first += oneIf(id.Likeliest[0].Model == truth)
-	c.named += oneIf(id.Model == truth)
-	c.misnamed += oneIf(id.Model != truth && id.Model != "")
-	c.twins += oneIf(slices.Contains(id.Twins, truth))
-}
-
-func (c *identifyTally) plus(d identifyTally) identifyTally {
-	return identifyTally{
-		c.runs + d.runs, c.first + d.first, c.named + d.named, c.misnamed + d.misnamed, c.twins + d.twins,
-		c.other + d.other, c.otherNoTwin + d.otherNoTwin,
-	}
+// with counts one run with the true model in the library, and one with it left out.
+func (c identifyTally) with(truth string, in, out *core.Identification, noTwin bool) identifyTally {
+	c.first.add(in.Likeliest[0].Model == truth)
+	c.named.add(in.Model == truth)
+	c.misnamed.add(in.Model != truth && in.Model != "" && !slices.Contains(in.Twins, truth))
+	c.other.add(out.Model != "")
+	c.otherNoTwin.add(noTwin)
+	c.likelyOther.add(noTwin && out.Likeliest[0].Share >= likely)
+	return c
 }
 
 func hasNearTwin(table *identity.Table, m, models int) bool {
@@ -90,13 +104,6 @@ func hasNearTwin(table *identity.Table, m, models int) bool {
 		}
 	}
 	return false
-}
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }
 
 // halveCells splits every sample at random.

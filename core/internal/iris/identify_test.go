@@ -78,19 +78,19 @@ func TestIdentifyNamesAModelATwinOrNone(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
 	for _, c := range []struct {
 		suspect       wordModel
-		model, reason string
-		twins         []string
+		reason        string
+		models, twins []string
 	}{
-		{2, "m2", "It answers as m2", nil},
-		{6, "", "twins", []string{"m6", "m7"}},
-		{99, "", "None of these", nil},
+		{2, "It answers as m2", []string{"m2"}, nil},
+		{6, "cannot tell from it", []string{"m6", "m7"}, []string{"m6", "m7"}},
+		{99, "None of these", []string{""}, nil},
 	} {
 		right := 0
 		for range 10 {
 			s := answerAll(newScript(), func(probe string) string { return c.suspect.answer(probe, rng) + "." })
 			id := s.Identification
-			if id.Model == c.model && strings.Contains(s.Reason, c.reason) &&
-				(s.Verdict == core.Abstained) == (c.model == "") &&
+			if slices.Contains(c.models, id.Model) && strings.Contains(s.Reason, c.reason) &&
+				(s.Verdict == core.Abstained) == (id.Model == "") &&
 				slices.Equal(slices.Sorted(slices.Values(id.Twins)), c.twins) {
 				right++
 			}
