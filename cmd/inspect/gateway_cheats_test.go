@@ -51,7 +51,7 @@ func refusedOn(requests string) func(auditResult) bool {
 	}
 }
 
-// passes is the right result for an honest gateway. One honest audit in twenty abstains.
+// passes is the right result for an honest gateway. A few honest audits in a hundred abstain.
 func passes(r auditResult) bool {
 	return r.Verdict != core.Refused && r.Queries == cheatQueries && !r.found(core.FindingName, false, "")
 }

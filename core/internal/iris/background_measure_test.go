@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"touchstone/core"
+	"touchstone/core/internal/feature"
 )
 
 // verdictRates counts the verdicts on one kind of endpoint.
@@ -20,61 +21,63 @@ func (r *verdictRates) add(v core.Verdict) {
 	r.verified.add(v == core.Verified)
 }
 
-// everyOther keeps every second model in the order of their names, from the first or the second.
-func (a answers) everyOther(from int) answers {
-	labels := slices.Sorted(slices.Values(a.Labels()))
-	a.Library = &Library{Probes: a.Probes, Models: slices.DeleteFunc(slices.Clone(a.Models), func(m Model) bool {
-		return slices.Index(labels, m.Label)%2 != from
-	})}
-	return a
+// newModels returns the published models that nothing was tuned on, if they have 20 answers to every probe.
+func newModels(t *testing.T) answers {
+	whole, seen := wholeDataSet(t)
+	whole.Models = slices.DeleteFunc(whole.Models, func(m Model) bool {
+		few := func(p feature.Probe) bool { return len(m.Samples[p.ID].Texts) < 20 }
+		return slices.Contains(seen, m.Label) || slices.ContainsFunc(whole.Probes, few)
+	})
+	t.Logf("%d models", len(whole.Models))
+	return answers{Library: whole}
 }
 
-// TestMeasureBackground audits honest endpoints, and ones diluted by 30% with a model that the plan
-// does not hold. The constants of the background were chosen on the models of "tuning" alone.
+// TestMeasureBackground audits honest endpoints, and ones diluted by 30% with a model that the library
+// does not hold.
 func TestMeasureBackground(t *testing.T) {
-	const all = 99
+	const all = 31 // as many as one-word.jsonl.gz has beside the claimed model and the diluent
 	for _, data := range []struct {
 		name string
 		load func(*testing.T) answers
 	}{
-		{"tuning", func(t *testing.T) answers { return load(t, "one-word.jsonl.gz").everyOther(0) }},
-		{"others", func(t *testing.T) answers { return load(t, "one-word.jsonl.gz").everyOther(1) }},
-		{"whole", func(t *testing.T) answers { return load(t, "one-word.jsonl.gz") }},
-		{"integers", func(t *testing.T) answers { return load(t, "integers.jsonl") }},
-		{"single", integers},
+		{"tuned", func(t *testing.T) answers { return load(t, "one-word.jsonl.gz") }},
+		{"new", newModels},
 	} {
 		t.Run(data.name, func(t *testing.T) {
 			a := data.load(t)
-			for _, size := range [][2]int{{all, 32}, {all, 80}, {all, 0}, {3, 80}, {3, 0}, {1, 80}, {1, 0}, {0, 80}} {
-				t.Run(fmt.Sprintf("c%d_q%d", size[0], size[1]), func(t *testing.T) {
-					measureBackground(t, a, min(size[0], len(a.Models)-2), size[1])
+			for _, size := range []planSize{
+				{all, 0, 80}, {3, all - 3, 80}, {1, all - 1, 80}, {1, all - 1, 0}, {3, 0, 80}, {1, 0, 80}, {1, 0, 0},
+			} {
+				t.Run(fmt.Sprintf("c%d_o%d_q%d", size.candidates, size.others, size.queries), func(t *testing.T) {
+					measureBackground(t, a, size)
 				})
 			}
 		})
 	}
 }
 
-// measureBackground makes plans with so many random candidates, and so many queries or, for zero, as
-// many as each plan chooses. Each plan audits two honest endpoints and two diluted ones.
-func measureBackground(t *testing.T, a answers, candidates, queries int) {
+// planSize gives the candidates, the other models in the library, and the queries. With zero queries the
+// plan chooses.
+type planSize struct{ candidates, others, queries int }
+
+// measureBackground makes plans with random models. Each plan audits an honest endpoint and a diluted one.
+func measureBackground(t *testing.T, a answers, size planSize) {
 	var honest, diluted verdictRates
 	var sizes []float64
-	for trial := range splits(200) {
+	for trial := range splits(400) {
 		// Each trial has its own random numbers, so that two versions of the method meet the same libraries.
 		a.t, a.rng = t, seededBy(trial)
 		s, labels := a.split(), a.shuffled(a.Labels())
 		s.enrolled.Models = slices.DeleteFunc(s.enrolled.Models, func(m Model) bool {
-			return !slices.Contains(labels[:1+candidates], m.Label)
+			return !slices.Contains(labels[:1+size.candidates+size.others], m.Label)
 		})
-		p := s.plan(PlanOptions{Claimed: labels[0], Queries: queries})
+		p := s.plan(PlanOptions{Claimed: labels[0], Against: labels[1 : 1+size.candidates], Queries: size.queries})
 		sizes = append(sizes, float64(p.Queries))
-		for range 2 {
-			honest.add(s.audit(p, *sequentially).Verdict)
-			diluted.add(s.audit(p, *sequentially, by(labels[len(labels)-1], 0.3)).Verdict)
-		}
+		honest.add(s.audit(p, *sequentially).Verdict)
+		diluted.add(s.audit(p, *sequentially, by(labels[len(labels)-1], 0.3)).Verdict)
 	}
 	t.Logf("%d candidates, median %g queries: honest verified %.3f, refused %v; diluted verified %.3f, refused %.3f",
-		candidates, median(sizes), honest.verified.rate(), honest.refused,
+		size.candidates, median(sizes), honest.verified.rate(), honest.refused,
 		diluted.verified.rate(), diluted.refused.rate())
 	if honest.refused.above(DefaultAlpha) {
 		t.Error("honest endpoints are refused above the level")

@@ -48,7 +48,7 @@ func libraryOfHabits(rng *rand.Rand, models ...habits) *Library {
 		probe.ID = fmt.Sprint("probe", n)
 		l.Probes = append(l.Probes, probe)
 		for i, m := range models {
-			var sample Sample
+			sample := Sample{MaxTokens: probe.MaxTokens}
 			for range 16 {
 				sample.Texts = append(sample.Texts, m[probe.ID](rng))
 			}
@@ -59,7 +59,7 @@ func libraryOfHabits(rng *rand.Rand, models ...habits) *Library {
 }
 
 func TestBackgroundCatchesAModelThatIsNotEnrolled(t *testing.T) {
-	const probes, trials = 24, 60
+	const probes, trials = 24, 120
 	rng := seeded()
 	var falseAlarms, honestVerified, refused, refusedWithout, verified proportion
 	for range trials {
@@ -101,5 +101,35 @@ func TestPlanOfItsOwnSizeAllowsForAModelThatIsNotEnrolled(t *testing.T) {
 	}
 	if p := mustPlan(t, l, PlanOptions{Claimed: "a", Queries: 20}); p.Queries != 20 {
 		t.Errorf("a plan asked for 20 queries has %d", p.Queries)
+	}
+}
+
+func TestAPlanLearnsFromTheModelsThatAreNoCandidates(t *testing.T) {
+	const probes, trials = 24, 40
+	rng := seeded()
+	var with, without proportion
+	for range trials {
+		claimed, relative := newHabits(rng, probes), newHabits(rng, probes)
+		l := libraryOfHabits(rng, claimed, newHabits(rng, probes), relative, newHabits(rng, probes))
+		refuses := func(l *Library) bool {
+			stored, err := mustPlan(t, l, PlanOptions{Claimed: "a", Against: []string{"b"}, Queries: 60}).Encode()
+			if err != nil {
+				t.Fatal(err)
+			}
+			p, err := DecodePlan(stored)
+			if err != nil || len(p.Candidates) != 1 {
+				t.Fatalf("the stored plan is %+v: %v", p, err)
+			}
+			s := mustAudit(t, p, AuditOptions{}, claimed.gateway(rng, relative, 0.3))
+			if s.Audit.Substitute == "c" || len(s.Audit.Likeliest) != 2 {
+				t.Fatalf("a model that is no candidate is named: %s", s.Reason)
+			}
+			return s.Verdict == core.Refused
+		}
+		with.add(refuses(l))
+		without.add(refuses(&Library{Probes: l.Probes, Models: l.Models[:2]}))
+	}
+	if with.rate() < without.rate()+0.1 {
+		t.Errorf("a diluent like one of them is refused %v with them, and %v without", with, without)
 	}
 }

@@ -48,6 +48,15 @@ func reducersOf(p *Plan) []answerReducer {
 	return reducers
 }
 
+// addOtherModels gives the reducers the answers of the models that are not in the plan.
+func addOtherModels(reducers []answerReducer, p *Plan) {
+	for i, others := range p.Others {
+		for _, texts := range others {
+			reducers[i].enrolled.Others = append(reducers[i].enrolled.Others, reducers[i].reduceAll(texts))
+		}
+	}
+}
+
 func enrolmentOf(reducers []answerReducer) *exact.Enrolment {
 	probes := make([]exact.Probe, len(reducers))
 	for i, r := range reducers {
@@ -82,11 +91,19 @@ func (exactMethod) design(p *Plan, o PlanOptions) (err error) {
 	reducers := reducersOf(p)
 	goal := exact.Goal{Epsilon: o.Epsilon, Alpha: o.Alpha, Delta: o.Delta, Queries: o.Queries, Seed: o.Seed}
 	goal.Groups = variantGroups(p.Questions)
+	var pilot []answerReducer
 	if len(reducers) > 1 && len(p.Models) > 1 && !slices.ContainsFunc(reducers, tooFewForPilot) {
-		goal.Pilot = enrolmentOf(takePilot(reducers))
+		pilot = takePilot(reducers)
 	}
 	enrolment := enrolmentOf(reducers)
-	state := exactState{Piloted: goal.Pilot != nil, Background: enrolment.SuitsBackground()}
+	state := exactState{Piloted: pilot != nil, Background: enrolment.SuitsBackground()}
+	if !state.Background {
+		p.Others = nil
+	}
+	if state.Piloted {
+		addOtherModels(pilot, p)
+		goal.Pilot = enrolmentOf(pilot)
+	}
 	if p.State, err = json.Marshal(state); err != nil {
 		return err
 	}
@@ -128,6 +145,7 @@ func (exactMethod) judgeFactory(p *Plan) (func(AuditOptions) judge, error) {
 		return nil, fmt.Errorf("the plan is damaged: %w", err)
 	}
 	reducers := reducersOf(p)
+	addOtherModels(reducers, p)
 	if state.Piloted && !slices.ContainsFunc(reducers, tooFewForPilot) {
 		for i, pilot := range takePilot(reducers) {
 			if state.Background {
@@ -200,7 +218,7 @@ func (j *exactJudge) add(probe int, text string) bool {
 		if j.answers == checkpoint*j.plan.Queries/checkpoints && j.audit.Evidence() < 0 &&
 			j.counts.latest.P > doubtfulCountsEarly {
 			j.verifiedEarly = j.ruledOut(earlyDelta) < j.plan.Epsilon && j.openShape(earlyDelta) == "" &&
-				!j.audit.Suspicious()
+				!j.audit.Suspicious(j.plan.Epsilon)
 		}
 	}
 	return j.stoppedEarly()

@@ -106,10 +106,10 @@ func (j *exactJudge) unrefusedFinding(a *core.Audit, openShape string) finding {
 	case a.RuledOut < j.plan.Epsilon && openShape != "":
 		f.reason = fmt.Sprintf("%s, but they do not rule out that %s.", none, openShape)
 		f.notes = append(f.notes, "Audit again, with more queries.")
-	case a.RuledOut < j.plan.Epsilon && j.audit.Suspicious():
+	case a.RuledOut < j.plan.Epsilon && j.audit.Suspicious(j.plan.Epsilon):
 		f.reason = fmt.Sprintf("The answers rule out a dilution of %s by %s, but fit %s too poorly to verify it, "+
 			"and too well to refuse it.", prose.Percent(a.RuledOut), rivals, j.plan.Claimed)
-		f.notes = append(f.notes, "This happens to one honest endpoint in twenty, "+
+		f.notes = append(f.notes, "This happens to up to one honest endpoint in seven, "+
 			"and often when the diluent was never enrolled. Audit again, with more queries.")
 	case a.RuledOut < j.plan.Epsilon:
 		f.verdict = core.Verified

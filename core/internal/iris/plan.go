@@ -10,9 +10,7 @@ import (
 	"strings"
 
 	"touchstone/core"
-	"touchstone/core/internal/feature"
 	"touchstone/core/internal/llm"
-	"touchstone/core/internal/prose"
 	"touchstone/core/remedy"
 )
 
@@ -60,6 +58,8 @@ type Plan struct {
 	// enrolled answers, by probe and then by model.
 	Models []string     `json:"models"`
 	Texts  [][][]string `json:"texts"`
+	// Others holds, like Texts, the answers of the library's other models, if the method uses them.
+	Others [][][]string `json:"others,omitempty"`
 	// Reports holds what their replies reported, by the probe's id and then by model. Read it with reports.
 	Reports map[string][][]llm.Report `json:"reports,omitempty"`
 	// Source is where the claimed model's answers came from, and Date the day of the oldest, if it is known.
@@ -141,6 +141,9 @@ func NewPlan(name string, l *Library, o PlanOptions) (*Plan, error) {
 	if err := p.addSharedProbes(append([]Model{claimed}, candidates...), probes); err != nil {
 		return nil, err
 	}
+	if o.Method == core.MethodExact {
+		p.addOthers(l)
+	}
 	m, err := methodOf(o.Method)
 	if err != nil {
 		return nil, err
@@ -150,7 +153,7 @@ func NewPlan(name string, l *Library, o PlanOptions) (*Plan, error) {
 	}
 	if len(unenrolled) > 0 {
 		p.CannotRuleOut = append(p.CannotRuleOut, unenrolled...)
-		p.Notes = append(p.Notes, "Enrolled on none of these probes: "+strings.Join(unenrolled, ", ")+".")
+		p.Notes = append(p.Notes, "Enrolled on too few of these probes: "+listNames(unenrolled)+".")
 	}
 	p.dropUnasked()
 	p.noteOtherSettings(candidates)
@@ -162,111 +165,25 @@ func NewPlan(name string, l *Library, o PlanOptions) (*Plan, error) {
 	return p, nil
 }
 
-// isEnrolledOn reports whether the model has enough answers to a probe for a plan to use.
-func (m Model) isEnrolledOn(p feature.Probe) bool { return len(m.Samples[p.ID].Texts) >= MinEnrolled }
-
-// usableProbes returns the wanted probes with their variants, or all that the claimed model is enrolled on if none is
-// named. It fails for one that the model is not enrolled on.
-func usableProbes(l *Library, claimed Model, wanted []string) ([]feature.Probe, error) {
-	var all, chosen []feature.Probe
-	var ids []string
-	for _, p := range l.Probes {
-		if claimed.isEnrolledOn(p) {
-			all, ids = append(all, p), append(ids, p.ID)
-		}
-	}
-	if len(all) == 0 {
-		return nil, core.WithRemedy(fmt.Errorf("%s has fewer than %d answers to every probe",
-			claimed.Label, MinEnrolled), fmt.Sprintf("enroll more of them, with %s", remedy.Repeats))
-	}
-	for _, id := range wanted {
-		if builtIn, err := feature.Lookup(id); err == nil && !slices.Contains(ids, id) {
-			id = builtIn.ID
-		}
-		if !slices.Contains(ids, id) {
-			return nil, core.WithRemedy(fmt.Errorf("%s is not enrolled on the probe %q", claimed.Label, id),
-				"choose from "+strings.Join(ids, ", "))
-		}
-		for _, p := range all {
-			if (p.ID == id || claimed.Samples[p.ID].VariantOf(p.ID) == id) && !slices.Contains(chosen, p) {
-				chosen = append(chosen, p)
-			}
-		}
-	}
-	if len(wanted) == 0 {
-		return all, nil
-	}
-	return chosen, nil
-}
-
-// candidatesOf returns the candidates that answered some of the probes, and
-// the labels of those that answered none.
-func candidatesOf(
-	l *Library, o PlanOptions, probes []feature.Probe,
-) (candidates []Model, unenrolled []string, err error) {
-	for _, label := range o.Against {
-		if label == o.Claimed {
-			return nil, nil, core.WithRemedy(fmt.Errorf("%s is the claimed model, so it cannot be a candidate", label),
-				fmt.Sprintf("leave it out of %s", remedy.Against))
-		}
-		if _, err := l.Model(label); err != nil {
-			return nil, nil, err
-		}
-	}
-	for _, m := range l.Models {
-		switch {
-		case m.Label == o.Claimed, len(o.Against) > 0 && !slices.Contains(o.Against, m.Label):
-		case slices.ContainsFunc(probes, m.isEnrolledOn):
-			candidates = append(candidates, m)
-		default:
-			unenrolled = append(unenrolled, m.Label)
-		}
-	}
-	return candidates, unenrolled, nil
-}
-
-// addSharedProbes fills p with the models, and with the probes that all of them answered.
-func (p *Plan) addSharedProbes(models []Model, probes []feature.Probe) error {
-	for _, m := range models {
-		p.Models = append(p.Models, m.Label)
-	}
-	for _, probe := range probes {
-		if slices.ContainsFunc(models, func(m Model) bool { return !m.isEnrolledOn(probe) }) {
-			continue
-		}
-		texts := make([][]string, len(models))
-		for i, m := range models {
-			texts[i] = m.Samples[probe.ID].Texts
-		}
-		p.Probes, p.Texts = append(p.Probes, probe.ID), append(p.Texts, texts)
-		p.keepReports(probe.ID, models)
-		p.Questions = append(p.Questions, models[0].Samples[probe.ID].question(probe))
-	}
-	if len(p.Probes) == 0 {
-		return core.WithRemedy(errors.New("no probe was answered by all the candidates"),
-			fmt.Sprintf("choose candidates with %s, or enroll them on a common probe", remedy.Against))
-	}
-	if left := len(probes) - len(p.Probes); left > 0 {
-		p.Notes = append(p.Notes, fmt.Sprintf("Left out, since some candidate was not enrolled on them: %s.",
-			prose.Counted(left, "probe")))
-	}
-	return nil
-}
-
 // dropUnasked removes the probes that got no queries, and totals the queries.
 func (p *Plan) dropUnasked() {
-	kept := 0
-	p.Queries = 0
-	for i, n := range p.Counts {
-		if n > 0 {
-			p.Probes[kept], p.Questions[kept] = p.Probes[i], p.Questions[i]
-			p.Texts[kept], p.Counts[kept] = p.Texts[i], n
-			p.Queries += n
-			kept++
+	p.Probes, p.Questions = onlyAsked(p.Probes, p.Counts), onlyAsked(p.Questions, p.Counts)
+	p.Texts, p.Others = onlyAsked(p.Texts, p.Counts), onlyAsked(p.Others, p.Counts)
+	p.Counts, p.Queries = onlyAsked(p.Counts, p.Counts), 0
+	for _, n := range p.Counts {
+		p.Queries += n
+	}
+	maps.DeleteFunc(p.Reports, func(id string, _ [][]llm.Report) bool { return !slices.Contains(p.Probes, id) })
+}
+
+// onlyAsked returns the items of the probes that have queries.
+func onlyAsked[T any](byProbe []T, queries []int) (kept []T) {
+	for i, item := range byProbe {
+		if queries[i] > 0 {
+			kept = append(kept, item)
 		}
 	}
-	maps.DeleteFunc(p.Reports, func(id string, _ [][]llm.Report) bool { return !slices.Contains(p.Probes[:kept], id) })
-	p.Probes, p.Questions, p.Texts, p.Counts = p.Probes[:kept], p.Questions[:kept], p.Texts[:kept], p.Counts[:kept]
+	return kept
 }
 
 // noteOtherSettings adds a note that names the candidates enrolled with other settings than the audit
@@ -336,7 +253,8 @@ func DecodePlan(body []byte) (*Plan, error) {
 // check reports a decoded plan whose parts are missing or do not agree.
 func (p *Plan) check() error {
 	n := len(p.Probes)
-	if n == 0 || len(p.Models) == 0 || len(p.Counts) != n || len(p.Questions) != n || len(p.Texts) != n {
+	if n == 0 || len(p.Models) == 0 || len(p.Counts) != n || len(p.Questions) != n || len(p.Texts) != n ||
+		p.Others != nil && len(p.Others) != n {
 		return errors.New("its probes and their answers do not line up")
 	}
 	queries := 0
@@ -346,7 +264,7 @@ func (p *Plan) check() error {
 		}
 		few := func(texts []string) bool { return len(texts) < MinEnrolled }
 		if len(p.Texts[i]) != len(p.Models) || slices.ContainsFunc(p.Texts[i], few) || p.Counts[i] < 1 ||
-			p.Counts[i] > MaxQueries {
+			p.Counts[i] > MaxQueries || p.Others != nil && slices.ContainsFunc(p.Others[i], few) {
 			return fmt.Errorf("the probe %q lacks answers or queries", q.ID)
 		}
 		queries += p.Counts[i]

@@ -149,3 +149,22 @@ func TestVerifiedSaysWhatItLeavesOpen(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlanLeavesOutWhatIsMostIncomplete(t *testing.T) {
+	l := wordLibrary([]wordModel{0, 1, 2, 3, 4, 5}, 6, 30)
+	for _, probe := range []string{"p0", "p1", "p2", "p3"} {
+		delete(l.Models[5].Samples, probe)
+	}
+	for _, m := range l.Models[1:4] {
+		delete(m.Samples, "p5")
+	}
+	p := mustPlan(t, l, PlanOptions{Claimed: "m0"})
+	if len(p.Models) != 5 || !slices.Contains(p.CannotRuleOut, "m5") || len(p.Probes) < 3 ||
+		slices.Contains(p.Probes, "p5") {
+		t.Errorf("models %v, probes %v, cannot rule out %v", p.Models, p.Probes, p.CannotRuleOut)
+	}
+	p = mustPlan(t, l, PlanOptions{Claimed: "m0", Against: []string{"m1", "m4", "m5"}})
+	if len(p.Models) != 4 || !slices.Equal(p.Probes, []string{"p4"}) {
+		t.Errorf("with the candidates named: models %v, probes %v", p.Models, p.Probes)
+	}
+}

@@ -8,9 +8,12 @@ const (
 	// depend less on one sample's luck and catch changes that no candidate shows.
 	repeatDiscountSize = 20
 	// strangerDiscountSize takes its place when a stranger is looked for: that needs repeats.
-	strangerDiscountSize = 10
+	strangerDiscountSize = 7
 	// strangerPairWeight is the number of candidates that a diluent that is not enrolled counts as.
 	strangerPairWeight = 20
+	// Beside it, the candidates together count as at least fewCandidatesWeight, so that they can still be ruled out.
+	// The library's other models together count as at most othersWeight.
+	fewCandidatesWeight, othersWeight = 40, 15
 	// evidenceOffset is added to a pair's evidence when its need of more is weighed: a pair that has
 	// this much needs half as much as one with none.
 	evidenceOffset = 9
@@ -46,13 +49,21 @@ func (d *designer) pairs() []pair {
 		return p
 	}
 	var pairs []pair
+	weight := 1.0
+	if d.plansForStranger() {
+		weight = max(1, fewCandidatesWeight/float64(d.models-1))
+	}
 	for candidate := 1; candidate < d.models; candidate++ {
-		pairs = append(pairs, between(reference, candidate, 1))
+		pairs = append(pairs, between(reference, candidate, weight))
 		for other := 1; other < candidate && d.Epsilon == 1 && d.models <= maxPairedModels; other++ {
 			pairs = append(pairs, between(other, candidate, 2*candidatePairsWeight/float64(d.models)))
 		}
 	}
 	if d.plansForStranger() {
+		others := len(d.Pilot.tables[0].sizes) - d.models
+		for other := range others {
+			pairs = append(pairs, between(reference, d.models+other, min(1, othersWeight/float64(others))))
+		}
 		stranger := pair{weight: strangerPairWeight}
 		for _, t := range d.Pilot.tables {
 			stranger.evidencePerQuery = append(stranger.evidencePerQuery, t.strangerEvidence(d.Epsilon))

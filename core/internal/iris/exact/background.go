@@ -2,7 +2,7 @@ package exact
 
 import "math"
 
-// The background is how models answer at large: the candidates' answers, the pool's, and a little of
+// The background is how models answer at large: the other models' answers, the pool's, and a little of
 // any answer. A model that nobody enrolled is taken to be a draw from it, with favourites of its own
 // (a Dirichlet process). The code calls it a stranger.
 const (
@@ -43,7 +43,7 @@ func (e *Enrolment) SuitsBackground() bool {
 
 // strangerScore is the log-likelihood ratio, on one probe, of a dilution by a draw from the background
 // to an honest suspect. It is a function of which pooled answers are called the suspect's, and its
-// parameters come from the pool, the pilot and the candidates alone.
+// parameters come from the pool, the pilot and the other models alone.
 type strangerScore struct {
 	// steps gives, by cell, what the suspect's first, second and later copies of the answer add.
 	steps [][]float64
@@ -127,10 +127,10 @@ func (s *strangerScore) of(drawn []int32) (sum float64) {
 }
 
 // strangerEvidence is the squared z-score that one query adds against a dilution by a model that is
-// not enrolled, judged from a pilot's table. It is high where the claimed model keeps to a few
+// not enrolled, judged from a pilot's table or an enrolled one. It is high where the claimed model keeps to a few
 // answers, and other models give others.
 func (t *table) strangerEvidence(epsilon float64) float64 {
-	// Beside the candidates, so many models are supposed to give one of the pilot's answers half of the time.
+	// Beside the enrolled ones, so many models are supposed to give one of its answers half of the time.
 	const supposedModels, supposedDistinct = 0.5, 3
 	models := float64(len(t.sizes))
 	alike, distinct := supposedModels/2.0, float64(supposedDistinct)
@@ -141,10 +141,22 @@ func (t *table) strangerEvidence(epsilon float64) float64 {
 			alike += t.counts[candidate][cell] / t.sizes[candidate]
 		}
 	}
-	// stray is the chance that the claimed model gives an answer that the pilot lacks.
+	// stray is the chance that the claimed model gives an answer that the table lacks.
 	stray := min((t.distinct[reference]-0.7+0.05*distinct/models)/(t.sizes[reference]+1), 0.9)
 	shift := epsilon * max(1-alike/(models-1+supposedModels), 0.02)
 	return shift * shift / (stray + shift)
+}
+
+// lenientLevel is the level of the test that comes before "verified". It is low if a stranger would stand out in these
+// answers anyway, and high if one could hide, so that honest endpoints abstain where that does most good.
+func (a *Audit) lenientLevel(epsilon float64) float64 {
+	const scale, lowest, highest = 1.3, 0.02, 0.15
+	evidence := 0.0
+	for probe, t := range a.probes {
+		asked := t.sizes[t.suspect]
+		evidence += a.enrolment.tables[probe].strangerEvidence(epsilon) * asked / (1 + asked/t.sizes[reference])
+	}
+	return min(max(scale/(evidence*evidence), lowest), highest)
 }
 
 // plansForStranger reports whether the probes are chosen against a diluent that is not enrolled too. A

@@ -68,7 +68,7 @@ func (a *Audit) OpenPart(candidate int, delta float64) int {
 func (p *permutation) partScore() float64 {
 	best := math.Inf(-1)
 	for _, part := range p.parts {
-		for c := range p.sums {
+		for c := range p.candidates {
 			sum, variance := 0.0, 1e-12
 			for i := range p.strata {
 				if s := &p.strata[i]; part[s.probe] {

@@ -15,6 +15,8 @@ const (
 	// The background's score has this weight beside the candidates' in the test that refuses, and in
 	// the lenient one.
 	strictStrangerWeight, lenientStrangerWeight = 0.7, 1.5
+	// These shares of the best enrolled model's score and of the chi-square are added to the background's.
+	enrolledShare, chiSquareShare = 0.75, 0.25
 	// warmUpDraws permutations, which the p-value does not count, measure the mean and deviation of the
 	// chi-square and of the background's score.
 	warmUpDraws = 100
@@ -24,8 +26,9 @@ const (
 // are called the suspect's. All its parameters come from the pool.
 type permutation struct {
 	strata []stratum
-	// deviation is that of each candidate's sum of scores.
+	// sums has the sum of scores for each candidate and then for each other model, and deviation that of each sum.
 	deviation, sums []float64
+	candidates      int
 	// empty is the chi-square before any answer is counted.
 	empty float64
 	parts []Part
@@ -70,11 +73,11 @@ func (a *Audit) PValue(alpha float64) float64 {
 
 // Suspicious reports whether PValue's test fails at a lenient level, with the background favoured, or
 // without one the chi-square. That is too weak a reason to refuse, but it is often the only sign of a
-// model that was never enrolled.
-func (a *Audit) Suspicious() bool {
+// dilution of epsilon by a model that was never enrolled.
+func (a *Audit) Suspicious(epsilon float64) bool {
 	level := 0.05
 	if a.enrolment.background {
-		level = 0.04
+		level = a.lenientLevel(epsilon)
 	}
 	return a.permutationP(level, -chiSquarePenalty, lenientStrangerWeight) <= level
 }
@@ -82,9 +85,10 @@ func (a *Audit) Suspicious() bool {
 // permutationP runs the permutation test, with the background's score multiplied by strangerWeight.
 // Without a background, penalty is taken off the standardised chi-square.
 func (a *Audit) permutationP(alpha, penalty, strangerWeight float64) float64 {
-	candidates := a.enrolment.models - 1
+	rivals := a.probes[0].suspect - 1
 	p := permutation{
-		deviation: make([]float64, candidates), sums: make([]float64, candidates), parts: a.enrolment.parts,
+		deviation: make([]float64, rivals), sums: make([]float64, rivals), parts: a.enrolment.parts,
+		candidates: a.enrolment.models - 1,
 	}
 	for probe, t := range a.probes {
 		if t.sizes[t.suspect] == 0 {
@@ -97,33 +101,31 @@ func (a *Audit) permutationP(alpha, penalty, strangerWeight float64) float64 {
 	for c, variance := range p.deviation {
 		p.deviation[c] = math.Sqrt(variance + 1e-12)
 	}
-	bestScore, chiSquare := p.statistics()
-	stranger := p.strangerScore()
+	observed := p.scores()
 
 	source := rand.NewPCG(a.seed, permutationStream)
 	var chiSquares, strangers stats.Moments
 	for range warmUpDraws {
 		p.shuffle(source)
-		_, chiSquare := p.statistics()
-		chiSquares.Add(chiSquare, 1)
-		strangers.Add(p.strangerScore(), 1)
+		s := p.scores()
+		chiSquares.Add(s.chiSquare, 1)
+		strangers.Add(s.stranger, 1)
 	}
-	statistic := func(bestScore, chiSquare, stranger float64) float64 {
-		chiSquare = standardise(chiSquare, chiSquares)
+	statistic := func(s scores) float64 {
+		chiSquare := standardise(s.chiSquare, chiSquares)
 		if !a.enrolment.background {
-			return max(bestScore, chiSquare-penalty)
+			return max(s.candidate, chiSquare-penalty)
 		}
-		// A stranger is often somewhat like a candidate, so the other two add to its score.
-		stranger = standardise(stranger, strangers) + chiSquare/2
-		if candidates > 0 {
-			stranger += bestScore / 2
+		// A stranger is often somewhat like an enrolled model, so the other scores add to its own.
+		stranger := standardise(s.stranger, strangers) + chiSquareShare*chiSquare
+		if rivals > 0 {
+			stranger += enrolledShare * max(s.candidate, s.other)
 		}
-		return max(bestScore, chiSquare-chiSquarePenalty, strangerWeight*stranger)
+		return max(s.candidate, chiSquare-chiSquarePenalty, strangerWeight*stranger)
 	}
-	return stats.MonteCarloP(statistic(bestScore, chiSquare, stranger), alpha, func() float64 {
+	return stats.MonteCarloP(statistic(observed), alpha, func() float64 {
 		p.shuffle(source)
-		bestScore, chiSquare := p.statistics()
-		return statistic(bestScore, chiSquare, p.strangerScore())
+		return statistic(p.scores())
 	})
 }
 
@@ -181,9 +183,17 @@ func (p *permutation) shuffle(source *rand.PCG) {
 	}
 }
 
-// statistics returns, for the answers now called the suspect's, the largest standardised score and the
-// cube root of the chi-square, which is nearly normal (Wilson and Hilferty, 1931).
-func (p *permutation) statistics() (bestScore, chiSquare float64) {
+// scores says how unlike the reference's answers those of the suspect are.
+type scores struct {
+	// candidate and other are the largest standardised scores of any candidate, and of any other enrolled model.
+	candidate, other float64
+	// chiSquare is the cube root of the chi-square, which is nearly normal (Wilson and Hilferty, 1931).
+	chiSquare float64
+	stranger  float64
+}
+
+// scores scores the answers that are now called the suspect's.
+func (p *permutation) scores() scores {
 	chi := p.empty
 	clear(p.sums)
 	for i := range p.strata {
@@ -205,12 +215,20 @@ func (p *permutation) statistics() (bestScore, chiSquare float64) {
 			p.sums[c] += sum
 		}
 	}
-	bestScore = p.partScore()
-	for c, sum := range p.sums {
-		bestScore = max(bestScore, sum/p.deviation[c])
+	return scores{
+		candidate: max(p.partScore(), p.bestScore(0, p.candidates)), other: p.bestScore(p.candidates, len(p.sums)),
+		chiSquare: math.Cbrt(chi + 0.01), // the offset keeps rounding near zero from being magnified
+		stranger:  p.strangerScore(),
 	}
-	// The offset keeps rounding near zero from being magnified.
-	return bestScore, math.Cbrt(chi + 0.01)
+}
+
+// bestScore returns the largest standardised score among the sums from first up to end.
+func (p *permutation) bestScore(first, end int) float64 {
+	best := math.Inf(-1)
+	for c := first; c < end; c++ {
+		best = max(best, p.sums[c]/p.deviation[c])
+	}
+	return best
 }
 
 // strangerScore sums the probes' scores for a diluent that is not enrolled. It is zero without a background.

@@ -33,13 +33,15 @@ const (
 type Probe struct {
 	// Answers is by model, the claimed one first. Each has two or more.
 	Answers [][]string
+	// Others holds the answers of models that are no candidates. They only add to the background.
+	Others [][]string
 	// Numeric says that the answers are integers, where they parse as such.
 	Numeric bool
 	// Pilot holds other answers of the claimed model. They sharpen the scores, and are not tested.
 	Pilot []string
 }
 
-// table counts one probe's answers, with a row for each model. A cell is a column: one distinct
+// table counts one probe's answers, with a row for each model and the others last. A cell is a column: one distinct
 // answer, or one group of numbers (a range or a last digit).
 type table struct {
 	cells map[string]int
@@ -61,7 +63,8 @@ type table struct {
 
 // newTable counts each model's enrolled answers to a probe.
 func newTable(p Probe) *table {
-	rows := len(p.Answers)
+	models := slices.Concat(p.Answers, p.Others)
+	rows := len(models)
 	t := &table{
 		cells: map[string]int{}, counts: make([][]float64, rows), sizes: make([]float64, rows),
 		distinct: make([]float64, rows), pilot: map[string]float64{}, pilotSize: float64(len(p.Pilot)),
@@ -72,7 +75,7 @@ func newTable(p Probe) *table {
 	if p.Numeric {
 		t.width = rangeWidth(p.Answers)
 	}
-	for m, answers := range p.Answers {
+	for m, answers := range models {
 		for _, answer := range answers {
 			t.add(m, t.cell(answer))
 		}
