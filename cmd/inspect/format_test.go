@@ -14,9 +14,10 @@ import (
 // The files in testdata/format1 are in the first released formats, and hold
 // simulated data. Every release must read them, so they are never made again.
 
-func TestAStoreOfFormat1Opens(t *testing.T) {
+// operatorOfSample returns an operator whose store is a copy of a gzipped one.
+func operatorOfSample(t *testing.T, path string) operator {
 	o := newOperator(t)
-	packed, err := os.Open("testdata/format1/store.db.gz")
+	packed, err := os.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,6 +33,11 @@ func TestAStoreOfFormat1Opens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return o
+}
+
+func TestAStoreOfFormat1Opens(t *testing.T) {
+	o := operatorOfSample(t, "testdata/format1/store.db.gz")
 	o.showEverything()
 	o.expect(0, "witness for convert_currency", "show", "refusal")
 	o.expect(0, "REFUSED", "show", "audit")
