@@ -15,8 +15,8 @@ func (c *cli) identifyCommand() *cobra.Command {
 		GroupID: groupModels,
 		Short:   "Say which enrolled model an endpoint serves, if any",
 		Long: `Ask a few short questions, each chosen for what its answer should tell, and name
-the model of the library that answers alike. It exits with 0 if it names one, and
-with 3 for "none of these", for twins, and when the answers do not settle it.
+the model of the library that answers alike. It exits with 0 if it names one, with
+any twins, and with 3 for "none of these" and when the answers do not settle it.
 
 The library can be a published data set, so no trusted key is needed.`,
 		Example: `  inspect enroll public --from distributions.json --prompts prompts.json

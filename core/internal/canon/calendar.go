@@ -76,37 +76,39 @@ func clockFields(t time.Time) []string {
 	return fields
 }
 
-// fieldsNow returns what a word may have become by now, if it joins fields of the time of the trusted reply. For
-// example, "1731" may be minute 17 and day 31.
-func (c *clock) fieldsNow(word string, now time.Time) (words []string) {
+// movedOn reports whether the word was joins fields of the time of the trusted reply, and is joins the same fields of
+// now. For example, "1731" may be minute 17 and day 31.
+func (c *clock) movedOn(was, is string, now time.Time) bool {
 	const mostFields, delay = 5, 5 * time.Second
 	for _, zone := range []*time.Location{time.UTC, time.Local} {
 		// The server read its clock a little before or after we read ours.
 		for _, then := range []time.Duration{-delay, delay} {
 			for _, since := range []time.Duration{-delay, delay} {
-				was, is := clockFields(c.repliedAt.Add(then).In(zone)), clockFields(now.Add(since).In(zone))
-				words = append(words, replaceFields(word, was, is, mostFields)...)
+				f := fieldPairs{clockFields(c.repliedAt.Add(then).In(zone)), clockFields(now.Add(since).In(zone))}
+				if f.spell(was, is, mostFields) {
+					return true
+				}
 			}
 		}
 	}
-	slices.Sort(words)
-	return slices.Compact(words)
+	return false
 }
 
-// replaceFields splits word into at most so many of the fields was, in every way, and joins the same fields of is.
-func replaceFields(word string, was, is []string, most int) (words []string) {
-	if word == "" {
-		return []string{""}
+// fieldPairs holds the same fields of two times.
+type fieldPairs struct{ then, now []string }
+
+// spell reports whether at most so many fields, in some order, give was for the first time and is for the second.
+func (f fieldPairs) spell(was, is string, most int) bool {
+	if was == "" || most == 0 {
+		return was == "" && is == ""
 	}
-	for i, field := range was {
-		if rest, found := strings.CutPrefix(word, field); found && most > 0 {
-			for _, tail := range replaceFields(rest, was, is, most-1) {
-				words = append(words, is[i]+tail)
-			}
+	for i := range f.then {
+		if strings.HasPrefix(was, f.then[i]) && strings.HasPrefix(is, f.now[i]) &&
+			f.spell(was[len(f.then[i]):], is[len(f.now[i]):], most-1) {
+			return true
 		}
 	}
-	slices.Sort(words)
-	return slices.Compact(words)
+	return false
 }
 
 // calendarRanges returns the words of a leaf that may have moved on with the date or the time, and what they may be.
@@ -117,16 +119,13 @@ func (m *matcher) calendarRanges(leaf *node) (ranges []maskedRange) {
 		return nil
 	}
 	scan(leaf.text, func(t token) {
-		var choices []string
-		word := leaf.text[t.from:t.to]
+		word, h := leaf.text[t.from:t.to], maskedRange{from: t.from, to: t.to}
 		if today {
-			choices = m.calendarChanges[word]
+			h.choices = m.calendarChanges[word]
 		}
-		if formatted && t.class != "" {
-			choices = slices.Concat(choices, m.clock.fieldsNow(word, m.now))
-		}
-		if len(choices) > 0 {
-			ranges = append(ranges, maskedRange{from: t.from, to: t.to, choices: choices})
+		h.joinsFields = formatted && t.class != "" && m.clock.movedOn(word, word, m.clock.repliedAt)
+		if h.joinsFields || len(h.choices) > 0 {
+			ranges = append(ranges, h)
 		}
 	})
 	return ranges

@@ -187,6 +187,9 @@ func (m *matcher) matchRange(h maskedRange, was, rest string, yield func(n int) 
 				yield(len(choice))
 			}
 		}
+		if n, _ := lex(rest); h.joinsFields && m.clock.movedOn(was, rest[:n], m.now) {
+			yield(n)
+		}
 	case h.pattern != nil:
 		if at := h.pattern.FindStringIndex(rest); at != nil {
 			yield(at[1])

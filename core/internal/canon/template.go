@@ -35,8 +35,9 @@ type maskedRange struct {
 	from, to int
 	mask     *Mask
 	pattern  *regexp.Regexp // the mask's, anchored
-	// choices lists all that may stand in a range that has no mask.
-	choices []string
+	// A range that has no mask may hold one of choices, or if joinsFields is set, the same fields of a later time.
+	choices     []string
+	joinsFields bool
 }
 
 var noRule rule

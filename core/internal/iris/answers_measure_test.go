@@ -72,7 +72,8 @@ func wholeDataSet(t *testing.T) (whole *Library, seen []string) {
 	if file == "" {
 		t.Skip("TOUCHSTONE_DISTRIBUTIONS names no file")
 	}
-	return publishedLibrary(t, file), publishedSubset(t).Labels()
+	whole, _ = withoutSparse(publishedLibrary(t, file))
+	return whole, publishedSubset(t).Labels()
 }
 
 // pairs lists every ordered pair of models.

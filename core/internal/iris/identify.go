@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"touchstone/core"
 	"touchstone/core/internal/iris/identity"
@@ -135,6 +136,8 @@ func (f *identifier) conclude() finding {
 	}
 	separations := f.separations()
 	twins, together := f.within(separations, twinSeparation)
+	near, _ := f.within(separations, nearTwinSeparation)
+	near = slices.DeleteFunc(near, func(label string) bool { return slices.Contains(twins, label) })
 	switch {
 	case len(v.Clues) == 0:
 		return abstain("%s holds no answers to the probes of %s.", v.Endpoint, v.Library)
@@ -142,13 +145,12 @@ func (f *identifier) conclude() finding {
 		return abstain("%d of %s were not of the kind asked for, so no model is named.", f.offFormat, answers)
 	case len(twins) > 1 && together >= enoughToName:
 		v.Model, v.Twins = best.Model, twins
-		return finding{notes: f.namingNotes(nil, together), reason: fmt.Sprintf(
+		return finding{notes: f.namingNotes(near, together), reason: fmt.Sprintf(
 			"It answers as %s does, or as %s, which the library cannot tell from it: a chance of %s after %s.",
-			best.Model, listNames(twins[1:]), prose.Percent(together), answers)}
+			best.Model, strings.Join(twins[1:], " or "), prose.Percent(together), answers)}
 	case best.Share >= enoughToName:
 		v.Model = best.Model
-		near, _ := f.within(separations, nearTwinSeparation)
-		return finding{notes: f.namingNotes(near[1:], best.Share), reason: fmt.Sprintf(
+		return finding{notes: f.namingNotes(near, best.Share), reason: fmt.Sprintf(
 			"It answers as %s does: a chance of %s after %s.", best.Model, prose.Percent(best.Share), answers)}
 	case v.None >= majority:
 		return abstain("None of these: after %s, the chance is %s that it is not in the library %s. "+

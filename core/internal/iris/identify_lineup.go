@@ -41,7 +41,11 @@ type lineup struct {
 // Identifiers does the work that depends on the library alone, and returns a function that makes a fresh script of
 // the identification.
 func (id Identification) Identifiers(l *Library) (func() Script, error) {
+	l, sparse := withoutSparse(l)
 	u := &lineup{labels: l.Labels(), questions: l.Questions()}
+	if len(sparse) > 0 {
+		u.notes = []string{fmt.Sprintf("Left out, with too few answers to be recognised: %s.", listNames(sparse))}
+	}
 	if len(u.questions) == 0 {
 		return nil, core.WithRemedy(fmt.Errorf("the library %s holds no answers", id.Library),
 			fmt.Sprintf("add some with `%s`", remedy.Enroll))
@@ -61,6 +65,26 @@ func (id Identification) Identifiers(l *Library) (func() Script, error) {
 		q.MaxTokens, q.Reasoning = cmp.Or(id.MaxTokens, q.MaxTokens), cmp.Or(id.Reasoning, q.Reasoning)
 	}
 	return func() Script { return newIdentifier(id, u) }, nil
+}
+
+// withoutSparse leaves out the models with under a tenth of the usual number of answers, and returns their labels. So
+// little is known of them that they would pass for any endpoint, and for a twin of any model.
+func withoutSparse(l *Library) (kept *Library, leftOut []string) {
+	sizes := make([]int, len(l.Models))
+	for m, model := range l.Models {
+		for _, s := range model.Samples {
+			sizes[m] += len(s.Texts)
+		}
+	}
+	kept, sorted := &Library{Probes: l.Probes}, slices.Sorted(slices.Values(sizes))
+	for m, model := range l.Models {
+		if 10*sizes[m] >= sorted[len(sorted)/2] {
+			kept.Models = append(kept.Models, model)
+		} else {
+			leftOut = append(leftOut, model.Label)
+		}
+	}
+	return kept, leftOut
 }
 
 // valueOf returns what is counted of an answer. Of a sequence that is its opening, since the whole rarely repeats.

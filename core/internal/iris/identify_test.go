@@ -101,6 +101,16 @@ func TestIdentifyNamesAModelATwinOrNone(t *testing.T) {
 	}
 }
 
+func TestIdentifyLeavesOutAModelWithNextToNoAnswers(t *testing.T) {
+	l, rng := wordLibrary([]wordModel{0, 1, 2}, 20, 30), seeded()
+	l.Models = append(l.Models, Model{Label: "sparse", Samples: map[string]Sample{"p0": {Texts: []string{"word1"}}}})
+	s := answerAll(identifiers(t, l)(), func(probe string) string { return wordModel(1).answer(probe, rng) })
+	if id := s.Identification; id.Model != "m1" || id.Twins != nil ||
+		!slices.Contains(s.Notes, "Left out, with too few answers to be recognised: sparse.") {
+		t.Errorf("%s %v", s.Reason, s.Notes)
+	}
+}
+
 func TestIdentifyAsksTheProbeThatSeparates(t *testing.T) {
 	l := wordLibrary([]wordModel{0, 0, 0}, 5, 0)
 	for i, m := range l.Models {

@@ -153,7 +153,7 @@ func NewPlan(name string, l *Library, o PlanOptions) (*Plan, error) {
 	}
 	if len(unenrolled) > 0 {
 		p.CannotRuleOut = append(p.CannotRuleOut, unenrolled...)
-		p.Notes = append(p.Notes, "Enrolled on too few of these probes: "+listNames(unenrolled)+".")
+		p.Notes = append(p.Notes, "Enrolled on too few of these probes: "+strings.Join(unenrolled, ", ")+".")
 	}
 	p.dropUnasked()
 	p.noteOtherSettings(candidates)
@@ -264,7 +264,8 @@ func (p *Plan) check() error {
 		}
 		few := func(texts []string) bool { return len(texts) < MinEnrolled }
 		if len(p.Texts[i]) != len(p.Models) || slices.ContainsFunc(p.Texts[i], few) || p.Counts[i] < 1 ||
-			p.Counts[i] > MaxQueries || p.Others != nil && slices.ContainsFunc(p.Others[i], few) {
+			p.Counts[i] > MaxQueries ||
+			p.Others != nil && (len(p.Others[i]) != len(p.Others[0]) || slices.ContainsFunc(p.Others[i], few)) {
 			return fmt.Errorf("the probe %q lacks answers or queries", q.ID)
 		}
 		queries += p.Counts[i]

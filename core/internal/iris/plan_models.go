@@ -72,7 +72,7 @@ func candidatesOf(
 			unenrolled = append(unenrolled, m.Label)
 		}
 	}
-	if len(o.Against) > 0 {
+	if len(o.Against) > 0 || len(candidates) == 0 {
 		return candidates, unenrolled, nil
 	}
 	candidates, incomplete := withoutIncomplete(candidates, probes)
@@ -80,27 +80,26 @@ func candidatesOf(
 }
 
 // withoutIncomplete leaves out the models that would cost a plan too many probes, since it asks only those that all its
-// models answered. It sets aside the model or the probe with the largest share of gaps, until there is no gap.
+// models answered. It gives up at most a quarter of the probes that the fullest model answered.
 func withoutIncomplete(models []Model, probes []feature.Probe) (kept []Model, leftOut []string) {
-	kept, probes = slices.Clone(models), slices.Clone(probes)
-	for len(kept) > 0 && len(probes) > 0 {
-		ofModel, ofProbe := make([]int, len(kept)), make([]int, len(probes))
-		for m, model := range kept {
-			for p, probe := range probes {
-				if !model.isEnrolledOn(probe) {
-					ofModel[m], ofProbe[p] = ofModel[m]+1, ofProbe[p]+1
-				}
-			}
+	answered := func(m Model, among []feature.Probe) []feature.Probe {
+		return slices.DeleteFunc(slices.Clone(among), func(p feature.Probe) bool { return !m.isEnrolledOn(p) })
+	}
+	fullestFirst := slices.SortedStableFunc(slices.Values(models), func(a, b Model) int {
+		return len(answered(b, probes)) - len(answered(a, probes))
+	})
+	shared := answered(fullestFirst[0], probes)
+	most := len(shared)
+	for _, m := range fullestFirst {
+		if left := answered(m, shared); 4*len(left) >= 3*most {
+			shared = left
 		}
-		m, p := slices.Index(ofModel, slices.Max(ofModel)), slices.Index(ofProbe, slices.Max(ofProbe))
-		switch {
-		case ofModel[m] == 0:
-			return kept, leftOut
-		case ofModel[m]*len(kept) > ofProbe[p]*len(probes):
-			leftOut = append(leftOut, kept[m].Label)
-			kept = slices.Delete(kept, m, m+1)
-		default:
-			probes = slices.Delete(probes, p, p+1)
+	}
+	for _, m := range models {
+		if len(answered(m, shared)) == len(shared) {
+			kept = append(kept, m)
+		} else {
+			leftOut = append(leftOut, m.Label)
 		}
 	}
 	return kept, leftOut

@@ -168,3 +168,12 @@ func TestAPlanLeavesOutWhatIsMostIncomplete(t *testing.T) {
 		t.Errorf("with the candidates named: models %v, probes %v", p.Models, p.Probes)
 	}
 }
+
+func TestAPlanWhoseOtherModelsDoNotLineUpIsDamaged(t *testing.T) {
+	p := mustPlan(t, wordLibrary([]wordModel{0, 1, 2, 3}, 6, 30), PlanOptions{Claimed: "m0", Against: []string{"m1"}})
+	p.Others[1] = p.Others[1][:1]
+	stored, _ := p.Encode() // a failure shows below
+	if _, err := DecodePlan(stored); err == nil || !strings.Contains(err.Error(), "lacks answers") {
+		t.Errorf("the error is %v", err)
+	}
+}

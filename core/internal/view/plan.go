@@ -2,13 +2,13 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
-	"touchstone/core/remedy"
-
 	"touchstone/core"
 	"touchstone/core/internal/prose"
+	"touchstone/core/remedy"
 )
 
 // PlanDocument returns all that a plan says.
@@ -75,7 +75,7 @@ func (v View) Promise() string {
 	if p.Queries == 1 {
 		budget = "With 1 query"
 	}
-	if len(p.CannotRuleOut) == len(p.Candidates) {
+	if !slices.ContainsFunc(p.Candidates, func(c core.Rival) bool { return c.Separable }) {
 		return budget + " this plan can notice a difference, but can rule no other model out, so it cannot verify."
 	}
 	return fmt.Sprintf("%s, %s by another enrolled model is caught %s of the time. Nothing has been asked yet.",

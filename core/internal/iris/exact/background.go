@@ -57,8 +57,8 @@ func newStrangerScore(t *auditTable) *strangerScore {
 	s := &strangerScore{steps: make([][]float64, cells), seen: make([]int, cells)}
 	// The pool stands in for the reference, which must not be told from the suspect.
 	rows := []int{t.pool}
-	for candidate := 1; candidate < t.suspect; candidate++ {
-		rows = append(rows, candidate)
+	for model := 1; model < t.suspect; model++ {
+		rows = append(rows, model)
 	}
 	answers, distinct := 1.0, 0.0
 	for _, isGroup := range t.isGroup {
@@ -135,10 +135,10 @@ func (t *table) strangerEvidence(epsilon float64) float64 {
 	models := float64(len(t.sizes))
 	alike, distinct := supposedModels/2.0, float64(supposedDistinct)
 	given := t.answers(t.counts[reference])
-	for candidate := 1; candidate < len(t.sizes); candidate++ {
-		distinct += t.distinct[candidate]
+	for model := 1; model < len(t.sizes); model++ {
+		distinct += t.distinct[model]
 		for _, cell := range given {
-			alike += t.counts[candidate][cell] / t.sizes[candidate]
+			alike += t.counts[model][cell] / t.sizes[model]
 		}
 	}
 	// stray is the chance that the claimed model gives an answer that the table lacks.

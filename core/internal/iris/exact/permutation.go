@@ -42,9 +42,9 @@ type stratum struct {
 	items  []int32
 	drawn  int
 	groups [][]int
-	// scores is by cell and then by candidate, and centred on the pool's mean.
+	// scores is by cell and then by model, and centred on the pool's mean.
 	scores []float64
-	// sums and variances are those of the suspect's scores, by candidate.
+	// sums and variances are those of the suspect's scores, by model.
 	sums, variances []float64
 	// terms is the chi-square's state by cell, and fresh that before any answer.
 	terms, fresh []term
@@ -85,9 +85,9 @@ func (a *Audit) Suspicious(epsilon float64) bool {
 // permutationP runs the permutation test, with the background's score multiplied by strangerWeight.
 // Without a background, penalty is taken off the standardised chi-square.
 func (a *Audit) permutationP(alpha, penalty, strangerWeight float64) float64 {
-	rivals := a.probes[0].suspect - 1
+	models := a.probes[0].suspect - 1 // all but the claimed one
 	p := permutation{
-		deviation: make([]float64, rivals), sums: make([]float64, rivals), parts: a.enrolment.parts,
+		deviation: make([]float64, models), sums: make([]float64, models), parts: a.enrolment.parts,
 		candidates: a.enrolment.models - 1,
 	}
 	for probe, t := range a.probes {
@@ -118,7 +118,7 @@ func (a *Audit) permutationP(alpha, penalty, strangerWeight float64) float64 {
 		}
 		// A stranger is often somewhat like an enrolled model, so the other scores add to its own.
 		stranger := standardise(s.stranger, strangers) + chiSquareShare*chiSquare
-		if rivals > 0 {
+		if models > 0 {
 			stranger += enrolledShare * max(s.candidate, s.other)
 		}
 		return max(s.candidate, chiSquare-chiSquarePenalty, strangerWeight*stranger)
@@ -137,11 +137,11 @@ func standardise(x float64, m stats.Moments) float64 {
 // add makes a stratum of a probe, with the suspect's answers first. It adds
 // variances to p.deviation.
 func (p *permutation) add(probe int, t *auditTable) {
-	cells, candidates, n := len(t.groups), len(p.sums), t.sizes[t.suspect]
+	cells, models, n := len(t.groups), len(p.sums), t.sizes[t.suspect]
 	s := stratum{
-		drawn: int(n), groups: t.groups, scores: make([]float64, cells*candidates), terms: make([]term, cells),
+		drawn: int(n), groups: t.groups, scores: make([]float64, cells*models), terms: make([]term, cells),
 		fresh: make([]term, cells), probe: probe,
-		sums: make([]float64, candidates), variances: make([]float64, candidates),
+		sums: make([]float64, models), variances: make([]float64, models),
 	}
 	for _, row := range []int{t.suspect, reference} {
 		for _, cell := range t.pooled {
@@ -151,14 +151,14 @@ func (p *permutation) add(probe int, t *auditTable) {
 		}
 	}
 	share := n / t.sizes[t.pool]
-	for c := range candidates {
+	for c := range models {
 		var m stats.Moments
 		for _, cell := range t.pooled {
-			s.scores[cell*candidates+c] = score(t.frequency(c+1, cell, 0), t.frequency(t.pool, cell, 1))
-			m.Add(s.scores[cell*candidates+c], t.counts[t.pool][cell])
+			s.scores[cell*models+c] = score(t.frequency(c+1, cell, 0), t.frequency(t.pool, cell, 1))
+			m.Add(s.scores[cell*models+c], t.counts[t.pool][cell])
 		}
 		for _, cell := range t.pooled {
-			s.scores[cell*candidates+c] -= m.Mean()
+			s.scores[cell*models+c] -= m.Mean()
 		}
 		s.variances[c] = n * (1 - share) * m.Variance()
 		p.deviation[c] += s.variances[c]

@@ -13,8 +13,7 @@ import (
 	"strconv"
 )
 
-// reference is the claimed model's place among the models. The others are
-// the candidates.
+// reference is the claimed model's place among the models. The candidates follow it.
 const reference = 0
 
 // Smoothing adds a constant to an answer's count. For a number it also adds a share of the answers in
@@ -33,7 +32,8 @@ const (
 type Probe struct {
 	// Answers is by model, the claimed one first. Each has two or more.
 	Answers [][]string
-	// Others holds the answers of models that are no candidates. They only add to the background.
+	// Others holds the answers of models that are no candidates. They show how models answer at large, and
+	// are never named or ruled out.
 	Others [][]string
 	// Numeric says that the answers are integers, where they parse as such.
 	Numeric bool

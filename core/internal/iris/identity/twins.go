@@ -9,16 +9,17 @@ import (
 const twinShuffles = 50
 
 // Separation says how much more the enrolled answers of two models differ than two samples of one model would, in
-// standard deviations. It is zero if they share no probe.
+// standard deviations. It is infinite if they share no probe.
 func (t *Table) Separation(a, b int) float64 {
 	rng := rand.New(rand.NewPCG(uint64(min(a, b)), uint64(max(a, b))))
-	excess, variance := 0.0, 0.0
+	excess, variance, shared := 0.0, 0.0, 0
 	for i := range t.probes {
 		p := &t.probes[i]
 		pooled, first := pool(p.cells[a], p.cells[b]), int(p.sizes[a])
 		if first == 0 || first == len(pooled) {
 			continue
 		}
+		shared++
 		observed, sum, squares := difference(pooled, first), 0.0, 0.0
 		for range twinShuffles {
 			rng.Shuffle(len(pooled), func(i, j int) { pooled[i], pooled[j] = pooled[j], pooled[i] })
@@ -27,6 +28,9 @@ func (t *Table) Separation(a, b int) float64 {
 		}
 		mean := sum / twinShuffles
 		excess, variance = excess-mean, variance+max(squares/twinShuffles-mean*mean, 0)
+	}
+	if shared == 0 {
+		return math.Inf(1)
 	}
 	return excess / math.Sqrt(variance+1e-9)
 }
