@@ -104,12 +104,13 @@ func (a *Audit) permutationP(alpha, penalty, strangerWeight float64) float64 {
 	observed := p.scores()
 
 	source := rand.NewPCG(a.seed, permutationStream)
-	var chiSquares, strangers stats.Moments
+	var chiSquares, strangers, leads stats.Moments
 	for range warmUpDraws {
 		p.shuffle(source)
 		s := p.scores()
 		chiSquares.Add(s.chiSquare, 1)
 		strangers.Add(s.stranger, 1)
+		leads.Add(p.leadOfOthers(s), 1)
 	}
 	statistic := func(s scores) float64 {
 		chiSquare := standardise(s.chiSquare, chiSquares)
@@ -119,7 +120,7 @@ func (a *Audit) permutationP(alpha, penalty, strangerWeight float64) float64 {
 		// A stranger is often somewhat like an enrolled model, so the other scores add to its own.
 		stranger := standardise(s.stranger, strangers) + chiSquareShare*chiSquare
 		if models > 0 {
-			stranger += enrolledShare * max(s.candidate, s.other)
+			stranger += enrolledShare * (max(s.candidate, s.other) - leads.Mean())
 		}
 		return max(s.candidate, chiSquare-chiSquarePenalty, strangerWeight*stranger)
 	}
@@ -220,6 +221,15 @@ func (p *permutation) scores() scores {
 		chiSquare: math.Cbrt(chi + 0.01), // the offset keeps rounding near zero from being magnified
 		stranger:  p.strangerScore(),
 	}
+}
+
+// leadOfOthers is how far the best score of any model lies above the best candidate's. Among many models it is large
+// by chance, and its mean is taken off so that they cost the candidates little power.
+func (p *permutation) leadOfOthers(s scores) float64 {
+	if p.candidates == 0 {
+		return 0
+	}
+	return max(s.other-s.candidate, 0)
 }
 
 // bestScore returns the largest standardised score among the sums from first up to end.
