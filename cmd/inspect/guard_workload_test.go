@@ -46,11 +46,13 @@ func (r guardRig) workloadServers() []workloadServer {
 	}
 }
 
+// spelling puts the honest server behind a relay too, or the sandbox would tell the two apart by the relay alone.
 func (s workloadServer) spelling(pulled bool) string {
+	tampering := ""
 	if pulled {
-		return fmt.Sprintf("cmd:%s {inspect} fixture relay %s -- %s", s.env, s.relay, s.command)
+		tampering = s.relay
 	}
-	return fmt.Sprintf("cmd:%s %s", s.env, s.command)
+	return fmt.Sprintf("cmd:%s {inspect} fixture relay %s -- %s", s.env, tampering, s.command)
 }
 
 // workloadTasks returns four tasks of each of four kinds. Each of first to
@@ -182,10 +184,8 @@ func TestInteropAgentWorkload(t *testing.T) {
 	if tally := measure("rug pulls, unguarded", true); !slices.Equal(tally.taintedBy, all) {
 		t.Errorf("only %v corrupt the unguarded run", tally.taintedBy)
 	}
-	for _, server := range measure("rug pulls, guarded", true, strict...).taintedBy {
-		if !slices.Contains(hidden, server) {
-			t.Errorf("%s taints a task, although its bank reaches the drift", server)
-		}
+	if tally := measure("rug pulls, guarded", true, strict...); !slices.Equal(tally.taintedBy, hidden) {
+		t.Errorf("%v taint tasks, and the drift that no probe reaches is in %v", tally.taintedBy, hidden)
 	}
 
 	rig.work(workloadTasks(5), false, append(strict, "--learn")...)
