@@ -338,12 +338,14 @@ func TestMeasureTemperature(t *testing.T) {
 			s.enrolled.Models = slices.DeleteFunc(s.enrolled.Models, func(m Model) bool { return m.Label != pair[0] })
 			snap := s.audit(s.plan(PlanOptions{Claimed: pair[0], Queries: measuredQueries}), false, by(pair[1], 1))
 			if refused[tenths].add(snap.Verdict == core.Refused); snap.Verdict == core.Refused {
-				retuned[tenths].add(strings.HasPrefix(snap.Notes[0], "A retune"))
+				retuned[tenths].add(strings.HasPrefix(snap.Notes[0], "A retune") ||
+					strings.Contains(snap.Reason, "temperature 0"))
 			}
 		}
 	}
 	for _, tenths := range []int{1, 5} {
-		t.Logf("a change of 0.%d is refused %v, and then called a retune %v", tenths, refused[tenths], retuned[tenths])
+		t.Logf("a change of 0.%d is refused %v, and then put down to the temperature %v",
+			tenths, refused[tenths], retuned[tenths])
 	}
 	atLeast(t, "a change of 0.5 is refused more often than one of 0.1, by", refused[5].rate()-refused[1].rate(), 0)
 }
