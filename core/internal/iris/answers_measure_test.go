@@ -72,8 +72,7 @@ func wholeDataSet(t *testing.T) (whole *Library, seen []string) {
 	if file == "" {
 		t.Skip("TOUCHSTONE_DISTRIBUTIONS names no file")
 	}
-	whole, _ = withoutSparse(publishedLibrary(t, file))
-	return whole, publishedSubset(t).Labels()
+	return publishedLibrary(t, file), publishedSubset(t).Labels()
 }
 
 // pairs lists every ordered pair of models.

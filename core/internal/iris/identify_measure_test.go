@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"touchstone/core"
-	"touchstone/core/internal/iris/identity"
 )
 
 // identifyTally counts the outcomes for some models. The last three are with the true model left out: another is
@@ -57,10 +56,11 @@ func measureIdentify(
 		rng := rand.New(rand.NewPCG(split, 13))
 		enrolled, suspects := halveCells(whole, rng)
 		withAll := identifiers(t, enrolled)
-		table := withAll().(*identifier).table
+		lineup := withAll().(*identifier).lineup
 		for m, suspect := range suspects {
-			groups := groupsOf(m, hasNearTwin(table, m, len(suspects)))
-			if len(groups) == 0 {
+			nearTwins := nearTwinsOf(lineup, suspect.Label)
+			groups := groupsOf(m, len(nearTwins) > 1)
+			if len(groups) == 0 || len(nearTwins) == 0 {
 				continue
 			}
 			without := identifiers(t, &Library{
@@ -69,8 +69,7 @@ func measureIdentify(
 			for range runsPerSplit {
 				in := answerAll(withAll(), drawFrom(suspect, rng)).Identification
 				out := answerAll(without(), drawFrom(suspect, rng)).Identification
-				other := slices.Index(whole.Labels(), out.Model)
-				noTwin := other >= 0 && table.Separation(m, other) > nearTwinSeparation
+				noTwin := out.Model != "" && !slices.Contains(nearTwins, out.Model)
 				for _, group := range groups {
 					tallies[group] = tallies[group].with(suspect.Label, in, out, noTwin)
 				}
@@ -97,13 +96,15 @@ func (c identifyTally) with(truth string, in, out *core.Identification, noTwin b
 	return c
 }
 
-func hasNearTwin(table *identity.Table, m, models int) bool {
-	for other := range models {
-		if other != m && table.Separation(m, other) <= nearTwinSeparation {
-			return true
+// nearTwinsOf lists a model and its near twins. It is empty if the lineup leaves the model out.
+func nearTwinsOf(u *lineup, label string) (twins []string) {
+	m := slices.Index(u.labels, label)
+	for other, name := range u.labels {
+		if other == m || m >= 0 && u.table.Separation(m, other) <= nearTwinSeparation {
+			twins = append(twins, name)
 		}
 	}
-	return false
+	return twins
 }
 
 // halveCells splits every sample at random.
