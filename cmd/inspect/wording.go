@@ -118,7 +118,7 @@ func commandLineWording(ref remedy.Ref, args string) (string, bool) {
 	return strings.TrimSuffix(name+" "+remedy.Wording(commandLineWording).Reword(args), " "), ok
 }
 
-// rewordedSessions returns sessions as they are listed in JSON.
+// rewordedSessions words each session's remedies as commands and flags, in place. It never returns nil.
 func rewordedSessions(sessions []core.Session) []core.Session {
 	sessions = emptyIfNil(sessions)
 	for i, s := range sessions {
@@ -127,7 +127,7 @@ func rewordedSessions(sessions []core.Session) []core.Session {
 	return sessions
 }
 
-// rewordedChecks returns a watch's checks as they are listed in JSON.
+// rewordedChecks returns a copy of a watch's checks, with the remedies in each reason worded as commands and flags.
 func rewordedChecks(checks []app.Check) []app.Check {
 	checks = slices.Clone(checks)
 	for i, check := range checks {

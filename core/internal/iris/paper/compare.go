@@ -11,9 +11,9 @@ import (
 
 const crossValidationFolds = 5
 
-// Compare tests whether two endpoints' answers to a probe can be told apart, trusting neither (S15).
+// Compare tests whether two endpoints' answers to a probe can be told apart, trusting neither (the paper's S15).
 // Forests learn to tell them apart on four fifths of the answers and score the rest, in turn, and a
-// Mann–Whitney test says whether the two sides' scores differ.
+// Mann–Whitney test says whether one side scores higher. With fewer than five answers a side, p is 1.
 func Compare(a Answers, seed uint64) core.PaperComparison {
 	c := core.PaperComparison{Probe: a.Probe.ID, AUROC: 0.5, PValue: 1}
 	if min(len(a.Texts[0]), len(a.Texts[1])) < crossValidationFolds {

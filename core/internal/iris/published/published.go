@@ -75,7 +75,7 @@ func Read(distributionsPath, promptsPath string) (*Set, error) {
 	return set, nil
 }
 
-// dayOf returns the day of an ISO 8601 time, or nothing for nothing.
+// dayOf returns the day of an ISO 8601 time, or "" if the text is blank.
 func dayOf(text string) (string, error) {
 	if text = strings.TrimSpace(text); text == "" {
 		return "", nil
@@ -90,7 +90,7 @@ func dayOf(text string) (string, error) {
 	return at.UTC().Format(time.DateOnly), nil
 }
 
-// addCells adds the distributions whose prompts are known.
+// addCells adds the distributions whose prompts are known, and lists the other tasks in Unprompted.
 func (s *Set) addCells(distributions []distribution) error {
 	prompted, unprompted, places, answers := map[string]bool{}, map[string]bool{}, map[[2]string]int{}, 0
 	for _, p := range s.Probes {
