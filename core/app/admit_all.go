@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
@@ -98,20 +97,21 @@ func (a *App) AdmitAll(ctx context.Context, req AdmitAllRequest) (Admissions, er
 	}
 	all := Admissions{Servers: chooseAdmissions(listed.Servers), Problems: listed.Problems}
 	all.Next = remedy.Scan.With(configArguments(req.Each.Config)...)
+	if req.Progress == nil {
+		req.Progress = func([]EntryAdmission) {}
+	}
+	req.Progress(all.Servers)
+	jobs := cmp.Or(req.Jobs, runtime.GOMAXPROCS(0)+1)
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(cmp.Or(req.Jobs, runtime.GOMAXPROCS(0)+1))
-	for i, entry := range slices.Clone(all.Servers) {
-		if entry.State != EntryWaiting || entry.twin != nil {
-			continue
-		}
+	group.SetLimit(jobs)
+	for _, i := range a.admissionOrder(ctx, all.Servers, req.Each, jobs) {
 		group.Go(func() error {
-			return a.admitEntry(ctx, entry, req.Each, func(now EntryAdmission) {
+			return a.admitEntry(ctx, all.Servers[i], req.Each, func(now EntryAdmission) {
 				mu.Lock()
 				defer mu.Unlock()
-				if all.Servers[i] = now; req.Progress != nil {
-					req.Progress(all.Servers)
-				}
+				all.Servers[i] = now
+				req.Progress(all.Servers)
 			})
 		})
 	}

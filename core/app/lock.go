@@ -7,12 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"touchstone/core"
 	"touchstone/core/endpoint"
@@ -215,28 +211,6 @@ func lockEntries(configFile string) (entries []lockEntry, problems []error, err 
 	}
 	slices.SortFunc(entries, func(a, b lockEntry) int { return strings.Compare(a.key, b.key) })
 	return entries, config.Problems, nil
-}
-
-// onAllCores runs n jobs, as many at once as there are cores.
-func onAllCores(n int, job func(i int)) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		group.Go(func() error { job(i); return nil })
-	}
-	_ = group.Wait() // no job returns an error
-}
-
-// inTurn returns a function that several goroutines may call, and that calls progress unless it is nil.
-func inTurn(progress func(core.Snapshot)) func(core.Snapshot) {
-	var mu sync.Mutex
-	return func(s core.Snapshot) {
-		mu.Lock()
-		defer mu.Unlock()
-		if progress != nil {
-			progress(s)
-		}
-	}
 }
 
 // Conceal hides a file from sandboxed servers, as [New] hides its store.
