@@ -11,5 +11,5 @@ func (r *Run) checkFormat(q *Question, text string) error {
 	if _, takes := r.script.(offFormatTaker); takes || !q.OffFormat(text) {
 		return nil
 	}
-	return &llm.Failure{Cause: llm.CauseDeclined, Detail: "the answer to " + q.ID + " is not of the kind asked for"}
+	return &llm.Failure{Cause: llm.CauseOffFormat, Detail: "probe " + q.ID}
 }

@@ -106,7 +106,7 @@ func (r *Run) attempt(calls, retries context.Context, client llm.Client, out *ou
 		switch failure.Cause {
 		case llm.CauseEmpty:
 			out.Empty++
-		case llm.CauseDeclined:
+		case llm.CauseDeclined, llm.CauseOffFormat:
 			out.Declined++
 		case llm.CauseCached:
 			out.Cached++

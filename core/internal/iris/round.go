@@ -119,7 +119,7 @@ func (r *round) abstainIfManySetAside(f finding, epsilon float64) finding {
 		f.verdict = core.Abstained
 		what := "empty"
 		if r.declined > 0 {
-			what = "refusals or empty"
+			what = "refusals, off format or empty"
 		}
 		f.reason = fmt.Sprintf("No difference was found, but %d of %.0f replies were %s, "+
 			"and another model may have given those.", r.empty+r.declined, replies, what)
@@ -139,7 +139,8 @@ func (r *round) notes(name string) []string {
 			name, r.empty, r.cached))
 	}
 	if r.declined > 0 {
-		notes = append(notes, fmt.Sprintf("Refusals to answer by %s that were set aside: %d.", name, r.declined))
+		notes = append(notes, fmt.Sprintf("Refusals and off-format answers of %s that were set aside: %d.",
+			name, r.declined))
 	}
 	return notes
 }

@@ -132,6 +132,8 @@ const (
 	CauseCached    Cause = "cached"
 	// CauseDeclined is a refusal by the model, or by a content filter.
 	CauseDeclined Cause = "declined"
+	// CauseOffFormat is an answer of another kind than a published question asks for.
+	CauseOffFormat Cause = "off format"
 	// CauseParamStyle is a request that was rejected for the name or presence of a parameter. The client
 	// has adapted, so the next attempt may succeed.
 	CauseParamStyle Cause = "respelled"
@@ -171,7 +173,7 @@ func (f *Failure) Unwrap() error {
 // Retryable reports whether another attempt may succeed.
 func (f *Failure) Retryable() bool {
 	switch f.Cause {
-	case CauseNetwork, CauseBusy, CauseEmpty, CauseDeclined, CauseCached, CauseParamStyle:
+	case CauseNetwork, CauseBusy, CauseEmpty, CauseDeclined, CauseOffFormat, CauseCached, CauseParamStyle:
 		return true
 	}
 	return false
@@ -209,6 +211,9 @@ func (c Cause) explain() (what, advice string) {
 			fmt.Sprintf("enroll with a higher %s or with %s none or low", remedy.MaxTokens, remedy.Reasoning)
 	case CauseDeclined:
 		return "the model or a content filter declined to answer", "enroll with another probe or system prompt"
+	case CauseOffFormat:
+		return "the answers are not of the kind asked for",
+			"check that the endpoint is a chat model, and that it passes the system prompt on"
 	case CauseCached:
 		return "the answers come from a cache",
 			"turn the gateway's cache off; if it has none, append ,cache=ignore to the endpoint"
