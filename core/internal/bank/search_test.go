@@ -338,17 +338,18 @@ func TestShrink(t *testing.T) {
 func BenchmarkSearch(b *testing.B) {
 	for _, c := range []struct{ tools, size int }{{10, 64}, {1000, 64}, {10, 256}, {10, 2560}} {
 		b.Run(fmt.Sprintf("tools=%d/bank=%d", c.tools, c.size), func(b *testing.B) {
-			cfg := Config{Size: c.size, Files: workspace.DefaultSeed()}
+			cfg := Config{Size: c.size, Exact: true, Files: workspace.DefaultSeed()}
 			for i := range c.tools {
 				cfg.Tools = append(cfg.Tools, mcp.Tool{Name: fmt.Sprint("tool_", i), ReadOnly: i%2 == 0,
 					InputSchema: json.RawMessage(takes("name", "text"))})
 			}
 			const reply = `{"result":{"content":[{"type":"text","text":"done"}]}}`
 			for b.Loop() {
-				if _, err := Search(cfg, func(_ string, calls []core.Call) ([]byte, error) {
+				banks, err := Search(cfg, func(_ string, calls []core.Call) ([]byte, error) {
 					return []byte(`{"replies":[` + reply + strings.Repeat(","+reply, len(calls)-1) + `]}`), nil
-				}); err != nil {
-					b.Fatal(err)
+				})
+				if got := len(banks["tool_0"]); err != nil || got != c.size {
+					b.Fatalf("a bank of %d probes: %v", got, err)
 				}
 			}
 			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*c.tools*c.size), "µs/probe")
