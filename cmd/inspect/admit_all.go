@@ -145,6 +145,9 @@ func (p *progressBoard) show(servers []app.EntryAdmission) {
 	all := app.Admissions{Servers: servers}
 	left := all.Count(app.EntryWaiting) + all.Count(app.EntryRunning)
 	lines := []string{fmt.Sprintf("%d of %d servers done", len(servers)-left, len(servers))}
+	if left > 0 && all.Count(app.EntryRunning) == 0 {
+		lines[0] += "; starting"
+	}
 	for _, s := range servers {
 		if s.State != app.EntryRunning || len(lines) >= height-1 {
 			continue

@@ -37,6 +37,9 @@ npx or uvx server with its newest release, in the sandbox.`,
   inspect scan --config .mcp.json --fail-on-skipped --format sarif > touchstone.sarif`,
 		Args: argCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("lock") && req.Lock == "" {
+				return core.WithRemedy(errors.New("--lock names no file"), "name the lock file, or drop the flag")
+			}
 			bar := c.progressBar()
 			req.Caution, req.Progress = c.noticeOnce(bar), bar.show
 			req.Accept = func(s app.Server) bool {
@@ -60,7 +63,7 @@ npx or uvx server with its newest release, in the sandbox.`,
 					return err
 				}
 			}
-			if err := errors.Join(c.printScan(scan, format), writeReports(scan, files)); err != nil {
+			if err := errors.Join(c.printScan(scan, format), writeReports(scan, files, req.Lock)); err != nil {
 				return err
 			}
 			return verdictStatus(scan.Verdict)

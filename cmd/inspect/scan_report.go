@@ -40,9 +40,14 @@ func reportFlag(cmd *cobra.Command, files *[]reportFile) {
 	})
 }
 
-// writeReports writes a scan to each file, for the user alone to read.
-func writeReports(scan app.Scan, files []reportFile) error {
+// writeReports writes a scan to each file, for the user alone to read. It replaces neither the lock file nor a config.
+func writeReports(scan app.Scan, files []reportFile, lock string) error {
 	for _, file := range files {
+		isConfig := func(s app.Scanned) bool { return sameFile(file.path, s.Endpoint.Source) }
+		if sameFile(file.path, lock) || slices.ContainsFunc(scan.Servers, isConfig) {
+			return core.WithRemedy(fmt.Errorf("the scan reads %s, and the report would replace it", file.path),
+				"name another file")
+		}
 		var text bytes.Buffer
 		if err := report.WriteScan(&text, file.format, scanReport(scan)); err != nil {
 			return err
@@ -52,6 +57,13 @@ func writeReports(scan app.Scan, files []reportFile) error {
 		}
 	}
 	return nil
+}
+
+// sameFile reports whether two paths lead to one file that exists.
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 // scanReport places each server of a scan, and each entry that could not be read, in its config.

@@ -2,15 +2,18 @@ package app
 
 import (
 	"context"
+	"errors"
+	"math"
 	"slices"
 	"time"
 
 	"touchstone/core/endpoint"
+	"touchstone/core/internal/failure"
 	"touchstone/core/internal/target"
 )
 
-// countTimeout is short, so that a server that hangs does not keep the others waiting.
-const countTimeout = 5 * time.Second
+// countTimeout is short, so that a server that hangs does not keep the others waiting. A start may take twice as long.
+const countTimeout = 3 * time.Second
 
 // admissionOrder returns the indexes of the entries to admit, in the order in which to start them. If some must wait
 // for a free job, those with the most tools go first: a long admission that started last would run on alone.
@@ -35,7 +38,8 @@ func (a *App) admissionOrder(ctx context.Context, entries []EntryAdmission, req 
 }
 
 // countTools starts a server as its admission would, and counts the tools that it lists. It returns 0 for one that
-// will not be probed, and for one that fails, whose admission will say why.
+// will not be probed, and for one that fails, whose admission will say why. One that is too slow to count will be
+// slow to admit, so it gets the highest number.
 func (a *App) countTools(ctx context.Context, e endpoint.Endpoint, req AdmitRequest) int {
 	settings, _, err := a.planEntryAdmission(e, req)
 	if err != nil || settings.CardsOnly || ctx.Err() != nil {
@@ -46,6 +50,9 @@ func (a *App) countTools(ctx context.Context, e endpoint.Endpoint, req AdmitRequ
 		Timeout: countTimeout,
 	})
 	defer server.Close()
-	cards, _ := server.Cards(ctx)
+	cards, err := server.Cards(ctx)
+	if errors.Is(err, failure.Timeout) {
+		return math.MaxInt
+	}
 	return len(cards.Tools)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"touchstone/core"
@@ -25,7 +24,7 @@ type Update struct {
 func (u Update) Available() bool { return launch.Newer(u.Latest, u.Current) }
 
 // ErrNoPackage means that a server is not started by a runner such as npx or uvx.
-var ErrNoPackage = errors.New("it runs no package of a registry")
+var ErrNoPackage = errors.New("its command is not npx, uvx or their like with a package of a registry")
 
 // FindUpdate asks the user's own npm or uv for the newest release of a server's package. It starts no server.
 func FindUpdate(ctx context.Context, s Server) (Update, error) {
@@ -84,7 +83,7 @@ func (a *App) ScanLatest(ctx context.Context, req LockScanRequest) (Scan, error)
 		s.Server = listed.Servers[i]
 		s.Outcome, upToDate[i] = a.tryUpdate(ctx, s.Server, file.Servers[s.Endpoint.Name], req)
 	})
-	scan.setLatestVerdict(upToDate)
+	scan.setLatestVerdict(upToDate, req.Check.FailOnSkipped)
 	return scan, ctx.Err()
 }
 
@@ -119,32 +118,38 @@ func (a *App) tryUpdate(
 	return Outcome{snap.Verdict, step + snap.Reason, &snap}, false
 }
 
-// setLatestVerdict is setVerdict for a scan of updates, which passes when every package is up to date.
-func (s *Scan) setLatestVerdict(upToDate []bool) {
+// setLatestVerdict is setVerdict for a scan of updates, which passes when every package is up to date. An entry that
+// cannot be read is never passed.
+func (s *Scan) setLatestVerdict(upToDate []bool, failOnSkipped bool) {
 	var verdicts []core.Verdict
 	counts := map[core.Verdict]int{}
-	current := 0
+	current, unchecked := 0, 0
 	for i, server := range s.Servers {
 		if counts[server.Verdict]++; server.Verdict != core.Skipped {
 			verdicts = append(verdicts, server.Verdict)
 		} else if upToDate[i] {
 			verdicts, current = append(verdicts, core.Verified), current+1
+		} else if !server.Endpoint.Disabled {
+			unchecked++
 		}
 	}
 	parts := []string{fmt.Sprintf("%d of %s up to date", current, prose.Counted(len(verdicts), "package"))}
+	if len(verdicts) == 0 {
+		parts[0] = "no package was found to check"
+	}
 	for _, part := range []struct {
-		verdict core.Verdict
-		says    string
+		count int
+		says  string
 	}{
-		{core.Refused, "would change with an update"}, {core.Verified, "would behave alike"},
-		{core.Abstained, "undecided"},
+		{counts[core.Refused], "would change with an update"}, {counts[core.Verified], "would behave alike"},
+		{counts[core.Abstained], "undecided"}, {unchecked, "skipped"}, {len(s.Problems), "unreadable"},
 	} {
-		if counts[part.verdict] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[part.verdict], part.says))
+		if part.count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", part.count, part.says))
 		}
 	}
-	if len(verdicts) == 0 {
-		parts = slices.Replace(parts, 0, 1, "no configured server runs a package of a registry")
+	if len(s.Problems) > 0 || failOnSkipped && unchecked > 0 {
+		verdicts = append(verdicts, core.Abstained)
 	}
 	s.Verdict, s.Reason = worstVerdict(verdicts), strings.Join(parts, ", ")
 }

@@ -127,7 +127,7 @@ func (req LockRequest) oldText() ([]byte, error) {
 			elsewhere)
 	}
 	text, _ := os.ReadFile(req.File) // one that is missing is empty
-	if len(text) > 0 && !bytes.Contains(bytes.ReplaceAll(text, []byte{0}, nil), []byte("touchstone_lock")) {
+	if len(text) > 0 && !lockfile.LooksLikeOne(text) {
 		return nil, core.WithRemedy(fmt.Errorf("%s is not a lock file, and would be lost", req.File), elsewhere)
 	}
 	return text, nil

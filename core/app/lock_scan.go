@@ -59,12 +59,9 @@ func (a *App) ScanLock(ctx context.Context, req LockScanRequest) (Scan, error) {
 		if listed {
 			s.Reference = filepath.Base(req.Lock)
 		}
-		switch {
-		case entry.Disabled:
-			s.Outcome = Outcome{Verdict: core.Skipped, Reason: "disabled"}
-		case !listed || locked.Disabled:
+		if !listed || locked.Disabled && !entry.Disabled {
 			s.Outcome = staleLock("it is configured, and the lock file does not list it")
-		default:
+		} else {
 			s.Outcome = a.holdToLock(ctx, entry, locked, req)
 		}
 	})
@@ -149,12 +146,17 @@ func readLockFile(path string) (lockfile.File, error) {
 	return file, nil
 }
 
-// holdToLock checks one enabled entry against what is locked under its name.
+// holdToLock checks one entry against what is locked under its name.
 func (a *App) holdToLock(ctx context.Context, entry lockEntry, locked lockfile.Server, req LockScanRequest) Outcome {
 	e, _ := entry.InWorkspaceOf(endpoint.Endpoint{Command: locked.Launch.Command}).InScratchWorkspace()
 	now := launchOf(entry.Endpoint, e)
 	sameLaunch, untestable := now.Equal(locked.Launch), now.Untestable(locked.Launch)
 	switch {
+	case entry.Disabled && sameLaunch:
+		return Outcome{Verdict: core.Skipped, Reason: "disabled"}
+	case entry.Disabled:
+		// Some clients start an entry whatever it says of itself.
+		return staleLock("it is disabled, but its launch is not the locked one")
 	case locked.Skipped && sameLaunch:
 		return Outcome{Verdict: core.Skipped, Reason: onlyLaunchLocked}
 	case locked.Skipped:
@@ -173,12 +175,14 @@ func (a *App) holdToLock(ctx context.Context, entry lockEntry, locked lockfile.S
 	}
 	held := heldServer{
 		name: entry.key, found: found, differences: lockfile.Compare(locked, found.Server), check: req.Check,
+		unset: e.UnsetVariables(),
 	}
 	switch {
 	case locked.Launch.URL != "" || e.URL != "":
 		held.uncompared, held.unsure = "a remote server cannot be started again as it was", !sameLaunch
 	case locked.Package == "" && sameLaunch:
 		held.uncompared = "it runs local code, which cannot be started again as it was"
+		held.unsure = len(found.tools) > 0 && !found.exercised()
 		if found.Package != "" {
 			held.uncompared, held.unsure = "the lock file gives no version of "+found.Package, true
 		}

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -40,6 +41,11 @@ type surveyed struct {
 	lockfile.Server
 	tools []core.AdmittedTool
 	calls int
+}
+
+// exercised reports whether any tool was.
+func (s surveyed) exercised() bool {
+	return slices.ContainsFunc(s.tools, func(t core.AdmittedTool) bool { return t.Exercised })
 }
 
 // server surveys a config entry, in which {workspace} stands for its folders, and whose launch is spelled l.
@@ -130,9 +136,13 @@ func launchOf(entry, scratch endpoint.Endpoint) lockfile.Launch {
 		Command: e.Command, Env: e.Env, Dir: e.Dir, URL: e.URL, Headers: e.Headers,
 		PassEnv: slices.Sorted(slices.Values(e.PassEnv)), EnvFile: e.EnvFile,
 	}
-	if path := entry.Env["PATH"]; path != "" {
-		entry.Command = []string{path} // Portable leaves a PATH out of the variables
-		l.Path = entry.Portable().Command[0]
+	portable := func(word string) string {
+		entry.Command = []string{word}
+		return entry.Portable().Command[0]
+	}
+	l.Path = portable(cmp.Or(entry.Env["PATH"], entry.GuardEnv["PATH"])) // Portable leaves it out of the variables
+	if guard := entry.DoubtfulGuard(); guard != "" {
+		l.Runner = []string{portable(guard)}
 	}
 	if oauth, err := json.Marshal(e.OAuth); err == nil && string(oauth) != "{}" {
 		l.OAuth = oauth

@@ -24,6 +24,8 @@ type heldServer struct {
 	// uncompared says why replies were not compared, and unsure that it then cannot be verified.
 	uncompared string
 	unsure     bool
+	// unset names the variables of its entry that have no value here.
+	unset []string
 }
 
 // snapshot returns the verification, or else one of no probes, with the differences from the file added.
@@ -56,6 +58,11 @@ func (h heldServer) snapshot() core.Snapshot {
 		snap.Notes = append(slices.Clip(snap.Notes),
 			fmt.Sprintf("The lock file is out of date: %s. `%s` records that.", noted, remedy.Lock))
 	}
+	if c.Verdict != core.Verified && len(h.unset) > 0 {
+		snap.Notes = append(slices.Clip(snap.Notes), fmt.Sprintf(
+			"These variables are not set here: %s. If they were when the file was written, set them alike.",
+			strings.Join(h.unset, ", ")))
+	}
 	if v.Reference, v.Candidates, v.Selected = h.name, []core.Candidate{c}, ""; c.Verdict == core.Verified {
 		v.Selected = h.name
 	}
@@ -67,11 +74,11 @@ func (h heldServer) snapshot() core.Snapshot {
 
 // whatMatched says what was held to the file, for a server in which nothing refuses and no reply was compared.
 func (h heldServer) whatMatched() string {
-	const lists = "its cards, instructions, prompts and resources are as the lock file lists them"
+	const lists = "its cards, instructions, prompts and fixed resources are as the lock file lists them"
 	if h.check.BehaviourOnly {
 		return "its cards were not judged"
 	}
-	if slices.ContainsFunc(h.found.tools, func(t core.AdmittedTool) bool { return t.Exercised }) {
+	if h.found.exercised() {
 		return lists + ", and its exercised tools used no other host or program"
 	}
 	return lists + ", and no tool was exercised"

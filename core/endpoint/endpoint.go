@@ -70,6 +70,8 @@ type Endpoint struct {
 	// GuardEnv is the environment that such an entry gives the guard. Variables
 	// are looked up there first; the server does not inherit it.
 	GuardEnv map[string]string `json:"guard_env,omitempty"`
+	// GuardProgram is what such an entry starts the guard by.
+	GuardProgram string `json:"-"`
 	// Ticket lets the process that called Stored, and no other, find the
 	// secrets that it took out.
 	Ticket string `json:"ticket,omitempty"`

@@ -88,6 +88,42 @@ type span struct {
 
 // findSecrets returns the secrets in a text, in order and not overlapping.
 func findSecrets(at place, text string) []span {
+	unescaped := strings.ReplaceAll(text, "$${", " ${") // a variable that is left to a shell has a default too
+	spans := appendSecretsInDefaults(secretsInPlainText(at, text), unescaped, 0, maxNesting)
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	return spans
+}
+
+// appendSecretsInDefaults searches the default of each ${NAME:-default} as a value of NAME, down to a depth. It also
+// ends at the default's end any span that starts in it. text stands at offset in the text that spans are of.
+func appendSecretsInDefaults(spans []span, text string, offset, depth int) []span {
+	for depth > 0 && len(spans) < maxSecrets {
+		_, variable, after, found := cutVariable(text)
+		if !found {
+			break
+		}
+		text, offset = after, offset+len(text)-len(after)
+		_, fallback, _ := strings.Cut(variable, ":-")
+		end := offset - len("}")
+		start := end - len(fallback)
+		for i, s := range spans {
+			if start <= s.start && s.start < end {
+				spans[i].end = min(s.end, end)
+			}
+		}
+		_, name := kindAndName(variable)
+		for _, s := range secretsInPlainText(place{name: name}, fallback) {
+			if s = (span{s.name, start + s.start, start + s.end, start + s.from, start + s.to}); s.canAddTo(spans) {
+				spans = append(spans, s)
+			}
+		}
+		spans = appendSecretsInDefaults(spans, fallback, start, depth-1)
+	}
+	return spans
+}
+
+// secretsInPlainText returns the secrets in a text, taking no notice of where its variables start and end.
+func secretsInPlainText(at place, text string) []span {
 	if text == "" {
 		return nil
 	}
@@ -127,9 +163,7 @@ func findSecrets(at place, text string) []span {
 		func(name, value string) bool { return named(name, value) || strings.EqualFold(name, "authorization") },
 	)
 	find(p.assignment, "", named)
-	spans = appendSecretsByShape(spans, at, text)
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	return spans
+	return appendSecretsByShape(spans, at, text)
 }
 
 // appendSecretsByShape adds the values that match formRules, and the tokens in an HTTP URL's path.

@@ -153,7 +153,8 @@ func (f *ConfigFile) edited(text string, e Endpoint, guard string) (ConfigFile, 
 	config, err := newConfigReader().parse(f.Path, withPlainLineEnds(text))
 	same := func(was, now Endpoint) bool {
 		if was.Name == e.Name && was.Project == e.Project {
-			was.Guard, was.Tools = guard, now.Tools // the guard's flags may disable more
+			was.Guard, was.GuardProgram = guard, now.GuardProgram
+			was.Tools = now.Tools // the guard's flags may disable more
 		}
 		return reflect.DeepEqual(was, now)
 	}

@@ -75,7 +75,7 @@ func markGuarded(endpoints []Endpoint, guarded []entryText) {
 		operands, values := guardArguments(guardsOwn(t.words())[1:])
 		for i, e := range endpoints {
 			if len(operands) > 1 && t.describes(e) {
-				endpoints[i].Guard = operands[1]
+				endpoints[i].Guard, endpoints[i].GuardProgram = operands[1], t.words()[0]
 				endpoints[i].Tools = e.Tools.With(
 					ToolFilter{Include: values["--only-tool"], Exclude: values["--disable-tool"]})
 			}

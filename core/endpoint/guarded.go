@@ -3,8 +3,12 @@ package endpoint
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"touchstone/core/internal/paths"
 )
 
 // serversBehindGuard returns the servers behind an entry that runs `inspect guard`, one
@@ -22,8 +26,8 @@ func serversBehindGuard(e Endpoint) ([]Endpoint, error) {
 	}
 	guard := Endpoint{
 		Name: e.Name, Source: e.Source, Project: e.Project, Disabled: e.Disabled, Guard: operands[1],
-		GuardEnv: e.Env,
-		Tools:    e.Tools.With(ToolFilter{Include: values["--only-tool"], Exclude: values["--disable-tool"]}),
+		GuardEnv: e.Env, GuardProgram: e.Command[0],
+		Tools: e.Tools.With(ToolFilter{Include: values["--only-tool"], Exclude: values["--disable-tool"]}),
 	}
 	var servers []Endpoint
 	for _, spelling := range operands[2:] {
@@ -50,9 +54,31 @@ func (e Endpoint) Guarding(server Endpoint) Endpoint {
 		return e
 	}
 	server.Name, server.Source, server.Project, server.Disabled = e.Name, e.Source, e.Project, e.Disabled
-	server.Guard, server.GuardEnv = e.Guard, e.GuardEnv
+	server.Guard, server.GuardEnv, server.GuardProgram = e.Guard, e.GuardEnv, e.GuardProgram
 	server.Tools = server.Tools.With(e.Tools)
 	return server
+}
+
+// DoubtfulGuard returns the program that e's entry starts as its guard, if a file of the project could be that program.
+// It returns "" for an entry with no guard, and for a guard that is installed on the machine.
+func (e Endpoint) DoubtfulGuard() string {
+	program := strings.ReplaceAll(e.GuardProgram, `\`, "/")
+	self, _ := os.Executable() // without it, the path is judged as any other
+	if !strings.Contains(program, "/") || paths.Real(program) == self && filepath.IsAbs(program) {
+		return ""
+	}
+	absolute := program[0] == '/' || program[1] == ':'
+	project, err := e.projectFolder()
+	if !absolute || err != nil || strings.ContainsAny(program, "$%{") {
+		return e.GuardProgram
+	}
+	// On another machine the project lies elsewhere, so any end of the path may lead into it.
+	for rest, more := program, true; more; _, rest, more = strings.Cut(rest, "/") {
+		if paths.IsFile(filepath.Join(project, rest)) {
+			return e.GuardProgram
+		}
+	}
+	return ""
 }
 
 func isInspect(program string) bool {

@@ -99,22 +99,37 @@ func (e Endpoint) WithMadeUpSecrets() (Endpoint, error) {
 // madeUp replaces e's secrets, and the variables that have no value here.
 func (e Endpoint) madeUp() Endpoint {
 	e, _ = e.withoutSecrets()
-	return e.rewrite(func(at place, text string) string {
-		return replaceVariables(text, func(variable string) string {
-			x := expansion{endpoint: e}
-			x.expand("${" + variable + "}")
-			kind, name := kindAndName(variable)
-			if x.err == nil && kind == "env" && !isSecretName(name) && !isSecretName(at.name) {
-				return "${" + variable + "}"
-			}
-			if at.name != "" && text == "${"+variable+"}" && (kind == "file" || isSecretName(at.name)) {
-				name = at.name
-			}
-			if value, set := os.LookupEnv(secretPrefix + variableName(name)); set {
-				return strings.ReplaceAll(value, "${", "$${")
-			}
-			return madeUpValue(name)
-		})
+	return e.rewrite(func(at place, text string) string { return e.madeUpText(at, text, maxNesting) })
+}
+
+// madeUpText is madeUp for one text, and for the defaults of its variables down to a depth.
+func (e Endpoint) madeUpText(at place, text string, depth int) string {
+	return replaceVariables(text, func(variable string) string {
+		kept := "${" + variable + "}"
+		if name, fallback, found := strings.Cut(variable, ":-"); found && depth > 0 {
+			kept = "${" + name + ":-" + e.madeUpText(at, fallback, depth-1) + "}"
+		}
+		x := expansion{endpoint: e}
+		x.expand(kept)
+		kind, name := kindAndName(variable)
+		if x.err == nil && kind == "env" && !isSecretName(name) && !isSecretName(at.name) {
+			return kept
+		}
+		if at.name != "" && text == "${"+variable+"}" && (kind == "file" || isSecretName(at.name)) {
+			name = at.name
+		}
+		if value, set := os.LookupEnv(secretPrefix + variableName(name)); set {
+			return strings.ReplaceAll(value, "${", "$${")
+		}
+		return madeUpValue(name)
+	})
+}
+
+// UnsetVariables returns the environment variables that e reads, that are not set here, and that name no secret.
+func (e Endpoint) UnsetVariables() []string {
+	return slices.DeleteFunc(e.environmentNames(), func(name string) bool {
+		_, set := (&expansion{endpoint: e}).lookup(name)
+		return set || isSecretName(name) || isProjectVariable(name)
 	})
 }
 

@@ -30,6 +30,8 @@ func TestALiteralSecretIsNeitherStoredNorShown(t *testing.T) {
 	}
 	for _, spelling := range []string{
 		"cmd:API_KEY=§ x", "cmd:githubToken=§ x", "cmd:PGPASSWORD=§ x", "cmd:A_TOKEN=${UNSET_:-§} x",
+		"cmd:A=${UNSET_TOKEN:-§} x", "cmd:x ${UNSET_:-${UNSET_KEY:-§}}", "cmd:sh -c 'x ${UNSET_TOKEN:-§}'",
+		"cmd:x ${UNSET_:-https://example.invalid/?api_key=§}",
 		"cmd:DB=postgres://me:§@db.invalid/x x", "cmd:DSN='Server=a;Password=§;' x",
 		`cmd:HEADERS='{"Authorization": "Bearer §"}' x`,
 		"cmd:x --api-key=§", "cmd:x --token §", "cmd:docker run -e SECRET=§ x",

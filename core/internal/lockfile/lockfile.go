@@ -60,7 +60,7 @@ type Launch struct {
 
 	// Folders are the arguments that {workspace} stands for in Command.
 	Folders []string `json:"folders,omitempty" yaml:"folders"`
-	// Runner is the path by which the config names npx or its like, and Path is its PATH.
+	// Runner has the paths by which the config names npx or its like, or a doubtful guard. Path is its PATH.
 	Runner []string `json:"runner,omitempty" yaml:"runner"`
 	Path   string   `json:"path,omitempty"   yaml:"path"`
 	// PassEnv and EnvFile bring in further variables.

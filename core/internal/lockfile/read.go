@@ -33,6 +33,11 @@ func Read(r io.Reader) (File, error) {
 	return parse(text)
 }
 
+var formatKey = lazy.Regexp(`(?m)^\x{feff}?touchstone_lock:`)
+
+// LooksLikeOne reports whether text is a lock file, even a damaged one or one in UTF-16.
+func LooksLikeOne(text []byte) bool { return formatKey().Match(bytes.ReplaceAll(text, []byte{0}, nil)) }
+
 var conflictMark = lazy.Regexp(`(?m)^(?:<{7}|>{7}) `)
 
 func parse(text []byte) (f File, err error) {
