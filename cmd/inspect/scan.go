@@ -63,7 +63,9 @@ npx or uvx server with its newest release, in the sandbox.`,
 					return err
 				}
 			}
-			if err := errors.Join(c.printScan(scan, format), writeReports(scan, files, req.Lock)); err != nil {
+			store, _ := c.storePath() // a scan against a lock file needs none
+			err = errors.Join(c.printScan(scan, format), writeReports(scan, files, req.Lock, req.Config, store))
+			if err != nil {
 				return err
 			}
 			return verdictStatus(scan.Verdict)

@@ -40,16 +40,22 @@ func reportFlag(cmd *cobra.Command, files *[]reportFile) {
 	})
 }
 
-// writeReports writes a scan to each file, for the user alone to read. It replaces neither the lock file nor a config.
-func writeReports(scan app.Scan, files []reportFile, lock string) error {
+// writeReports writes a scan to each file, for the user alone to read. It replaces no config, and none of inputs.
+func writeReports(scan app.Scan, files []reportFile, inputs ...string) error {
+	if len(files) == 0 {
+		return nil
+	}
+	findings := scanReport(scan)
+	for _, entry := range findings.Entries {
+		inputs = append(inputs, entry.Source)
+	}
 	for _, file := range files {
-		isConfig := func(s app.Scanned) bool { return sameFile(file.path, s.Endpoint.Source) }
-		if sameFile(file.path, lock) || slices.ContainsFunc(scan.Servers, isConfig) {
+		if slices.ContainsFunc(inputs, func(input string) bool { return sameFile(file.path, input) }) {
 			return core.WithRemedy(fmt.Errorf("the scan reads %s, and the report would replace it", file.path),
 				"name another file")
 		}
 		var text bytes.Buffer
-		if err := report.WriteScan(&text, file.format, scanReport(scan)); err != nil {
+		if err := report.WriteScan(&text, file.format, findings); err != nil {
 			return err
 		}
 		if err := os.WriteFile(file.path, text.Bytes(), 0o600); err != nil {

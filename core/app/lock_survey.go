@@ -141,9 +141,7 @@ func launchOf(entry, scratch endpoint.Endpoint) lockfile.Launch {
 		return entry.Portable().Command[0]
 	}
 	l.Path = portable(cmp.Or(entry.Env["PATH"], entry.GuardEnv["PATH"])) // Portable leaves it out of the variables
-	if guard := entry.DoubtfulGuard(); guard != "" {
-		l.Runner = []string{portable(guard)}
-	}
+	l.Guard = portable(entry.DoubtfulGuard())
 	if oauth, err := json.Marshal(e.OAuth); err == nil && string(oauth) != "{}" {
 		l.OAuth = oauth
 	}

@@ -136,14 +136,18 @@ func (e Endpoint) SameLaunch(other Endpoint) bool {
 	if e.Transport != other.Transport || len(e.Command) != len(other.Command) || len(e.Env) != len(other.Env) {
 		return false
 	}
-	a, _ := e.withoutSecrets()
-	b, _ := other.withoutSecrets()
-	return a.URL == b.URL && maps.Equal(a.Headers, b.Headers) &&
-		slices.Equal(a.Command, b.Command) && maps.Equal(a.Env, b.Env) && slices.Equal(a.PassEnv, b.PassEnv) &&
-		a.EnvFile == b.EnvFile && a.Dir == b.Dir && a.Model == b.Model && a.File == b.File
+	sameWithout := func(find func(place, string) []span) bool {
+		a, _ := e.without(find)
+		b, _ := other.without(find)
+		return a.URL == b.URL && maps.Equal(a.Headers, b.Headers) &&
+			slices.Equal(a.Command, b.Command) && maps.Equal(a.Env, b.Env) && slices.Equal(a.PassEnv, b.PassEnv) &&
+			a.EnvFile == b.EnvFile && a.Dir == b.Dir && a.Model == b.Model && a.File == b.File
+	}
+	// In a reference of format 1, a secret that ends a variable's default has taken the closing brace with it.
+	return sameWithout(findSecrets) || sameWithout(secretsInPlainText)
 }
 
-// location is where in an endpoint a text stands.
+// place is where in an endpoint a text stands.
 type place struct {
 	// name is the variable, header, option or preceding flag that the text is
 	// the value of.

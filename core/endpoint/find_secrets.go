@@ -1,7 +1,6 @@
 package endpoint
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -89,14 +88,18 @@ type span struct {
 // findSecrets returns the secrets in a text, in order and not overlapping.
 func findSecrets(at place, text string) []span {
 	unescaped := strings.ReplaceAll(text, "$${", " ${") // a variable that is left to a shell has a default too
-	spans := appendSecretsInDefaults(secretsInPlainText(at, text), unescaped, 0, maxNesting)
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	return inOrder(appendSecretsInDefaults(secretsInPlainText(at, text), unescaped, 0, maxNesting))
+}
+
+func inOrder(spans []span) []span {
+	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
 	return spans
 }
 
 // appendSecretsInDefaults searches the default of each ${NAME:-default} as a value of NAME, down to a depth. It also
 // ends at the default's end any span that starts in it. text stands at offset in the text that spans are of.
 func appendSecretsInDefaults(spans []span, text string, offset, depth int) []span {
+	hasURL := strings.Contains(text, "://")
 	for depth > 0 && len(spans) < maxSecrets {
 		_, variable, after, found := cutVariable(text)
 		if !found {
@@ -111,8 +114,12 @@ func appendSecretsInDefaults(spans []span, text string, offset, depth int) []spa
 				spans[i].end = min(s.end, end)
 			}
 		}
-		_, name := kindAndName(variable)
-		for _, s := range secretsInPlainText(place{name: name}, fallback) {
+		// A URL or a path is no secret for its variable's name alone: hiding it would hide a change of host or file.
+		var at place
+		if !hasURL && strings.IndexAny(fallback, "~.$") != 0 {
+			_, at.name = kindAndName(variable)
+		}
+		for _, s := range secretsInPlainText(at, fallback) {
 			if s = (span{s.name, start + s.start, start + s.end, start + s.from, start + s.to}); s.canAddTo(spans) {
 				spans = append(spans, s)
 			}
@@ -122,7 +129,7 @@ func appendSecretsInDefaults(spans []span, text string, offset, depth int) []spa
 	return spans
 }
 
-// secretsInPlainText returns the secrets in a text, taking no notice of where its variables start and end.
+// secretsInPlainText is findSecrets, taking no notice of where its variables start and end.
 func secretsInPlainText(at place, text string) []span {
 	if text == "" {
 		return nil
@@ -163,7 +170,7 @@ func secretsInPlainText(at place, text string) []span {
 		func(name, value string) bool { return named(name, value) || strings.EqualFold(name, "authorization") },
 	)
 	find(p.assignment, "", named)
-	return appendSecretsByShape(spans, at, text)
+	return inOrder(appendSecretsByShape(spans, at, text))
 }
 
 // appendSecretsByShape adds the values that match formRules, and the tokens in an HTTP URL's path.

@@ -63,6 +63,12 @@ func (e Endpoint) Guarding(server Endpoint) Endpoint {
 // It returns "" for an entry with no guard, and for a guard that is installed on the machine.
 func (e Endpoint) DoubtfulGuard() string {
 	program := strings.ReplaceAll(e.GuardProgram, `\`, "/")
+	for _, home := range []string{"${HOME}/", "${env:HOME}/", "${userHome}/"} {
+		if rest, found := strings.CutPrefix(program, home); found {
+			program = "~/" + rest
+		}
+	}
+	program = filepath.ToSlash(expandHome(program))
 	self, _ := os.Executable() // without it, the path is judged as any other
 	if !strings.Contains(program, "/") || paths.Real(program) == self && filepath.IsAbs(program) {
 		return ""

@@ -158,3 +158,18 @@ func TestAKeyIsKnownByItsFormAndHiddenInAnyEscaping(t *testing.T) {
 	secrets := must(must(Parse("cmd:KEY='" + random + "$&+' x")).Resolve()).Secrets
 	same(t, `${KEY}\$\u0026\u002B`, secrets.HideString(random+`\$\u0026\u002B`))
 }
+
+func TestADefaultThatIsAURLOrAPathStaysVisible(t *testing.T) {
+	for _, text := range []string{
+		"${KEY_VAULT_URL:-https://a.invalid/mcp}", "https://${KEY_VAULT:-team-vault}.a.invalid/mcp",
+		"${SSH_KEY:-~/.ssh/id_rsa}", "${SSH_KEY:-${HOME}/.ssh/id_rsa}",
+	} {
+		same(t, text, Redact(text))
+	}
+}
+
+func TestAFormat1SecretThatTookABraceIsTheSameLaunch(t *testing.T) {
+	stored := stdio("x", "${DSN:-Server=a;Password=${secret:PASSWORD}")
+	same(t, true, stored.SameLaunch(stdio("x", "${DSN:-Server=a;Password=abcd1234efgh}")))
+	same(t, false, stored.SameLaunch(stdio("x", "${DSN:-Server=b;Password=abcd1234efgh}")))
+}

@@ -69,12 +69,15 @@ func Redact(text string) string {
 }
 
 // withoutSecrets returns e without its literal secrets, and those by name.
-func (e Endpoint) withoutSecrets() (Endpoint, map[string]string) {
+func (e Endpoint) withoutSecrets() (Endpoint, map[string]string) { return e.without(findSecrets) }
+
+// without is withoutSecrets for the secrets that find finds.
+func (e Endpoint) without(find func(place, string) []span) (Endpoint, map[string]string) {
 	secrets := map[string]string{}
 	return e.rewrite(func(at place, text string) string {
 		var b strings.Builder
 		done := 0
-		for _, s := range findSecrets(at, text) {
+		for _, s := range find(at, text) {
 			value := text[s.start:s.end]
 			if !isLiteral(value) || at.script && shellExpands(text, s.start, s.end) {
 				continue

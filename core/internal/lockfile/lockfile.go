@@ -60,9 +60,11 @@ type Launch struct {
 
 	// Folders are the arguments that {workspace} stands for in Command.
 	Folders []string `json:"folders,omitempty" yaml:"folders"`
-	// Runner has the paths by which the config names npx or its like, or a doubtful guard. Path is its PATH.
+	// Runner is the path by which the config names npx or its like, and Path is its PATH.
 	Runner []string `json:"runner,omitempty" yaml:"runner"`
 	Path   string   `json:"path,omitempty"   yaml:"path"`
+	// Guard is the program that stands before the server as its guard, if the project could supply that.
+	Guard string `json:"guard,omitempty" yaml:"guard"`
 	// PassEnv and EnvFile bring in further variables.
 	PassEnv []string `json:"pass_env,omitempty" yaml:"pass_env"`
 	EnvFile string   `json:"env_file,omitempty" yaml:"env_file"`
@@ -73,7 +75,7 @@ type Launch struct {
 func (l Launch) Untestable(other Launch) (parts []string) {
 	for part, same := range map[string]bool{
 		"folders": slices.Equal(l.Folders, other.Folders), "runner": slices.Equal(l.Runner, other.Runner),
-		"path": l.Path == other.Path, "dir": l.Dir == other.Dir,
+		"path": l.Path == other.Path, "dir": l.Dir == other.Dir, "guard": l.Guard == other.Guard,
 		"pass_env": slices.Equal(l.PassEnv, other.PassEnv), "env_file": l.EnvFile == other.EnvFile,
 	} {
 		if !same {
