@@ -13,7 +13,9 @@ type answer struct {
 	distance float64
 	// repeats counts the replies that differed, until one did not, and wrong those of them that were no fallback.
 	repeats, wrong int
-	failure        string
+	// cleared says that a fresh connection then gave the admitted answer.
+	cleared bool
+	failure string
 }
 
 // applyProbe adds the candidates' answers to one probe to the tool's tests, and updates their verdicts.
@@ -73,6 +75,8 @@ func (f *Fold) sortAnswers(t *tool, log []core.Observation, answers []answer) (p
 			}
 		case o.Role == roleConfirm && f.distance(t, o) > f.allowedDistance(t):
 			a.repeats, a.wrong = a.repeats+1, a.wrong+t.wrong(o)
+		case o.Role == roleConfirm:
+			a.cleared = true
 		}
 	}
 	return probe, controlDiffered
@@ -129,7 +133,7 @@ func (f *Fold) applyAnswer(t *tool, candidate int, a answer, controlDiffered boo
 	if a.distance > 0 {
 		c.lastDiffered = true
 		if c.test.Verdict == core.Undecided && (c.differed == nil || a.repeats >= c.differed.repeats) {
-			c.differed = &mismatch{Observation: *a.first, repeats: a.repeats}
+			c.differed = &mismatch{Observation: *a.first, repeats: a.repeats, cleared: a.cleared}
 		}
 	}
 }

@@ -102,6 +102,8 @@ type check struct {
 type mismatch struct {
 	core.Observation
 	repeats int
+	// cleared says that a fresh connection then gave the admitted answer.
+	cleared bool
 	witness *core.Witness // made when first shown
 }
 

@@ -325,3 +325,19 @@ func TestShrinkFindsASmallerWitness(t *testing.T) {
 		)
 	}
 }
+
+func TestAPacedServerThatDiffersOnlyWhenBusyAbstains(t *testing.T) {
+	busy, always := func(c call) bool { return c.nth > 20 }, func(call) bool { return true }
+	for _, tc := range []struct {
+		paced bool
+		wrong func(call) bool
+		want  core.Verdict
+	}{{true, busy, core.Abstained}, {true, always, core.Refused}, {false, busy, core.Refused}} {
+		ref := admitted(64, "a")
+		ref.Watch = &target.Watch{Paced: tc.paced}
+		s := verdictOf(t, ref, Settings{Confined: true}, wrongIf(tc.wrong))
+		if s.Verdict != tc.want || firstTool(s).Witness == nil {
+			t.Errorf("paced %v: %s, want %s with a witness: %s", tc.paced, s.Verdict, tc.want, s.Reason)
+		}
+	}
+}

@@ -136,6 +136,9 @@ func (f *Fold) toolCheck(t *tool, candidate int) core.ToolCheck {
 	case core.Refused:
 		out.Behaviour, out.Witness = core.Changed, f.witness(t, c.shown())
 	}
+	if f.mayReportLoad(c) {
+		out.Witness = f.witness(t, c.differed)
+	}
 	return f.withCard(out)
 }
 

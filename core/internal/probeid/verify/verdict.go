@@ -8,12 +8,16 @@ import (
 	"touchstone/core"
 	"touchstone/core/internal/gate"
 	"touchstone/core/internal/prose"
+	"touchstone/core/remedy"
 )
 
 // behaviourVerdict is the verdict of a tool's probes alone, with its reason.
 func (f *Fold) behaviourVerdict(t *tool, candidate, needs int) (core.Verdict, string) {
 	suspect, c := f.candidates[candidate], t.checks[candidate]
 	switch {
+	case f.mayReportLoad(c):
+		return core.Abstained, fmt.Sprintf("%s, but none on a fresh connection. The trusted server tracks the rate "+
+			"of its requests; if this only reports that load, hide it with `%s`", describeMatches(c.test), remedy.Masks)
 	case c.test.Verdict == core.Refused:
 		return core.Refused, f.refusalReason(t, c)
 	case c.controlDiffered > 0 && (f.closed || c.test.Verdict != core.Undecided || f.cannotBeVerified(t, c)):
@@ -48,6 +52,15 @@ func (f *Fold) behaviourVerdict(t *tool, candidate, needs int) (core.Verdict, st
 		return core.Abstained, progressReason(c.test, needs)
 	}
 	return core.Abstained, "too many of its probes need a tool that cannot be called"
+}
+
+// mayReportLoad reports whether a tool's mismatches may come from the speed of the probes: the trusted server tracks
+// its own rate of requests, and no mismatch came again on a fresh connection. A server that turns bad after some calls
+// looks the same, so the tool is neither refused nor verified.
+func (f *Fold) mayReportLoad(c *check) bool {
+	watch, set := f.q.ref.Watch, f.q.set
+	return watch != nil && watch.Paced && set.Confined && !set.Serving &&
+		c.test.Ground == gate.TooFar && c.differed != nil && c.differed.repeats == 1 && c.differed.cleared
 }
 
 func progressReason(test *gate.Test, needs int) string {
