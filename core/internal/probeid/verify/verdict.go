@@ -59,8 +59,9 @@ func (f *Fold) behaviourVerdict(t *tool, candidate, needs int) (core.Verdict, st
 // looks the same, so the tool is neither refused nor verified.
 func (f *Fold) mayReportLoad(c *check) bool {
 	watch, set := f.q.ref.Watch, f.q.set
-	return watch != nil && watch.Paced && set.Confined && !set.Serving &&
-		c.test.Ground == gate.TooFar && c.differed != nil && c.differed.repeats == 1 && c.differed.cleared
+	tooMany := c.test.Ground == gate.TooFar || c.test.Ground == gate.Exhausted
+	return tooMany && watch != nil && watch.Paced && set.Confined && !set.Serving &&
+		c.differed != nil && c.differed.repeats == 1 && c.differed.cleared
 }
 
 func progressReason(test *gate.Test, needs int) string {
