@@ -9,7 +9,6 @@ import (
 
 	"touchstone/core/endpoint"
 	"touchstone/core/internal/failure"
-	"touchstone/core/internal/target"
 )
 
 // countTimeout is short, so that a server that hangs does not keep the others waiting. A start may take twice as long.
@@ -45,10 +44,7 @@ func (a *App) countTools(ctx context.Context, e endpoint.Endpoint, req AdmitRequ
 	if err != nil || settings.CardsOnly || ctx.Err() != nil {
 		return 0
 	}
-	server := target.New(settings.Endpoint, target.Options{
-		Sandbox: settings.Sandbox, Readable: settings.Readable, Seed: settings.Files, Watch: settings.Watch,
-		Timeout: countTimeout,
-	})
+	server := serverToList(settings.Setup, countTimeout)
 	defer server.Close()
 	cards, err := server.Cards(ctx)
 	if errors.Is(err, failure.Timeout) {

@@ -56,9 +56,7 @@ func (v survey) server(ctx context.Context, entry endpoint.Endpoint, l lockfile.
 		return s, err
 	}
 	// The lists are read before any probe, since a search adds files and answers of its own.
-	server := target.New(setup.Endpoint, target.Options{
-		Sandbox: setup.Sandbox, Readable: setup.Readable, Watch: setup.Watch, Timeout: v.timeout,
-	})
+	server := serverToList(setup, v.timeout)
 	cards, err := server.Cards(ctx)
 	if err == nil {
 		cards.Offers = server.SteadyOffers(ctx, cards.Info)
@@ -84,6 +82,13 @@ func (v survey) server(ctx context.Context, entry endpoint.Endpoint, l lockfile.
 	}
 	s.Server, err = s.AsRead()
 	return s, err
+}
+
+// serverToList returns the server of a planned admission, to read its lists before the admission runs.
+func serverToList(setup admit.Setup, timeout time.Duration) *target.Target {
+	return target.New(setup.Endpoint, target.Options{
+		Sandbox: setup.Sandbox, Readable: setup.Readable, Seed: setup.Files, Watch: setup.Watch, Timeout: timeout,
+	})
 }
 
 // plan returns the admission of a survey: in the sandbox, or for a remote server of its cards alone.
@@ -137,6 +142,9 @@ func launchOf(entry, scratch endpoint.Endpoint) lockfile.Launch {
 		PassEnv: slices.Sorted(slices.Values(e.PassEnv)), EnvFile: e.EnvFile,
 	}
 	portable := func(word string) string {
+		if word == "" {
+			return ""
+		}
 		entry.Command = []string{word}
 		return entry.Portable().Command[0]
 	}
